@@ -1,0 +1,87 @@
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import type { Environment } from "../../ports/io.js";
+
+export const BRAND = Object.freeze({
+  appName: "indusagi",
+  binName: "indusagi",
+  profileDirName: ".indusagi",
+  envPrefix: "INDUSAGI_",
+});
+
+/** `envName("api key")` is `INDUSAGI_API_KEY`. */
+export function envName(suffix: string): string {
+  return (
+    BRAND.envPrefix +
+    suffix
+      .trim()
+      .replace(/[\s-]+/g, "_")
+      .toUpperCase()
+  );
+}
+
+/** The one source of the paths at which we keep things. It does no I/O. */
+export class Locator {
+  readonly home: string;
+  readonly #profile: string;
+
+  constructor(env: Environment = process.env) {
+    this.home = resolve(env.HOME || homedir());
+    this.#profile = resolve(env[envName("home")] || join(this.home, BRAND.profileDirName));
+  }
+
+  profileDir(): string {
+    return this.#profile;
+  }
+
+  settingsPath(): string {
+    return join(this.#profile, "settings.json");
+  }
+
+  authStorePath(): string {
+    return join(this.#profile, "auth.json");
+  }
+
+  sessionsDir(): string {
+    return join(this.#profile, "sessions");
+  }
+
+  logsDir(): string {
+    return join(this.#profile, "logs");
+  }
+
+  upgradeMarkerPath(): string {
+    return join(this.#profile, "upgrades.json");
+  }
+
+  /** Command output that was too long for the model. Sandboxed commands can read it. */
+  spillDir(): string {
+    return join(this.#profile, "spill");
+  }
+
+  /** Where a project's trust, allow list, snapshots, teams and prompt history live. Takes a real path. */
+  projectStateDir(project: string): string {
+    return join(this.#profile, "projects", folderKey(project));
+  }
+
+  projectSettingsPath(folder: string): string {
+    return join(folder, BRAND.profileDirName, "settings.json");
+  }
+
+  /** The root of the `agent` command's conversations. */
+  agentDir(): string {
+    return join(this.home, ".agent");
+  }
+
+  agentSessionPath(folder: string): string {
+    return join(this.agentDir(), "projects", folderKey(folder), "sessions", "cli-session.json");
+  }
+}
+
+/** The folder's name and a 64-bit FNV-1a hash of its path. Loading `node:crypto` for this would slow every start. */
+function folderKey(folder: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(folder)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  const name = [...basename(folder)].slice(0, 40).join("") || "root";
+  return `${name}-${hash.toString(16).padStart(16, "0")}`;
+}

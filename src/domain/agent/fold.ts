@@ -1,0 +1,44 @@
+import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
+import type { Message } from "../../ports/message.js";
+import { addSpending, totalTokens } from "./usage.js";
+
+/** A state whose message list belongs to the fold, which extends it in place to keep loading linear. */
+export type FoldedState = ConversationState & { readonly messages: Message[] };
+
+/** One step of the fold that turns records into a conversation. The state passed in is used up. */
+export function applyRecord(state: FoldedState | undefined, record: ConversationRecord): FoldedState {
+  if (record.type === "began") return { ...record.state, messages: [...record.state.messages] };
+  if (!state) throw new Error(`a conversation can't start with a "${record.type}" record`);
+  const { messages } = state;
+  switch (record.type) {
+    case "user":
+      messages.push(record.message);
+      return record.briefing ? { ...state, briefing: record.briefing } : state;
+    case "assistant": {
+      messages.push(record.message);
+      if (!record.spent) return state;
+      const measured = { tokens: totalTokens(record.spent.usage), messages: messages.length };
+      return { ...state, spent: addSpending(state.spent, record.spent), measured };
+    }
+    case "result": {
+      const last = messages.at(-1);
+      if (last?.role === "tool")
+        messages[messages.length - 1] = { role: "tool", blocks: [...last.blocks, record.result] };
+      else messages.push({ role: "tool", blocks: [record.result] });
+      return record.tasks ? { ...state, tasks: record.tasks } : state;
+    }
+    case "spent":
+      return { ...state, spent: addSpending(state.spent, record.spent) };
+    case "rebased": {
+      const kept = record.changes.messages ?? messages;
+      return { ...state, ...record.changes, messages: kept.map(withoutThinking), measured: undefined };
+    }
+  }
+}
+
+/** Provider data goes with the thinking, since it can refer to it. */
+export function withoutThinking(message: Message): Message {
+  if (message.role !== "assistant") return message;
+  const blocks = message.blocks.filter((block) => block.kind !== "thinking").map(({ native: _, ...block }) => block);
+  return { role: "assistant", blocks };
+}

@@ -1,0 +1,27 @@
+/** POSIX path arithmetic, since the domain can't import Node's. Nothing here follows links. */
+
+export function resolvePath(folder: string, path: string): string {
+  const parts: string[] = [];
+  for (const part of (path.startsWith("/") ? path : `${folder}/${path}`).split("/")) {
+    if (part === "..") parts.pop();
+    else if (part !== "" && part !== ".") parts.push(part);
+  }
+  return `/${parts.join("/")}`;
+}
+
+/** True for the folder itself too. */
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+}
+
+/** Relative inside the folder, and absolute outside it. */
+export function displayPath(path: string, folder: string): string {
+  if (!isInside(path, folder)) return path;
+  return path.slice(folder.length).replace(/^\//, "") || ".";
+}
+
+/** From `root` down to `folder`, both included. */
+export function foldersDown(root: string, folder: string): string[] {
+  if (folder === root || !isInside(folder, root)) return [folder];
+  return [...foldersDown(root, resolvePath(folder, "..")), folder];
+}

@@ -1,0 +1,98 @@
+import type { AssistantMessage, Message, TaskItem, ToolResultBlock, Usage, UserMessage } from "./message.js";
+import type { Result } from "./result.js";
+import type { ToolDescriptor } from "./tool.js";
+
+/** What the model has been told about its surroundings. */
+export interface Briefing {
+  readonly folder: string;
+  readonly platform: string;
+  readonly date: string;
+  /** The rules files and the skill list, as they appear in the prompt. */
+  readonly rules: string;
+}
+
+export interface Spending {
+  readonly usage: Usage;
+  /** US dollars, for the requests whose model has a price. */
+  readonly cost: number;
+}
+
+export interface ConversationState {
+  readonly id: string;
+  readonly folder: string;
+  /** Epoch milliseconds. */
+  readonly createdAt: number;
+  /** The start of the first prompt. */
+  readonly title: string;
+  /** `provider/id`. */
+  readonly model: string;
+  /** The user's own system prompt, if they gave one. */
+  readonly systemOverride?: string;
+  readonly system: string;
+  readonly tools: readonly ToolDescriptor[];
+  readonly briefing: Briefing;
+  readonly messages: readonly Message[];
+  readonly tasks: readonly TaskItem[];
+  readonly spent: Spending;
+  /** The provider's count of the context, and how many messages it covered. */
+  readonly measured?: { readonly tokens: number; readonly messages: number };
+}
+
+export type ConversationRecord =
+  /** Always first, and only first. A fork begins with messages in it. */
+  | { readonly version: 1; readonly type: "began"; readonly state: ConversationState }
+  | { readonly type: "user"; readonly message: UserMessage; readonly briefing?: Briefing }
+  | { readonly type: "assistant"; readonly message: AssistantMessage; readonly spent?: Spending }
+  | { readonly type: "result"; readonly result: ToolResultBlock; readonly tasks?: readonly TaskItem[] }
+  /** A request that left no message: a summary, a failed attempt or a team's work. */
+  | { readonly type: "spent"; readonly spent: Spending }
+  /** The one way in which the prompt's prefix changes. It replaces the given fields and drops all thinking. */
+  | {
+      readonly type: "rebased";
+      readonly reason: "compaction" | "setup" | "media" | "thinking";
+      readonly changes: Partial<
+        Pick<ConversationState, "model" | "systemOverride" | "system" | "tools" | "briefing" | "messages">
+      >;
+    };
+
+/** The sole writer of one conversation, until it is closed. */
+export interface ConversationLog {
+  /** The file, if there is one. */
+  readonly location?: string;
+  /** Once this succeeds, the record survives the process. `after` is the state with the record applied. */
+  append(record: ConversationRecord, after: ConversationState): Promise<Result<void>>;
+  close(): Promise<void>;
+}
+
+export interface ConversationSummary {
+  readonly id: string;
+  readonly folder: string;
+  readonly title: string;
+  readonly updatedAt: number;
+  readonly bytes: number;
+}
+
+export interface StoredConversation {
+  readonly state: ConversationState;
+  readonly summary: ConversationSummary;
+  /** Damage that was passed over while reading. */
+  readonly warnings: readonly string[];
+}
+
+export interface OpenFailure {
+  /** `held`: a live process writes it, and the message names that process. `refused`: not ours, newer or unreadable. */
+  readonly kind: "missing" | "held" | "refused";
+  readonly message: string;
+}
+
+export interface ConversationStore {
+  /** Stores nothing before the first record. A store of one file first archives what that file held, and says where. */
+  create(id: string): Promise<Result<{ readonly log: ConversationLog; readonly archivedAs?: string }, OpenFailure>>;
+  open(id: string): Promise<Result<StoredConversation & { readonly log: ConversationLog }, OpenFailure>>;
+  /** Reads without becoming the writer. */
+  read(id: string): Promise<Result<StoredConversation, OpenFailure>>;
+  /** Newest first. A damaged conversation is left out. */
+  list(filter?: { readonly folder?: string; readonly limit?: number }): Promise<readonly ConversationSummary[]>;
+  /** The folder's newest conversation. A store of one file opens that file, whatever its folder. */
+  openLatest(folder: string): Promise<Result<StoredConversation & { readonly log: ConversationLog }, OpenFailure>>;
+}

@@ -1,0 +1,112 @@
+import type { Message, TaskItem, ToolCallBlock, Usage } from "./message.js";
+import type { ApprovalRequest } from "./permission.js";
+import type { TaskStatus, TeamPreview, TeamReport } from "./team.js";
+import type { ToolDetail } from "./tool.js";
+
+export type Phase = "idle" | "invoking" | "streaming" | "dispatching" | "compacting" | "settled" | "faulted";
+
+export interface RunError {
+  readonly kind:
+    | "model_failed"
+    | "tool_failed"
+    | "aborted"
+    | "compaction_failed"
+    | "turn_budget"
+    | "cost_budget"
+    | "invalid_state";
+  readonly message: string;
+}
+
+export interface Snapshot {
+  readonly runId: string;
+  readonly sessionId: string;
+  readonly phase: Phase;
+  readonly messages: readonly Message[];
+  /** Calls that have no result yet. */
+  readonly pending: readonly ToolCallBlock[];
+  readonly usageTotal: Usage;
+  readonly model: string;
+  readonly error?: RunError;
+}
+
+export interface ToolOutcome {
+  readonly id: string;
+  readonly output: string;
+  readonly isError: boolean;
+  readonly detail?: ToolDetail;
+}
+
+/** A team's life: `planned`, `started`, then tasks and teammates at work, then `ended`. */
+export type TeamEvent =
+  | { readonly kind: "planned"; readonly preview: TeamPreview }
+  | { readonly kind: "started"; readonly resumed: boolean }
+  | {
+      readonly kind: "task";
+      readonly task: number;
+      readonly status: TaskStatus;
+      readonly teammate?: string;
+      readonly attempt?: number;
+      /** Why it failed, was skipped or went back to its teammate. */
+      readonly reason?: string;
+      /** What it landed. */
+      readonly files?: readonly string[];
+    }
+  /** Without `task`, the plan's check on the starting or the final tree. */
+  | {
+      readonly kind: "check";
+      readonly task?: number;
+      readonly command: string;
+      readonly passed: boolean;
+      readonly output: string;
+    }
+  | { readonly kind: "review"; readonly task: number; readonly approved: boolean; readonly feedback: string }
+  | { readonly kind: "note"; readonly from: string; readonly text: string }
+  | { readonly kind: "teammate"; readonly teammate: string; readonly task: number; readonly event: RunEvent }
+  | { readonly kind: "ended"; readonly report: TeamReport };
+
+/** All that a front door can show. Plain JSON; any text in it may come from outside. */
+export type RunEvent =
+  /** A submit begins. */
+  | { readonly kind: "snapshot"; readonly snapshot: Snapshot }
+  | { readonly kind: "text_delta"; readonly delta: string }
+  | { readonly kind: "thinking_delta"; readonly delta: string }
+  | { readonly kind: "tool_started"; readonly id: string; readonly name: string; readonly input: unknown }
+  | { readonly kind: "tool_output"; readonly id: string; readonly delta: string }
+  | { readonly kind: "tool_finished"; readonly id: string; readonly name: string; readonly outcome: ToolOutcome }
+  /** Withdraws every delta since the last `snapshot` or `usage` event. */
+  | {
+      readonly kind: "retry";
+      readonly attempt: number;
+      readonly maxAttempts: number;
+      readonly delayMs: number;
+      readonly reason: string;
+    }
+  /** One request ended. `cost` is absent if the model has no price. */
+  | {
+      readonly kind: "usage";
+      readonly usage: Usage;
+      readonly cost?: number;
+      readonly contextTokens: number;
+      readonly contextWindow: number;
+    }
+  | { readonly kind: "tasks"; readonly items: readonly TaskItem[] }
+  /** A steering message entered the history. */
+  | { readonly kind: "steered"; readonly input: string }
+  | {
+      readonly kind: "compaction";
+      readonly strategy: "prune" | "summarise" | "truncate";
+      readonly tokensBefore: number;
+      readonly tokensAfter: number;
+    }
+  | { readonly kind: "approval_requested"; readonly id: string; readonly request: ApprovalRequest }
+  | { readonly kind: "approval_settled"; readonly id: string; readonly allow: boolean }
+  | { readonly kind: "team"; readonly team: string; readonly event: TeamEvent }
+  /** Words for the user, on one line or many. `diff` is a unified diff. */
+  | { readonly kind: "notice"; readonly level: "info" | "warning" | "error" | "diff"; readonly text: string }
+  /** The session now shows another conversation: new, resumed or forked. */
+  | { readonly kind: "conversation"; readonly snapshot: Snapshot; readonly tasks: readonly TaskItem[] }
+  | { readonly kind: "settled"; readonly snapshot: Snapshot }
+  | { readonly kind: "faulted"; readonly error: RunError; readonly snapshot: Snapshot };
+
+/** Return a promise to hold the run back until it settles. */
+export type RunListener = (event: RunEvent) => void | Promise<void>;

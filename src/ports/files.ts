@@ -1,0 +1,83 @@
+import type { Result } from "./result.js";
+
+export type EntryKind = "file" | "directory" | "symlink" | "other";
+
+export interface DirectoryEntry {
+  readonly name: string;
+  readonly kind: EntryKind;
+}
+
+export interface FileFailure {
+  readonly code: "missing" | "not_a_file" | "too_large" | "failed";
+  /** The cause, without the path. */
+  readonly message: string;
+}
+
+export interface FileContent {
+  readonly bytes: Uint8Array;
+  /** Equal digests mean equal bytes. */
+  readonly digest: string;
+}
+
+/** Paths are absolute. Only regular files are opened, so a device or a pipe can't block a call. */
+export interface FileSystem {
+  /** Follows every link, dangling ones too. What doesn't exist yet is joined to its nearest existing ancestor. */
+  realPath(path: string): Promise<Result<string, FileFailure>>;
+  /** Follows links. */
+  kindOf(path: string): Promise<EntryKind | undefined>;
+  /** Sorted by name. */
+  list(path: string): Promise<Result<readonly DirectoryEntry[], FileFailure>>;
+  read(path: string, maxBytes: number): Promise<Result<FileContent, FileFailure>>;
+  /** Streams a file in constant memory and returns its digest. A chunk is valid only during the call. */
+  scan(path: string, maxBytes: number, onChunk: (chunk: Uint8Array) => void): Promise<Result<string, FileFailure>>;
+  /** Creates missing folders, keeps mode, owner and links, and leaves the old bytes if it fails. Returns the digest. */
+  write(path: string, bytes: Uint8Array): Promise<Result<string, FileFailure>>;
+  /** Runs `change` once every earlier change to the same path has ended, whichever agent made it. */
+  exclusively<T>(path: string, change: () => Promise<T>): Promise<T>;
+}
+
+export interface SearchQuery {
+  /** A folder or a file. */
+  readonly path: string;
+  /** A regular expression. Without it, files are listed. */
+  readonly contentPattern?: string;
+  /** A glob. It narrows the search, and never brings back ignored files. */
+  readonly filePattern?: string;
+  readonly maxResults: number;
+  /** Absolute paths that are never entered. */
+  readonly skip: readonly string[];
+}
+
+export interface SearchHit {
+  /** Absolute. */
+  readonly path: string;
+  readonly line?: number;
+  /** The matching line, shortened if long. */
+  readonly text?: string;
+}
+
+export interface SearchFindings {
+  /** Sorted by path and line. */
+  readonly hits: readonly SearchHit[];
+  /** More hits exist than `maxResults`. */
+  readonly capped: boolean;
+  /** Why part of the tree went unsearched. */
+  readonly incomplete?: string;
+}
+
+/** Honours `.gitignore`, includes dotfiles, and follows no links. */
+export interface Searcher {
+  search(query: SearchQuery, signal: AbortSignal): Promise<Result<SearchFindings>>;
+}
+
+export interface DiffHunk {
+  readonly oldStart: number;
+  readonly newStart: number;
+  /** Each begins with a space, `-` or `+`. */
+  readonly lines: readonly string[];
+}
+
+export interface Differ {
+  /** Quick on any input: a change too large to compare is shown as a replacement, and cut short. */
+  hunks(before: string, after: string): Promise<readonly DiffHunk[]>;
+}

@@ -1,0 +1,82 @@
+export type JsonObject = { readonly [key: string]: unknown };
+
+interface ProviderData {
+  /** What the provider needs back with this block. Opaque, and sent only to the message's `origin`. */
+  readonly native?: JsonObject;
+}
+
+export interface TextBlock extends ProviderData {
+  readonly kind: "text";
+  readonly text: string;
+  /** Set on text in a user message that the runtime wrote, as opposed to the user. */
+  readonly note?: true;
+}
+
+/** Replayed only if it has a `signature` or `native` data. */
+export interface ThinkingBlock extends ProviderData {
+  readonly kind: "thinking";
+  readonly text: string;
+  readonly signature?: string;
+}
+
+export interface ToolCallBlock extends ProviderData {
+  readonly kind: "tool_call";
+  readonly id: string;
+  readonly name: string;
+  /** Always an object, so that the history can be replayed: `{}` when `malformed` is set. */
+  readonly input: JsonObject;
+  /** Why the arguments could not be used. Such a call never runs. */
+  readonly malformed?: "cut_off" | "not_an_object";
+}
+
+export interface ImageBlock {
+  readonly kind: "image";
+  readonly mediaType: "image/png" | "image/jpeg" | "image/gif" | "image/webp";
+  /** Base64. */
+  readonly data: string;
+}
+
+export interface ToolResultBlock {
+  readonly kind: "tool_result";
+  readonly callId: string;
+  readonly output: string;
+  readonly isError: boolean;
+  readonly images?: readonly ImageBlock[];
+}
+
+export type UserBlock = TextBlock | ImageBlock;
+export type AssistantBlock = TextBlock | ThinkingBlock | ToolCallBlock;
+
+export interface UserMessage {
+  readonly role: "user";
+  readonly blocks: readonly UserBlock[];
+  /** The run that this message began. Steering and notes have none. */
+  readonly runId?: string;
+}
+
+export interface AssistantMessage {
+  readonly role: "assistant";
+  readonly blocks: readonly AssistantBlock[];
+  /** The `origin` of the gateway that wrote it. */
+  readonly origin?: string;
+}
+
+export interface ToolMessage {
+  readonly role: "tool";
+  readonly blocks: readonly ToolResultBlock[];
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+/** The four counts are disjoint: `inputTokens` leaves out cached tokens, `outputTokens` includes reasoning. */
+export interface Usage {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly cacheReadTokens?: number;
+  readonly cacheWriteTokens?: number;
+}
+
+export interface TaskItem {
+  readonly title: string;
+  readonly status: "pending" | "in_progress" | "completed" | "blocked";
+}

@@ -1,0 +1,95 @@
+import type { AssistantBlock, Message, Usage } from "./message.js";
+import type { Result } from "./result.js";
+import type { ToolDescriptor } from "./tool.js";
+
+export type Effort = "none" | "low" | "medium" | "high" | "xhigh" | "max";
+
+/** US dollars per million tokens. A missing cache rate is the input rate. */
+export interface Rates {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead?: number;
+  readonly cacheWrite?: number;
+}
+
+export interface Price extends Rates {
+  /** Rates for the whole request once its input, cached or not, exceeds `inputTokens`. */
+  readonly above?: Rates & { readonly inputTokens: number };
+}
+
+export interface ModelCard {
+  readonly provider: string;
+  /** The id that the provider is sent. `provider/id` names the card everywhere else. */
+  readonly id: string;
+  readonly aliases?: readonly string[];
+  readonly contextWindow: number;
+  readonly maxOutputTokens: number;
+  readonly price?: Price;
+  readonly thinking?: "adaptive" | "budget" | "effort";
+  readonly efforts?: readonly Effort[];
+  /** False for a model that refuses images. */
+  readonly vision?: boolean;
+}
+
+/**
+ * Valid for every provider: each call is answered by the tool message after it, ids are portable, no block is blank
+ * or ill-formed, and `thinking` blocks and `native` data are this gateway's own.
+ */
+export interface ModelRequest {
+  readonly system: string;
+  readonly tools: readonly ToolDescriptor[];
+  readonly messages: readonly Message[];
+  readonly maxTokens: number;
+  readonly effort?: Effort;
+  /** Stable over a conversation, for cache affinity. */
+  readonly sessionId: string;
+}
+
+/** `activity` is any other sign of life, such as tool arguments arriving. */
+export type ModelDelta = { readonly kind: "text" | "thinking"; readonly text: string } | { readonly kind: "activity" };
+
+/** A gateway awaits what this returns, which is how a slow reader slows the stream. */
+export type DeltaListener = (delta: ModelDelta) => void | Promise<void>;
+
+export interface ModelReply {
+  /** A call that came without an id has the id `""`; the agent mints one. */
+  readonly blocks: readonly AssistantBlock[];
+  /** `length`: cut off by the output limit. `pause`: send the history back to let the model go on. */
+  readonly stop: "end" | "length" | "pause";
+  readonly usage?: Usage;
+}
+
+export interface ModelFailure {
+  /**
+   * - `transient`: worth another try (rate limit, overload, network, a stream without its last event)
+   * - `overflow`: the prompt exceeds the context window
+   * - `too_large`: the body exceeds a byte limit
+   * - `media`: an image was refused
+   * - `stale_thinking`: replayed thinking was refused
+   * - `fatal`: no retry can help (authentication, quota, refusal, a bad request)
+   * - `aborted`: the signal fired
+   */
+  readonly kind: "transient" | "overflow" | "too_large" | "media" | "stale_thinking" | "fatal" | "aborted";
+  readonly message: string;
+  readonly retryAfterMs?: number;
+  /** What the failed attempt was billed, where that is known. */
+  readonly usage?: Usage;
+}
+
+/** One model at one endpoint. Makes a single attempt, with no time limit of its own, and never throws. */
+export interface ModelGateway {
+  readonly card: ModelCard;
+  /** Names provider, endpoint and model. Thinking is replayed only to the origin that wrote it. */
+  readonly origin: string;
+  invoke(request: ModelRequest, onDelta: DeltaListener, signal: AbortSignal): Promise<Result<ModelReply, ModelFailure>>;
+}
+
+export interface ModelDirectory {
+  cards(): readonly ModelCard[];
+  /** Takes a catalog id, an alias or `provider/id`. The failure names near matches. */
+  find(id: string): Result<ModelCard>;
+  /** Whether the provider has a credential now, or needs none. Uses no network. */
+  isUsable(provider: string): Promise<boolean>;
+  /** Cheap: the SDK and the credential load on the first request. */
+  open(card: ModelCard): ModelGateway;
+}

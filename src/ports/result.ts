@@ -1,0 +1,7 @@
+/** An expected failure. Its `error` names the cause and, where there is one, the remedy. */
+export interface Failure<E = string> {
+  readonly ok: false;
+  readonly error: E;
+}
+
+export type Result<T, E = string> = { readonly ok: true; readonly value: T } | Failure<E>;

@@ -1,0 +1,83 @@
+import type { ModelCard } from "./model.js";
+import type { PermissionMode } from "./permission.js";
+
+/** Each holds the one before it. */
+export type ToolCollection = "read-only" | "coding" | "all";
+
+export type McpServerSettings = { readonly id: string; readonly timeoutSecs?: number } & (
+  | { readonly command: string; readonly args?: readonly string[]; readonly env?: Readonly<Record<string, string>> }
+  | { readonly url: string; readonly headers?: Readonly<Record<string, string>> }
+);
+
+export interface CompactionSettings {
+  /** The share of the context window at which compaction starts. */
+  readonly triggerRatio: number;
+  /** How many of the latest rounds stay untouched. */
+  readonly keepRecent: number;
+}
+
+export interface SandboxSettings {
+  readonly read?: readonly string[];
+  readonly write?: readonly string[];
+  readonly network?: boolean;
+  /** Provider secrets that commands inherit all the same. */
+  readonly passEnv?: readonly string[];
+}
+
+export type Protocol = "anthropic" | "openai-chat" | "openai-responses" | "gemini";
+
+/** Adjusts a built-in provider, or declares a compatible endpoint. */
+export interface ProviderSettings {
+  readonly baseUrl?: string;
+  readonly protocol?: Protocol;
+  readonly apiKeyEnv?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly models?: readonly (Partial<Omit<ModelCard, "provider">> & { readonly id: string })[];
+  readonly oauth?: {
+    readonly clientId?: string;
+    readonly authorizeUrl?: string;
+    readonly tokenUrl?: string;
+    readonly redirectUri?: string;
+    readonly scope?: string;
+  };
+}
+
+export interface HookSettings {
+  readonly command: string;
+  /** The tools that it applies to; all, if absent. */
+  readonly tools?: readonly string[];
+  readonly timeoutSecs?: number;
+}
+
+export interface WebSearchSettings {
+  readonly backend?: "duckduckgo" | "brave" | "tavily" | "searxng";
+  readonly url?: string;
+  readonly apiKeyEnv?: string;
+}
+
+export interface RetrySettings {
+  readonly maxAttempts: number;
+  /** How long a model may stay silent before the attempt is given up. */
+  readonly idleTimeoutSecs: number;
+}
+
+export interface Settings {
+  readonly defaultModel?: string;
+  readonly systemPrompt?: string;
+  readonly tools?: { readonly collection?: ToolCollection };
+  readonly mcpServers?: readonly McpServerSettings[];
+  readonly compaction?: Partial<CompactionSettings>;
+  readonly permissions?: { readonly mode?: PermissionMode };
+  readonly sandbox?: SandboxSettings;
+  readonly providers?: Readonly<Record<string, ProviderSettings>>;
+  /** US dollars. */
+  readonly maxCost?: number;
+  readonly team?: { readonly maxParallel?: number };
+  readonly hooks?: {
+    readonly beforeTool?: readonly HookSettings[];
+    readonly afterTool?: readonly HookSettings[];
+    readonly turnEnd?: readonly HookSettings[];
+  };
+  readonly webSearch?: WebSearchSettings;
+  readonly retry?: Partial<RetrySettings>;
+}

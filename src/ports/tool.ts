@@ -1,0 +1,64 @@
+import type { DiffHunk } from "./files.js";
+import type { ImageBlock, JsonObject, TaskItem } from "./message.js";
+import type { Access, Grant } from "./permission.js";
+import type { Result } from "./result.js";
+
+export interface ToolDescriptor {
+  readonly name: string;
+  readonly description: string;
+  /** A JSON Schema with an object at its root. */
+  readonly inputSchema: JsonObject;
+}
+
+/** The part of a result that is for the screen. The model never sees it. */
+export type ToolDetail =
+  | { readonly kind: "diff"; readonly path: string; readonly created: boolean; readonly hunks: readonly DiffHunk[] }
+  | { readonly kind: "command"; readonly exitCode?: number; readonly durationMs: number }
+  | { readonly kind: "denied" }
+  | { readonly kind: "stopped" };
+
+export interface ToolResult {
+  readonly output: string;
+  readonly isError?: boolean;
+  readonly images?: readonly ImageBlock[];
+  readonly detail?: ToolDetail;
+  /** Replaces the conversation's task list. */
+  readonly tasks?: readonly TaskItem[];
+}
+
+export interface ToolContext {
+  readonly callId: string;
+  readonly signal: AbortSignal;
+  /** The agent's working folder. */
+  readonly folder: string;
+  /** What the gate allowed for the declared access. */
+  readonly grant: Grant;
+  /** Asks the gate about a need that only shows while running, such as a redirect. */
+  permit(access: Access): Promise<Result<Grant>>;
+  /** Shows live output. It doesn't enter the history. */
+  progress(text: string): void;
+}
+
+/** A tool runs only with input that passed its schema, and only after the gate allowed its access. */
+export interface Tool<Input = JsonObject> extends ToolDescriptor {
+  /** Neighbouring reads run together; a change runs alone, in order. */
+  readonly effect: "read" | "change";
+  /** Set if running an interrupted call again carries on where it stopped. */
+  readonly resumable?: boolean;
+  /** What the gate must judge. Without it, the call is judged by its effect alone. */
+  access?(input: Input): Access;
+  run(input: Input, context: ToolContext): Promise<ToolResult> | ToolResult;
+}
+
+export interface ToolBox {
+  /** What the model is offered. Read before each request, so a box may gain tools. */
+  descriptors(): readonly ToolDescriptor[];
+  find(name: string): Tool | undefined;
+  /** Lets a dispatching tool name the real call, which is then validated and judged in its place. */
+  redirect?(name: string, input: JsonObject): { readonly name: string; readonly input: JsonObject } | undefined;
+}
+
+export interface SchemaValidator {
+  /** One line for each violation, and none for a valid value. Fails if the schema itself is unusable. */
+  violations(schema: JsonObject, value: unknown): Promise<Result<readonly string[]>>;
+}

@@ -1,0 +1,42 @@
+import type { Result } from "./result.js";
+
+/** Records one turn's changes. It does nothing until the first change. */
+export interface TurnRecorder {
+  /**
+   * Call before a tool changes anything, and call what it returns afterwards. `path` is the one file that will change,
+   * which is saved even if it is ignored; without it, anything in the project may change.
+   */
+  changing(path?: string): Promise<() => Promise<void>>;
+  end(): Promise<void>;
+}
+
+export interface Checkpoints {
+  /** `warn` hears when the turn can't be covered, or not in full. The turn goes on regardless. */
+  recordTurn(turn: { readonly runId: string; readonly prompt: string }, warn: (text: string) => void): TurnRecorder;
+}
+
+/** Paths are relative to the project, or absolute outside it. */
+export interface Restoration {
+  /** The prompts of the turns concerned. */
+  readonly prompts: readonly string[];
+  readonly changes: readonly { readonly path: string; readonly action: "restore" | "delete" | "recreate" }[];
+  /** Files left alone because the user changed them. */
+  readonly spared: readonly string[];
+  /** What this can't bring back, in words. */
+  readonly uncovered: readonly string[];
+}
+
+export interface RestorationOffer extends Restoration {
+  /** Checks each file again, and reports what it really did. */
+  apply(): Promise<Result<Restoration>>;
+}
+
+/** One project's turns. Each call fails, in words for the user, when there is nothing to do. */
+export interface UndoHistory {
+  undo(): Promise<Result<RestorationOffer>>;
+  redo(): Promise<Result<RestorationOffer>>;
+  /** Undoes, as one, those of these runs that changed files. */
+  rewind(runIds: readonly string[]): Promise<Result<RestorationOffer>>;
+  /** A unified diff of what these runs changed. */
+  diff(runIds: readonly string[]): Promise<Result<string>>;
+}

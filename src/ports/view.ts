@@ -1,0 +1,80 @@
+import type { Spending } from "./conversation.js";
+import type { RunEvent } from "./events.js";
+import type { Effort } from "./model.js";
+import type { ApprovalDecision, PermissionMode } from "./permission.js";
+
+export interface EndOfInput {
+  readonly kind: "end of interactive input";
+}
+
+export interface Choice {
+  readonly value: string;
+  readonly label: string;
+  readonly hint?: string;
+}
+
+export interface Question {
+  readonly title: string;
+  /** What the user needs in order to decide, such as a preview. */
+  readonly body?: string;
+  /** `confirm` preselects nothing, so that typing ahead can't answer it. `pick` is a searchable list. */
+  readonly style: "confirm" | "pick" | "text" | "secret";
+  readonly choices?: readonly Choice[];
+}
+
+export interface CommandHelp {
+  /** Without the slash. */
+  readonly name: string;
+  readonly args?: string;
+  readonly summary: string;
+}
+
+export interface SessionStatus {
+  readonly folder: string;
+  readonly model: string;
+  readonly effort?: Effort;
+  readonly mode: PermissionMode;
+  /** Read-only until the user approves a plan. */
+  readonly planning: boolean;
+  readonly contextTokens: number;
+  readonly contextWindow: number;
+  /** The conversation's total, teams included. */
+  readonly spent: Spending;
+  readonly priced: boolean;
+  readonly maxCost?: number;
+}
+
+/** What a view may do on its own, while a line is being handled or not. */
+export interface SessionControls {
+  status(): SessionStatus;
+  /** Slash commands and skills. */
+  commands(): readonly CommandHelp[];
+  /** The working folder's files, relative to it, for `@` completion. */
+  files(): Promise<readonly string[]>;
+  /** Queues text for the next step of the lead, or of a teammate. False if that agent isn't running. */
+  steer(input: string, teammate?: string): boolean;
+  /** Takes back the lead's steering that no step has used yet. */
+  unsteer(): readonly string[];
+  /** Stops whatever is running, or one teammate's task. */
+  abort(teammate?: string): void;
+  approve(id: string, decision: ApprovalDecision): void;
+  /** Moves to the next of `workspace`, `ask` and `read-only`. */
+  cycleMode(): void;
+}
+
+/**
+ * The face of an interactive session. The session is busy from the moment that `prompt` settles until it is called
+ * again, and it interprets `/commands`, `!commands` and `@paths` itself. A view echoes the user's line.
+ */
+export interface InteractiveView {
+  render(event: RunEvent): void;
+  prompt(): Promise<string | EndOfInput>;
+  close(): void | Promise<void>;
+  /** Called once, before the first prompt. `render` and `ask` may come earlier. */
+  attach?(controls: SessionControls): void;
+  /**
+   * Returns the text or the choice's value, or undefined if dismissed. A view with this method is attended, and
+   * must answer `approval_requested` events through its controls.
+   */
+  ask?(question: Question): Promise<string | undefined>;
+}
