@@ -1,0 +1,13 @@
+import { fail } from "../../domain/result.js";
+import type { Result } from "../../ports/result.js";
+import { type FileProblem, readTextFile } from "./text-file.js";
+
+/** Reads JSON as people type it: with a BOM, CRLF, comments or trailing commas. */
+export async function readJsonFile(path: string): Promise<Result<unknown, FileProblem>> {
+  const text = await readTextFile(path);
+  if (!text.ok) return text;
+  const { parseJson } = await import("./parse-json.js");
+  const parsed = parseJson(text.value, path);
+  if (!parsed.ok) return fail({ missing: false, message: parsed.error });
+  return parsed.value === undefined ? fail({ missing: false, message: `${path} is empty` }) : parsed;
+}

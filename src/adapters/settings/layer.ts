@@ -1,0 +1,114 @@
+import { resolve } from "node:path";
+import { fail, ok } from "../../domain/result.js";
+import { count } from "../../domain/text/amounts.js";
+import type { PermissionMode } from "../../ports/permission.js";
+import type { Result } from "../../ports/result.js";
+import type { McpServerSettings, SandboxSettings, Settings } from "../../ports/settings.js";
+import { showPath } from "../validation/violation.js";
+import { parseJson } from "./parse-json.js";
+import type { FileProblem } from "./text-file.js";
+import { validParts } from "./valid-parts.js";
+
+export interface SourceFile {
+  /** `servers` is a `.mcp.json`. */
+  readonly kind: "profile" | "project" | "servers";
+  readonly path: string;
+  readonly text: Result<string, FileProblem>;
+}
+
+/** What one file validly says. */
+export interface Layer extends SourceFile {
+  readonly settings: Settings;
+  readonly notices: readonly string[];
+  readonly broken: boolean;
+  /** The file may have meant to set a limit, and didn't. */
+  readonly lostLimit: boolean;
+}
+
+interface Folders {
+  readonly home: string;
+  readonly cwd: string;
+}
+
+type WrittenServer = McpServerSettings & { disabled?: boolean; type?: string; description?: string };
+
+/** Settings with the shorthands that the schema allows. */
+interface WrittenSettings extends Omit<Settings, "permissions" | "mcpServers"> {
+  readonly $schema?: string;
+  readonly permissions?: PermissionMode | Settings["permissions"];
+  readonly mcpServers?: WrittenServer[] | Record<string, WrittenServer>;
+}
+
+/** Loose enough to catch the usual misspellings. */
+const LIMIT = /permis|sandbox|tools|max.?cost/i;
+const MAX_NOTICES = 20;
+
+export async function readLayer(file: SourceFile, folders: Folders): Promise<Layer> {
+  const object = objectIn(file);
+  if (!object.ok) {
+    const lostLimit = file.kind !== "servers" && (!file.text.ok || LIMIT.test(file.text.value));
+    return { ...file, settings: {}, notices: [`${object.error}. The file is ignored.`], broken: true, lostLimit };
+  }
+
+  const { kept, dropped } = await validParts(object.value);
+  const reasons = dropped.map((part) => part.reason);
+  const settings = normalize(kept as WrittenSettings, file.kind, folders, (reason) => reasons.push(reason));
+  const surplus = reasons.splice(MAX_NOTICES).length;
+  if (surplus > 0) reasons.push(`${count(surplus, "more mistake")} not shown`);
+  const notices = reasons.map((reason) => `${file.path}: ${reason}.`);
+  return {
+    ...file,
+    settings,
+    notices,
+    broken: false,
+    lostLimit: dropped.some(({ path }) => LIMIT.test(path[0] ?? "")),
+  };
+}
+
+function objectIn({ kind, path, text }: SourceFile): Result<object> {
+  if (!text.ok) return fail(text.error.message);
+  const parsed = parseJson(text.value, path);
+  if (!parsed.ok) return parsed;
+  const { value = {} } = parsed;
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return fail(`${path} must hold an object`);
+  if (kind !== "servers" || Object.keys(value).length === 0) return ok(value);
+  return "mcpServers" in value ? ok({ mcpServers: value.mcpServers }) : fail(`${path} has no "mcpServers" key`);
+}
+
+type Report = (reason: string) => void;
+
+function normalize(written: WrittenSettings, kind: SourceFile["kind"], folders: Folders, report: Report): Settings {
+  const { $schema: _forEditors, permissions, mcpServers, sandbox, providers, ...plain } = written;
+  return {
+    ...plain,
+    ...(permissions && { permissions: typeof permissions === "string" ? { mode: permissions } : permissions }),
+    ...(mcpServers && { mcpServers: serverList(mcpServers, report) }),
+    ...(sandbox && { sandbox: withAbsolutePaths(sandbox, folders) }),
+    ...(providers && { providers: kind === "profile" ? providers : withoutSignIn(providers, report) }),
+  };
+}
+
+function serverList(written: NonNullable<WrittenSettings["mcpServers"]>, report: Report): McpServerSettings[] {
+  const all = Array.isArray(written) ? written : Object.entries(written).map(([id, server]) => ({ ...server, id }));
+  const servers = new Map<string, McpServerSettings>();
+  for (const { disabled, type: _type, description: _description, ...server } of all) {
+    if (disabled) continue;
+    if (servers.has(server.id)) report(`${showPath(["mcpServers", server.id])} is given twice, so the first is used`);
+    else servers.set(server.id, server);
+  }
+  return [...servers.values()];
+}
+
+function withAbsolutePaths({ read, write, ...rest }: SandboxSettings, { home, cwd }: Folders): SandboxSettings {
+  const absolute = (path: string) => (/^~(\/|$)/.test(path) ? resolve(home, `.${path.slice(1)}`) : resolve(cwd, path));
+  return { ...rest, ...(read && { read: read.map(absolute) }), ...(write && { write: write.map(absolute) }) };
+}
+
+/** A token endpoint receives the user's refresh token, so no project may name one. */
+function withoutSignIn(providers: NonNullable<Settings["providers"]>, report: Report): Settings["providers"] {
+  const entries = Object.entries(providers).map(([id, { oauth, ...provider }]) => {
+    if (oauth) report(`${showPath(["providers", id, "oauth"])} is read from the profile only, so it is ignored`);
+    return [id, provider];
+  });
+  return Object.fromEntries(entries);
+}

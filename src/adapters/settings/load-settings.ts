@@ -1,0 +1,45 @@
+import { join, resolve } from "node:path";
+import type { Settings } from "../../ports/settings.js";
+import type { Locator } from "../filesystem/locator.js";
+import type { Configuration, ConfigurationOptions } from "./configuration.js";
+import type { SourceFile } from "./layer.js";
+import { readTextFile } from "./text-file.js";
+
+export type { Configuration, ConfigurationOptions } from "./configuration.js";
+
+export const DEFAULT_SETTINGS: Settings = Object.freeze({ tools: Object.freeze({ collection: "coding" }) });
+
+const MAX_FILE_BYTES = 2 ** 20;
+
+/** The defaults, then the profile's file, then as much of the project's as is trusted. Never fails. */
+export async function loadSettings(locator: Locator, cwd: string): Promise<Settings> {
+  const { standaloneOptions } = await import("./standalone-options.js");
+  const { settings } = await loadConfiguration(await standaloneOptions(locator, resolve(cwd)));
+  return { ...settings, tools: { ...DEFAULT_SETTINGS.tools, ...settings.tools } };
+}
+
+/** The settings, with what the user should be told about them. Never fails. */
+export async function loadConfiguration(options: ConfigurationOptions): Promise<Configuration> {
+  const files = await readSourceFiles(options);
+  const present = files.filter(({ text }) => text.ok || !text.error.missing);
+  const missing = files.filter((file) => !present.includes(file) && file.kind !== "servers");
+  const absent = missing.map(({ path }) => ({ path, state: "missing" as const }));
+  if (present.length === 0) return { settings: {}, notices: [], files: absent };
+
+  const { mergeLayers } = await import("./merge-layers.js");
+  const merged = await mergeLayers(present, options);
+  return { ...merged, files: [...merged.files, ...absent] };
+}
+
+function readSourceFiles({ locator, cwd, project }: ConfigurationOptions): Promise<SourceFile[]> {
+  const places: [SourceFile["kind"], string][] = [
+    ["profile", locator.settingsPath()],
+    ["project", locator.projectSettingsPath(cwd)],
+    ["servers", join(cwd, ".mcp.json")],
+    ["servers", join(project, ".mcp.json")],
+  ];
+  const distinct = places.filter(([, path], index) => places.findIndex((place) => place[1] === path) === index);
+  return Promise.all(
+    distinct.map(async ([kind, path]) => ({ kind, path, text: await readTextFile(path, MAX_FILE_BYTES) })),
+  );
+}

@@ -1,0 +1,154 @@
+import type { JsonObject } from "../../ports/message.js";
+
+/** From the fewest rights to the most. */
+export const MODES = ["read-only", "ask", "workspace", "full"] as const;
+export const COLLECTIONS = ["read-only", "coding", "all"] as const;
+
+const record = (description: string, properties: JsonObject, required: string[] = []) => ({
+  description,
+  type: "object",
+  properties,
+  ...(required.length > 0 && { required }),
+  additionalProperties: false,
+});
+const list = (description: string, items: JsonObject) => ({ description, type: "array", items });
+const choice = (description: string, values: readonly string[]) => ({ description, enum: [...values] });
+const text = (description: string) => ({ description, type: "string", minLength: 1 });
+const texts = (description: string) => list(description, { type: "string", minLength: 1 });
+const textMap = (description: string) => ({ description, type: "object", additionalProperties: { type: "string" } });
+const url = (description: string) => ({ description, type: "string", pattern: "^https?://\\S+$" });
+const flag = (description: string) => ({ description, type: "boolean" });
+const whole = (description: string, minimum = 1) => ({ description, type: "integer", minimum });
+const dollars = (description: string) => ({ description, type: "number", minimum: 0 });
+const seconds = (description: string) => ({ description, type: "number", exclusiveMinimum: 0, maximum: 86_400 });
+
+const MCP_SERVER = {
+  ...record("A server that is started by `command`, or reached at `url`.", {
+    id: text("The prefix of its tools' names. In a map, the key is the id."),
+    command: text("The program to start."),
+    args: list("The program's arguments.", { type: "string" }),
+    env: textMap("Variables for the program. Values may refer to the environment's."),
+    url: text("The address of a hosted server."),
+    headers: textMap("Headers for a hosted server. Values may refer to environment variables."),
+    timeoutSecs: seconds("How long to wait for the server."),
+    disabled: flag("Leaves the server out."),
+    type: text("Accepted from other programs' files. The transport is found without it."),
+    description: text("A note for people."),
+  }),
+  if: { required: ["url"] },
+  // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+  then: { properties: { command: false } },
+  else: { required: ["command"] },
+};
+
+const RATES = {
+  input: dollars("Per million input tokens."),
+  output: dollars("Per million output tokens."),
+  cacheRead: dollars("Per million tokens read from the cache."),
+  cacheWrite: dollars("Per million tokens written to the cache."),
+};
+
+const LONG_PROMPT_RATES = record(
+  "Rates for the whole request once its input exceeds `inputTokens`.",
+  { ...RATES, inputTokens: whole("The size above which these rates apply.") },
+  ["input", "output", "inputTokens"],
+);
+
+const MODEL = record(
+  "Adds a model to the catalog, or corrects one.",
+  {
+    id: text("The id that the provider is sent."),
+    aliases: texts("Other names for it."),
+    contextWindow: whole("In tokens."),
+    maxOutputTokens: whole("The longest reply."),
+    price: record("In US dollars.", { ...RATES, above: LONG_PROMPT_RATES }, ["input", "output"]),
+    thinking: choice("How its reasoning is controlled.", ["adaptive", "budget", "effort"]),
+    efforts: list("The reasoning efforts it accepts.", { enum: ["none", "low", "medium", "high", "xhigh", "max"] }),
+    vision: flag("False for a model that refuses images."),
+  },
+  ["id"],
+);
+
+const PROVIDER = record("Adjusts a built-in provider, or declares a compatible endpoint.", {
+  baseUrl: url("Where requests go."),
+  protocol: choice("The API that it speaks.", ["anthropic", "openai-chat", "openai-responses", "gemini"]),
+  apiKeyEnv: text("The environment variable that holds its key."),
+  headers: textMap("Sent with every request."),
+  models: list("Its models.", MODEL),
+  oauth: record("Browser sign-in. Read from the profile only.", {
+    clientId: text("Your own OAuth client id."),
+    authorizeUrl: url("The authorization endpoint."),
+    tokenUrl: url("The token endpoint."),
+    redirectUri: text("The redirect address registered for the client."),
+    scope: text("Scopes, separated by spaces."),
+  }),
+});
+
+const HOOK = record(
+  "A command that gets the event as JSON on standard input.",
+  {
+    command: text("A shell command."),
+    tools: texts("The tools that it applies to; all, if absent."),
+    timeoutSecs: seconds("How long it may run."),
+  },
+  ["command"],
+);
+
+const MODE = choice("What the agent may do without asking.", MODES);
+
+/** The one description of a valid `settings.json`. */
+export const SETTINGS_SCHEMA: JsonObject = {
+  $schema: "http://json-schema.org/draft-07/schema#",
+  title: "indusagi settings",
+  ...record("The profile's settings.json, or a project's .indusagi/settings.json.", {
+    $schema: text("Tells an editor where this schema is."),
+    defaultModel: text("The model to use without --model: a catalog id, an alias or provider/id."),
+    systemPrompt: { description: "The system prompt of new conversations.", type: "string" },
+    tools: record("The built-in tools.", { collection: choice("Each holds the one before it.", COLLECTIONS) }),
+    mcpServers: {
+      description: "MCP servers to connect at the start: an array, or a map keyed by id.",
+      type: ["array", "object"],
+      items: { allOf: [{ $ref: "#/definitions/mcpServer" }, { required: ["id"] }] },
+      additionalProperties: { $ref: "#/definitions/mcpServer" },
+    },
+    compaction: record("When and how a long conversation is shortened.", {
+      triggerRatio: {
+        description: "The share of the context window at which it starts.",
+        type: "number",
+        exclusiveMinimum: 0,
+        maximum: 1,
+      },
+      keepRecent: whole("How many of the latest rounds stay untouched.", 0),
+    }),
+    permissions: {
+      ...record("The permission mode, by itself or under `mode`.", { mode: MODE }),
+      type: ["object", "string"],
+      if: { not: { type: "string" } },
+      else: MODE,
+    },
+    sandbox: record("What commands may reach. Paths start at ~, at / or in the working folder.", {
+      read: texts("Hidden paths that become readable."),
+      write: texts("Paths outside the project that become writable."),
+      network: flag("False closes the network to commands and the web tools."),
+      passEnv: texts("Provider secrets that commands inherit all the same."),
+    }),
+    providers: { description: "Keyed by provider id.", type: "object", additionalProperties: PROVIDER },
+    maxCost: dollars("The most that one run may spend, in US dollars."),
+    team: record("Agent teams.", { maxParallel: whole("How many tasks run at once.") }),
+    hooks: record("Commands that run at fixed points.", {
+      beforeTool: list("Before a tool call. A failure refuses the call.", HOOK),
+      afterTool: list("After a tool call.", HOOK),
+      turnEnd: list("At the end of a turn. A failure goes back to the model.", HOOK),
+    }),
+    webSearch: record("The service behind web_search.", {
+      backend: choice("DuckDuckGo needs no key.", ["duckduckgo", "brave", "tavily", "searxng"]),
+      url: url("The service's address."),
+      apiKeyEnv: text("The environment variable that holds its key."),
+    }),
+    retry: record("How failed model requests are retried.", {
+      maxAttempts: whole("Attempts at one request, the first included."),
+      idleTimeoutSecs: seconds("How long a model may stay silent before the attempt is given up."),
+    }),
+  }),
+  definitions: { mcpServer: MCP_SERVER },
+};

@@ -1,0 +1,46 @@
+import type { ValidateFunction } from "ajv";
+import { fail, messageOf, ok } from "../../domain/result.js";
+import type { JsonObject } from "../../ports/message.js";
+import type { Result } from "../../ports/result.js";
+import type { SchemaValidator } from "../../ports/tool.js";
+import { PRECOMPILED } from "./precompiled.js";
+import { type Violation, violationsOf } from "./violation.js";
+
+const MAX_LINES = 20;
+
+export function createValidator(): SchemaValidator {
+  const compiled = new WeakMap<JsonObject, Promise<Result<ValidateFunction>>>();
+  return {
+    async violations(schema, value) {
+      const validate = compiled.get(schema) ?? compile(schema);
+      compiled.set(schema, validate);
+      const found = check(await validate, value);
+      if (!found.ok) return found;
+      const lines = [...new Set(found.value.map((violation) => violation.text))];
+      const surplus = lines.splice(MAX_LINES).length;
+      return ok(surplus > 0 ? [...lines, `and ${surplus} more`] : lines);
+    },
+  };
+}
+
+/** Every violation with its path, for a caller that keeps the valid parts of a value. */
+export async function locateViolations(schema: JsonObject, value: unknown): Promise<Result<Violation[]>> {
+  return check(await compile(schema), value);
+}
+
+async function compile(schema: JsonObject): Promise<Result<ValidateFunction>> {
+  const ready = PRECOMPILED.get(JSON.stringify(schema));
+  if (ready) return ok(ready);
+  const { compileSchema } = await import("./compile-schema.js");
+  return compileSchema(schema);
+}
+
+function check(validate: Result<ValidateFunction>, value: unknown): Result<Violation[]> {
+  if (!validate.ok) return validate;
+  try {
+    return ok(validate.value(value) ? [] : violationsOf(validate.value.errors ?? []));
+  } catch (thrown) {
+    // A schema that refers to itself without end compiles, and only fails here.
+    return fail(`the schema is unusable: ${messageOf(thrown)}`);
+  }
+}
