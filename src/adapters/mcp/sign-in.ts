@@ -1,0 +1,155 @@
+import { randomBytes } from "node:crypto";
+import {
+  auth,
+  discoverOAuthServerInfo,
+  extractWWWAuthenticateParams,
+  type OAuthClientProvider,
+  type OAuthDiscoveryState,
+} from "@modelcontextprotocol/sdk/client/auth.js";
+import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
+import { type FetchLike, fetchWithinOrigin } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { fail, messageOf, ok } from "../../domain/result.js";
+import { oneLine } from "../../domain/text/clip.js";
+import { printable } from "../../domain/text/printable.js";
+import type { AuthIo, CredentialStore } from "../../ports/credentials.js";
+import type { Environment } from "../../ports/io.js";
+import type { Result } from "../../ports/result.js";
+import type { McpServerSettings } from "../../ports/settings.js";
+import { readRedirect } from "../auth/redirect.js";
+import { checkEndpoint } from "../auth/token-endpoint.js";
+import type { Fetch } from "../http/fetch.js";
+import { withWebResponses } from "../http/web-fetch.js";
+import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
+import { expandVariables } from "./variables.js";
+
+/** Nothing listens here: the user carries the redirect back, as for a provider's sign-in. */
+const REDIRECT_URL = "http://127.0.0.1:53124/callback";
+const REQUEST_TIMEOUT_MS = 30_000;
+
+export interface SignInOptions {
+  readonly server: McpServerSettings;
+  readonly io: AuthIo;
+  readonly credentials: CredentialStore;
+  readonly fetch: Fetch;
+  readonly env: Environment;
+}
+
+/** OAuth with PKCE, for a hosted server. An earlier sign-in stays in place unless this one succeeds. */
+export async function signInToMcp({ server, io, credentials, fetch, env }: SignInOptions): Promise<Result<void>> {
+  if (!("url" in server)) return fail(`${server.id} is a local server, which takes its keys from its env setting`);
+  const expanded = expandVariables({ id: server.id, url: server.url }, env);
+  if (!expanded.ok) return expanded;
+  const url = new URL(expanded.value.server.url);
+  const stored = await credentials.readAll();
+  if (!stored.ok) return stored;
+
+  const key = credentialKey(server.id);
+  const wantedScope = signInFor(url, stored.value[key])?.wantedScope;
+  const signIn = await authorize(url, wantedScope, io, guarded(fetch)).catch((error) =>
+    fail(oneLine(printable(messageOf(error) || "the server refused"), 500)),
+  );
+  if (!signIn.ok) return signIn;
+  const saved = await credentials.update(key, async () => signIn);
+  return saved.ok ? ok() : saved;
+}
+
+/** No step of a sign-in may travel unencrypted, or wait for ever. */
+function guarded(fetch: Fetch): FetchLike {
+  const webFetch = withWebResponses(fetch);
+  return async (target, init) => {
+    const endpoint = checkEndpoint(String(target));
+    if (!endpoint.ok) throw new Error(endpoint.error);
+    return webFetch(target, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+  };
+}
+
+async function authorize(
+  serverUrl: URL,
+  wantedScope: string | undefined,
+  io: AuthIo,
+  fetchFn: FetchLike,
+): Promise<Result<StoredSignIn>> {
+  const { resourceMetadataUrl, scope } = await challenge(serverUrl, fetchFn);
+  const discovery = await discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn });
+  const attempt = new Attempt(discovery);
+  const metadata = discovery.authorizationServerMetadata;
+  if (metadata && !metadata.registration_endpoint) attempt.client = await askForClient(io);
+
+  const scopes = new Set(`${scope ?? ""} ${wantedScope ?? ""}`.match(/\S+/g));
+  const options = { serverUrl, scope: [...scopes].join(" "), fetchFn };
+  await auth(attempt, options);
+  const page = checkEndpoint(attempt.authorizationUrl);
+  if (!page.ok) return page;
+
+  io.print(`To sign in to ${serverUrl.host}, open this address in a browser.`);
+  io.print(page.value.href);
+  io.print("The browser will end on a page that doesn't load. That is expected: copy its address.");
+  const redirect = readRedirect(await io.ask("Paste that address: "), attempt.state());
+  if (!redirect.ok) return redirect;
+
+  await auth(attempt, { ...options, authorizationCode: redirect.value.code });
+  const { granted, client } = attempt;
+  if (!granted || !client) return fail("the server issued no token");
+  return ok({ ...tokenFields(granted), serverUrl: serverUrl.href, client, discovery, wantedScope });
+}
+
+/** A refusal says where to sign in, and for what. */
+async function challenge(url: URL, fetch: FetchLike): Promise<ReturnType<typeof extractWWWAuthenticateParams>> {
+  const response = await fetchWithinOrigin(fetch)(url, {
+    method: "POST",
+    headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/list" }),
+  });
+  await response.body?.cancel();
+  return extractWWWAuthenticateParams(response);
+}
+
+async function askForClient(io: AuthIo): Promise<OAuthClientInformationMixed> {
+  io.print(`This server needs an OAuth app of your own. Register one with the redirect address ${REDIRECT_URL}`);
+  const id = (await io.ask("Client id: ")).trim();
+  if (id === "") throw new Error("no client id was given");
+  const secret = (await io.ask("Client secret, if it has one: ", { secret: true })).trim();
+  return { client_id: id, client_secret: secret || undefined };
+}
+
+/** What the SDK asks us to keep during one sign-in. All of it stays in memory. */
+class Attempt implements OAuthClientProvider {
+  readonly redirectUrl = REDIRECT_URL;
+  readonly clientMetadata = {
+    client_name: "indusagi",
+    redirect_uris: [REDIRECT_URL],
+    grant_types: ["authorization_code", "refresh_token"],
+    response_types: ["code"],
+    token_endpoint_auth_method: "none",
+  };
+  client: OAuthClientInformationMixed | undefined;
+  granted: OAuthTokens | undefined;
+  authorizationUrl = "";
+
+  readonly #state = randomBytes(32).toString("base64url");
+  #verifier = "";
+
+  constructor(private readonly discovery: OAuthDiscoveryState) {}
+
+  state = () => this.#state;
+  discoveryState = () => this.discovery;
+  clientInformation = () => this.client;
+  codeVerifier = () => this.#verifier;
+  tokens = () => undefined;
+
+  saveClientInformation(client: OAuthClientInformationMixed): void {
+    this.client = client;
+  }
+
+  saveCodeVerifier(verifier: string): void {
+    this.#verifier = verifier;
+  }
+
+  saveTokens(tokens: OAuthTokens): void {
+    this.granted = tokens;
+  }
+
+  redirectToAuthorization(url: URL): void {
+    this.authorizationUrl = url.href;
+  }
+}

@@ -1,0 +1,112 @@
+import { extractWWWAuthenticateParams, refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { fail, messageOf, ok } from "../../domain/result.js";
+import type { SecretMask } from "../../domain/safety/secret-mask.js";
+import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
+import type { Result } from "../../ports/result.js";
+import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
+
+const EXPIRY_MARGIN_MS = 30_000;
+const REFRESH_TIMEOUT_MS = 15_000;
+
+interface Options {
+  readonly id: string;
+  readonly url: URL;
+  readonly fetch: FetchLike;
+  readonly credentials: CredentialStore;
+  readonly mask: SecretMask;
+}
+
+/** Marks a failure that signing in would cure. */
+export class SignInNeeded extends Error {
+  constructor(id: string, cause: string) {
+    super(`${cause}; run \`indusagi auth login ${credentialKey(id)}\``);
+  }
+}
+
+/**
+ * Adds a server's stored token to requests, and refreshes it. The SDK's transports would refresh outside the store's
+ * lock, where two processes spend one single-use token, and would register a new client in the middle of a run.
+ */
+export function signedInFetch({ id, url, fetch, credentials, mask }: Options): FetchLike {
+  const key = credentialKey(id);
+  let current: Promise<StoredSignIn | undefined> | undefined;
+
+  function adopt(stored: StoredCredential | undefined): StoredSignIn | undefined {
+    const signIn = signInFor(url, stored);
+    for (const secret of [signIn?.accessToken, signIn?.refreshToken, signIn?.client.client_secret]) mask.add(secret);
+    return signIn;
+  }
+
+  async function load(): Promise<StoredSignIn | undefined> {
+    const all = await credentials.readAll();
+    return adopt(all.ok ? all.value[key] : undefined);
+  }
+
+  async function change(edit: (signIn: StoredSignIn) => Promise<Result<StoredSignIn>>) {
+    const updated = await credentials.update(key, async (stored) => {
+      const signIn = signInFor(url, stored);
+      return signIn ? edit(signIn) : fail("its sign-in was removed");
+    });
+    if (!updated.ok) throw new SignInNeeded(id, updated.error);
+    const signIn = adopt(updated.value);
+    current = Promise.resolve(signIn);
+    return signIn;
+  }
+
+  /** Another request or process may have got there first. */
+  const renew = (stale: StoredSignIn) =>
+    change(async (latest) => (latest.accessToken === stale.accessToken ? refreshed(latest, fetch) : ok(latest)));
+
+  return async (target, init) => {
+    const send = (signIn: StoredSignIn | undefined) => {
+      const headers = new Headers(init?.headers);
+      if (signIn) headers.set("authorization", `Bearer ${signIn.accessToken}`);
+      return fetch(target, { ...init, headers });
+    };
+
+    current ??= load();
+    let signIn = await current;
+    if (signIn?.refreshToken && (signIn.expiresAt ?? Infinity) < Date.now() + EXPIRY_MARGIN_MS) {
+      signIn = await renew(signIn);
+    }
+    let response = await send(signIn);
+    if (signIn && (response.status === 401 || lacksScope(response))) {
+      const latest = response.status === 401 ? await renew(signIn) : await load();
+      if (latest?.accessToken !== signIn.accessToken) {
+        await response.body?.cancel();
+        current = Promise.resolve(latest);
+        response = await send(latest);
+      }
+    }
+    if (response.status !== 401 && !lacksScope(response)) return response;
+
+    await response.body?.cancel();
+    current = undefined;
+    if (response.status === 401) throw new SignInNeeded(id, "it needs you to sign in");
+    const { scope } = extractWWWAuthenticateParams(response);
+    if (signIn) await change(async (latest) => ok({ ...latest, wantedScope: scope }));
+    throw new SignInNeeded(id, "it needs more rights than you gave it");
+  };
+}
+
+function lacksScope(response: Response): boolean {
+  return response.status === 403 && extractWWWAuthenticateParams(response).error === "insufficient_scope";
+}
+
+async function refreshed(signIn: StoredSignIn, fetch: FetchLike): Promise<Result<StoredSignIn>> {
+  const { refreshToken, client, discovery } = signIn;
+  if (!refreshToken) return fail("its sign-in has expired");
+  try {
+    const tokens = await refreshAuthorization(discovery.authorizationServerUrl, {
+      metadata: discovery.authorizationServerMetadata,
+      resource: discovery.resourceMetadata?.resource,
+      clientInformation: client,
+      refreshToken,
+      fetchFn: (target, init) => fetch(target, { ...init, signal: AbortSignal.timeout(REFRESH_TIMEOUT_MS) }),
+    });
+    return ok({ ...signIn, ...tokenFields(tokens) });
+  } catch (error) {
+    return fail(`its sign-in could not be renewed (${messageOf(error) || "refused"})`);
+  }
+}

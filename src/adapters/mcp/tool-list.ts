@@ -1,0 +1,66 @@
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { fail, ok } from "../../domain/result.js";
+import { head, oneLine } from "../../domain/text/clip.js";
+import type { JsonObject } from "../../ports/message.js";
+import type { Result } from "../../ports/result.js";
+import { isObject, repairedSchema } from "./tool-schema.js";
+
+const MAX_PAGES = 200;
+const MAX_DESCRIPTION_LENGTH = 4096;
+
+/** A tool under the name that its server knows. */
+export interface ServerTool {
+  readonly name: string;
+  readonly description: string;
+  readonly inputSchema: JsonObject;
+  readonly readOnly: boolean;
+}
+
+export interface ToolList {
+  /** Sorted by name, whatever order the server used. */
+  readonly tools: readonly ServerTool[];
+  readonly problems: readonly string[];
+}
+
+/** Reads each tool alone. The SDK's `listTools` refuses a whole page for one odd entry. */
+export async function listTools(client: Client, timeout: number): Promise<ToolList> {
+  const tools = new Map<string, ServerTool>();
+  const problems = new Set<string>();
+  const cursors = new Set<string | undefined>();
+  let cursor: string | undefined;
+
+  while (client.getServerCapabilities()?.tools && !cursors.has(cursor)) {
+    if (cursors.size === MAX_PAGES) {
+      problems.add(`only the first ${MAX_PAGES} pages of its tools were read`);
+      break;
+    }
+    cursors.add(cursor);
+    const page = await client.request({ method: "tools/list", params: { cursor } }, ResultSchema, { timeout });
+    for (const entry of [page.tools].flat().filter(isObject).filter(isDirectlyCallable)) {
+      const tool = readTool(entry);
+      if (tool.ok) tools.set(tool.value.name, tool.value);
+      else problems.add(tool.error);
+    }
+    cursor = typeof page.nextCursor === "string" && page.nextCursor !== "" ? page.nextCursor : undefined;
+  }
+  return { tools: [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), problems: [...problems] };
+}
+
+/** The others run only through the protocol's experimental tasks, which we don't announce. */
+function isDirectlyCallable({ execution }: JsonObject): boolean {
+  return !(isObject(execution) && execution.taskSupport === "required");
+}
+
+function readTool({ name, title, description, inputSchema, annotations }: JsonObject): Result<ServerTool> {
+  if (typeof name !== "string" || name === "") return fail("a tool without a name was left out");
+  const schema = repairedSchema(inputSchema);
+  if (!schema.ok) return fail(`the tool ${oneLine(name, 80)} was left out, because ${schema.error}`);
+  const text = [description, title].find((value) => typeof value === "string" && value !== "") ?? name;
+  return ok({
+    name,
+    description: head(String(text), MAX_DESCRIPTION_LENGTH).toWellFormed(),
+    inputSchema: schema.value,
+    readOnly: isObject(annotations) && annotations.readOnlyHint === true,
+  });
+}

@@ -1,0 +1,90 @@
+import { fail, ok } from "../../domain/result.js";
+import type { JsonObject } from "../../ports/message.js";
+import type { Result } from "../../ports/result.js";
+
+const TYPES: readonly unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
+const COMBINATORS = ["anyOf", "oneOf", "allOf"];
+const REFUSED_AT_ROOT = [...COMBINATORS, "not", "enum", "const", "$ref", "$schema"];
+const MAX_DEPTH = 64;
+
+type Repair = (value: unknown, repair: (schema: unknown) => unknown) => unknown;
+
+const one: Repair = (value, repair) => repair(value);
+const list: Repair = (value, repair) => (Array.isArray(value) && value.length > 0 ? value.map(repair) : undefined);
+const named: Repair = (value, repair) =>
+  isObject(value) ? Object.fromEntries(Object.entries(value).map(([name, item]) => [name, repair(item)])) : undefined;
+const only =
+  (type: string): Repair =>
+  (value) =>
+    typeof value === type ? value : undefined;
+
+/** By keyword: the forms of old drafts and of hand-written schemas, which make a provider refuse the whole request. */
+const REPAIRS = new Map<string, Repair>(
+  Object.entries({
+    properties: named,
+    patternProperties: named,
+    $defs: named,
+    definitions: named,
+    additionalProperties: one,
+    anyOf: list,
+    oneOf: list,
+    allOf: list,
+    prefixItems: list,
+    items: (value, repair) => repair(Array.isArray(value) ? { anyOf: value } : value),
+    type: (value) => ([value].flat().every((type) => TYPES.includes(type)) ? value : undefined),
+    required: (value) => (Array.isArray(value) ? [...new Set(value)] : undefined),
+    enum: (value) => (Array.isArray(value) && value.length > 0 ? value : undefined),
+    exclusiveMinimum: only("number"),
+    exclusiveMaximum: only("number"),
+    description: only("string"),
+    title: only("string"),
+  } satisfies Record<string, Repair>),
+);
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The schema that calls are checked against. Repairs only loosen it, and the server still has the last word. */
+export function repairedSchema(given: unknown): Result<JsonObject> {
+  const schema = given ?? {};
+  if (!isObject(schema) || ![schema.type ?? "object"].flat().includes("object")) {
+    return fail("its input schema doesn't describe an object");
+  }
+  return ok({ ...repairedNode(schema, 0), type: "object" });
+}
+
+/** The schema that the model sees. Providers want plain properties at the root, so alternatives are merged. */
+export function offeredSchema(schema: JsonObject): JsonObject {
+  const parts = partsOf(schema, schema, new Set());
+  const declared = new Map<string, unknown[]>();
+  for (const [name, property] of parts.flatMap(({ properties }) => Object.entries(properties ?? {}))) {
+    declared.set(name, [...(declared.get(name) ?? []), property]);
+  }
+  const properties = [...declared].map(([name, forms]) => [name, forms.length === 1 ? forms[0] : { anyOf: forms }]);
+  const kept = Object.entries(schema).filter(([keyword]) => !REFUSED_AT_ROOT.includes(keyword));
+  return { ...Object.fromEntries(kept), properties: Object.fromEntries(properties) };
+}
+
+function repairedNode(schema: JsonObject, depth: number): JsonObject {
+  const repair = (child: unknown) => {
+    if (typeof child === "boolean") return child;
+    return isObject(child) && depth < MAX_DEPTH ? repairedNode(child, depth + 1) : {};
+  };
+  const entries = Object.entries(schema).map(([keyword, value]) => {
+    const repairKeyword = REPAIRS.get(keyword);
+    return [keyword, repairKeyword ? repairKeyword(value, repair) : value] as const;
+  });
+  const repaired = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  return [repaired.type].flat().includes("array") ? { ...repaired, items: repaired.items ?? {} } : repaired;
+}
+
+/** A schema, and all that it combines or refers to. */
+function partsOf(part: unknown, root: JsonObject, seen: Set<unknown>): JsonObject[] {
+  if (!isObject(part) || seen.has(part)) return [];
+  seen.add(part);
+  const path = typeof part.$ref === "string" ? part.$ref.split("/").slice(1) : [];
+  const referred = path.reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root);
+  const children = [referred, ...COMBINATORS.flatMap((keyword) => part[keyword])];
+  return [part, ...children.flatMap((child) => partsOf(child, root, seen))];
+}

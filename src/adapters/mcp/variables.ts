@@ -1,0 +1,51 @@
+import { fail, ok } from "../../domain/result.js";
+import type { Environment } from "../../ports/io.js";
+import type { Result } from "../../ports/result.js";
+import type { McpServerSettings } from "../../ports/settings.js";
+
+const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie|(^|_)(pat|pass)$/i;
+const PASSWORD_IN_URL = /:\/\/[^/@:]*:([^/@]+)@/;
+
+/** Fills in `${NAME}` and `${NAME:-default}`, and picks out the values that must not be shown. */
+export function expandVariables<Server extends McpServerSettings>(
+  server: Server,
+  env: Environment,
+): Result<{ server: Server; secrets: readonly string[] }> {
+  const missing = new Set<string>();
+  const secrets: string[] = [];
+
+  const expand = (text: string) =>
+    text.replace(REFERENCE, (_reference, name: string, fallback: string | undefined) => {
+      const value = fallback === undefined ? env[name] : env[name] || fallback;
+      if (value === undefined) missing.add(name);
+      else secrets.push(...secretsIn(name, value));
+      return value ?? "";
+    });
+  const expandEach = (values: Readonly<Record<string, string>> = {}) => {
+    const entries = Object.entries(values).map(([name, text]) => [name, expand(text)] as const);
+    secrets.push(...entries.flatMap(([name, value]) => secretsIn(name, value)));
+    return Object.fromEntries(entries);
+  };
+
+  const given: McpServerSettings = server;
+  const expanded =
+    "url" in given
+      ? { url: expand(given.url), headers: expandEach(given.headers) }
+      : { command: expand(given.command), args: given.args?.map(expand), env: expandEach(given.env) };
+  if (missing.size > 0) return fail(`its settings use ${[...missing].join(", ")}, which the environment doesn't set`);
+  if (expanded.url !== undefined && !isWebUrl(expanded.url)) return fail("its url isn't a valid http(s) one");
+  return ok({ server: { ...server, ...expanded }, secrets });
+}
+
+/** Paths and plain URLs are left alone: masking `${HOME}` would garble every result. */
+function secretsIn(name: string, value: string): string[] {
+  const password = PASSWORD_IN_URL.exec(value)?.[1];
+  if (password) return [value, password];
+  const isLocation = /^(~?\/[\w.-]+\/|https?:\/\/)/.test(value);
+  return SECRET_NAME.test(name) && !isLocation ? [value.replace(/^(Bearer|Basic|Token) +/i, "")] : [];
+}
+
+export function isWebUrl(url: string): boolean {
+  return /^https?:/i.test(url) && URL.canParse(url);
+}

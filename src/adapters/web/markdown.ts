@@ -1,0 +1,70 @@
+import Turndown from "turndown";
+import { type HtmlElement, parseHtml, selectAll } from "./html.js";
+
+const NOT_CONTENT = "script, style, noscript, template, svg, canvas, iframe";
+
+export function markdownOf(html: string, url: string): string {
+  const document = parseHtml(html);
+  for (const element of selectAll(document, NOT_CONTENT)) element.remove();
+  const declaredBase = document.querySelector("base[href]")?.getAttribute("href");
+  const body = document.body ? converter(absolute(declaredBase, url) ?? url).turndown(document.body) : "";
+  const hasHeading = document.querySelector("h1") || document.title === "";
+  return hasHeading ? body : `# ${document.title}\n\n${body}`.trim();
+}
+
+function converter(base: string): Turndown {
+  const turndown = new Turndown({ headingStyle: "atx", bulletListMarker: "-", hr: "---" });
+  // The reader is a model, which would copy a backslash in `snake\_case` into code.
+  turndown.escape = (text) => text;
+  const rule = (tags: string[], replacement: (content: string, element: HtmlElement) => string) =>
+    turndown.addRule(tags.join(), { filter: (node) => tags.includes(node.nodeName), replacement });
+
+  rule(["A"], (content, element) => {
+    const href = element.getAttribute("href");
+    const target = href?.startsWith("#") ? undefined : absolute(href, base);
+    return target && content.trim() ? `[${content.trim().replace(/\s*\n\s*/g, " ")}](${target})` : content;
+  });
+  rule(["IMG"], (_content, element) => {
+    const alt = element.getAttribute("alt") ?? "";
+    const source = absolute(element.getAttribute("src"), base);
+    return alt && source ? `![${alt}](${source})` : alt;
+  });
+  rule(["PRE"], (_content, element) => codeBlock(element));
+
+  const dataTables = new Map<HtmlElement, boolean>();
+  const isInDataTable = (element: HtmlElement) => {
+    const table = element.closest("table") ?? element;
+    if (!dataTables.has(table)) dataTables.set(table, !table.querySelector("table, pre, h1, h2, h3"));
+    return dataTables.get(table);
+  };
+  rule(["TH", "TD"], (content, cell) => (isInDataTable(cell) ? tableCell(content, cell) : `\n\n${content}\n\n`));
+  rule(["TR"], (content, row) => (isInDataTable(row) ? `\n|${content}\n` : content));
+  rule(["THEAD", "TBODY", "TFOOT"], (content) => content);
+  rule(["TABLE"], (content, table) => `\n\n${isInDataTable(table) ? withHeaderRule(content) : content}\n\n`);
+  return turndown;
+}
+
+/** Leaves out `data:` and `javascript:` targets, which are long and lead nowhere. */
+function absolute(reference: string | null | undefined, base: string): string | undefined {
+  const url = reference && URL.canParse(reference, base) ? new URL(reference, base) : undefined;
+  return url && /^(https?|mailto):$/.test(url.protocol) ? url.href : undefined;
+}
+
+function codeBlock(pre: HtmlElement): string {
+  for (const lineBreak of selectAll(pre, "br")) lineBreak.replaceWith("\n");
+  const code = pre.textContent.trimEnd();
+  const classes = [pre, pre.querySelector("code")].map((element) => element?.getAttribute("class")).join(" ");
+  const language = /\blang(?:uage)?-([\w+#-]+)/.exec(classes)?.[1] ?? "";
+  const longestRun = (code.match(/`{3,}/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `\n\n${fence}${language}\n${code}\n${fence}\n\n`;
+}
+
+function tableCell(content: string, cell: HtmlElement): string {
+  const span = Math.min(Math.max(Number(cell.getAttribute("colspan")) || 1, 1), 50);
+  return ` ${content.trim().replace(/\s+/g, " ").replaceAll("|", "\\|")}${" |".repeat(span)}`;
+}
+
+function withHeaderRule(rows: string): string {
+  return rows.replace(/^\|.*$/m, (header) => `${header}\n|${" --- |".repeat(header.split(/(?<!\\)\|/).length - 2)}`);
+}
