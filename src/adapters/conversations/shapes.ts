@@ -1,0 +1,106 @@
+// Every stored record passes through these checks on each resume, so they are plain functions with nothing to load.
+import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
+
+type Check = (value: unknown) => boolean;
+
+const text: Check = (value) => typeof value === "string";
+const number: Check = (value) => typeof value === "number";
+const flag: Check = (value) => typeof value === "boolean";
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function optional(check: Check): Check {
+  return (value) => value === undefined || check(value);
+}
+
+function listOf(check: Check): Check {
+  return (value) => Array.isArray(value) && value.every(check);
+}
+
+function oneOf(...allowed: unknown[]): Check {
+  return (value) => allowed.includes(value);
+}
+
+function shape(fields: Record<string, Check>): Check {
+  const entries = Object.entries(fields);
+  return (value) => isObject(value) && entries.every((field) => field[1](value[field[0]]));
+}
+
+function variants(tag: string, checks: Record<string, Check>): Check {
+  const byTag = new Map<unknown, Check>(Object.entries(checks));
+  return (value) => isObject(value) && (byTag.get(value[tag])?.(value) ?? false);
+}
+
+const textBlock = shape({ text });
+const image = shape({ mediaType: text, data: text });
+const call = shape({ id: text, name: text, input: isObject });
+const result = variants("kind", {
+  tool_result: shape({ callId: text, output: text, isError: flag, images: optional(listOf(image)) }),
+});
+const user = shape({ blocks: listOf(variants("kind", { text: textBlock, image })) });
+const assistant = shape({
+  blocks: listOf(variants("kind", { text: textBlock, thinking: textBlock, tool_call: call })),
+});
+const messages = listOf(variants("role", { user, assistant, tool: shape({ blocks: listOf(result) }) }));
+const tasks = listOf(shape({ title: text, status: oneOf("pending", "in_progress", "completed", "blocked") }));
+const tools = listOf(shape({ name: text }));
+const briefing = shape({ folder: text, platform: text, date: text, rules: text });
+const spent = shape({
+  cost: number,
+  usage: shape({
+    inputTokens: number,
+    outputTokens: number,
+    cacheReadTokens: optional(number),
+    cacheWriteTokens: optional(number),
+  }),
+});
+
+const state = shape({
+  id: text,
+  folder: text,
+  createdAt: number,
+  title: text,
+  model: text,
+  systemOverride: optional(text),
+  system: text,
+  tools,
+  briefing,
+  messages,
+  tasks,
+  spent,
+  measured: optional(shape({ tokens: number, messages: number })),
+});
+
+const laterRecord = variants("type", {
+  user: shape({ message: variants("role", { user }), briefing: optional(briefing) }),
+  assistant: shape({ message: variants("role", { assistant }), spent: optional(spent) }),
+  result: shape({ result, tasks: optional(tasks) }),
+  spent: shape({ spent }),
+  rebased: shape({
+    reason: text,
+    changes: shape({
+      model: optional(text),
+      systemOverride: (value) => text(value ?? ""),
+      system: optional(text),
+      tools: optional(tools),
+      briefing: optional(briefing),
+      messages: optional(messages),
+    }),
+  }),
+});
+
+/** Any record but `began`. */
+export function isLaterRecord(value: unknown): value is ConversationRecord {
+  return laterRecord(value);
+}
+
+/** The state that a file of the given version holds. Throws the reason if this program can't use it. */
+export function storedState(version: unknown, value: unknown): ConversationState {
+  if (typeof version === "number" && version > 1) {
+    throw new Error(`it has format version ${version}; if it is a conversation, upgrade indusagi-agent to read it`);
+  }
+  if (version !== 1 || !state(value)) throw new Error("it is not a conversation; move it away or name another file");
+  return value as ConversationState;
+}

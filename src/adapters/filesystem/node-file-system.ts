@@ -1,0 +1,100 @@
+import { createHash } from "node:crypto";
+import { constants, type Dirent, type Stats } from "node:fs";
+import { access, mkdir, open, readdir, stat } from "node:fs/promises";
+import { dirname } from "node:path";
+import { fail, ok } from "../../domain/result.js";
+import type { EntryKind, FileContent, FileFailure, FileSystem } from "../../ports/files.js";
+import type { Result } from "../../ports/result.js";
+import { causeOf, MISSING, NOT_A_FOLDER, notAFile, READ_ONLY, tooLarge } from "./file-failures.js";
+import { PathQueues } from "./path-queues.js";
+import { errorCode } from "./private-files.js";
+import { realPathOf } from "./real-path.js";
+import { rewriteFile, swapIn } from "./safe-write.js";
+
+type Outcome<T> = Promise<Result<T, FileFailure>>;
+
+const CHUNK_BYTES = 256 * 1024;
+const DIGEST = "sha256";
+/** Before the umask. */
+const NEW_FILE_MODE = 0o666;
+const FAILURES: Record<string, FileFailure> = { ENOENT: MISSING, ENOTDIR: NOT_A_FOLDER };
+
+/** The real file system. Agents that share files must share one, since it holds the queues behind `exclusively`. */
+export function createFileSystem(): FileSystem {
+  const queues = new PathQueues();
+  return {
+    realPath: (path) => realPathOf(path).then((real) => ok(real), failed),
+    kindOf: (path) => stat(path).then(kindOf, () => undefined),
+    list: (path) => list(path).catch(failed),
+    read: (path, maxBytes) => read(path, maxBytes).catch(failed),
+    scan: (path, maxBytes, onChunk) => scan(path, maxBytes, onChunk).catch(failed),
+    write: (path, bytes) => write(path, bytes).catch(failed),
+    exclusively: (path, change) => queues.run(path, change),
+  };
+}
+
+function failed(thrown: unknown): Result<never, FileFailure> {
+  return fail(FAILURES[errorCode(thrown) ?? ""] ?? { code: "failed", message: causeOf(thrown) });
+}
+
+function kindOf(entry: Stats | Dirent): EntryKind {
+  if (entry.isFile()) return "file";
+  if (entry.isDirectory()) return "directory";
+  return entry.isSymbolicLink() ? "symlink" : "other";
+}
+
+async function list(path: string) {
+  const entries = await readdir(path, { withFileTypes: true });
+  const named = entries.map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
+  return ok(named.sort((a, b) => (a.name < b.name ? -1 : 1)));
+}
+
+async function read(path: string, maxBytes: number): Outcome<FileContent> {
+  const chunks: Uint8Array[] = [];
+  const digest = await scan(path, maxBytes, (chunk) => chunks.push(Buffer.from(chunk)));
+  return digest.ok ? ok({ bytes: Buffer.concat(chunks), digest: digest.value }) : digest;
+}
+
+async function scan(path: string, maxBytes: number, onChunk: (chunk: Uint8Array) => void): Outcome<string> {
+  const found = await stat(path);
+  if (!found.isFile()) return fail(notAFile(kindOf(found)));
+  if (found.size > maxBytes) return fail(tooLarge(maxBytes));
+  // Without blocking, in case a pipe has just taken the file's place.
+  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const hash = createHash(DIGEST);
+    // The size is only a hint: files grow, and those in /proc claim to be empty.
+    const buffer = Buffer.allocUnsafe(Math.min(found.size + 1024, CHUNK_BYTES));
+    for (let total = 0; ; ) {
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, null);
+      if (bytesRead === 0) break;
+      total += bytesRead;
+      if (total > maxBytes) return fail(tooLarge(maxBytes));
+      const chunk = buffer.subarray(0, bytesRead);
+      hash.update(chunk);
+      onChunk(chunk);
+      if (total === found.size && bytesRead < buffer.length) break;
+    }
+    return ok(hash.digest("hex"));
+  } finally {
+    await file.close();
+  }
+}
+
+async function write(path: string, bytes: Uint8Array): Outcome<string> {
+  const target = await realPathOf(path);
+  const old = await stat(target).catch((thrown) =>
+    errorCode(thrown) === "ENOENT" ? undefined : Promise.reject(thrown),
+  );
+  if (old) {
+    if (!old.isFile()) return fail(notAFile(kindOf(old)));
+    // A rename would get past both checks, and root past the second.
+    if ((old.mode & 0o222) === 0) return fail(READ_ONLY);
+    await access(target, constants.W_OK);
+    await rewriteFile(target, bytes, old);
+  } else {
+    await mkdir(dirname(target), { recursive: true });
+    await swapIn(target, bytes, NEW_FILE_MODE);
+  }
+  return ok(createHash(DIGEST).update(bytes).digest("hex"));
+}
