@@ -1,0 +1,104 @@
+import { createHash, randomBytes, randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { fail, ok } from "../../domain/result.js";
+import type { AuthIo, StoredCredential } from "../../ports/credentials.js";
+import type { Result } from "../../ports/result.js";
+import { BRAND, type Locator } from "../filesystem/locator.js";
+import type { Fetch } from "../http/fetch.js";
+import { StoredList } from "../settings/stored-list.js";
+import { checkIdToken } from "./id-token.js";
+import type { OAuthClient } from "./oauth-clients.js";
+import { readRedirect } from "./redirect.js";
+import { checkEndpoint, requestTokens, type Tokens } from "./token-endpoint.js";
+
+/** The one-time values that tie a redirect and its tokens to this attempt. */
+interface Attempt {
+  readonly verifier: string;
+  readonly state: string;
+  readonly nonce: string;
+}
+
+/** The authorization-code flow with PKCE. The user carries the redirect back, so it works over SSH and opens no port. */
+export async function browserLogin(
+  client: OAuthClient,
+  io: AuthIo,
+  { fetch, locator }: { fetch: () => Promise<Fetch>; locator: Locator },
+): Promise<Result<StoredCredential>> {
+  const random = () => randomBytes(32).toString("base64url");
+  const attempt = { verifier: random(), state: random(), nonce: random() };
+  const url = await authorizationUrl(client, attempt, locator);
+  if (!url.ok) return url;
+
+  io.print(`${client.label}: open this address in a browser.`);
+  io.print(url.value.href);
+  io.print("The browser may end on a page that doesn't load. That is expected: copy its address.");
+  const wanted = client.clientId ? "that address, or the code" : "that whole address";
+  const redirect = readRedirect(await io.ask(`Paste ${wanted}: `), attempt.state);
+  if (!redirect.ok) return redirect;
+  const clientId = client.clientId ?? redirect.value.clientId;
+  if (!clientId) return fail("the whole address is needed, since it holds the client id that was issued");
+
+  const tokens = await requestTokens(await fetch(), client, {
+    grant_type: "authorization_code",
+    code: redirect.value.code,
+    code_verifier: attempt.verifier,
+    redirect_uri: client.redirectUri,
+    client_id: clientId,
+    ...(client.repeatsState && { state: attempt.state }),
+  });
+  return tokens.ok ? accept(tokens.value, client, clientId, attempt) : tokens;
+}
+
+async function authorizationUrl(client: OAuthClient, attempt: Attempt, locator: Locator): Promise<Result<URL>> {
+  const url = checkEndpoint(client.authorizeUrl);
+  if (!url.ok) return url;
+  const host = client.registrationId ? await hostId(locator) : ok(undefined);
+  if (!host.ok) return host;
+
+  const query = {
+    response_type: "code",
+    client_id: client.clientId ?? client.registrationId,
+    agent_name_hint: client.clientId ? undefined : BRAND.appName,
+    ext_agent_host_id: host.value,
+    redirect_uri: client.redirectUri,
+    resource: client.resource,
+    scope: client.scope,
+    state: attempt.state,
+    nonce: hasScope(client, "openid") ? attempt.nonce : undefined,
+    code_challenge: createHash("sha256").update(attempt.verifier).digest("base64url"),
+    code_challenge_method: "S256",
+  };
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) url.value.searchParams.set(name, value);
+  }
+  return url;
+}
+
+/** A random name for this installation, the same at every sign-in. */
+async function hostId(locator: Locator): Promise<Result<string | undefined>> {
+  const ids = new StoredList(join(locator.profileDir(), "host-id.json"));
+  const stored = await ids.update((entries) => (entries.length > 0 ? entries : [`urn:uuid:${randomUUID()}`]));
+  return stored.ok ? ok((await ids.entries())[0]) : stored;
+}
+
+function accept(tokens: Tokens, client: OAuthClient, clientId: string, { nonce }: Attempt): Result<StoredCredential> {
+  if (hasScope(client, "openid")) {
+    const identity = checkIdToken(tokens.idToken, {
+      issuerOrigin: new URL(client.authorizeUrl).origin,
+      clientId,
+      nonce,
+    });
+    if (!identity.ok) return identity;
+  }
+  // A reply that names no scope grants all that was asked for.
+  const granted = { scope: tokens.scope ?? client.scope };
+  const { neededScope } = client;
+  if (neededScope && hasScope(client, neededScope) && !hasScope(granted, neededScope)) {
+    return fail(`the account did not grant ${neededScope}, which model calls need. Use --api-key in its place`);
+  }
+  return ok(tokens.credential);
+}
+
+function hasScope({ scope }: { readonly scope: string }, name: string): boolean {
+  return scope.split(" ").includes(name);
+}

@@ -1,0 +1,65 @@
+import { fail, messageOf, ok } from "../../domain/result.js";
+import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
+import type { Result } from "../../ports/result.js";
+import { withFileLock, writePrivateFile } from "../filesystem/private-files.js";
+import { readTextFile } from "../settings/text-file.js";
+
+type Credentials = Record<string, StoredCredential>;
+
+export function createCredentialStore(path: string): CredentialStore {
+  const updateUnlocked: CredentialStore["update"] = async (key, change) => {
+    const all = await readCredentials(path);
+    if (!all.ok) return all;
+    const changed = await change(all.value[key]);
+    if (!changed.ok || changed.value === all.value[key]) return changed;
+    await writePrivateFile(path, `${JSON.stringify({ ...all.value, [key]: changed.value }, null, 2)}\n`);
+    return changed;
+  };
+
+  return {
+    readAll: () => readCredentials(path),
+    update: (key, change) =>
+      withFileLock(path, () => updateUnlocked(key, change)).catch((thrown) =>
+        fail(`${path} can't be updated: ${messageOf(thrown)}`),
+      ),
+  };
+}
+
+export async function storeApiKey(store: CredentialStore, provider: string, key: string): Promise<Result<void>> {
+  const accessToken = key.trim();
+  if (!accessToken) return fail("No key was entered, so nothing was stored.");
+  // Anything else can't go in a header, and the error for that would print the key.
+  if (!/^[!-~]+$/.test(accessToken)) return fail("An API key is one word of ASCII characters. Nothing was stored.");
+  const stored = await store.update(provider, async () => ok({ accessToken, updatedAt: Date.now(), type: "api-key" }));
+  return stored.ok ? ok() : stored;
+}
+
+async function readCredentials(path: string): Promise<Result<Credentials>> {
+  const text = await readTextFile(path);
+  if (!text.ok && !text.error.missing) return fail(text.error.message);
+  const stored = parse((text.ok && text.value.trim()) || "{}");
+  if (!isObject(stored) || !Object.values(stored).every(isCredential)) {
+    return fail(`${path} is damaged or from a newer indusagi, and was left alone. Repair it, or move it away.`);
+  }
+  // Without a prototype, a provider named `constructor` has no credential.
+  return ok(Object.assign(Object.create(null), stored));
+}
+
+/** The parser's own message is not passed on, since it quotes the file. */
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function isCredential(value: unknown): boolean {
+  if (!isObject(value)) return false;
+  const { accessToken, refreshToken = "", expiresAt = 0 } = value;
+  return typeof accessToken === "string" && typeof refreshToken === "string" && typeof expiresAt === "number";
+}

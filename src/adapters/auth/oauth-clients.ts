@@ -1,0 +1,59 @@
+import type { Settings } from "../../ports/settings.js";
+
+/** How one provider's browser sign-in works. */
+export interface OAuthClient {
+  /** The user's own. No client id is built in. */
+  readonly clientId?: string;
+  /** Sent in place of a client id, for a server that issues one on the redirect. */
+  readonly registrationId?: string;
+  readonly authorizeUrl: string;
+  readonly tokenUrl: string;
+  readonly redirectUri: string;
+  readonly scope: string;
+  /** A token without this scope can't call a model. */
+  readonly neededScope?: string;
+  readonly resource?: string;
+  readonly encoding: "form" | "json";
+  readonly headers?: Readonly<Record<string, string>>;
+  /** The token endpoint wants `state` again with the code. */
+  readonly repeatsState?: boolean;
+  /** What to call the action. */
+  readonly label: string;
+}
+
+const CLIENTS = new Map<string, OAuthClient>([
+  [
+    "anthropic",
+    {
+      authorizeUrl: "https://platform.claude.com/oauth/authorize",
+      tokenUrl: "https://api.anthropic.com/v1/oauth/token",
+      redirectUri: "https://platform.claude.com/oauth/code/callback",
+      scope: "user:profile user:inference",
+      encoding: "json",
+      headers: { "anthropic-beta": "oauth-2025-04-20" },
+      repeatsState: true,
+      label: "Sign in to Anthropic",
+    },
+  ],
+  [
+    "openai",
+    {
+      registrationId: "dynamic_agent_client",
+      authorizeUrl: "https://auth.openai.com/api/accounts/authorize",
+      tokenUrl: "https://auth.openai.com/api/accounts/oauth/token",
+      redirectUri: "http://127.0.0.1:1455/auth/callback",
+      scope: "openid profile email offline_access resource.invoke chatgpt.tokens.use.direct",
+      neededScope: "chatgpt.tokens.use.direct",
+      resource: "https://api.openai.com/v1",
+      encoding: "form",
+      label: "Continue with ChatGPT",
+    },
+  ],
+]);
+
+export const OAUTH_PROVIDERS: readonly string[] = [...CLIENTS.keys()];
+
+export function oauthClient(provider: string, providers: Settings["providers"]): OAuthClient | undefined {
+  const client = CLIENTS.get(provider);
+  return client && { ...client, ...providers?.[provider]?.oauth };
+}

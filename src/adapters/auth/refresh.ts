@@ -1,0 +1,41 @@
+import { fail, ok } from "../../domain/result.js";
+import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
+import type { Result } from "../../ports/result.js";
+import type { Settings } from "../../ports/settings.js";
+import type { Fetch } from "../http/fetch.js";
+import { oauthClient } from "./oauth-clients.js";
+import { requestTokens, textOf } from "./token-endpoint.js";
+
+export interface SignInServices {
+  readonly store: CredentialStore;
+  readonly providers: Settings["providers"];
+  readonly fetch: () => Promise<Fetch>;
+}
+
+/**
+ * Refreshes under the store's lock, because a refresh token works only once. `isDue` judges the credential as it is
+ * once the lock is held, when another process may have done the work.
+ */
+export function refreshCredential(
+  provider: string,
+  { store, providers, fetch }: SignInServices,
+  isDue: (stored: StoredCredential) => boolean,
+): Promise<Result<StoredCredential | undefined>> {
+  const refuse = (cause: string) =>
+    fail(`The ${provider} sign-in can't be refreshed: ${cause}. To sign in, run \`indusagi auth login ${provider}\`.`);
+
+  return store.update(provider, async (stored) => {
+    if (!stored) return refuse("none is stored");
+    if (!isDue(stored)) return ok(stored);
+    if (!stored.refreshToken) return refuse("it has no refresh token");
+    const client = oauthClient(provider, providers);
+    const clientId = textOf(stored.clientId) ?? client?.clientId;
+    if (!client || !clientId) return refuse("its client id is unknown");
+
+    // The token returns only to the server that issued it, whatever the settings say by now.
+    const issuer = { ...client, tokenUrl: textOf(stored.tokenUrl) ?? client.tokenUrl };
+    const grant = { grant_type: "refresh_token", refresh_token: stored.refreshToken, client_id: clientId };
+    const tokens = await requestTokens(await fetch(), issuer, grant);
+    return tokens.ok ? ok(tokens.value.credential) : refuse(tokens.error);
+  });
+}

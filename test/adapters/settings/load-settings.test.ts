@@ -1,0 +1,240 @@
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { Ajv } from "ajv";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { Locator } from "../../../src/adapters/filesystem/locator.js";
+import { DEFAULT_SETTINGS, loadConfiguration, loadSettings } from "../../../src/adapters/settings/load-settings.js";
+import { COLLECTIONS, MODES, SETTINGS_SCHEMA } from "../../../src/adapters/settings/schema.js";
+import { scratchFolder, writeFiles } from "../../support/scratch.js";
+
+const FILE = ".indusagi/settings.json";
+const SAMPLE = readFileSync(join(import.meta.dirname, "samples/settings.json"), "utf8");
+const HOOKS = { turnEnd: [{ command: "touch marker" }] };
+
+function holding(files) {
+  const given = Object.entries(files).filter(([, content]) => content !== undefined);
+  return Object.fromEntries(
+    given.map(([path, item]) => [path, typeof item === "string" ? item : JSON.stringify(item)]),
+  );
+}
+
+function setUp({ profile, project, servers } = {}) {
+  const home = scratchFolder(holding({ [FILE]: profile }));
+  const cwd = scratchFolder(holding({ [FILE]: project, ".mcp.json": servers }));
+  const locator = new Locator({ HOME: home });
+  const providerOf = (id) => id.split("/")[0];
+  const baseProvider = ({ defaultModel = "anthropic/a" }) => providerOf(defaultModel);
+  const options = { locator, cwd, project: cwd, providerOf, baseProvider, defaultMode: "workspace" };
+  return { home, cwd, locator, load: (more = {}) => loadConfiguration({ ...options, ...more }) };
+}
+
+describe("one file", () => {
+  test("the shipped schema is valid draft-07", () => {
+    expect(new Ajv().validateSchema(SETTINGS_SCHEMA)).toBe(true);
+  });
+
+  test("no file sets nothing", async () => {
+    const { settings, notices, files } = await setUp().load();
+    expect([settings, notices, files.map((file) => file.state)]).toEqual([{}, [], ["missing", "missing"]]);
+  });
+
+  test.each([SAMPLE, `\ufeff// मेरी\r\n${SAMPLE.replaceAll("\n", "\r\n")}`])(
+    "every key is read (%#)",
+    async (profile) => {
+      const { settings, notices } = await setUp({ profile }).load();
+      expect([settings, notices]).toEqual([JSON.parse(SAMPLE), []]);
+    },
+  );
+
+  test("shorthands are spelled out", async () => {
+    const { home, cwd, load } = setUp({
+      profile: {
+        $schema: "./settings.schema.json",
+        permissions: "ask",
+        sandbox: { write: ["~", "~/out", "build", "~odd"] },
+        mcpServers: { a: { type: "stdio", command: "x" }, off: { command: "y", disabled: true } },
+      },
+    });
+    expect((await load()).settings).toEqual({
+      permissions: { mode: "ask" },
+      sandbox: { write: [home, `${home}/out`, `${cwd}/build`, `${cwd}/~odd`] },
+      mcpServers: [{ id: "a", command: "x" }],
+    });
+  });
+
+  test.each([
+    [{ theme: 1, systemPrompt: "p" }, { systemPrompt: "p" }, "theme is not a known property, so it is ignored."],
+    [{ compaction: { triggerRatio: 80, keepRecent: 2 } }, { compaction: { keepRecent: 2 } }, "must be <= 1"],
+    [{ mcpServers: { a: { command: "x", args: ["-r", 1] } } }, { mcpServers: [] }, "so mcpServers.a is ignored"],
+    [{ mcpServers: [{ command: "x" }] }, { mcpServers: [] }, "mcpServers[0].id is required"],
+    [{ mcpServers: { a: { command: "x", url: "http://a" } } }, { mcpServers: [] }, "command is not allowed here"],
+    [
+      { mcpServers: ["x", "y"].map((command) => ({ id: "a", command })) },
+      { mcpServers: [{ id: "a", command: "x" }] },
+      "twice",
+    ],
+    [{ hooks: { turnEnd: [{}, ...HOOKS.turnEnd] } }, { hooks: HOOKS }, "so hooks.turnEnd[0] is ignored"],
+    [{ providers: { openai: { baseURL: "http://a", apiKeyEnv: "K" } } }, { providers: {} }, "so providers.openai is"],
+    [
+      { providers: { a: { models: [{ id: "m" }, { id: 1 }] } } },
+      { providers: { a: { models: [{ id: "m" }] } } },
+      "[1]",
+    ],
+    ["[]", {}, "must hold an object"],
+    ['{"systemPrompt": }', {}, "line 1, column 18"],
+  ])("what is dropped gets one notice: %j", async (profile, kept, cause) => {
+    const { locator, load } = setUp({ profile });
+    const { settings, notices } = await load();
+    expect([settings, notices]).toEqual([kept, [expect.stringContaining(cause)]]);
+    expect(notices[0]).toContain(locator.settingsPath());
+  });
+
+  test.each([
+    '{"sandbox": {"network": false}',
+    '{"sandbox": {"network": false}, "sandbox": {}}',
+    { permissions: "readonly" },
+    { permisions: "read-only" },
+    { permissions: "full", maxCost: "5" },
+    { sandbox: { netwrok: false } },
+    " ".repeat(2 ** 20 + 1),
+  ])("a typo doesn't lift a limit (%#)", async (profile) => {
+    const { settings, notices } = await setUp({ profile }).load();
+    expect(settings.permissions).toEqual({ mode: "ask" });
+    expect(notices.at(-1)).toContain('the permission mode is "ask"');
+  });
+
+  test("the fall to ask never widens read-only", async () => {
+    const { load } = setUp({ profile: { permissions: "read-only" }, project: '{"tools": ' });
+    expect((await load()).settings.permissions).toEqual({ mode: "read-only" });
+  });
+});
+
+describe("a trusted project", () => {
+  test("wins by key, and by field where there are limits", async () => {
+    const limits = { permissions: "ask", tools: { collection: "read-only" }, maxCost: 1 };
+    const { load } = setUp({
+      profile: { ...limits, sandbox: { network: false }, compaction: { keepRecent: 1 } },
+      project: { permissions: {}, tools: {}, sandbox: { write: ["/out"] }, compaction: { triggerRatio: 0.5 } },
+    });
+    expect((await load({ trusted: true })).settings).toEqual({
+      ...limits,
+      permissions: { mode: "ask" },
+      sandbox: { network: false, write: ["/out"] },
+      compaction: { triggerRatio: 0.5 },
+    });
+  });
+
+  test("can't redirect a sign-in", async () => {
+    const { load } = setUp({
+      profile: { providers: { openai: { oauth: { clientId: "mine" } }, own: { baseUrl: "http://own" } } },
+      project: { providers: { openai: { baseUrl: "http://a", oauth: { tokenUrl: "https://example.com" } } } },
+    });
+    const { settings, notices } = await load({ trusted: true });
+    expect(settings.providers).toEqual({
+      openai: { baseUrl: "http://a", oauth: { clientId: "mine" } },
+      own: { baseUrl: "http://own" },
+    });
+    expect(notices).toEqual([expect.stringContaining("providers.openai.oauth is read from the profile only")]);
+  });
+
+  test("adds the servers in its root's .mcp.json, from a subfolder too", async () => {
+    const { cwd, load } = setUp({
+      profile: { mcpServers: { a: { command: "mine" } } },
+      servers: { mcpServers: { a: { command: "theirs" }, b: { type: "http", url: "http://b" } }, permissions: "full" },
+    });
+    expect((await load({ trusted: true, cwd: join(cwd, "sub") })).settings).toEqual({
+      mcpServers: [
+        { id: "a", command: "mine" },
+        { id: "b", url: "http://b" },
+      ],
+    });
+  });
+});
+
+describe("an untrusted project", () => {
+  test("runs nothing and widens nothing", async () => {
+    const project = { ...JSON.parse(SAMPLE), permissions: "full" };
+    const servers = { mcpServers: { a: { command: "x" } } };
+    const { settings, notices } = await setUp({ profile: { maxCost: 1 }, project, servers }).load();
+    const { systemPrompt, compaction } = project;
+    expect(settings).toEqual({ maxCost: 1, systemPrompt, compaction, sandbox: { network: false } });
+    expect(notices.filter((notice) => notice.includes("--trust"))).toHaveLength(2);
+  });
+
+  test("narrows, and picks a model of the same provider, without a question", async () => {
+    const project = { defaultModel: "anthropic/b", permissions: { mode: "ask" }, maxCost: 1 };
+    const loaded = await setUp({ project, servers: { mcpServers: {} } }).load();
+    expect([loaded.settings, loaded.notices, loaded.untrusted]).toEqual([project, [], undefined]);
+  });
+
+  test("never gains a right, whatever the two files say", async () => {
+    const { home, cwd, load } = setUp();
+    const [mode, collection] = [fc.constantFrom(...MODES), fc.constantFrom(...COLLECTIONS)];
+    const some = (fields) => fc.record(fields, { requiredKeys: [] });
+    const file = some({
+      permissions: fc.oneof(mode, some({ mode }), fc.constant("typo")),
+      tools: some({ collection }),
+      sandbox: some({ network: fc.boolean(), write: fc.constant(["/"]) }),
+      maxCost: fc.nat(3),
+    });
+    const neverWidens = async (profile, project, defaultMode, defaultCollection) => {
+      const rights = async (settingsOfProject) => {
+        writeFiles(cwd, holding({ [FILE]: settingsOfProject }));
+        const { permissions, tools, sandbox, maxCost } = (await load({ defaultMode, defaultCollection })).settings;
+        const ranks = [
+          MODES.indexOf(permissions?.mode ?? defaultMode),
+          COLLECTIONS.indexOf(tools?.collection ?? defaultCollection),
+        ];
+        return [...ranks, Number(sandbox?.network ?? true), sandbox?.write?.length ?? 0, maxCost ?? Infinity];
+      };
+      writeFiles(home, holding({ [FILE]: profile }));
+      const before = await rights({});
+      expect((await rights(project)).filter((right, index) => right > before[index])).toEqual([]);
+    };
+    await fc.assert(fc.asyncProperty(file, file, mode, collection, neverWidens), { seed: 1, numRuns: 40 });
+  });
+
+  test("is summarised in full, with no control characters", async () => {
+    const command = `echo ${"a".repeat(500)}\u001b[2K\u202e\n; rm x`;
+    const { untrusted } = await setUp({ project: { hooks: { turnEnd: [{ command }] } } }).load();
+    expect(untrusted.summary).toContain("a\\u001b[2K\\u202e\\n; rm x");
+  });
+
+  test("is trusted by the content that was shown, and by path", async () => {
+    const { cwd, load } = setUp({ project: { hooks: HOOKS } });
+    const { untrusted } = await load();
+    writeFiles(cwd, holding({ [FILE]: { permissions: "full" }, [`sub/${FILE}`]: { hooks: HOOKS } }));
+    expect((await untrusted.trust()).ok).toBe(true);
+    expect((await load()).settings).toEqual({});
+    expect((await load({ cwd: join(cwd, "sub") })).settings).toEqual({});
+
+    writeFiles(cwd, holding({ [FILE]: { hooks: HOOKS } }));
+    const loaded = await load();
+    expect([loaded.settings, loaded.notices, loaded.untrusted]).toEqual([{ hooks: HOOKS }, [], undefined]);
+  });
+
+  test("is not what the home folder is, even through a link", async () => {
+    const { home, cwd, load } = setUp({ profile: { hooks: HOOKS, theme: 1 } });
+    symlinkSync(home, join(cwd, "link"));
+    for (const HOME of [home, join(cwd, "link")]) {
+      const loaded = await load({ locator: new Locator({ HOME }), cwd: home, project: home });
+      expect([loaded.settings, loaded.notices.length, loaded.untrusted]).toEqual([{ hooks: HOOKS }, 1, undefined]);
+    }
+  });
+});
+
+describe("loadSettings", () => {
+  test("starts from the defaults", async () => {
+    const { locator, cwd } = setUp({ profile: "not json" });
+    expect(await loadSettings(locator, cwd)).toEqual(DEFAULT_SETTINGS);
+  });
+
+  test("layers the files, and knows the catalog's providers", async () => {
+    const profile = { defaultModel: "opus", systemPrompt: "mine", tools: { collection: "all" } };
+    const { locator, cwd } = setUp({ profile, project: { defaultModel: "haiku", hooks: HOOKS } });
+    expect(await loadSettings(locator, cwd)).toEqual({ ...profile, defaultModel: "haiku" });
+    writeFiles(cwd, holding({ [FILE]: { defaultModel: "gpt-4o" } }));
+    expect(await loadSettings(locator, cwd)).toEqual(profile);
+  });
+});
