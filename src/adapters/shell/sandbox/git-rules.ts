@@ -1,0 +1,68 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { realFolder, realPath, realPaths } from "./real-path.js";
+import { accessAt, layered, type Rule, ruleAt, rulesFor } from "./rules.js";
+
+interface GitFolders {
+  /** This checkout's index and HEAD. */
+  readonly own: string;
+  /** The objects, refs, hooks and configuration. */
+  readonly common: string;
+}
+
+const MAX_POINTER_BYTES = 65_536;
+
+/**
+ * Lets git work in the checkout at `project`, and guards the files that decide what git runs. A backend that
+ * can't guard is given only those parts of an outside git folder that a commit needs.
+ */
+export function gitRules(project: string, rules: readonly Rule[], canGuard: boolean): Rule[] {
+  const entry = join(project, ".git");
+  const folders = existsSync(join(entry, "HEAD")) ? { own: entry, common: entry } : linkedFolders(entry, rules);
+  if (!folders) return [];
+  const { own, common } = folders;
+  const needed = canGuard ? [common] : ["objects", "refs", "logs", "reftable", "lfs"].map((name) => join(common, name));
+  const outside = own === entry ? [] : [own, ...needed].filter((path) => realPath(path) === path);
+  const grants = rulesFor(outside, "write", "default");
+  if (!canGuard) return grants;
+
+  const granted = layered([...rules, ...grants]);
+  const isWritable = (path: string) => accessAt(granted, path) === "write";
+  if (realPaths([common]).some(isWritable)) realFolder(join(common, "hooks"));
+  const guarded = [
+    ...["hooks", "config", "config.worktree"].map((name) => join(common, name)),
+    ...(own === entry ? [] : [entry, ...["commondir", "gitdir", "config.worktree"].map((name) => join(own, name))]),
+  ];
+  return [...grants, ...rulesFor(realPaths(guarded).filter(isWritable), "read", "guard")];
+}
+
+/**
+ * Where the `.git` file of a linked worktree or a submodule leads. A command may have written that file, so the
+ * git folder must point back to the checkout, from a place where no command could have forged that.
+ */
+function linkedFolders(entry: string, rules: readonly Rule[]): GitFolders | undefined {
+  const own = follow(entry, /^gitdir: (.+)/);
+  if (!own) return undefined;
+  const isWorktree = basename(dirname(own)) === "worktrees" && follow(join(own, "gitdir"), /(.+)/) === entry;
+  if (!isWorktree && follow(join(own, "config"), /^\s*worktree = (.+)/m) !== dirname(entry)) return undefined;
+
+  const common = isWorktree ? dirname(dirname(own)) : own;
+  const forgeable = accessAt(rules, own) === "write" && accessAt(rules, common) !== "write";
+  const refused = [own, common].some((path) => {
+    const rule = ruleAt(rules, path);
+    return rule !== undefined && rule.origin !== "default" && rule.access !== "write";
+  });
+  return forgeable || refused ? undefined : { own, common };
+}
+
+/** The real path that a small file names. */
+function follow(file: string, pattern: RegExp): string | undefined {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats?.isFile() || stats.size > MAX_POINTER_BYTES) return undefined;
+    const target = readFileSync(file, "utf8").match(pattern)?.[1];
+    return target && realPath(resolve(dirname(file), target));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,78 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { isInside } from "../../../domain/paths.js";
+import { fail, ok } from "../../../domain/result.js";
+import type { Environment } from "../../../ports/io.js";
+import type { Result } from "../../../ports/result.js";
+import { findProgram } from "../find-program.js";
+import { type Argv, type Backend, ROOT_CAPABILITIES } from "./backend.js";
+import { type Access, accessAt, type Rule, ruleAbove } from "./rules.js";
+
+const DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
+const RANK: Record<Access, number> = { none: 0, read: 1, write: 2 };
+
+export async function landlock(env: Environment): Promise<Result<Backend>> {
+  const addon = await import("@deepseek-ai/node-addon-system/landlock-run").catch(() => undefined);
+  if (!addon) return fail("the optional package @deepseek-ai/node-addon-system is not installed");
+  const launcher = withoutRootPowers([addon.launcherPath()], env);
+  if (!launcher) return fail("as root it needs setpriv, from util-linux");
+  return ok({
+    name: "landlock",
+    canBlockNetwork: false,
+    protectsGit: false,
+    prefix({ rules, outputIsFifo }) {
+      const kept = enforceable(rules);
+      const streams = [...DEVICES.filter(existsSync), ...(outputIsFifo ? ["/proc/self/fd/1"] : [])];
+      const grants = { readOnly: grantsOf(kept, "read"), readWrite: [...grantsOf(kept, "write"), ...streams] };
+      return [...launcher, ...addon.grantArgs(grants), "--"];
+    },
+    canCreateIn: (rules, folder) => holdsThroughout(enforceable(rules), folder, "write"),
+  });
+}
+
+/** Landlock leaves root its capabilities, some of which read the environment of any process. */
+function withoutRootPowers(launcher: Argv, env: Environment): Argv | undefined {
+  if (process.getuid?.() !== 0) return launcher;
+  const setpriv = findProgram("setpriv", { ...env, PATH: `/usr/bin:/bin:${env.PATH}` });
+  const kept = ROOT_CAPABILITIES.map((name) => `,+${name}`).join("");
+  return setpriv ? [setpriv, `--bounding-set=-all${kept}`, "--inh-caps=-all", ...launcher] : undefined;
+}
+
+/**
+ * Landlock only adds rights, so a folder with a stricter rule inside is granted entry by entry, and nothing new can be
+ * made directly in it. In a project that price is paid for hidden paths alone, and only for those that exist.
+ */
+function enforceable(all: readonly Rule[]): Rule[] {
+  const rules = all.filter(({ origin }) => origin !== "guard");
+  return rules.filter(({ path, access }) => {
+    const above = ruleAbove(rules, path);
+    const inProject = above?.origin === "asked" && above.access === "write";
+    return !(inProject && access === "read") && existsSync(path);
+  });
+}
+
+function holdsThroughout(rules: readonly Rule[], path: string, access: Access): boolean {
+  const isStricter = (rule: Rule) => RANK[rule.access] < RANK[access] && isInside(rule.path, path);
+  return RANK[accessAt(rules, path)] >= RANK[access] && !rules.some(isStricter);
+}
+
+/** The largest trees in which `access` holds throughout. */
+function grantsOf(rules: readonly Rule[], access: Access): string[] {
+  const cover = (path: string): string[] => {
+    if (holdsThroughout(rules, path, access)) return [path];
+    return RANK[accessAt(rules, path)] < RANK[access] ? [] : entriesOf(path).flatMap(cover);
+  };
+  return [...new Set(["/", ...rules.map(({ path }) => path)].flatMap(cover))];
+}
+
+/** Without links, whose grant would go to their target. */
+function entriesOf(folder: string): string[] {
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    // A name that isn't UTF-8 can't be passed on as an argument.
+    const usable = entries.filter((entry) => !entry.isSymbolicLink() && !entry.name.includes("\ufffd"));
+    return usable.map(({ name }) => join(folder, name));
+  } catch {
+    return [];
+  }
+}

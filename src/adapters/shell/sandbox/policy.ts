@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import { isInside } from "../../../domain/paths.js";
+import type { Environment } from "../../../ports/io.js";
+import type { Confinement } from "../../../ports/shell.js";
+import type { Backend } from "./backend.js";
+import { type Caches, prepareCaches } from "./caches.js";
+import { gitRules } from "./git-rules.js";
+import { realFolder, realPath, realPaths } from "./real-path.js";
+import { accessAt, layered, type Rule, ruleAt, rulesFor } from "./rules.js";
+import { socketGuards } from "./sockets.js";
+
+const TEMP_FOLDERS = ["/tmp", "/var/tmp", "/dev/shm"];
+
+/** Turns a confinement into rules. It looks at the disk afresh for each command, since the last may have changed it. */
+export class Policy {
+  readonly #env: Environment;
+  readonly #home: string;
+  readonly #caches: Caches;
+
+  constructor(env: Environment, home: string, cacheDir: string) {
+    this.#env = env;
+    this.#home = home;
+    this.#caches = prepareCaches(env, home, cacheDir);
+  }
+
+  rules(confinement: Confinement, backend: Backend): Rule[] {
+    const asked = this.#asked(confinement);
+    const rules = layered([...this.#defaults(layered(asked), confinement.writable.length > 0), ...asked]);
+    const projects = rules.filter(({ origin, access }) => origin === "asked" && access === "write");
+    return layered([...projects.flatMap(({ path }) => gitRules(path, rules, backend.protectsGit)), ...rules]);
+  }
+
+  /** What to add to the command's environment, so that tools write where they can. */
+  environment(rules: readonly Rule[], backend: Backend): Environment {
+    const { own, env } = this.#caches;
+    const temp = realPath(this.#env.TMPDIR || "/tmp");
+    if (!own || (temp && backend.canCreateIn(rules, temp))) return env;
+    return { ...env, TMPDIR: realFolder(join(own, "tmp")) };
+  }
+
+  /** In the order in which they win when they name one path. */
+  #asked({ hidden, writable, readable }: Confinement): Rule[] {
+    const secret = hidden.map((path) => realPath(path) ?? path);
+    const isProfile = (path: string) => secret.includes(path) && isInside(this.#caches.own ?? "", path);
+    // A real path that has since become a link would carry its grant somewhere else.
+    const grantable = (path: string) => (realPath(path) ?? path) === path && !isProfile(path);
+    return [
+      ...rulesFor(secret, "none", "asked"),
+      ...rulesFor(writable.filter(grantable), "write", "asked"),
+      ...rulesFor(readable.filter(grantable), "read", "asked"),
+    ];
+  }
+
+  #defaults(asked: readonly Rule[], mayWrite: boolean): Rule[] {
+    const { own, shared, programs } = this.#caches;
+    const temp = realPaths([...TEMP_FOLDERS, this.#env.TMPDIR]).filter((path) => path !== "/");
+    const home = realPaths([this.#home]).filter((path) => path !== "/");
+    const ofUser = [
+      ...rulesFor([...temp, ...(mayWrite ? shared : [])], "write", "default"),
+      ...rulesFor(home, "read", "default"),
+      ...rulesFor(programs, "read", "guard"),
+    ];
+    const sockets = socketGuards(this.#env, this.#home);
+    return [
+      ...ofUser.filter(({ path }) => !ruleAt(asked, path)),
+      ...sockets.filter(({ path }) => accessAt(asked, path) !== "none"),
+      ...rulesFor(own ? [own] : [], "write", "default"),
+    ];
+  }
+}
