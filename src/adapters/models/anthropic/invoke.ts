@@ -1,0 +1,58 @@
+import { BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk/client";
+import { APIError } from "@anthropic-ai/sdk/core/error";
+import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
+import { type Attempt, Exchange, type Invoke } from "../exchange.js";
+import { messagesRequest } from "./request.js";
+import { readMessagesStream } from "./stream.js";
+
+const VERTEX_VERSION = "vertex-2023-10-16";
+
+/** Takes nothing from the process's environment or from a profile on disk. */
+class Client extends BaseAnthropic {
+  constructor(options: ClientOptions) {
+    super({ ...options, authToken: null, webhookKey: null, streamIdleTimeout: null, openTelemetry: false });
+    // No option turns ANTHROPIC_CUSTOM_HEADERS off, and those would go to other providers too.
+    Reflect.get(this, "_options").defaultHeaders = undefined;
+  }
+
+  protected override _shouldResolveDefaultCredentials(): boolean {
+    return false;
+  }
+}
+
+export const invoke: Invoke = (attempt) => {
+  const exchange = new Exchange(attempt);
+  return exchange.run(async () => {
+    const client = new Client({ ...exchange.sdkOptions(), apiKey: attempt.access.secret?.value ?? null });
+    const { path, body } = addressed(attempt);
+    try {
+      // `Messages.create` would print to the console for a deprecated model, and knows only one path.
+      const events = await client.post<AsyncIterable<RawMessageStreamEvent>>(path, {
+        stream: true,
+        headers: { "content-type": "application/json", ...headersFor(attempt) },
+        body: JSON.stringify(body),
+      });
+      return await readMessagesStream(events, exchange.draft, attempt);
+    } catch (thrown) {
+      if (thrown instanceof APIError && thrown.error) return { body: JSON.stringify(thrown.error) };
+      throw thrown;
+    }
+  });
+};
+
+function addressed({ card, route, request }: Attempt): { readonly path: string; readonly body: object } {
+  const body = messagesRequest(card, request);
+  if (route.cloud?.vendor !== "google") return { path: "/v1/messages", body };
+  return {
+    path: `/publishers/anthropic/models/${encodeURIComponent(card.id).replace("%40", "@")}:streamRawPredict`,
+    body: { ...body, model: undefined, anthropic_version: VERTEX_VERSION },
+  };
+}
+
+/** Null removes a header that the SDK would send. */
+function headersFor({ route, access: { secret } }: Attempt): Record<string, string | null> {
+  if (route.cloud?.vendor === "google") return { "anthropic-version": null };
+  if (!secret) return { authorization: null };
+  if (secret.kind === "oauth") return { "anthropic-beta": "oauth-2025-04-20" };
+  return route.keyHeader ? { authorization: null, [route.keyHeader]: secret.value } : {};
+}

@@ -1,0 +1,98 @@
+import type {
+  ContentBlockParam,
+  ImageBlockParam,
+  MessageCreateParamsStreaming,
+  MessageParam,
+  Tool,
+} from "@anthropic-ai/sdk/resources/messages";
+import type { ImageBlock, Message } from "../../../ports/message.js";
+import type { ModelCard, ModelRequest } from "../../../ports/model.js";
+import { effortFor, thinkingBudget } from "../effort.js";
+
+interface Turn {
+  readonly role: "user" | "assistant";
+  readonly content: ContentBlockParam[];
+}
+
+const CACHED = { cache_control: { type: "ephemeral" } } as const;
+const MIN_THINKING_BUDGET = 1024;
+
+export function messagesRequest(card: ModelCard, request: ModelRequest): MessageCreateParamsStreaming {
+  const { system, tools } = request;
+  return {
+    model: card.id,
+    max_tokens: request.maxTokens,
+    stream: true,
+    ...thinkingOptions(card, request),
+    ...(tools.length > 0 && {
+      tools: tools.map(({ name, description, inputSchema }) => ({
+        name,
+        description,
+        input_schema: inputSchema as Tool.InputSchema,
+        // Otherwise a long file arrives in one piece, after a silence that looks like a stall.
+        ...(card.provider === "anthropic" && { eager_input_streaming: true }),
+      })),
+    }),
+    ...(system && { system: [{ type: "text", text: system, ...CACHED }] }),
+    messages: withCacheMarkers(turns(request.messages)) as MessageParam[],
+  };
+}
+
+function thinkingOptions(card: ModelCard, request: ModelRequest): Partial<MessageCreateParamsStreaming> {
+  const effort = effortFor(card, request.effort);
+  if (card.thinking === "budget") {
+    const budget = thinkingBudget(effort ?? "none", request.maxTokens);
+    return budget >= MIN_THINKING_BUDGET ? { thinking: { type: "enabled", budget_tokens: budget } } : {};
+  }
+  if (!card.thinking) return {};
+  if (effort === "none") return { thinking: { type: "disabled" } };
+  return { thinking: { type: "adaptive", display: "summarized" }, ...(effort && { output_config: { effort } }) };
+}
+
+/** Results and the user's words that follow them make one turn. */
+function turns(messages: readonly Message[]): Turn[] {
+  const turns: Turn[] = [];
+  for (const message of messages) {
+    const role = message.role === "assistant" ? "assistant" : "user";
+    const content = message.blocks.flatMap(contentOf);
+    const last = turns.at(-1);
+    if (last?.role === role) last.content.push(...content);
+    else if (content.length > 0) turns.push({ role, content });
+  }
+  return turns;
+}
+
+/** The last marker writes the cache. The one before it finds the previous entry, however many blocks lie between. */
+function withCacheMarkers(turns: Turn[]): Turn[] {
+  for (const { content } of turns.filter(({ role }) => role === "user").slice(-2)) {
+    Object.assign(content.at(-1) ?? {}, CACHED);
+  }
+  return turns;
+}
+
+function contentOf(block: Message["blocks"][number]): ContentBlockParam | ContentBlockParam[] {
+  switch (block.kind) {
+    case "text":
+      return { type: "text", text: block.text };
+    case "image":
+      return image(block);
+    case "tool_call":
+      return { type: "tool_use", id: block.id, name: block.name, input: block.input };
+    case "thinking": {
+      const redacted = block.native?.redacted;
+      if (typeof redacted === "string") return { type: "redacted_thinking", data: redacted };
+      return block.signature ? { type: "thinking", thinking: block.text, signature: block.signature } : [];
+    }
+    case "tool_result": {
+      const result = { type: "tool_result", tool_use_id: block.callId } as const;
+      // An error result may hold text only.
+      if (block.isError) return { ...result, content: block.output, is_error: true };
+      if (!block.images?.length) return { ...result, content: block.output };
+      return { ...result, content: [{ type: "text", text: block.output }, ...block.images.map(image)] };
+    }
+  }
+}
+
+function image({ mediaType, data }: ImageBlock): ImageBlockParam {
+  return { type: "image", source: { type: "base64", media_type: mediaType, data } };
+}

@@ -1,0 +1,49 @@
+import { Hash } from "@smithy/hash-node";
+import { SignatureV4 } from "@smithy/signature-v4";
+import { messageOf, ok } from "../../../domain/result.js";
+import type { Environment } from "../../../ports/io.js";
+import type { Fetch } from "../../http/fetch.js";
+import { type Access, type CloudSignIn, fatal } from "../credentials.js";
+import { awsRegion, firstSet } from "../providers.js";
+
+export interface AwsKeys {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
+}
+
+/** Signs with the keys in the environment, or else with those of AWS_PROFILE. It searches nowhere else. */
+export function createSignIn(env: Environment, fetch: Fetch, onSecret: (value: string) => void): CloudSignIn {
+  const region = awsRegion(env) ?? "us-east-1";
+  let profileKeys: (() => Promise<AwsKeys>) | undefined;
+
+  async function currentKeys(): Promise<AwsKeys> {
+    const accessKeyId = firstSet(env, ["AWS_ACCESS_KEY_ID"]);
+    if (!accessKeyId) {
+      profileKeys ??= (await import("./aws-profile.js")).profileKeys(env, region, fetch);
+      return profileKeys();
+    }
+    const secretAccessKey = firstSet(env, ["AWS_SECRET_ACCESS_KEY"]);
+    if (!secretAccessKey) throw new Error("AWS_ACCESS_KEY_ID needs AWS_SECRET_ACCESS_KEY beside it");
+    return { accessKeyId, secretAccessKey, sessionToken: firstSet(env, ["AWS_SESSION_TOKEN"]) };
+  }
+
+  return async (baseUrl) => {
+    try {
+      const credentials = await currentKeys();
+      onSecret(credentials.secretAccessKey);
+      if (credentials.sessionToken) onSecret(credentials.sessionToken);
+      const sha256 = Hash.bind(null, "sha256");
+      const signer = new SignatureV4({ service: "bedrock-mantle", region, credentials, sha256 });
+      return ok<Access>({
+        baseUrl,
+        async sign({ protocol, hostname, host, pathname }, headers, body) {
+          const request = { method: "POST", protocol, hostname, path: pathname, headers: { ...headers, host }, body };
+          return (await signer.sign(request)).headers;
+        },
+      });
+    } catch (thrown) {
+      return fatal(`could not sign in to AWS: ${messageOf(thrown)}`);
+    }
+  };
+}

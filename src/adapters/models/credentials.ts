@@ -1,0 +1,103 @@
+import { fail, ok } from "../../domain/result.js";
+import type { ProviderSecret, SecretSource } from "../../ports/credentials.js";
+import type { Environment } from "../../ports/io.js";
+import type { ModelFailure } from "../../ports/model.js";
+import type { Result } from "../../ports/result.js";
+import type { Fetch } from "../http/fetch.js";
+import { firstSet, type ProviderRow } from "./providers.js";
+
+export interface CredentialSources {
+  readonly env: Environment;
+  readonly secrets?: SecretSource;
+  /** Told of each secret before it is used, so that it can be masked. */
+  readonly onSecret?: (value: string) => void;
+}
+
+export type HeaderTable = Readonly<Record<string, string>>;
+
+/** What lets one request in. */
+export interface Access {
+  /** With no final slash. */
+  readonly baseUrl: string;
+  readonly secret?: ProviderSecret;
+  /** For a scheme that signs the request itself. Returns all the headers to send. */
+  readonly sign?: (url: URL, headers: HeaderTable, body: string) => Promise<HeaderTable>;
+}
+
+/** Keeps its tokens between requests. */
+export type CloudSignIn = (baseUrl: string) => Promise<Result<Access, ModelFailure>>;
+
+const CLOUDS = { aws: () => import("./cloud/aws.js"), google: () => import("./cloud/google.js") };
+
+/** Finds a provider's credential: in its variables, then in the store, then through its cloud's sign-in. */
+export function createAuthorizer({ env, secrets, onSecret = () => {} }: CredentialSources) {
+  const signIns = new Map<string, Promise<CloudSignIn>>();
+
+  async function hasCredential(row: ProviderRow): Promise<boolean> {
+    if (!row.baseUrl) return false;
+    if (row.keyless || firstSet(env, credentialVariables(row))) return true;
+    return (await secrets?.has(row.id)) ?? false;
+  }
+
+  async function findSecret(route: ProviderRow, signal: AbortSignal): Promise<Result<ProviderSecret | undefined>> {
+    const value = firstSet(env, route.keyVariables);
+    if (value) return ok({ kind: "api-key", value });
+    if (!secrets || cloudOf(route)) return ok(undefined);
+    return secrets.current(route.id, signal);
+  }
+
+  function cloudOf({ cloud }: ProviderRow) {
+    return cloud && firstSet(env, cloud.variables) ? cloud.vendor : undefined;
+  }
+
+  async function authorize(route: ProviderRow, fetch: Fetch, signal: AbortSignal) {
+    if (!/^https?:\/\//i.test(route.baseUrl) || !URL.canParse(route.baseUrl)) {
+      const places = [route.urlVariable ?? [], `providers.${route.id}.baseUrl in the settings`].flat();
+      return fatal(`${route.name} has no http or https URL. Set ${places.join(", or ")}`);
+    }
+    const baseUrl = route.baseUrl.replace(/\/+$/, "") + (route.path ?? "");
+    const found = await findSecret(route, signal);
+    if (!found.ok) return fatal(found.error);
+    const secret = found.value;
+    if (secret) {
+      onSecret(secret.value);
+      if (/^[ -~]+$/.test(secret.value)) return ok<Access>({ baseUrl, secret });
+      return fatal(`the key for ${route.name} holds a line break or another odd character. ${remedy(route)}`);
+    }
+
+    const vendor = cloudOf(route);
+    if (vendor) {
+      const signIn = signIns.get(vendor) ?? CLOUDS[vendor]().then((cloud) => cloud.createSignIn(env, fetch, onSecret));
+      signIns.set(vendor, signIn);
+      return untilAborted((await signIn)(baseUrl), signal);
+    }
+    return route.keyless ? ok<Access>({ baseUrl }) : fatal(`no credential for ${route.name}. ${remedy(route)}`);
+  }
+
+  return { hasCredential, authorize };
+}
+
+export function remedy(route: ProviderRow): string {
+  const variables = credentialVariables(route).join(" or ");
+  const login = `\`indusagi auth login ${route.id}\``;
+  if (route.cloud) return `Set ${variables}`;
+  return variables ? `Set ${variables}, or run ${login}` : `Run ${login}`;
+}
+
+export function fatal(message: string) {
+  return fail<ModelFailure>({ kind: "fatal", message });
+}
+
+function credentialVariables({ keyVariables, cloud }: ProviderRow): readonly string[] {
+  return [...keyVariables, ...(cloud?.variables ?? [])];
+}
+
+/** A sign-in is shared between requests, so one that is aborted stops waiting and leaves it running. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

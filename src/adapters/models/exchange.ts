@@ -1,0 +1,127 @@
+import { fail, ok } from "../../domain/result.js";
+import type { DeltaListener, ModelCard, ModelFailure, ModelReply, ModelRequest } from "../../ports/model.js";
+import type { Result } from "../../ports/result.js";
+import type { Fetch, FetchResponse } from "../http/fetch.js";
+import type { Access, HeaderTable } from "./credentials.js";
+import { classify, classifyThrown, type Refusal } from "./failures.js";
+import type { ProviderRow } from "./providers.js";
+import { ReplyDraft } from "./reply-draft.js";
+
+/** One attempt at one reply. */
+export interface Attempt {
+  readonly card: ModelCard;
+  readonly route: ProviderRow;
+  readonly access: Access;
+  readonly fetch: Fetch;
+  readonly request: ModelRequest;
+  readonly onDelta: DeltaListener;
+  readonly signal: AbortSignal;
+}
+
+export type Invoke = (attempt: Attempt) => Promise<Result<ModelReply, ModelFailure>>;
+
+/** How a stream ended. Undefined if its last event never came. */
+export type Ending = ModelReply["stop"] | ModelFailure | Refusal | undefined;
+
+export type StreamedResponse = Pick<FetchResponse, "ok" | "status" | "url" | "headers"> & {
+  readonly body: AsyncIterable<Buffer>;
+};
+
+/** How long a server has to end the body after the last event, so that its connection can be used again. */
+const LINGER_MS = 1000;
+const ACTIVITY = { kind: "activity" } as const;
+
+/** What every protocol does around its own translation: sending, watching the stream, and judging how it ended. */
+export class Exchange {
+  readonly draft: ReplyDraft;
+  private readonly connection = new AbortController();
+  /** The SDKs rewrap errors and drop parts of them, so the originals are kept here. */
+  private refusal: Refusal | undefined;
+  private networkError: unknown;
+  private firstChunk: Buffer | undefined;
+
+  constructor(private readonly attempt: Attempt) {
+    this.draft = new ReplyDraft((delta) => {
+      attempt.signal.throwIfAborted();
+      return attempt.onDelta(delta);
+    });
+  }
+
+  async run(converse: () => Promise<Ending>): Promise<Result<ModelReply, ModelFailure>> {
+    const { signal } = this.attempt;
+    const hangUp = this.connection.abort.bind(this.connection, undefined);
+    signal.addEventListener("abort", hangUp);
+    const outcome = await converse().then(
+      (ending) => this.judge(ending),
+      (thrown) => (this.refusal ? this.judge(this.refusal) : classifyThrown(this.networkError ?? thrown, this.attempt)),
+    );
+    signal.removeEventListener("abort", hangUp);
+
+    if (typeof outcome === "string") {
+      setTimeout(hangUp, LINGER_MS).unref();
+      return ok(this.draft.finish(outcome));
+    }
+    hangUp();
+    const { usage } = this.draft;
+    const failure: ModelFailure = signal.aborted ? { kind: "aborted", message: "the request was aborted" } : outcome;
+    return fail({ ...failure, ...(usage && { usage }) });
+  }
+
+  /** Adds the route's headers and signature. Throws unless the answer is a success. */
+  async post(url: string, ownHeaders: HeaderTable, body: string): Promise<StreamedResponse> {
+    const { route, access, fetch, signal } = this.attempt;
+    try {
+      const unsigned = { ...ownHeaders, "user-agent": "indusagi-agent", ...route.headers };
+      const headers = (await access.sign?.(new URL(url), unsigned, body)) ?? unsigned;
+      signal.throwIfAborted();
+      // A compressing proxy would hold deltas back.
+      const response = await fetch(url, {
+        method: "POST",
+        headers,
+        body,
+        compress: false,
+        signal: this.connection.signal,
+      });
+      const { ok, status } = response;
+      if (ok) return { ok, status, url, headers: response.headers, body: this.watch(response.body) };
+      this.refusal = { status, headers: response.headers, body: await response.text().catch(() => "") };
+      throw new Error(`HTTP ${status}`);
+    } catch (thrown) {
+      this.networkError = thrown;
+      throw thrown;
+    }
+  }
+
+  /** Options that leave an SDK no retries, clock, log or connection of its own. */
+  sdkOptions() {
+    const post = (url: string, init: { headers: Iterable<[string, string]>; body: string }) => {
+      const headers = [...init.headers].filter(([name]) => !name.startsWith("x-stainless-"));
+      return this.post(url, Object.fromEntries(headers), init.body);
+    };
+    return {
+      baseURL: this.attempt.access.baseUrl,
+      // The SDKs use no more of a response than `StreamedResponse` has.
+      fetch: post as unknown as typeof globalThis.fetch,
+      maxRetries: 0,
+      timeout: 2 ** 31 - 1,
+      logLevel: "off",
+    } as const;
+  }
+
+  /** Any bytes count as activity, since the SDKs hide pings and comments. */
+  private async *watch(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    for await (const chunk of body) {
+      this.firstChunk ??= chunk;
+      await this.attempt.onDelta(ACTIVITY);
+      yield chunk;
+    }
+  }
+
+  private judge(ending: Ending): ModelReply["stop"] | ModelFailure {
+    if (typeof ending === "string") return ending;
+    if (ending) return "kind" in ending ? ending : classify(ending, this.attempt);
+    const start = this.firstChunk?.toString("utf8", 0, 4096) ?? "";
+    if (/^\s*[[{<]/.test(start)) return classify({ status: 200, body: start }, this.attempt);
+    return { kind: "transient", message: `${this.attempt.route.name} ended its reply before it was complete` };
+  }
+}

@@ -1,0 +1,103 @@
+import { messageOf } from "../../domain/result.js";
+import { oneLine } from "../../domain/text/clip.js";
+import type { Message } from "../../ports/message.js";
+import type { ModelFailure } from "../../ports/model.js";
+import { remedy } from "./credentials.js";
+import type { Attempt } from "./exchange.js";
+
+/** An error that the provider sent. One from inside a stream has no status. */
+export interface Refusal {
+  readonly status?: number;
+  readonly headers?: { get(name: string): string | null };
+  readonly body: string;
+}
+
+const QUOTA =
+  /insufficient[_ ](quota|balance)|billing_error|spend_limit|credit balance|exceeded_current_quota|usage_limit_exceeded|user_not_eligible/i;
+const RATE_LIMIT = /rate[_ ]limit|too many requests|throttl|resource_exhausted/i;
+const OVERFLOW =
+  /(prompt|input) (is )?too long|context_length_exceeded|maximum context length|exceeds? (the )?(available )?context|exceed_context_size|context window exceeds|exceeded model token limit|input token count/i;
+const STALE_THINKING =
+  /bound to a different conversation|invalid `?signature|blocks[^"]* cannot be modified|thought[_ ]?signature|encrypted[_ ]content|required (following|'reasoning') item/i;
+const MEDIA = /\b(images?|image_url|multimodal|vision)\b/i;
+const BAD_REQUEST = /invalid_(request|prompt|argument)|authentication_error|permission_error|not_found/i;
+/** Network faults that time will not heal. */
+const MISCONFIGURED = /certificate|wrong version number|_PROXY must be|redirected|legal HTTP header/i;
+
+export function classify(refusal: Refusal, attempt: Attempt): ModelFailure {
+  const { route, card } = attempt;
+  const error = errorIn(refusal.body);
+  const status = httpStatus(error.code, refusal.status) ?? refusal.status;
+  const kind = kindOf(status, refusal.body, attempt.request.messages);
+  const advice: Readonly<Record<number, string>> = {
+    200: "That is no event stream, so check the base URL",
+    401: remedy(route),
+    404: `Check the model id "${card.id}" and the base URL`,
+  };
+  const said = `${route.name} ${status ? `answered ${status}` : "failed"}: ${tidy(error.message, attempt) || "no details"}`;
+  const hint = status && kind === "fatal" && advice[status];
+  const retryAfterMs = kind === "transient" ? waitIn(refusal) : undefined;
+  return {
+    kind,
+    message: hint ? `${said.replace(/\.$/, "")}. ${hint}` : said,
+    ...(retryAfterMs !== undefined && { retryAfterMs }),
+  };
+}
+
+export function classifyThrown(thrown: unknown, attempt: Attempt): ModelFailure {
+  const reason = tidy(messageOf(thrown), attempt);
+  const cause = reason === "aborted" ? "the connection broke during the reply" : reason;
+  return { kind: MISCONFIGURED.test(cause) ? "fatal" : "transient", message: `${attempt.route.name}: ${cause}` };
+}
+
+/** A model's decision not to answer. */
+export function declined({ card }: Attempt, reason: string): ModelFailure {
+  return { kind: "fatal", message: `${card.id} declined to answer (${reason}). Rephrase, or try another model` };
+}
+
+/** The order matters: a rate limit may speak of tokens, and an exhausted quota looks like a rate limit. */
+function kindOf(status: number | undefined, body: string, messages: readonly Message[]): ModelFailure["kind"] {
+  if (status === 401 || status === 402 || status === 403 || QUOTA.test(body)) return "fatal";
+  if (status === 429 || RATE_LIMIT.test(body)) return "transient";
+  if (OVERFLOW.test(body)) return "overflow";
+  if (status === 413 || body.includes("request_too_large")) return "too_large";
+  if (STALE_THINKING.test(body)) return "stale_thinking";
+  if (MEDIA.test(body) && messages.some(hasImage)) return "media";
+  if (status === undefined) return BAD_REQUEST.test(body) ? "fatal" : "transient";
+  return status === 408 || status === 409 || (status >= 500 && status !== 501) ? "transient" : "fatal";
+}
+
+function hasImage({ blocks }: Message): boolean {
+  return blocks.some((block) => block.kind === "image" || (block.kind === "tool_result" && block.images?.length));
+}
+
+/** Some providers put the real status in the body of a 200. */
+function httpStatus(code: unknown, sent = 200): number | undefined {
+  return sent === 200 && typeof code === "number" && code >= 400 && code < 600 ? code : undefined;
+}
+
+function errorIn(body: string): { readonly message: string; readonly code?: unknown } {
+  try {
+    const [parsed] = [JSON.parse(body)].flat();
+    const error = parsed.error ?? parsed;
+    const message = [error.metadata?.raw, error.message, error.detail, error].find((part) => typeof part === "string");
+    return { message: message ?? body, code: error.code };
+  } catch {
+    return { message: body };
+  }
+}
+
+/** Some providers quote the key that they refuse. */
+function tidy(text: string, { access: { secret } }: Attempt): string {
+  return oneLine(secret && secret.value.length >= 8 ? text.replaceAll(secret.value, "[key]") : text, 600);
+}
+
+function waitIn({ headers, body }: Refusal): number | undefined {
+  const after = headers?.get("retry-after") ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1] ?? "";
+  const readings = [
+    Number.parseFloat(headers?.get("retry-after-ms") ?? ""),
+    Number.parseFloat(after) * 1000,
+    Date.parse(after) - Date.now(),
+  ];
+  return readings.find((milliseconds) => milliseconds >= 0);
+}

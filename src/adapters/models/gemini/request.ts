@@ -1,0 +1,87 @@
+import type { AssistantBlock, JsonObject, Message, ToolResultBlock, UserBlock } from "../../../ports/message.js";
+import type { ModelCard, ModelRequest } from "../../../ports/model.js";
+import { effortFor, thinkingBudget } from "../effort.js";
+
+export interface Part {
+  readonly text?: string;
+  readonly thought?: boolean;
+  readonly thoughtSignature?: string;
+  readonly inlineData?: { readonly mimeType: string; readonly data: string };
+  readonly functionCall?: { readonly id?: string; readonly name?: string; readonly args?: JsonObject };
+  readonly functionResponse?: {
+    readonly id?: string;
+    readonly name?: string;
+    readonly response: JsonObject;
+    readonly parts?: readonly Part[];
+  };
+}
+
+/** What Google documents for a call that another model made. */
+const NO_SIGNATURE = "skip_thought_signature_validator";
+
+export function geminiRequest(card: ModelCard, request: ModelRequest): object {
+  const functionDeclarations = request.tools.map(({ name, description, inputSchema }) => ({
+    name,
+    description,
+    parametersJsonSchema: inputSchema,
+  }));
+  return {
+    generationConfig: { maxOutputTokens: request.maxTokens, thinkingConfig: thinkingConfig(card, request) },
+    ...(functionDeclarations.length > 0 && { tools: [{ functionDeclarations }] }),
+    ...(request.system && { systemInstruction: { parts: [{ text: request.system }] } }),
+    contents: contents(request.messages, /^gemini-[12]\./.test(card.id)),
+  };
+}
+
+function thinkingConfig(card: ModelCard, request: ModelRequest): object | undefined {
+  if (!card.thinking) return undefined;
+  const effort = effortFor(card, request.effort);
+  if (!effort) return { includeThoughts: true };
+  if (card.thinking === "budget") {
+    return { includeThoughts: true, thinkingBudget: thinkingBudget(effort, request.maxTokens) };
+  }
+  return { includeThoughts: true, thinkingLevel: effort === "none" ? "MINIMAL" : effort.toUpperCase() };
+}
+
+/** Models before Gemini 3 know neither call ids nor images inside a result. */
+function contents(messages: readonly Message[], isLegacy: boolean): readonly object[] {
+  const toolNames = new Map<string, string>();
+  const idOf = (id: string) => (isLegacy ? undefined : id);
+
+  function modelParts(blocks: readonly AssistantBlock[]): Part[] {
+    const firstCall = blocks.find((block) => block.kind === "tool_call");
+    return blocks.flatMap((block): Part | Part[] => {
+      const thoughtSignature = block.native?.thoughtSignature as string | undefined;
+      if (block.kind === "text") return { text: block.text, thoughtSignature };
+      if (block.kind === "thinking") {
+        return thoughtSignature ? { text: block.text, ...(block.text && { thought: true }), thoughtSignature } : [];
+      }
+      toolNames.set(block.id, block.name);
+      const standIn = block === firstCall && !isLegacy ? NO_SIGNATURE : undefined;
+      const functionCall = { id: idOf(block.id), name: block.name, args: block.input };
+      return { functionCall, thoughtSignature: thoughtSignature ?? standIn };
+    });
+  }
+
+  function resultPart({ callId, output, isError, images }: ToolResultBlock): Part {
+    const response = isError ? { error: output } : { output };
+    const parts = images?.length && !isLegacy ? images.map(userPart) : undefined;
+    return { functionResponse: { id: idOf(callId), name: toolNames.get(callId), response, parts } };
+  }
+
+  function turns(message: Message) {
+    if (message.role === "assistant") return [{ role: "model", parts: modelParts(message.blocks) }];
+    if (message.role === "user") return [{ role: "user", parts: message.blocks.map(userPart) }];
+    const looseImages = isLegacy ? message.blocks.flatMap(({ images = [] }) => images) : [];
+    return [
+      { role: "user", parts: message.blocks.map(resultPart) },
+      { role: "user", parts: looseImages.map(userPart) },
+    ];
+  }
+
+  return messages.flatMap(turns).filter(({ parts }) => parts.length > 0);
+}
+
+function userPart(block: UserBlock): Part {
+  return block.kind === "text" ? { text: block.text } : { inlineData: { mimeType: block.mediaType, data: block.data } };
+}

@@ -1,0 +1,61 @@
+import type { Attempt, Ending } from "../exchange.js";
+import { declined } from "../failures.js";
+import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
+import type { Part } from "./request.js";
+
+interface Chunk {
+  readonly error?: unknown;
+  readonly promptFeedback?: { readonly blockReason?: string };
+  readonly candidates?: readonly { content?: { parts?: readonly Part[] }; finishReason?: string }[];
+  readonly usageMetadata?: {
+    readonly promptTokenCount?: number;
+    readonly cachedContentTokenCount?: number;
+    readonly candidatesTokenCount?: number;
+    readonly thoughtsTokenCount?: number;
+  };
+}
+
+const STOPS: Readonly<Record<string, Ending>> = { STOP: "end", MAX_TOKENS: "length", CONTINUATION: "length" };
+const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
+
+export async function readGeminiStream(
+  events: AsyncIterable<string>,
+  draft: ReplyDraft,
+  attempt: Attempt,
+): Promise<Ending> {
+  let current: OpenBlock | undefined;
+  let finish: string | undefined;
+  for await (const data of events) {
+    const { error, promptFeedback, candidates, usageMetadata: usage }: Chunk = JSON.parse(data);
+    if (usage?.promptTokenCount !== undefined) {
+      const output = (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0);
+      draft.countInclusive(usage.promptTokenCount, output, usage.cachedContentTokenCount);
+    }
+    if (error) return { body: data };
+    if (promptFeedback?.blockReason) return declined(attempt, promptFeedback.blockReason);
+    for (const part of candidates?.[0]?.content?.parts ?? []) {
+      if (!part.functionCall && !part.text && !part.thoughtSignature) continue;
+      current = blockFor(part, current, draft);
+      if (part.thoughtSignature) current.native = { thoughtSignature: part.thoughtSignature };
+      await draft.append(current, part.text ?? "");
+    }
+    finish = candidates?.[0]?.finishReason ?? finish;
+  }
+  if (!finish) return undefined;
+  // The other reasons, such as a malformed call, are the model's slips.
+  return (
+    STOPS[finish] ?? (BLOCKED.test(finish) ? declined(attempt, finish) : { body: `the reply ended with ${finish}` })
+  );
+}
+
+/** A signature must go back on the part that it came with, so a block takes one at most. */
+function blockFor(part: Part, current: OpenBlock | undefined, draft: ReplyDraft): OpenBlock {
+  if (part.functionCall) {
+    const { id, name, args = {} } = part.functionCall;
+    return draft.open("tool_call", { id, name, text: JSON.stringify(args) });
+  }
+  const kind = part.thought ? "thinking" : "text";
+  if (current?.kind === kind && !(current.native && part.thoughtSignature)) return current;
+  // Blank text would be dropped from the history, and its signature with it.
+  return draft.open(part.text ? kind : "thinking");
+}

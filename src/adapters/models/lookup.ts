@@ -1,0 +1,67 @@
+import { modelName } from "../../domain/agent/usage.js";
+import { fail, ok } from "../../domain/result.js";
+import type { ModelCard } from "../../ports/model.js";
+import type { Result } from "../../ports/result.js";
+import type { Settings } from "../../ports/settings.js";
+import { CATALOG, CAUTIOUS_LIMITS } from "./catalog.js";
+
+export const SCRIPTED = "scripted";
+
+/** The catalog with the user's entries merged in. */
+export function knownCards(settings: Settings["providers"] = {}): readonly ModelCard[] {
+  const cards = new Map(CATALOG.map((card) => [modelName(card), card]));
+  for (const [provider, { models = [] }] of Object.entries(settings)) {
+    for (const model of models) {
+      const name = `${provider}/${model.id}`;
+      // An alias that the user gives is taken from the model that had it.
+      for (const [other, card] of cards) {
+        const aliases = card.aliases?.filter((alias) => !model.aliases?.includes(alias));
+        if (aliases) cards.set(other, { ...card, aliases });
+      }
+      cards.set(name, { ...CAUTIOUS_LIMITS, ...cards.get(name), ...model, provider });
+    }
+  }
+  return [...cards.values()];
+}
+
+export function findCard(name: string, cards: readonly ModelCard[], providers: readonly string[]): Result<ModelCard> {
+  const [, prefix = "", id = ""] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
+  const provider = prefix === "claude" && !providers.includes(prefix) ? "anthropic" : prefix;
+  if (provider === SCRIPTED) {
+    return ok({ provider, id, contextWindow: 200_000, maxOutputTokens: 32_000, price: { input: 0, output: 0 } });
+  }
+  if (providers.includes(provider)) {
+    // Some ids begin with their own provider's name.
+    const known = cards.find((card) => card.provider === provider && (card.id === id || card.id === name));
+    return ok(known ?? { provider, id, ...CAUTIOUS_LIMITS });
+  }
+  const card = cards.find((card) => card.aliases?.includes(name)) ?? cards.find((card) => card.id === name);
+  if (card) return ok(card);
+  if (provider) return fail(`unknown provider "${provider}" in "${name}". The providers are ${providers.join(", ")}`);
+
+  const near = nearest(name, cards);
+  const guess = near.length > 0 ? `Did you mean ${near.join(", ")}? ` : "";
+  return fail(
+    `unknown model "${name}". ${guess}\`indusagi models\` lists the catalog, and provider/id names any other`,
+  );
+}
+
+/** Ranks by the share of letter pairs in common. */
+function nearest(name: string, cards: readonly ModelCard[]): readonly string[] {
+  const wanted = letterPairs(name);
+  return [...new Set(cards.flatMap((card) => [card.id, ...(card.aliases ?? [])]))]
+    .map((candidate) => {
+      const pairs = letterPairs(candidate);
+      const shared = [...pairs].filter((pair) => wanted.has(pair)).length;
+      return { candidate, likeness: (2 * shared) / (pairs.size + wanted.size) };
+    })
+    .filter(({ likeness }) => likeness >= 0.35)
+    .sort((a, b) => b.likeness - a.likeness)
+    .slice(0, 3)
+    .map(({ candidate }) => candidate);
+}
+
+function letterPairs(text: string): ReadonlySet<string> {
+  const padded = ` ${text.toLowerCase()} `;
+  return new Set(Array.from({ length: padded.length - 1 }, (_, index) => padded.slice(index, index + 2)));
+}

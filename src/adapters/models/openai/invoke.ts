@@ -1,0 +1,38 @@
+import { type ClientOptions, OpenAI } from "openai/client";
+import { Exchange, type Invoke, type StreamedResponse } from "../exchange.js";
+import { serverEvents } from "../server-events.js";
+import { chatRequest } from "./chat-request.js";
+import { readChatStream } from "./chat-stream.js";
+import { responsesRequest } from "./responses-request.js";
+import { readResponsesStream } from "./responses-stream.js";
+
+const CHAT = { path: "/chat/completions", write: chatRequest, read: readChatStream };
+const RESPONSES = { path: "/responses", write: responsesRequest, read: readResponsesStream };
+
+/** Takes nothing from the process's environment. */
+class Client extends OpenAI {
+  constructor(options: ClientOptions) {
+    super({ ...options, adminAPIKey: null, organization: null, project: null, webhookSecret: null });
+    // No option turns OPENAI_CUSTOM_HEADERS off, and those would go to other providers too.
+    this._options.defaultHeaders = undefined;
+  }
+}
+
+export const invoke: Invoke = (attempt) => {
+  const { route, access } = attempt;
+  const isChatGptSignIn = route.id === "openai" && access.secret?.kind === "oauth";
+  const api = route.protocol === "openai-responses" || isChatGptSignIn ? RESPONSES : CHAT;
+  const exchange = new Exchange(attempt);
+  return exchange.run(async () => {
+    // The SDK insists on a key even where its header is removed.
+    const client = new Client({ ...exchange.sdkOptions(), apiKey: access.secret?.value ?? "none" });
+    const response: unknown = await client
+      .post(api.path, {
+        stream: true,
+        headers: { "content-type": "application/json", ...(!access.secret && { authorization: null }) },
+        body: JSON.stringify(api.write(attempt, isChatGptSignIn)),
+      })
+      .asResponse();
+    return api.read(serverEvents((response as StreamedResponse).body), exchange.draft, attempt);
+  });
+};

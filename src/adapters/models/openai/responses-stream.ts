@@ -1,0 +1,106 @@
+import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
+import type { Attempt, Ending } from "../exchange.js";
+import { declined } from "../failures.js";
+import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
+
+type Kind = OpenBlock["kind"];
+
+const ITEM_KINDS: Readonly<Record<string, Kind>> = {
+  message: "text",
+  reasoning: "thinking",
+  function_call: "tool_call",
+};
+const DELTA_KINDS: Readonly<Record<string, Kind>> = {
+  "response.output_text.delta": "text",
+  "response.refusal.delta": "text",
+  "response.reasoning_summary_text.delta": "thinking",
+  "response.reasoning_text.delta": "thinking",
+  "response.function_call_arguments.delta": "tool_call",
+};
+
+export async function readResponsesStream(
+  events: AsyncIterable<string>,
+  draft: ReplyDraft,
+  attempt: Attempt,
+): Promise<Ending> {
+  const output = new OutputItems(draft);
+  for await (const data of events) {
+    if (data.startsWith("[DONE]")) break;
+    const event: ResponseStreamEvent = JSON.parse(data);
+    const deltaKind = DELTA_KINDS[event.type];
+    if (deltaKind && "delta" in event && "item_id" in event) {
+      await draft.append(output.block(deltaKind, event.item_id, event.output_index), event.delta);
+    } else if (event.type === "response.reasoning_summary_part.added" && event.summary_index > 0) {
+      await draft.append(output.block("thinking", event.item_id, event.output_index), "\n\n");
+    } else if (event.type === "response.output_item.added") {
+      output.blockOf(event.item, event.output_index);
+    } else if (event.type === "response.output_item.done") {
+      await output.complete(event.item, event.output_index);
+    } else if (event.type === "response.completed" || event.type === "response.incomplete") {
+      count(event.response, draft);
+      // Azure gives the encrypted reasoning only here.
+      for (const [index, item] of (event.response.output ?? []).entries()) await output.complete(item, index);
+      return endingOf(event.response, attempt);
+    } else if (event.type === "response.failed") {
+      count(event.response, draft);
+      return { body: JSON.stringify(event.response.error ?? "the response failed") };
+    } else if (event.type === "error" || "error" in event) {
+      return { body: data };
+    }
+  }
+  return undefined;
+}
+
+/** Knows an item by its position, or by its id where a server leaves positions out. */
+class OutputItems {
+  private readonly blocks = new Map<string | number, OpenBlock>();
+
+  constructor(private readonly draft: ReplyDraft) {}
+
+  block(kind: Kind, id: string | undefined, index: number | undefined): OpenBlock {
+    const known = this.blocks.get(id ?? -1) ?? this.blocks.get(index ?? -1);
+    if (known?.kind === kind) return known;
+    const block = this.draft.open(kind);
+    for (const key of [id, index]) if (key !== undefined) this.blocks.set(key, block);
+    return block;
+  }
+
+  blockOf(item: ResponseOutputItem, index: number | undefined): OpenBlock | undefined {
+    const kind = ITEM_KINDS[item.type];
+    if (item.type !== "function_call") return kind && this.block(kind, item.id ?? undefined, index);
+    const call = this.block("tool_call", item.id ?? item.call_id, index);
+    return Object.assign(call, { id: item.call_id, name: item.name });
+  }
+
+  /** The finished item is the authority, and some servers send no deltas before it. */
+  async complete(item: ResponseOutputItem, index: number | undefined): Promise<void> {
+    const block = this.blockOf(item, index);
+    if (!block) return;
+    if (item.type === "function_call") {
+      block.text = item.arguments || block.text;
+      if (item.id) block.native = { id: item.id };
+    } else if (item.type === "message") {
+      const parts = item.content.map((part) => (part.type === "refusal" ? part.refusal : part.text));
+      if (!block.text) await this.draft.append(block, parts.join(""));
+      if (block.text) block.native = { id: item.id, ...(item.phase && { phase: item.phase }) };
+    } else if (item.type === "reasoning") {
+      const { type, id, summary = [], content, encrypted_content } = item;
+      if (!block.text) await this.draft.append(block, summary.map(({ text }) => text).join("\n\n"));
+      // Nothing is stored at the server, so an id alone could not be replayed.
+      if (encrypted_content || content?.length) {
+        block.native ??= { reasoning: { type, id, summary, encrypted_content, ...(content?.length && { content }) } };
+      }
+    }
+  }
+}
+
+function count({ usage }: Response, draft: ReplyDraft): void {
+  if (!usage) return;
+  const details: { cached_tokens?: number; cache_write_tokens?: number } = usage.input_tokens_details ?? {};
+  draft.countInclusive(usage.input_tokens, usage.output_tokens, details.cached_tokens, details.cache_write_tokens);
+}
+
+function endingOf({ status, incomplete_details }: Response, attempt: Attempt): Ending {
+  if (incomplete_details?.reason === "content_filter") return declined(attempt, "content filter");
+  return status === "incomplete" ? "length" : "end";
+}

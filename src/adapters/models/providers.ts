@@ -1,0 +1,247 @@
+import type { Environment } from "../../ports/io.js";
+import type { Protocol, ProviderSettings, Settings } from "../../ports/settings.js";
+
+/** Where a model's requests go, and in which dialect. */
+export interface Route {
+  readonly protocol: Protocol;
+  /** Empty if only the user can know it. */
+  readonly baseUrl: string;
+  /** The variable that decides the base URL. */
+  readonly urlVariable?: string;
+  /** Follows the base URL, where one host serves several APIs. */
+  readonly path?: string;
+  /** The first that is not empty holds the key. */
+  readonly keyVariables: readonly string[];
+  /** The header that takes the bare key. Without one, the key is a bearer token. */
+  readonly keyHeader?: string;
+  /** Set if the endpoint works without a key. */
+  readonly keyless?: boolean;
+  /** The cloud whose own sign-in serves when there is no key, and the variables that show it is set up. */
+  readonly cloud?: { readonly vendor: "aws" | "google"; readonly variables: readonly string[] };
+  readonly headers?: Readonly<Record<string, string>>;
+  /**
+   * - `openai`: Chat Completions takes `max_completion_tokens` and a cache key
+   * - `kimi`: every assistant message needs `reasoning_content`
+   * - `openrouter`: effort goes in `reasoning`
+   */
+  readonly dialect?: "openai" | "kimi" | "openrouter";
+}
+
+export interface ProviderRow extends Route {
+  readonly id: string;
+  readonly name: string;
+  /** The id that the provider is sent. */
+  readonly defaultModel?: string;
+  /** May be picked when no model was chosen and Anthropic has no credential. */
+  readonly fallback: boolean;
+  /** Models that take another route than the rest. The first match wins. */
+  readonly exceptions?: readonly (Partial<Route> & { readonly models: RegExp })[];
+}
+
+/** Secrets in the vendors' own variables that no row reads as a key. */
+const OTHER_SECRETS = [
+  "ANTHROPIC_AUTH_TOKEN",
+  "ANTHROPIC_IDENTITY_TOKEN",
+  "OPENAI_ADMIN_KEY",
+  "AWS_SECRET_ACCESS_KEY",
+  "AWS_SESSION_TOKEN",
+];
+
+/** What endpoints that imitate the Messages API are known to accept. */
+const CLASSIC_MESSAGES = { keyHeader: "x-api-key", headers: { "anthropic-version": "2023-06-01" } };
+
+/** The built-in providers in order of preference, then the user's own. `env` decides endpoints and default models. */
+export function providerTable(settings: Settings["providers"] = {}, env: Environment = {}): readonly ProviderRow[] {
+  const rows = builtIn(env);
+  const declared = Object.entries(settings)
+    .filter(([id]) => !rows.some((row) => row.id === id))
+    .map(([id, own]) => compatible(id, own));
+  return [...rows, ...declared].map((row) => adjusted(row, settings[row.id]));
+}
+
+export function secretVariables(settings?: Settings["providers"]): readonly string[] {
+  const keys = [...providerTable(), ...providerTable(settings)].flatMap((row) => row.keyVariables);
+  return [...new Set([...keys, ...OTHER_SECRETS])];
+}
+
+export function routeFor(row: ProviderRow, model: string): ProviderRow {
+  return { ...row, ...row.exceptions?.find(({ models }) => models.test(model)) };
+}
+
+export function firstSet(env: Environment, names: readonly string[]): string | undefined {
+  return names.map((name) => env[name]?.trim()).find(Boolean);
+}
+
+export function awsRegion(env: Environment): string | undefined {
+  return firstSet(env, ["AWS_REGION", "AWS_DEFAULT_REGION"]);
+}
+
+export function vertexLocation(env: Environment): string {
+  return firstSet(env, ["GOOGLE_VERTEX_LOCATION", "GOOGLE_CLOUD_LOCATION"]) ?? "global";
+}
+
+function builtIn(env: Environment): readonly ProviderRow[] {
+  const read = (...names: string[]) => firstSet(env, names);
+  const kimiForCoding = { baseUrl: "https://api.kimi.com/coding/v1", keyVariables: ["KIMI_API_KEY"] };
+  const hasOnlyCodingKey = read("KIMI_API_KEY") && !read("MOONSHOT_API_KEY");
+  return [
+    {
+      id: "anthropic",
+      name: "Anthropic",
+      protocol: "anthropic",
+      baseUrl: read("ANTHROPIC_BASE_URL") ?? "https://api.anthropic.com",
+      urlVariable: "ANTHROPIC_BASE_URL",
+      keyVariables: ["ANTHROPIC_API_KEY"],
+      defaultModel: "claude-sonnet-5-6",
+      fallback: true,
+    },
+    {
+      id: "openai",
+      name: "OpenAI",
+      protocol: "openai-chat",
+      dialect: "openai",
+      baseUrl: read("OPENAI_BASE_URL") ?? "https://api.openai.com/v1",
+      urlVariable: "OPENAI_BASE_URL",
+      keyVariables: ["OPENAI_API_KEY"],
+      defaultModel: "gpt-6.2-sol",
+      fallback: true,
+      // Chat Completions refuses tools together with reasoning.
+      exceptions: [{ models: /^(gpt-([5-9]|\d\d)|o\d|codex)/, protocol: "openai-responses" }],
+    },
+    {
+      id: "google",
+      name: "Google Gemini",
+      protocol: "gemini",
+      baseUrl: "https://generativelanguage.googleapis.com/v1beta",
+      keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+      keyHeader: "x-goog-api-key",
+      defaultModel: "gemini-4-neon",
+      fallback: true,
+    },
+    {
+      id: "google-vertex",
+      name: "Google Vertex",
+      protocol: "gemini",
+      baseUrl: `https://${vertexHost(vertexLocation(env))}/v1`,
+      keyVariables: [],
+      cloud: {
+        vendor: "google",
+        variables: ["GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_VERTEX_PROJECT", "GOOGLE_CLOUD_PROJECT"],
+      },
+      defaultModel: "gemini-4-neon",
+      fallback: false,
+      exceptions: [{ models: /^claude/, protocol: "anthropic" }],
+    },
+    {
+      id: "amazon",
+      name: "Amazon Bedrock",
+      protocol: "anthropic",
+      baseUrl: awsRegion(env) ? `https://bedrock-mantle.${awsRegion(env)}.api.aws` : "",
+      urlVariable: "AWS_REGION",
+      path: "/anthropic",
+      keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
+      cloud: { vendor: "aws", variables: ["AWS_ACCESS_KEY_ID", "AWS_PROFILE"] },
+      defaultModel: "anthropic.claude-sonnet-5-5",
+      fallback: false,
+      exceptions: [{ models: /^openai\./, protocol: "openai-responses", path: "/openai/v1" }],
+    },
+    {
+      id: "azure",
+      name: "Azure OpenAI",
+      protocol: "openai-responses",
+      dialect: "openai",
+      baseUrl: read("AZURE_OPENAI_ENDPOINT")?.replace(/(\/openai(\/v1)?)?\/*$/, "/openai/v1") ?? "",
+      urlVariable: "AZURE_OPENAI_ENDPOINT",
+      keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
+      defaultModel: "gpt-6.2-sol",
+      fallback: true,
+    },
+    {
+      id: "nvidia",
+      name: "NVIDIA",
+      protocol: "openai-chat",
+      baseUrl: "https://integrate.api.nvidia.com/v1",
+      keyVariables: ["NVIDIA_API_KEY"],
+      // Otherwise a queued request is answered with a ticket to poll.
+      headers: { "nvcf-poll-seconds": "3600" },
+      defaultModel: "nvidia/nemotron-3-ultra-550b-a55b",
+      fallback: true,
+    },
+    {
+      id: "kimi",
+      name: "Kimi",
+      protocol: "openai-chat",
+      dialect: "kimi",
+      baseUrl: "https://api.moonshot.ai/v1",
+      keyVariables: ["MOONSHOT_API_KEY", "KIMI_API_KEY"],
+      defaultModel: hasOnlyCodingKey ? "k3.1-pro" : "kimi-k3.1-pro",
+      fallback: true,
+      // Two services, each with its own key and its own names for the models.
+      exceptions: [
+        { models: hasOnlyCodingKey ? /./ : /^(k\d|kimi-for-coding)/, ...kimiForCoding },
+        { models: /./, keyVariables: ["MOONSHOT_API_KEY"] },
+      ],
+    },
+    {
+      id: "minimax",
+      name: "MiniMax",
+      protocol: "anthropic",
+      baseUrl: "https://api.minimax.io/anthropic",
+      keyVariables: ["MINIMAX_API_KEY"],
+      ...CLASSIC_MESSAGES,
+      defaultModel: "MiniMax-M4",
+      fallback: true,
+    },
+    {
+      id: "openrouter",
+      name: "OpenRouter",
+      protocol: "openai-chat",
+      dialect: "openrouter",
+      baseUrl: "https://openrouter.ai/api/v1",
+      keyVariables: ["OPENROUTER_API_KEY"],
+      defaultModel: "anthropic/claude-sonnet-5.6",
+      fallback: true,
+    },
+    {
+      id: "ollama",
+      name: "Ollama",
+      protocol: "openai-chat",
+      baseUrl: "http://localhost:11434/v1",
+      keyVariables: [],
+      keyless: true,
+      fallback: false,
+    },
+  ];
+}
+
+function vertexHost(location: string): string {
+  if (location === "global") return "aiplatform.googleapis.com";
+  return location.includes("-") ? `${location}-aiplatform.googleapis.com` : `aiplatform.${location}.rep.googleapis.com`;
+}
+
+function compatible(id: string, { protocol = "openai-chat", models }: ProviderSettings): ProviderRow {
+  return {
+    id,
+    name: id,
+    protocol,
+    baseUrl: "",
+    keyVariables: [],
+    keyless: true,
+    defaultModel: models?.[0]?.id,
+    fallback: false,
+    ...(protocol === "anthropic" && CLASSIC_MESSAGES),
+    ...(protocol === "gemini" && { keyHeader: "x-goog-api-key" }),
+  };
+}
+
+/** What the settings say holds for all of the provider's models. */
+function adjusted(row: ProviderRow, { baseUrl, protocol, apiKeyEnv, headers }: ProviderSettings = {}): ProviderRow {
+  const own = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
+  const overrides = {
+    ...(baseUrl && { baseUrl }),
+    ...(protocol && { protocol }),
+    ...(apiKeyEnv && { keyVariables: [apiKeyEnv], keyless: false }),
+    headers: { ...row.headers, ...Object.fromEntries(own) },
+  };
+  return { ...row, ...overrides, exceptions: row.exceptions?.map((exception) => ({ ...exception, ...overrides })) };
+}
