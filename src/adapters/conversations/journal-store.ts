@@ -1,5 +1,4 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { fail, ok } from "../../domain/result.js";
 import type { ConversationStore, ConversationSummary } from "../../ports/conversation.js";
 import { createJournal, isTaken, openJournal, readJournal } from "../filesystem/journal.js";
@@ -10,7 +9,7 @@ const EXTENSION = ".jsonl";
 
 /** Keeps each conversation as the journal `<folder>/<id>.jsonl`. `open` and `read` also take a unique start of an id. */
 export function journalStore(folder: string): ConversationStore {
-  const pathOf = (id: string) => join(folder, id + EXTENSION);
+  const pathOf = (id: string) => `${folder}/${id}${EXTENSION}`;
   const find = (id: string) => (isId(id) && existsSync(pathOf(id)) ? ok(id) : matchId(id, idsIn(folder)));
 
   function open(id: string) {

@@ -24,8 +24,11 @@ function oneOf(...allowed: unknown[]): Check {
 }
 
 function shape(fields: Record<string, Check>): Check {
-  const entries = Object.entries(fields);
-  return (value) => isObject(value) && entries.every((field) => field[1](value[field[0]]));
+  return (value) => {
+    if (!isObject(value)) return false;
+    for (const name in fields) if (!fields[name]?.(value[name])) return false;
+    return true;
+  };
 }
 
 function variants(tag: string, checks: Record<string, Check>): Check {
