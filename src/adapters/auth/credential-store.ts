@@ -8,7 +8,7 @@ type Credentials = Record<string, StoredCredential>;
 
 export function createCredentialStore(path: string): CredentialStore {
   const updateUnlocked: CredentialStore["update"] = async (key, change) => {
-    const all = await readCredentials(path);
+    const all = readCredentials(path);
     if (!all.ok) return all;
     const changed = await change(all.value[key]);
     if (!changed.ok || changed.value === all.value[key]) return changed;
@@ -17,7 +17,7 @@ export function createCredentialStore(path: string): CredentialStore {
   };
 
   return {
-    readAll: () => readCredentials(path),
+    readAll: async () => readCredentials(path),
     update: (key, change) =>
       withFileLock(path, () => updateUnlocked(key, change)).catch((thrown) =>
         fail(`${path} can't be updated: ${messageOf(thrown)}`),
@@ -34,8 +34,8 @@ export async function storeApiKey(store: CredentialStore, provider: string, key:
   return stored.ok ? ok() : stored;
 }
 
-async function readCredentials(path: string): Promise<Result<Credentials>> {
-  const text = await readTextFile(path);
+function readCredentials(path: string): Result<Credentials> {
+  const text = readTextFile(path);
   if (!text.ok && !text.error.missing) return fail(text.error.message);
   const stored = parse((text.ok && text.value.trim()) || "{}");
   if (!isObject(stored) || !Object.values(stored).every(isCredential)) {

@@ -4,7 +4,7 @@ import { type FileProblem, readTextFile } from "./text-file.js";
 
 /** Reads JSON as people type it: with a BOM, CRLF, comments or trailing commas. */
 export async function readJsonFile(path: string): Promise<Result<unknown, FileProblem>> {
-  const text = await readTextFile(path);
+  const text = readTextFile(path);
   if (!text.ok) return text;
   const { parseJson } = await import("./parse-json.js");
   const parsed = parseJson(text.value, path);

@@ -20,7 +20,7 @@ export async function loadSettings(locator: Locator, cwd: string): Promise<Setti
 
 /** The settings, with what the user should be told about them. Never fails. */
 export async function loadConfiguration(options: ConfigurationOptions): Promise<Configuration> {
-  const files = await readSourceFiles(options);
+  const files = readSourceFiles(options);
   const present = files.filter(({ text }) => text.ok || !text.error.missing);
   const missing = files.filter((file) => !present.includes(file) && file.kind !== "servers");
   const absent = missing.map(({ path }) => ({ path, state: "missing" as const }));
@@ -31,7 +31,7 @@ export async function loadConfiguration(options: ConfigurationOptions): Promise<
   return { ...merged, files: [...merged.files, ...absent] };
 }
 
-function readSourceFiles({ locator, cwd, project }: ConfigurationOptions): Promise<SourceFile[]> {
+function readSourceFiles({ locator, cwd, project }: ConfigurationOptions): SourceFile[] {
   const places: [SourceFile["kind"], string][] = [
     ["profile", locator.settingsPath()],
     ["project", locator.projectSettingsPath(cwd)],
@@ -39,7 +39,5 @@ function readSourceFiles({ locator, cwd, project }: ConfigurationOptions): Promi
     ["servers", join(project, ".mcp.json")],
   ];
   const distinct = places.filter(([, path], index) => places.findIndex((place) => place[1] === path) === index);
-  return Promise.all(
-    distinct.map(async ([kind, path]) => ({ kind, path, text: await readTextFile(path, MAX_FILE_BYTES) })),
-  );
+  return distinct.map(([kind, path]) => ({ kind, path, text: readTextFile(path, MAX_FILE_BYTES) }));
 }

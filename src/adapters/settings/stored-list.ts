@@ -11,7 +11,7 @@ export class StoredList {
 
   /** Empty if the file is damaged or newer: these lists grant rights, so doubt grants none. */
   async entries(): Promise<readonly string[]> {
-    const stored = await this.#read();
+    const stored = this.#read();
     return stored.ok ? stored.value : [];
   }
 
@@ -19,7 +19,7 @@ export class StoredList {
   async update(change: (entries: readonly string[]) => readonly string[]): Promise<Result<void>> {
     try {
       return await withFileLock(this.path, async () => {
-        const stored = await this.#read();
+        const stored = this.#read();
         if (!stored.ok) return stored;
         const entries = [...new Set(change(stored.value))];
         await writePrivateFile(this.path, `${JSON.stringify({ version: VERSION, entries }, null, 2)}\n`);
@@ -30,8 +30,8 @@ export class StoredList {
     }
   }
 
-  async #read(): Promise<Result<readonly string[]>> {
-    const text = await readTextFile(this.path);
+  #read(): Result<readonly string[]> {
+    const text = readTextFile(this.path);
     if (!text.ok) return text.error.missing ? ok([]) : fail(text.error.message);
     const damaged = fail(`${this.path} is damaged. Repair or remove it.`);
     try {

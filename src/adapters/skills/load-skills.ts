@@ -1,4 +1,4 @@
-import { readdir, realpath } from "node:fs/promises";
+import { readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { foldersDown, isInside } from "../../domain/paths.js";
 import { fail, ok } from "../../domain/result.js";
@@ -7,6 +7,7 @@ import type { Result } from "../../ports/result.js";
 import type { Skill } from "../../ports/skills.js";
 import type { Locator } from "../filesystem/locator.js";
 import { readTextFile } from "../settings/text-file.js";
+import type { parseSkill as ParseSkill } from "./parse-skill.js";
 
 interface SkillPlaces {
   readonly locator: Locator;
@@ -27,19 +28,22 @@ const MAX_FILE_BYTES = 2 ** 20;
 
 /** The skills in reach, sorted by name. The nearest to the working folder wins a name. */
 export async function loadSkills(places: SkillPlaces): Promise<{ skills: Skill[]; notices: string[] }> {
-  const files = (await Promise.all((await rootsOf(places)).map(filesIn))).flat();
+  const files = rootsOf(places).flatMap(filesIn);
+  if (files.length === 0) return { skills: [], notices: [] };
+
+  const { parseSkill } = await import("./parse-skill.js");
   const skills = new Map<string, Skill>();
   const notices: string[] = [];
-  for (const read of await Promise.all(files.map(readSkill))) {
+  for (const read of files.map((file) => readSkill(file, parseSkill))) {
     if (!read.ok) notices.push(revealed(`${read.error}. The skill is ignored.`));
     else if (read.value && !skills.has(read.value.name)) skills.set(read.value.name, read.value);
   }
   return { skills: [...skills.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), notices };
 }
 
-async function rootsOf({ locator, project, cwd }: SkillPlaces): Promise<Place[]> {
+function rootsOf({ locator, project, cwd }: SkillPlaces): Place[] {
   const under = (folder: string) => SKILL_FOLDERS.map((name) => join(folder, name));
-  const home = await realpath(locator.home).catch(() => locator.home);
+  const home = attempt(() => realpathSync.native(locator.home), locator.home);
   const folders = new Set([...foldersDown(project, cwd).reverse(), project]);
   folders.delete(home);
   return [
@@ -48,20 +52,28 @@ async function rootsOf({ locator, project, cwd }: SkillPlaces): Promise<Place[]>
   ];
 }
 
-async function filesIn({ path, boundary }: Place): Promise<Place[]> {
-  const names = await readdir(path).catch(() => []);
+function filesIn({ path, boundary }: Place): Place[] {
+  const names = attempt(() => readdirSync(path), []);
   return names.sort().map((name) => ({ path: join(path, name, "SKILL.md"), boundary }));
 }
 
 /** Gives undefined for a folder that holds no skill. */
-async function readSkill({ path, boundary }: Place): Promise<Result<Skill | undefined>> {
-  const real = await realpath(path).catch(() => path);
+function readSkill({ path, boundary }: Place, parseSkill: typeof ParseSkill): Result<Skill | undefined> {
+  const real = attempt(() => realpathSync.native(path), path);
   // The model may read a skill's folder, so such a link would open any folder to a cloned repository.
   if (!isInside(real, boundary)) return fail(`${path} links outside the project`);
-  const text = await readTextFile(real, MAX_FILE_BYTES);
+  const text = readTextFile(real, MAX_FILE_BYTES);
   if (!text.ok) return text.error.missing ? ok(undefined) : fail(text.error.message);
 
-  const { parseSkill } = await import("./parse-skill.js");
   const skill = parseSkill(text.value, basename(dirname(path)));
   return skill.ok ? ok({ ...skill.value, path: real }) : fail(`${path}: ${skill.error}`);
+}
+
+/** Most of the places that may hold skills don't exist. */
+function attempt<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
 }

@@ -16,7 +16,7 @@ export function parseSkill(source: string, folderName: string): Result<Omit<Skil
   const text = source.replace(/\r\n?/g, "\n");
   const [head, yaml] = FRONT_MATTER.exec(text) ?? [];
   if (!head || !yaml) return fail("it must start with front matter between two lines of ---");
-  const fields = readFields(yaml.replace("---", ""));
+  const fields = readFields(yaml.replace("---", "").replaceAll("\u00a0", " "));
   if (!fields.ok) return fields;
 
   const { description } = fields.value;

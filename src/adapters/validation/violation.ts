@@ -17,6 +17,7 @@ const COMPLAINTS: Readonly<Record<string, (params: Params) => string>> = {
   additionalProperties: () => "is not a known property",
   unevaluatedProperties: () => "is not a known property",
   "false schema": () => "is not allowed here",
+  minLength: ({ limit }) => (limit === 1 ? "must not be empty" : `must have at least ${limit} characters`),
   type: (params) => `must be ${[params.type].flat().join(" or ")}`,
   const: (params) => `must be ${JSON.stringify(params.allowedValue)}`,
   enum: (params) => `must be one of ${params.allowedValues.map((value: unknown) => JSON.stringify(value)).join(", ")}`,

@@ -15,6 +15,7 @@ test.each([
   ["an unquoted colon", skill("pdf", "Use when: a form\n  needs: filling"), "Use when: a form needs: filling"],
   ["a folded block", skill("pdf", ">\n  Fills\n  forms\nmetadata:\n  version: 1"), "Fills forms"],
   ["a hint that isn't YAML", skill("pdf", '"Fills \\e[2Jforms"\nargument-hint: [in] [out]'), "Fills forms"],
+  ["no-break spaces", skill("pdf", "Fills forms").replaceAll(": ", ":\u00a0"), "Fills forms"],
   ["a number", skill("pdf", "1.10"), "1.10"],
   ["no name", skill("", "Fills forms"), "Fills forms"],
 ])("%s is read", async (_name, text, description) => {
