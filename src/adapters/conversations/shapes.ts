@@ -49,7 +49,7 @@ const assistant = shape({
 const messages = listOf(variants("role", { user, assistant, tool: shape({ blocks: listOf(result) }) }));
 const tasks = listOf(shape({ title: text, status: oneOf("pending", "in_progress", "completed", "blocked") }));
 const tools = listOf(shape({ name: text }));
-const briefing = shape({ folder: text, platform: text, date: text, rules: text });
+const briefing = shape({ folder: text, platform: text, date: text, rules: text, rights: optional(text) });
 const spent = shape({
   cost: number,
   usage: shape({
