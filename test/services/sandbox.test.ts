@@ -4,6 +4,7 @@ import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { eventually } from "../adapters/shell/processes.js";
 import { scratchShell } from "../adapters/shell/shells.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
 import { BACKENDS, COMMIT, sandboxed } from "./sandboxes.js";
@@ -12,10 +13,10 @@ const HOME_FILES = { ".ssh/id": "dummy", ".netrc": "dummy", ".indusagi/auth.json
 const connect = (target) => `node -e 'net.connect(${target}).on("connect", () => process.exit())'`;
 
 async function listening(...where) {
-  const server = createServer((socket) => socket.destroy()).listen(...where);
+  const server = createServer((socket) => socket.on("error", () => {}).resume()).listen(...where);
   onTestFinished(() => void server.close());
   await once(server, "listening");
-  return server.address();
+  return server;
 }
 
 /** A repository inside the home folder, where only a rule of git's own can make it writable. */
@@ -108,11 +109,24 @@ describe.each(BACKENDS)("%s", (backend) => {
     expect(await succeeds("cat /dev/stdin >/dev/stderr; echo b >/dev/stdout", { stdin: "a" })).toBe("ab\n");
   });
 
-  it("ends what a command left behind", async () => {
-    const running = await (await sandboxed(backend)).start(`sh -c 'trap "" TERM; sleep 7777' &`);
-    await running.exit;
-    await running.stop();
-    await running.gone;
+  it.each(["stop", "killAll"])("ends what a command left behind, on %s", async (how) => {
+    const server = await listening(0, "127.0.0.1");
+    const { start, supervisor } = await sandboxed(backend);
+    const connected = once(server, "connection");
+    const stubborn = `node -e 'process.on("SIGTERM", () => {}); net.connect(${server.address().port}, "127.0.0.1")'`;
+    const running = await start(`${backend === "bubblewrap" ? "setsid" : ""} ${stubborn} &`);
+    expect(await running.exit).toMatchObject({ code: 0 });
+    const [socket] = await connected;
+    await (how === "stop" ? running.stop() : supervisor.killAll());
+    await eventually(() => expect(socket.closed).toBe(true));
+  });
+
+  it("follows no link planted in place of the temp folder or a cache", async () => {
+    const [home, folder] = [scratchFolder({ "bin/a": "" }), scratchFolder({ "cargo/config.toml": "" })];
+    const env = { TMPDIR: join(folder, "tmp"), CARGO_HOME: join(folder, "cargo") };
+    const { succeeds, isBlocked } = await sandboxed(backend, { home, folder, env });
+    await succeeds("ln -s ~/bin tmp && ln -s ~/bin cargo/registry");
+    await isBlocked("touch ~/bin/new");
   });
 
   it("commits in a linked worktree, and can't write the main checkout", async () => {
@@ -158,14 +172,14 @@ describe.each(BACKENDS.filter((backend) => backend !== "landlock"))("%s, beyond 
   });
 
   it("blocks the network when asked", async () => {
-    const { port } = await listening(0, "127.0.0.1");
+    const { port } = (await listening(0, "127.0.0.1")).address();
     const { succeeds, isBlocked } = await sandboxed(backend);
     await succeeds(connect(`${port}, "127.0.0.1"`));
     await isBlocked(connect(`${port}, "127.0.0.1"`), { network: false });
   });
 
   it("hides an agent's socket, unless it is made readable", async () => {
-    const socket = await listening(join(scratchFolder(), "agent.sock"));
+    const socket = (await listening(join(scratchFolder(), "agent.sock"))).address();
     const { succeeds, isBlocked } = await sandboxed(backend, { env: { SSH_AUTH_SOCK: socket } });
     await isBlocked(connect("process.env.SSH_AUTH_SOCK"));
     await succeeds(connect("process.env.SSH_AUTH_SOCK"), { readable: [socket] });

@@ -1,12 +1,12 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../../ports/io.js";
-import { realFolder, realPaths } from "./real-path.js";
+import { realFolder } from "./real-path.js";
 
 export interface Caches {
   /** The sandbox's own folder, from which nothing runs outside it. */
   readonly own: string | undefined;
-  /** The user's stores of downloaded source code, shared so that private and offline builds work. */
+  /** The user's stores of downloaded source code, shared so that private and offline builds work. They need not exist. */
   readonly shared: readonly string[];
   /** Programs inside those stores. */
   readonly programs: readonly string[];
@@ -55,7 +55,7 @@ export function prepareCaches(env: Environment, home: string, cacheDir: string):
   const installed = inFolder(env.XDG_CACHE_HOME || join(home, ".cache"), INSTALLED);
   return {
     own,
-    shared: shared.flatMap((path) => realFolder(path) ?? []),
+    shared,
     programs: goToolchains(goModules),
     env: Object.fromEntries([
       ...(own ? inFolder(own, redirected) : []),
@@ -69,9 +69,11 @@ function inFolder(folder: string, places: Readonly<Record<string, string>>): [st
 }
 
 function goToolchains(modules: string): string[] {
-  return realPaths([join(modules, "golang.org")]).flatMap((folder) =>
-    readdirSync(folder)
-      .filter((name) => name.startsWith("toolchain@"))
-      .map((name) => join(folder, name)),
-  );
+  try {
+    const folder = realpathSync(join(modules, "golang.org"));
+    const names = readdirSync(folder).filter((name) => name.startsWith("toolchain@"));
+    return names.map((name) => join(folder, name));
+  } catch {
+    return [];
+  }
 }

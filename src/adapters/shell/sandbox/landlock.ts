@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isInside } from "../../../domain/paths.js";
 import { fail, ok } from "../../../domain/result.js";
@@ -9,6 +9,8 @@ import { type Argv, type Backend, ROOT_CAPABILITIES } from "./backend.js";
 import { type Access, accessAt, type Rule, ruleAbove } from "./rules.js";
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
+/** SYS_MODULE, SYS_RAWIO, SYS_PTRACE, SYS_ADMIN and PERFMON. Root in a container usually has none of them. */
+const DANGEROUS_CAPABILITIES = [16n, 17n, 19n, 21n, 38n];
 const RANK: Record<Access, number> = { none: 0, read: 1, write: 2 };
 
 export async function landlock(env: Environment): Promise<Result<Backend>> {
@@ -32,7 +34,8 @@ export async function landlock(env: Environment): Promise<Result<Backend>> {
 
 /** Landlock leaves root its capabilities, some of which read the environment of any process. */
 function withoutRootPowers(launcher: Argv, env: Environment): Argv | undefined {
-  if (process.getuid?.() !== 0) return launcher;
+  const held = readFileSync("/proc/self/status", "utf8").match(/^CapEff:\s*(\w+)/m)?.[1] ?? "0";
+  if (!DANGEROUS_CAPABILITIES.some((bit) => (BigInt(`0x${held}`) >> bit) & 1n)) return launcher;
   const setpriv = findProgram("setpriv", { ...env, PATH: `/usr/bin:/bin:${env.PATH}` });
   const kept = ROOT_CAPABILITIES.map((name) => `,+${name}`).join("");
   return setpriv ? [setpriv, `--bounding-set=-all${kept}`, "--inh-caps=-all", ...launcher] : undefined;

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { isInside } from "../../../domain/paths.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Confinement } from "../../../ports/shell.js";
@@ -42,8 +42,7 @@ export class Policy {
   #asked({ hidden, writable, readable }: Confinement): Rule[] {
     const secret = hidden.map((path) => realPath(path) ?? path);
     const isProfile = (path: string) => secret.includes(path) && isInside(this.#caches.own ?? "", path);
-    // A real path that has since become a link would carry its grant somewhere else.
-    const grantable = (path: string) => (realPath(path) ?? path) === path && !isProfile(path);
+    const grantable = (path: string) => isReal(path) && !isProfile(path);
     return [
       ...rulesFor(secret, "none", "asked"),
       ...rulesFor(writable.filter(grantable), "write", "asked"),
@@ -53,18 +52,29 @@ export class Policy {
 
   #defaults(asked: readonly Rule[], mayWrite: boolean): Rule[] {
     const { own, shared, programs } = this.#caches;
-    const temp = realPaths([...TEMP_FOLDERS, this.#env.TMPDIR]).filter((path) => path !== "/");
-    const home = realPaths([this.#home]).filter((path) => path !== "/");
-    const ofUser = [
-      ...rulesFor([...temp, ...(mayWrite ? shared : [])], "write", "default"),
-      ...rulesFor(home, "read", "default"),
-      ...rulesFor(programs, "read", "guard"),
-    ];
-    const sockets = socketGuards(this.#env, this.#home);
+    const isOpen = (path: string) => path !== "/" && !ruleAt(asked, path);
+    const temp = rulesFor(realPaths(TEMP_FOLDERS).filter(isOpen), "write", "default");
+    const home = rulesFor(realPaths([this.#home]).filter(isOpen), "read", "default");
+
+    // Where a command can already write it could have planted a link, so such a place is not resolved.
+    const sofar = layered([...temp, ...home, ...asked]);
+    const isSettled = (path: string) => {
+      const place = join(realPath(dirname(path)) ?? dirname(path), basename(path));
+      return isAbsolute(path) && isOpen(place) && [path, place].every((one) => accessAt(sofar, one) !== "write");
+    };
+    const extra = [this.#env.TMPDIR ?? "", ...(mayWrite ? shared : [])].filter(isSettled);
     return [
-      ...ofUser.filter(({ path }) => !ruleAt(asked, path)),
-      ...sockets.filter(({ path }) => accessAt(asked, path) !== "none"),
+      ...temp,
+      ...rulesFor(extra.flatMap((path) => realFolder(path) ?? []).filter(isOpen), "write", "default"),
+      ...home,
+      ...rulesFor(programs.filter(isOpen).filter(isReal), "read", "guard"),
+      ...socketGuards(this.#env, this.#home).filter(({ path }) => accessAt(asked, path) !== "none"),
       ...rulesFor(own ? [own] : [], "write", "default"),
     ];
   }
+}
+
+/** A real path that has since become a link would carry its grant somewhere else. */
+function isReal(path: string): boolean {
+  return (realPath(path) ?? path) === path;
 }

@@ -61,7 +61,7 @@ const ATTEMPTS = 8;
 export async function openSandbox(host: Host): Promise<Sandbox> {
   const problems: string[] = [];
   for (const [name, tryOut] of Object.entries(process.platform === "darwin" ? ON_MACOS : ON_LINUX)) {
-    const found = await tryOut(host);
+    const found = await tryOut(host).catch((thrown) => fail(messageOf(thrown)));
     if (found.ok) return sandboxOf(found.value, host, problems);
     problems.push(`${name}: ${found.error}`);
   }
