@@ -1,0 +1,46 @@
+/** The least time between frames that nobody typed for. */
+const FRAME_MS = 25;
+
+/** Decides when to draw: at once after a key, at a steady rate under a stream, and never when nothing changes. */
+export class FrameClock {
+  readonly #draw: () => void;
+  #immediate: NodeJS.Immediate | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #dueAt = Infinity;
+  #drawnAt = 0;
+
+  constructor(draw: () => void) {
+    this.#draw = draw;
+  }
+
+  /** As soon as the input that has already arrived is handled. */
+  now(): void {
+    this.#immediate ??= setImmediate(this.#tick);
+  }
+
+  soon(): void {
+    this.after(Math.min(FRAME_MS, this.#drawnAt + FRAME_MS - Date.now()));
+  }
+
+  /** Unless a frame is due sooner. */
+  after(ms: number): void {
+    const dueAt = Date.now() + Math.max(0, ms);
+    if (dueAt >= this.#dueAt) return;
+    clearTimeout(this.#timer);
+    this.#dueAt = dueAt;
+    this.#timer = setTimeout(this.#tick, Math.max(0, ms));
+  }
+
+  cancel(): void {
+    clearImmediate(this.#immediate);
+    clearTimeout(this.#timer);
+    this.#immediate = undefined;
+    this.#dueAt = Infinity;
+  }
+
+  readonly #tick = (): void => {
+    this.cancel();
+    this.#drawnAt = Date.now();
+    this.#draw();
+  };
+}

@@ -1,0 +1,132 @@
+import { printable } from "../../../domain/text/printable.js";
+import type { CommandHelp } from "../../../ports/view.js";
+import { accept, type Suggestion, suggestCommands, suggestFiles, triggerAt } from "./completion.js";
+import { type Draft, EMPTY_DRAFT, edit, insert, moveByLine, replace, withText } from "./editor.js";
+import { History } from "./history.js";
+import { type Line, Pastes } from "./pastes.js";
+
+export interface Menu {
+  readonly items: readonly Suggestion[];
+  readonly selected: number;
+}
+
+export interface CompletionSources {
+  commands(): readonly CommandHelp[];
+  /** Asks for a fresh list of files, to be passed to `offerFiles`. */
+  wantFiles(): void;
+}
+
+const STEPS: Readonly<Record<string, -1 | 1>> = { up: -1, "ctrl+p": -1, down: 1, "ctrl+n": 1 };
+
+/** The line being written, with its paste chips, history and completion menu. */
+export class Composer {
+  readonly history = new History();
+  readonly #pastes = new Pastes();
+  readonly #sources: CompletionSources;
+  #draft = EMPTY_DRAFT;
+  #menu: Menu | undefined;
+  /** Undefined unless a mention is being typed. */
+  #files: readonly string[] | undefined;
+
+  constructor(sources: CompletionSources) {
+    this.#sources = sources;
+  }
+
+  get draft(): Draft {
+    return this.#draft;
+  }
+
+  get menu(): Menu | undefined {
+    return this.#menu;
+  }
+
+  get line(): Line {
+    return this.#pastes.unfold(this.#draft.text);
+  }
+
+  get isEmpty(): boolean {
+    return this.#draft.text.trim() === "";
+  }
+
+  insert(line: Line): void {
+    this.#change(insert(this.#draft, this.#pastes.fold(line)));
+  }
+
+  /** Replaces the text, without opening a menu. */
+  show(line: Line): void {
+    this.#draft = withText(this.#draft, printable(this.#pastes.fold(line)));
+    this.#menu = undefined;
+  }
+
+  /** Puts unsent lines back, ahead of whatever has been typed since. */
+  giveBack(lines: readonly Line[]): void {
+    const all = this.isEmpty ? lines : [...lines, this.line];
+    this.show(all.flatMap((line, index) => (index > 0 ? ["\n", ...line] : line)));
+  }
+
+  /** Empties the editor so that ctrl+y brings the text back. */
+  discard(): void {
+    this.history.rewind();
+    this.#change({ ...EMPTY_DRAFT, killed: this.#draft.text });
+  }
+
+  take(): Line {
+    const { line } = this;
+    const killed = this.#pastes.unfold(this.#draft.killed);
+    this.#pastes.clear();
+    this.#change({ ...EMPTY_DRAFT, killed: this.#pastes.fold(killed) });
+    this.history.add(line);
+    return line;
+  }
+
+  offerFiles(files: readonly string[]): void {
+    if (!this.#files) return;
+    this.#files = files;
+    this.#change(this.#draft);
+  }
+
+  /** Whether the open menu used the key up. Enter on a finished command completes it and is passed on. */
+  pressInMenu(key: string): boolean {
+    const trigger = triggerAt(this.#draft);
+    const item = this.#menu?.items[this.#menu.selected];
+    if (!this.#menu || !trigger || !item) return false;
+    const { items, selected } = this.#menu;
+    const step = STEPS[key];
+    if (key === "enter" && item.complete) {
+      this.#draft = replace(this.#draft, trigger.start, item.text);
+      this.#menu = undefined;
+      return false;
+    }
+    if (step) this.#menu = { items, selected: (selected + step + items.length) % items.length };
+    else if (key === "tab" || key === "enter") this.#change(accept(this.#draft, trigger, item));
+    else if (key === "escape") this.#menu = undefined;
+    else return false;
+    return true;
+  }
+
+  press(key: string): void {
+    const step = STEPS[key];
+    const edited = step ? moveByLine(this.#draft, step) : edit(this.#draft, key);
+    if (edited) {
+      if (edited !== this.#draft) this.#change(edited);
+      return;
+    }
+    const recalled = this.history.walk(step === -1 ? "back" : "forward", this.line);
+    if (recalled) this.show(recalled);
+  }
+
+  #change(draft: Draft): void {
+    this.#draft = draft;
+    const trigger = triggerAt(draft);
+    if (trigger?.sign !== "@") this.#files = undefined;
+    else if (!this.#files) {
+      this.#files = [];
+      this.#sources.wantFiles();
+    }
+    const items =
+      trigger?.sign === "/"
+        ? suggestCommands(this.#sources.commands(), trigger.query)
+        : suggestFiles(this.#files ?? [], trigger?.query ?? "");
+    this.#menu = items.length > 0 ? { items, selected: 0 } : undefined;
+  }
+}

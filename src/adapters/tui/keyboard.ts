@@ -1,0 +1,177 @@
+import { fullText, type Line, pasted, shownText } from "./input/pastes.js";
+import { isCommand, type SessionLink } from "./session-link.js";
+import { ApprovalDialog, type Dialog } from "./state/dialog.js";
+import type { ViewState } from "./state/view-state.js";
+
+/** What keys can ask of the world outside the view's state. */
+export interface KeyEffects {
+  /** The rows that one page of scrolling covers. */
+  pageHeight(): number;
+  remember(line: Line): void;
+  editOutside(): void;
+  redraw(): void;
+  suspend(): void;
+  /** Ends the process as Ctrl+C would at a shell, for a session that doesn't stop when asked. */
+  interrupt(): void;
+}
+
+const QUIT_HINT = "Press ctrl+c again to quit.";
+const BUTTON_STEPS: Readonly<Record<string, -1 | 1>> = { left: -1, up: -1, right: 1, down: 1 };
+
+/** Decides what each key means. It goes to the first that wants it: scrolling, a dialog, the menu, the view, the editor. */
+export class Keyboard {
+  readonly #state: ViewState;
+  readonly #link: SessionLink;
+  readonly #effects: KeyEffects;
+
+  constructor(state: ViewState, link: SessionLink, effects: KeyEffects) {
+    this.#state = state;
+    this.#link = link;
+    this.#effects = effects;
+  }
+
+  type(text: string, how: "text" | "paste"): void {
+    const state = this.#state;
+    const { dialog, composer } = state;
+    state.hint = undefined;
+    state.helpOpen = text === "?" && how === "text" && composer.draft.text === "" && !dialog && !state.helpOpen;
+    if (dialog?.hasField) dialog.type(text);
+    else if (!state.helpOpen) {
+      if (dialog) dialog.selected = undefined;
+      composer.insert(how === "paste" ? pasted(text) : [text]);
+    }
+  }
+
+  press(key: string): void {
+    const state = this.#state;
+    const { dialog, composer, hint, helpOpen } = state;
+    state.hint = undefined;
+    state.helpOpen = false;
+    if ((helpOpen && key === "escape") || this.#scroll(key) || this.#pressAnywhere(key)) return;
+    if (key === "ctrl+c") this.#cancel(hint === QUIT_HINT);
+    else if (dialog) this.#pressInDialog(dialog, key);
+    else if (!composer.pressInMenu(key) && !this.#pressInView(key)) composer.press(key);
+  }
+
+  #scroll(key: string): boolean {
+    const { dialog, watched } = this.#state;
+    const page = this.#effects.pageHeight();
+    const rows = { pageup: -page, pagedown: page, wheelup: -3, wheeldown: 3, "shift+up": -1, "shift+down": 1 }[key];
+    if (key === "ctrl+home") watched.viewport.toStart();
+    else if (key === "ctrl+end") watched.viewport.follow();
+    else if (!rows) return false;
+    else if (dialog?.scroll.limit)
+      dialog.scroll.offset += Math.sign(rows) * Math.min(Math.abs(rows), dialog.scroll.page);
+    else if (dialog?.question.style === "pick") return false;
+    else watched.viewport.scroll(rows);
+    return true;
+  }
+
+  #pressAnywhere(key: string): boolean {
+    const state = this.#state;
+    const position = /^alt\+([1-9])$/.exec(key)?.[1];
+    if (key === "ctrl+o") state.expanded = !state.expanded;
+    else if (key === "ctrl+t") {
+      state.tasksOpen = !state.tasksOpen && (state.team !== undefined || state.lead.tasks.length > 0);
+      if (!state.team && state.lead.tasks.length === 0) state.hint = "There is no plan or team yet.";
+    } else if (key === "ctrl+l") this.#effects.redraw();
+    else if (key === "ctrl+z") this.#effects.suspend();
+    else if (position && state.team && Number(position) <= state.team.teammates.length + 1) {
+      state.team.select(Number(position) - 1);
+      state.tasksOpen = true;
+    } else return false;
+    return true;
+  }
+
+  #pressInDialog(dialog: Dialog, key: string): void {
+    const { composer } = this.#state;
+    const onButtons = dialog.selected !== undefined;
+    const step = key === "shift+tab" ? -1 : BUTTON_STEPS[key];
+    if (key === "escape") {
+      if (dialog instanceof ApprovalDialog) this.#stop();
+      else dialog.settle(undefined);
+    } else if (key === "enter") this.#answer(dialog);
+    else if (dialog.hasField) dialog.press(key);
+    // Someone who is typing may have meant Tab for a completion, so it takes them to the last button, which refuses.
+    else if (key === "tab") dialog.moveButton(onButtons || composer.isEmpty ? 1 : -1);
+    else if (step && onButtons) dialog.moveButton(step);
+    else {
+      dialog.selected = undefined;
+      composer.press(key);
+    }
+  }
+
+  #answer(dialog: Dialog): void {
+    const state = this.#state;
+    const { answer } = dialog;
+    if (answer !== undefined) dialog.settle(answer);
+    else if (dialog instanceof ApprovalDialog && !state.composer.isEmpty) {
+      this.#link.decide(dialog.id, { allow: false, reason: fullText(this.#take()) });
+    } else if (!dialog.hasField) state.hint = "Press tab to choose, then enter.";
+  }
+
+  #pressInView(key: string): boolean {
+    const { composer, board, watched } = this.#state;
+    const blank = composer.draft.text === "";
+    if (key === "enter") this.#submit();
+    else if (key === "escape") this.#stop();
+    else if (key === "tab") board?.selectNext();
+    else if (key === "shift+tab") this.#link.controls?.cycleMode();
+    else if (key === "ctrl+r") void this.#searchHistory();
+    else if (key === "ctrl+g") this.#effects.editOutside();
+    else if (key === "ctrl+d" && blank && this.#link.idle) this.#link.end();
+    else if (key === "end" && blank) watched.viewport.follow();
+    else return key === "up" && blank && this.#link.recall();
+    return true;
+  }
+
+  #submit(): void {
+    const state = this.#state;
+    const { composer, board } = state;
+    const teammate = board?.selected?.name;
+    if (composer.draft.text.endsWith("\\") && composer.draft.cursor === composer.draft.text.length) {
+      for (const key of ["backspace", "ctrl+j"]) composer.press(key);
+    } else if (composer.isEmpty) state.watched.viewport.follow();
+    else if (!teammate || this.#link.idle || isCommand(composer.line)) this.#link.send(this.#take());
+    else if (this.#link.controls?.steer(fullText(composer.line), teammate)) {
+      this.#take();
+      state.hint = `Sent to ${teammate}, who reads it at the next step.`;
+    } else state.hint = `${teammate} isn't working now. Press tab for another agent.`;
+  }
+
+  #take(): Line {
+    const line = this.#state.composer.take();
+    this.#effects.remember(line);
+    return line;
+  }
+
+  #stop(): void {
+    const teammate = this.#state.board?.selected?.name;
+    if (this.#link.idle) this.#state.watched.viewport.follow();
+    else if (teammate) this.#link.controls?.abort(teammate);
+    else this.#link.stop();
+  }
+
+  /** Ctrl+C undoes the nearest thing, and quits when pressed again with nothing left to undo. */
+  #cancel(warned: boolean): void {
+    const state = this.#state;
+    const { dialog, composer } = state;
+    if (dialog && !(dialog instanceof ApprovalDialog)) dialog.settle(undefined);
+    else if (composer.draft.text !== "") composer.discard();
+    else if (!warned) {
+      if (!this.#link.idle) this.#link.stop();
+      if (composer.isEmpty) state.hint = QUIT_HINT;
+    } else if (this.#link.idle) this.#link.end();
+    else this.#effects.interrupt();
+  }
+
+  async #searchHistory(): Promise<void> {
+    const { composer } = this.#state;
+    const { lines } = composer.history;
+    const choices = lines.map((line, index) => ({ value: String(index), label: shownText(line) }));
+    const chosen = lines[Number(await this.#link.ask({ title: "History", style: "pick", choices }))];
+    if (!chosen) return;
+    if (!composer.isEmpty) composer.discard();
+    composer.show(chosen);
+  }
+}

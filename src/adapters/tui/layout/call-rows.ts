@@ -1,0 +1,86 @@
+import { count, formatDuration } from "../../../domain/text/amounts.js";
+import { countLines } from "../state/changes.js";
+import type { CallEntry } from "../state/entry.js";
+import {
+  clip,
+  hang,
+  indent,
+  joined,
+  label,
+  linesOf,
+  muted,
+  type Row,
+  spaces,
+  span,
+  spread,
+  strong,
+} from "../text/row.js";
+import { wrap, wrapText } from "../text/wrap.js";
+import { diffRows } from "./diff-rows.js";
+import { closingLines, failingLines } from "./excerpt.js";
+import type { Look } from "./look.js";
+import { DOT, elapsed, lineCounts, MARKS, spinner } from "./marks.js";
+
+const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24 };
+const EXIT_LINE = /(?:^|\n)\[exit code (\d+)\]\s*$/;
+/** Their results are shown by the task list and the team board. */
+const SHOWN_ELSEWHERE = new Set(["update_task_list", "spawn_agent_team"]);
+const BAR = [span("│ ", "line")];
+
+export function callRows(call: CallEntry, look: Look, now: number): Row[] {
+  const fine = call.state === "ok" || call.state === "running";
+  if (SHOWN_ELSEWHERE.has(call.name) && fine && !look.expanded) return [];
+  const mark = call.state === "running" ? spinner(now) : MARKS[call.state];
+  const subject = label(call.subject);
+  const title = [mark, strong(` ${call.verb.padEnd(5)} `), span(subject)];
+  const inner = { ...look, width: look.width - 2 };
+  const whole = look.expanded && (call.subject.includes("\n") || subject.length > look.width - 32);
+  const body = [...(whole ? wrapText(call.subject, inner.width) : []), ...bodyRows(call, inner)];
+  return [spread(title, outcome(call, now), look.width), ...indent(body)];
+}
+
+export function moreRow(lines: number): Row {
+  return [muted(`… ${count(lines, "more line")} (ctrl+o)`)];
+}
+
+function outcome({ state, detail, text, name, startedAt }: CallEntry, now: number): Row {
+  if (state === "running") return now - startedAt < 1000 ? [] : [muted(formatDuration(elapsed(startedAt, now)))];
+  if (state === "denied" || state === "stopped") return [span(state, "warning")];
+  if (detail?.kind === "diff") return [muted(detail.created ? "new " : ""), ...lineCounts(countLines(detail.hunks))];
+  const command = detail?.kind === "command" ? detail : undefined;
+  const took = command ? [muted(formatDuration(Math.max(100, command.durationMs)))] : [];
+  const exitCode = command?.exitCode ?? EXIT_LINE.exec(text)?.[1];
+  if (state === "failed") return joined([[span(exitCode ? `exit ${exitCode}` : "failed", "bad")], took], DOT);
+  return name === "run_command" || !text.includes("\n")
+    ? took
+    : [muted(count(text.trimEnd().split("\n").length, "line"))];
+}
+
+function bodyRows(call: CallEntry, { width, expanded }: Look): Row[] {
+  if (call.detail?.kind === "diff") {
+    const { hunks } = call.detail;
+    const hidden = expanded ? 0 : hunks.reduce((sum, { lines }) => sum + lines.length, -EXCERPT.diff);
+    return hidden > 0 ? [...diffRows(hunks, width, EXCERPT.diff), moreRow(hidden)] : diffRows(hunks, width);
+  }
+  const output = call.text.replace(EXIT_LINE, "").trimEnd();
+  const lines = output ? linesOf(output) : [];
+  const shown = expanded ? lines : excerpt(call, lines);
+  const room = width - 2;
+  const prominent = call.state === "failed" || call.byUser;
+  const rows = shown.flatMap((line) => {
+    const row = [span(line, prominent ? undefined : "muted")];
+    if (expanded) return wrap(row, room, "cells");
+    return prominent || call.state === "denied" ? wrap(clip(row, room * 3), room) : [clip(row, room)];
+  });
+  const hidden = lines.filter((line) => line.trim()).length - shown.filter((line) => line.trim()).length;
+  if (shown.length > 0 && hidden > 0 && call.state !== "running") rows.push(moreRow(hidden));
+  const bar = call.state === "failed" ? [span("│", "bad"), spaces(1)] : BAR;
+  return hang(rows, bar, bar);
+}
+
+function excerpt({ state, byUser, name }: CallEntry, lines: readonly string[]): readonly string[] {
+  if (state === "running") return lines.slice(-EXCERPT.running);
+  if (byUser) return lines.slice(-EXCERPT.byUser);
+  if (state === "failed") return failingLines(lines, EXCERPT.failed);
+  return state !== "ok" || name === "run_command" ? closingLines(lines, EXCERPT.closing) : [];
+}

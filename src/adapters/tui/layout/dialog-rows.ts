@@ -1,0 +1,101 @@
+import { count, formatDuration } from "../../../domain/text/amounts.js";
+import { revealed } from "../../../domain/text/printable.js";
+import { ApprovalDialog, type Dialog } from "../state/dialog.js";
+import {
+  hang,
+  indent,
+  joined,
+  label,
+  muted,
+  type Row,
+  rowWidth,
+  rule,
+  spaces,
+  span,
+  strong,
+  TAB,
+} from "../text/row.js";
+import { wrap, wrapText } from "../text/wrap.js";
+import { diffRows } from "./diff-rows.js";
+import { listRows } from "./list-rows.js";
+import { elapsed, keyHints } from "./marks.js";
+
+interface Room {
+  readonly width: number;
+  readonly height: number;
+  /** Writes a path as the user would. */
+  readonly shorten: (path: string) => string;
+}
+
+const MOST_CHOICES = 10;
+const bodies = new WeakMap<Dialog, { width: number; rows: readonly Row[] }>();
+
+/** The panel above the input. A body that is too tall scrolls, and says how much is out of sight. */
+export function dialogRows(dialog: Dialog, room: Room, now: number): Row[] {
+  const { width, height } = room;
+  const answers = answerRows(dialog, width, height);
+  if (bodies.get(dialog)?.width !== width) bodies.set(dialog, { width, rows: indent(bodyRows(dialog, room)) });
+  const body = bodies.get(dialog)?.rows ?? [];
+  const gap: Row[] = body.length > 0 && answers.length > 0 && height > 8 ? [[]] : [];
+  const spare = Math.max(2, height - 1 - answers.length - gap.length);
+  const limit = body.length > spare ? body.length - spare + 1 : 0;
+  const offset = Math.max(0, Math.min(dialog.scroll.offset, limit));
+  dialog.scroll = { offset, limit, page: spare - 1 };
+  const unseen =
+    offset < limit ? `↓ ${count(limit - offset, "more line")} (pgdn)` : `↑ ${count(offset, "line")} above (pgup)`;
+  const shown = limit > 0 ? [...body.slice(offset, offset + spare - 1), [strong(`  ${unseen}`, "warning")]] : body;
+  return [titleRow(dialog, width, now), ...shown, ...gap, ...answers];
+}
+
+/** What the keys do while the dialog is open. */
+export function dialogHints(dialog: Dialog): Row {
+  const leave = ["esc", dialog instanceof ApprovalDialog ? "stop" : "cancel"] as const;
+  if (dialog.question.style === "pick") return keyHints(["↑↓", "move"], ["enter", "choose"], leave);
+  if (dialog.hasField) return keyHints(["enter", "accept"], leave);
+  return dialog.selected === undefined
+    ? keyHints(["tab", "choose"], leave)
+    : keyHints(["enter", "confirm"], ["tab", "next"], leave);
+}
+
+function titleRow(dialog: Dialog, width: number, now: number): Row {
+  const title = label(dialog.question.title);
+  if (!(dialog instanceof ApprovalDialog))
+    return rule(width, titleFits(dialog, width) ? [strong(title)] : [], [], "accent");
+  const { asker } = dialog.request;
+  const waited = [muted(`waiting ${formatDuration(elapsed(dialog.since, now))}`)];
+  return rule(width, [strong(asker === "lead" ? title : `${title}: ${label(asker)}`, "warning")], waited, "warning");
+}
+
+function titleFits({ question }: Dialog, width: number): boolean {
+  return rowWidth([span(label(question.title))]) <= width - 4;
+}
+
+function bodyRows(dialog: Dialog, { width: outer, shorten }: Room): Row[] {
+  const width = outer - 3;
+  if (!(dialog instanceof ApprovalDialog)) {
+    const { title, body } = dialog.question;
+    const heading = titleFits(dialog, outer) ? [] : wrap([strong(label(title))], width);
+    return [...heading, ...(body ? wrapText(body.trimEnd(), width) : [])];
+  }
+  const { action, subject, folder, reason, hunks = [] } = dialog.request;
+  const verb = [strong(`${action}  `, "warning")];
+  const lines = revealed(subject).replaceAll("\t", TAB).split("\n");
+  const asked = lines.flatMap((line) => wrap([strong(line)], width - rowWidth(verb), "cells"));
+  const place = action.startsWith("run") ? `in ${shorten(folder)} · ` : "";
+  return [...hang(asked, verb), ...wrapText(`${place}${reason}`, width, "muted"), ...diffRows(hunks, width)];
+}
+
+function answerRows({ question, choices, selected }: Dialog, width: number, height: number): Row[] {
+  if (question.style === "pick") {
+    const most = Math.max(1, Math.min(MOST_CHOICES, height - (question.body ? 5 : 1)));
+    return choices.length > 0 ? listRows(choices, selected ?? 0, width, most) : [[muted("  Nothing matches.")]];
+  }
+  const buttons = choices.map((choice, index): Row => {
+    const text = label(choice.label);
+    if (index === selected) return [{ ...strong(`▸ ${text}  `, "accent"), inverse: true }];
+    return [muted("[ "), span(text), muted(" ]")];
+  });
+  const inline = joined(buttons, spaces(2));
+  if (buttons.length > 0 && rowWidth(inline) <= width - 2 && !choices.some(({ hint }) => hint)) return indent([inline]);
+  return indent(buttons.map((button, index) => [...button, muted(`  ${label(choices[index]?.hint ?? "")}`)]));
+}

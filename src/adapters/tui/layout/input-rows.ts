@@ -1,0 +1,55 @@
+import type { Draft } from "../input/editor.js";
+import type { Point } from "../input/key-parser.js";
+import { CHIP } from "../input/pastes.js";
+import { cellWidth, graphemes, textWidth } from "../text/cells.js";
+import { clip, hang, muted, type Row, span, strong, TAB } from "../text/row.js";
+import { rowStarts } from "../text/wrap.js";
+
+export interface Field {
+  readonly rows: readonly Row[];
+  readonly cursor: Point;
+}
+
+export interface FieldOptions {
+  readonly width: number;
+  readonly height: number;
+  readonly placeholder: string;
+  readonly secret?: boolean;
+}
+
+const PROMPT = [strong("› ", "accent")];
+
+/** The draft, wrapped, and scrolled so that the cursor's row is among at most `height`. */
+export function fieldRows(draft: Draft, { width, height, placeholder, secret }: FieldOptions): Field {
+  if (draft.text === "") return { rows: [clip([...PROMPT, muted(placeholder)], width)], cursor: { x: 2, y: 0 } };
+  const rows: Row[] = [];
+  let cursor: Point = { x: 0, y: 0 };
+  let offset = 0;
+  for (const line of draft.text.split("\n")) {
+    const cells = cellsOf(line, secret);
+    rowStarts(cells, Math.max(2, width - 4), "words").forEach((start, index, starts) => {
+      const own = cells.slice(start, starts[index + 1]);
+      let x = 0;
+      for (const cell of [...own, undefined]) {
+        if (offset <= draft.cursor) cursor = { x, y: rows.length };
+        x += cell?.width ?? 0;
+        offset += cell?.length ?? 0;
+      }
+      rows.push(own.map(({ text, chip }) => span(text, chip ? "accent" : undefined)));
+    });
+    offset++;
+  }
+  const top = Math.max(0, Math.min(cursor.y - (height >> 1), rows.length - height));
+  const shown = hang(rows.slice(top, top + height), top > 0 ? [muted("↑ ")] : PROMPT);
+  return { rows: shown, cursor: { x: cursor.x + 2, y: cursor.y - top } };
+}
+
+function cellsOf(line: string, secret = false) {
+  return line.split(CHIP).flatMap((part, index) =>
+    graphemes(part).map((grapheme) => {
+      const text = secret ? "•" : grapheme === "\t" ? TAB : grapheme;
+      const width = text === TAB ? textWidth(TAB) : cellWidth(text);
+      return { text, width, length: grapheme.length, chip: index % 2 === 1 };
+    }),
+  );
+}

@@ -1,0 +1,39 @@
+import type { Point } from "../input/key-parser.js";
+import { type Row, rowText, rowWidth, sliceRow } from "../text/row.js";
+
+export interface Selection {
+  readonly from: Point;
+  readonly to: Point;
+}
+
+export function withSelection(rows: readonly Row[], selection: Selection): Row[] {
+  return rows.map((row, y) => {
+    const range = columnsAt(y, selection);
+    if (!range) return row;
+    const chosen = sliceRow(row, ...range).map(({ text }) => ({ text, inverse: true }));
+    const before = sliceRow(row, 0, range[0]);
+    const after = sliceRow(row, range[1], Infinity);
+    // An edge that falls inside a wide character would lose it.
+    return rowWidth([...before, ...chosen, ...after]) === rowWidth(row) ? [...before, ...chosen, ...after] : row;
+  });
+}
+
+/** Without the margin that the selected rows share. */
+export function selectedText(rows: readonly Row[], selection: Selection): string {
+  const lines = rows.flatMap((row, y) => {
+    const range = columnsAt(y, selection);
+    return range ? [(" ".repeat(range[0]) + rowText(sliceRow(row, ...range))).trimEnd()] : [];
+  });
+  const margin = Math.min(...lines.filter(Boolean).map((line) => line.search(/\S/)));
+  return lines
+    .map((line) => line.slice(margin))
+    .join("\n")
+    .trim();
+}
+
+function columnsAt(y: number, { from, to }: Selection): [number, number] | undefined {
+  const [start, end] = from.y < to.y || (from.y === to.y && from.x <= to.x) ? [from, to] : [to, from];
+  const dragged = start.x !== end.x || start.y !== end.y;
+  if (!dragged || y < start.y || y > end.y) return undefined;
+  return [y === start.y ? start.x : 0, y === end.y ? end.x + 1 : Infinity];
+}

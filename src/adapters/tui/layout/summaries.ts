@@ -1,0 +1,60 @@
+import { count, formatCost, formatTokens } from "../../../domain/text/amounts.js";
+import type { TaskReport, TeamPreview, TeamReport } from "../../../ports/team.js";
+import type { Changes } from "../state/changes.js";
+import type { TeamBoard } from "../state/team-board.js";
+import { joined, label, muted, type Row, spaces, span, strong } from "../text/row.js";
+import { DOT, keyHints, lineCounts, MARKS, TASK_MARKS } from "./marks.js";
+
+export function welcomeRows(version: string): Row[] {
+  return [
+    [strong("indusagi", "accent"), muted(` ${version}`)],
+    keyHints(["/", "commands"], ["@", "files"], ["!", "shell"], ["?", "keys"]),
+  ];
+}
+
+/** Nothing for a turn that edited nothing. */
+export function turnSummaryRows(changes: Changes): Row[] {
+  const { paths, lastCommand } = changes;
+  if (paths.size === 0) return [];
+  const evidence = lastCommand
+    ? span(`last command ${lastCommand}`, lastCommand === "passed" ? "muted" : "bad")
+    : muted("nothing run since");
+  const edited = [muted(`Edited ${count(paths.size, "file")} `), ...lineCounts(changes)];
+  return [joined([edited, [evidence], [span("/diff")], [span("/undo")]], DOT)];
+}
+
+export function teamPlanRows({ tasks, teammates }: TeamBoard, preview: TeamPreview): Row[] {
+  const checked = preview.tasks.filter(({ verify }) => verify).length;
+  const check = preview.verify
+    ? muted(`checked by ${label(preview.verify)}`)
+    : span(checked > 0 ? `${checked} with a check` : "no check", checked === tasks.length ? "muted" : "warning");
+  const size = span(`${count(tasks.length, "task")} for ${count(teammates.length, "teammate")}`);
+  return [
+    [strong("Team plan  "), size, DOT, check],
+    ...tasks.map(({ number, title, teammate, after }) => {
+      const facts = [teammate && label(teammate), after.length > 0 && `after ${after.join(", ")}`];
+      return [muted(`  ${number} `), span(title), muted(`  ${facts.filter(Boolean).join(" · ")}`)];
+    }),
+  ];
+}
+
+export function teamResultRows(report: TeamReport): Row[] {
+  const tone = ({ completed: "good", partial: "warning", failed: "bad" } as const)[report.status];
+  const totals = [
+    [span(`${report.tasks_completed} of ${count(report.total_tasks, "task")}`)],
+    [muted(`${formatTokens(report.total_tokens_used)} tokens`)],
+    report.total_cost > 0 ? [muted(formatCost(report.total_cost))] : [],
+    keyHints(["ctrl+t", "board"]),
+  ];
+  return [
+    [strong(`Team ${report.status}  `, tone), ...joined(totals, DOT)],
+    ...report.tasks.map(taskResultRow),
+    ...(report.reason ? [[spaces(2), MARKS.attention, span(` ${label(report.reason)}`)]] : []),
+  ];
+}
+
+function taskResultRow({ title, status, teammate, files, checked, reason, patch }: TaskReport, index: number): Row {
+  const changed = files.length > 0 && `${count(files.length, "file")} · ${checked ? "checked" : "not checked"}`;
+  const facts = [teammate, changed, reason, patch && `kept in ${patch}`].filter(Boolean).join(" · ");
+  return [spaces(2), TASK_MARKS[status], muted(` ${index + 1} `), span(label(title)), muted(`  ${label(facts)}`)];
+}

@@ -1,0 +1,63 @@
+import { formatCost, formatDuration } from "../../../domain/text/amounts.js";
+import { clip, fill, fit, hang, indent, joined, label, muted, type Row, rule, span, strong } from "../text/row.js";
+import { wrap } from "../text/wrap.js";
+import { agentTableRows, type TeamScene } from "./agent-table.js";
+import { DOT, elapsed, keyHints } from "./marks.js";
+import { taskGraphRows } from "./task-graph.js";
+
+interface TeamRoom {
+  readonly width: number;
+  readonly height: number;
+  /** Gives the watched agent's transcript the whole screen. */
+  readonly expanded: boolean;
+  transcript(width: number, height: number): Row[];
+}
+
+const NARROWEST_WITH_NEWS = 96;
+
+/** The task graph, the agents, and under them the watched agent's transcript beside the team's news. */
+export function teamRows(scene: TeamScene, room: TeamRoom): Row[] {
+  const { board, request } = scene;
+  const { width, height, expanded } = room;
+  const overview = [titleRow(scene, width)];
+  if (!expanded) {
+    const agents = agentTableRows(scene, width, Math.max(3, Math.floor(height * 0.4)));
+    const graphHeight = Math.min(Math.floor(height * 0.3), height - agents.length - 3);
+    if (graphHeight > 0) overview.push(...indent(taskGraphRows(board, request?.asker, width - 3, graphHeight)), []);
+    overview.push(...agents);
+  }
+  const left = height - overview.length - 1;
+  return fill(left < 2 ? overview : [...overview, ...detailRows(scene, room, left)], height);
+}
+
+function titleRow({ board, now }: TeamScene, width: number): Row {
+  const done = board.tasks.filter(({ status }) => status === "completed").length;
+  const totals = [
+    [span(`${done}/${board.tasks.length} done`)],
+    [muted(formatDuration(elapsed(board.startedAt ?? now, board.ended?.at ?? now)))],
+    board.cost > 0 ? [span(formatCost(board.cost))] : [],
+  ];
+  return rule(width, clip([strong("Team  ", "accent"), strong(board.goal)], width - 38), joined(totals, DOT));
+}
+
+function detailRows({ board }: TeamScene, { width, expanded, transcript }: TeamRoom, height: number): Row[] {
+  const title = [strong(label(board.selected?.name ?? "lead"))];
+  const hints = keyHints(["tab", "next agent"], ["ctrl+o", expanded ? "board" : "open"], ["ctrl+t", "close"]);
+  if (expanded || width < NARROWEST_WITH_NEWS || board.news.length === 0) {
+    return [rule(width, title, hints), ...transcript(width, height)];
+  }
+  const newsWidth = Math.floor(width / 3);
+  const ownWidth = width - newsWidth - 1;
+  const news = board.news
+    .slice(-height)
+    .flatMap((row) => hang(wrap(clip(row, newsWidth * 3), newsWidth - 4), [muted(" • ")]))
+    .slice(-height);
+  return [
+    [...rule(ownWidth, title, hints), span("┬", "line"), ...rule(newsWidth, [strong("News")])],
+    ...transcript(ownWidth, height).map((row, line) => [
+      ...fit(row, ownWidth),
+      span("│", "line"),
+      ...(news[line] ?? []),
+    ]),
+  ];
+}

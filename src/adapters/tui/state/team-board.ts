@@ -1,0 +1,154 @@
+import { count } from "../../../domain/text/amounts.js";
+import type { TeamEvent } from "../../../ports/events.js";
+import type { TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
+import { label, muted, type Row, span, strong, type Tone } from "../text/row.js";
+import { AgentLog } from "./agent-log.js";
+import { Changes } from "./changes.js";
+
+export interface BoardTask {
+  /** From 1, as people count. */
+  readonly number: number;
+  readonly title: string;
+  readonly after: readonly number[];
+  status: TaskStatus;
+  teammate: string | undefined;
+}
+
+export interface Teammate {
+  readonly name: string;
+  readonly log: AgentLog;
+  task?: BoardTask;
+  /** `stale`: it has edited since. */
+  check?: "passed" | "failed" | "stale";
+}
+
+const TEAMMATE_LIMITS = { entries: 500, characters: 300_000 };
+const MOST_NEWS = 100;
+
+export function isActive(task: BoardTask | undefined): boolean {
+  return task?.status === "planning" || task?.status === "working" || task?.status === "checking";
+}
+
+/** One team's tasks, teammates and news, folded from its events. */
+export class TeamBoard {
+  readonly name: string;
+  readonly goal: string;
+  readonly tasks: readonly BoardTask[];
+  readonly teammates: readonly Teammate[];
+  readonly news: Row[] = [];
+  startedAt: number | undefined;
+  ended: { readonly at: number; readonly report: TeamReport } | undefined;
+  /** Whom the user is watching and talking to. Undefined is the lead. */
+  selected: Teammate | undefined;
+
+  constructor(name: string, { goal, tasks, teammates }: TeamPreview) {
+    this.name = name;
+    this.goal = label(goal || name);
+    this.teammates = teammates.map((spec) => ({ name: spec.name, log: new AgentLog(TEAMMATE_LIMITS) }));
+    this.tasks = tasks.map((task, index) => ({
+      number: index + 1,
+      title: label(task.title),
+      after: task.depends_on.map((dependency) => dependency + 1),
+      status: "waiting",
+      teammate: task.assigned_teammate ?? undefined,
+    }));
+  }
+
+  get cost(): number {
+    return this.ended?.report.total_cost ?? this.teammates.reduce((sum, { log }) => sum + log.cost, 0);
+  }
+
+  /** 0 is the lead. Counts round past the last teammate. */
+  select(position: number): void {
+    this.selected = this.teammates[(position % (this.teammates.length + 1)) - 1];
+  }
+
+  selectNext(): void {
+    this.select(this.selected ? this.teammates.indexOf(this.selected) + 2 : 1);
+  }
+
+  /** The unfinished tasks that this one depends on. */
+  awaited(task: BoardTask): number[] {
+    return task.after.filter((number) => this.tasks[number - 1]?.status !== "completed");
+  }
+
+  apply(event: TeamEvent, now: number): void {
+    switch (event.kind) {
+      case "started":
+        this.startedAt = now;
+        break;
+      case "task":
+        this.#moveTask(event, now);
+        break;
+      case "check":
+        this.#check(event, now);
+        break;
+      case "review": {
+        const verdict = event.approved ? span("approved", "good") : span("sent back", "warning");
+        this.#tell([span(`plan for ${event.task + 1} `), verdict], event.approved ? "" : event.feedback);
+        break;
+      }
+      case "note":
+        this.#tell([strong(label(event.from), "accent")], event.text);
+        break;
+      case "teammate":
+        this.#hear(event, now);
+        break;
+      case "ended":
+        this.ended = { at: now, report: event.report };
+        this.selected = undefined;
+        for (const task of this.tasks) task.status = event.report.tasks[task.number - 1]?.status ?? task.status;
+    }
+  }
+
+  #moveTask(event: TeamEvent & { kind: "task" }, now: number): void {
+    const task = this.tasks[event.task];
+    if (!task) return;
+    task.status = event.status;
+    task.teammate = event.teammate ?? task.teammate;
+    const teammate = this.#named(task.teammate);
+    if (teammate && isActive(task) && teammate.task !== task) {
+      Object.assign(teammate, { task, check: undefined });
+      Object.assign(teammate.log, { changes: new Changes(), heardAt: now });
+      teammate.log.addPrompt(`Task ${task.number}: ${task.title}`);
+    }
+    const landed = event.files?.length ? `landed ${count(event.files.length, "file")}` : "done";
+    const headlines: Partial<Record<TaskStatus, [string, Tone]>> = {
+      completed: [landed, "good"],
+      failed: ["failed", "bad"],
+      skipped: ["skipped", "warning"],
+    };
+    const headline = headlines[event.status] ?? (event.reason ? (["tried again", "warning"] as const) : undefined);
+    if (headline) this.#tell([span(`${task.number} ${task.title} `), span(...headline)], event.reason);
+  }
+
+  #check({ task, command, passed, output }: TeamEvent & { kind: "check" }, now: number): void {
+    const owner = task === undefined ? undefined : this.#named(this.tasks[task]?.teammate);
+    const verdict = passed ? span("passed", "good") : span("failed", "bad");
+    if (!owner || !passed)
+      this.#tell([span(task === undefined ? "check " : `check of ${task + 1} `), verdict], command);
+    if (!owner) return;
+    const call = { id: "check", name: "run_command" };
+    owner.check = passed ? "passed" : "failed";
+    owner.log.apply({ kind: "tool_started", ...call, input: { command } }, now);
+    owner.log.apply({ kind: "tool_finished", ...call, outcome: { id: call.id, output, isError: !passed } }, now);
+  }
+
+  #hear({ teammate: name, event }: TeamEvent & { kind: "teammate" }, now: number): void {
+    const teammate = this.#named(name);
+    if (!teammate) return;
+    teammate.log.apply(event, now);
+    if (event.kind === "steered") teammate.log.addPrompt(event.input);
+    if (teammate.check && event.kind === "tool_finished" && event.outcome.detail?.kind === "diff")
+      teammate.check = "stale";
+  }
+
+  #tell(headline: Row, detail = ""): void {
+    this.news.push(detail ? [...headline, muted(` ${label(detail)}`)] : headline);
+    if (this.news.length > MOST_NEWS) this.news.shift();
+  }
+
+  #named(name: string | undefined): Teammate | undefined {
+    return this.teammates.find((teammate) => teammate.name === name);
+  }
+}

@@ -1,0 +1,134 @@
+import type { RunEvent, Snapshot } from "../../../ports/events.js";
+import type { Composer } from "../input/composer.js";
+import { fullText, type Line, shownText } from "../input/pastes.js";
+import type { Selection } from "../layout/selection.js";
+import { teamPlanRows, teamResultRows, turnSummaryRows, welcomeRows } from "../layout/summaries.js";
+import type { Row } from "../text/row.js";
+import { AgentLog, wordsOf } from "./agent-log.js";
+import { Changes } from "./changes.js";
+import type { Dialog } from "./dialog.js";
+import { TeamBoard } from "./team-board.js";
+
+const LEAD_LIMITS = { entries: 20_000, characters: 4_000_000 };
+
+/** All that is on the screen. It does no I/O, and is told the time. */
+export class ViewState {
+  readonly composer: Composer;
+  lead = new AgentLog(LEAD_LIMITS);
+  team: TeamBoard | undefined;
+  /** The first is on the screen, and the rest wait their turn. */
+  dialogs: readonly Dialog[] = [];
+  /** Handed to the running agent, and not yet used. */
+  steering: Line[] = [];
+  /** Waiting for the next prompt. */
+  held: Line[] = [];
+  busySince: number | undefined;
+  /** Whole outputs, diffs and thinking, in place of excerpts. */
+  expanded = false;
+  /** The team board if there is a team, else the whole task list. */
+  tasksOpen = false;
+  helpOpen = false;
+  /** A remark in the footer, until the next key. */
+  hint: string | undefined;
+  selection: Selection | undefined;
+  readonly #version: string;
+  /** The line that began the present work, until a run takes it up. */
+  #echoed: string | undefined;
+
+  constructor(composer: Composer, version: string) {
+    this.composer = composer;
+    this.#version = version;
+    this.#addRows(welcomeRows(version));
+  }
+
+  get dialog(): Dialog | undefined {
+    return this.dialogs[0];
+  }
+
+  /** The team, while its board is on the screen. */
+  get board(): TeamBoard | undefined {
+    return this.tasksOpen ? this.team : undefined;
+  }
+
+  /** The agent whose transcript is on the screen. */
+  get watched(): AgentLog {
+    return this.board?.selected?.log ?? this.lead;
+  }
+
+  /** The session has taken this line. */
+  begin(line: Line, now: number): void {
+    this.#echoed = fullText(line);
+    this.busySince = now;
+    if (this.team?.ended) this.tasksOpen = false;
+    this.lead.runsForUser = this.#echoed.startsWith("!");
+    this.lead.addPrompt(shownText(line));
+    this.lead.viewport.follow();
+  }
+
+  /** The session is ready for another line. */
+  rest(): void {
+    this.#echoed = undefined;
+    this.busySince = undefined;
+    this.lead.runsForUser = false;
+  }
+
+  apply(event: RunEvent, now: number): void {
+    this.lead.apply(event, now);
+    switch (event.kind) {
+      case "snapshot":
+        this.#startRun(event.snapshot, now);
+        break;
+      case "steered":
+        this.#echo(event.input);
+        break;
+      case "team":
+        this.#applyToTeam(event, now);
+        break;
+      case "conversation":
+        this.lead = new AgentLog(LEAD_LIMITS);
+        this.team = undefined;
+        this.#addRows(welcomeRows(this.#version));
+        this.lead.replay(event.snapshot.messages);
+        this.lead.tasks = event.tasks;
+        break;
+      case "settled":
+      case "faulted":
+        this.#addRows(turnSummaryRows(this.lead.changes));
+        break;
+    }
+  }
+
+  #startRun({ messages }: Snapshot, now: number): void {
+    const last = messages.at(-1);
+    const prompt = last?.role === "user" ? wordsOf(last) : "";
+    const echoed = this.#echoed;
+    if (echoed === undefined || (echoed.startsWith("/") && !echoed.includes(prompt))) this.#echo(prompt);
+    this.#echoed = undefined;
+    this.busySince ??= now;
+    Object.assign(this.lead, { changes: new Changes(), cost: 0 });
+    if (this.lead.tasks.every(({ status }) => status === "completed")) this.lead.tasks = [];
+    if (this.team?.ended) this.team = undefined;
+  }
+
+  /** Shows a message that entered the history, with its chips if it was queued here. */
+  #echo(input: string): void {
+    const queued = this.steering.find((line) => fullText(line) === input);
+    this.steering = this.steering.filter((line) => line !== queued);
+    this.lead.addPrompt(queued ? shownText(queued) : input);
+  }
+
+  #applyToTeam({ team: name, event }: RunEvent & { kind: "team" }, now: number): void {
+    if (event.kind === "planned") {
+      this.team = new TeamBoard(name, event.preview);
+      this.#addRows(teamPlanRows(this.team, event.preview));
+    }
+    if (this.team?.name !== name) return;
+    this.team.apply(event, now);
+    if (event.kind === "started" || event.kind === "ended") this.tasksOpen = event.kind === "started";
+    if (event.kind === "ended") this.#addRows(teamResultRows(event.report));
+  }
+
+  #addRows(rows: readonly Row[]): void {
+    if (rows.length > 0) this.lead.transcript.add({ kind: "styled", rows });
+  }
+}

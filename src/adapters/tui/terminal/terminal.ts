@@ -1,0 +1,107 @@
+import type { ReadStream, WriteStream } from "node:tty";
+import { type Input, KeyParser } from "../input/key-parser.js";
+import type { Frame, Size } from "../layout/frame.js";
+import { Canvas } from "./canvas.js";
+import type { Theme } from "./palette.js";
+
+export interface TerminalListener {
+  input(input: Input): void;
+  resized(): void;
+  /** The terminal has gone. */
+  ended(): void;
+}
+
+/** The alternate screen, bracketed paste, mouse reports and no wrapping at the edge. */
+const ENTER = "\x1b[?1049h\x1b[?2004h\x1b[?1002h\x1b[?1006h\x1b[?7l";
+const LEAVE = "\x1b[?2026l\x1b[m\x1b[?7h\x1b[?1006l\x1b[?1002l\x1b[?2004l\x1b[?25h\x1b[?1049l";
+const ASK_BACKGROUND = "\x1b]11;?\x07";
+
+/** The user's terminal: its modes, its keys and its screen. */
+export class Terminal {
+  readonly #stdin: ReadStream;
+  readonly #stdout: WriteStream;
+  readonly #listener: TerminalListener;
+  readonly #parser = new KeyParser();
+  #theme: Theme;
+  #canvas: Canvas | undefined;
+  #patience: NodeJS.Timeout | undefined;
+  #entered = false;
+
+  constructor(stdin: ReadStream, stdout: WriteStream, theme: Theme, listener: TerminalListener) {
+    this.#stdin = stdin;
+    this.#stdout = stdout;
+    this.#theme = theme;
+    this.#listener = listener;
+    // These stay for good: a terminal that hung up also fails the calls that restore it.
+    stdin.on("error", () => listener.ended()).on("end", () => listener.ended());
+    stdout.on("error", () => listener.ended());
+  }
+
+  get entered(): boolean {
+    return this.#entered;
+  }
+
+  get size(): Size {
+    return { width: this.#stdout.columns || 80, height: this.#stdout.rows || 24 };
+  }
+
+  enter(): void {
+    if (this.#entered) return;
+    this.#entered = true;
+    this.#stdin.setRawMode(true);
+    this.#stdin.setEncoding("utf8").on("data", this.#read).resume();
+    this.#stdout.on("resize", this.#resized).write(ENTER + (this.#theme === "none" ? "" : ASK_BACKGROUND));
+  }
+
+  /** Synchronous, and safe to repeat. */
+  leave(): void {
+    if (!this.#entered) return;
+    this.#entered = false;
+    clearTimeout(this.#patience);
+    this.forgetScreen();
+    this.#stdout.off("resize", this.#resized).write(LEAVE);
+    this.#stdin.off("data", this.#read).pause();
+    this.#stdin.setRawMode(false);
+  }
+
+  draw(frame: Frame): void {
+    if (!this.#entered) return;
+    this.#canvas ??= new Canvas(this.size);
+    // A terminal that knows these marks shows the frame all at once.
+    this.#stdout.write(`\x1b[?2026h${this.#canvas.draw(frame, this.#theme)}\x1b[?2026l`);
+  }
+
+  /** The next frame is drawn from scratch. */
+  forgetScreen(): void {
+    this.#canvas?.release();
+    this.#canvas = undefined;
+  }
+
+  ring(): void {
+    if (this.#entered) this.#stdout.write("\x07");
+  }
+
+  copy(text: string): void {
+    this.#stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
+  }
+
+  readonly #read = (chunk: string): void => {
+    clearTimeout(this.#patience);
+    const inputs = this.#parser.push(chunk);
+    const { patienceMs } = this.#parser;
+    if (patienceMs) this.#patience = setTimeout(() => this.#deliver(this.#parser.flush()), patienceMs).unref();
+    this.#deliver(inputs);
+  };
+
+  #deliver(inputs: readonly Input[]): void {
+    for (const input of inputs) {
+      if (input.kind === "background" && this.#theme !== "none") this.#theme = input.light ? "light" : "dark";
+      this.#listener.input(input);
+    }
+  }
+
+  readonly #resized = (): void => {
+    this.forgetScreen();
+    this.#listener.resized();
+  };
+}

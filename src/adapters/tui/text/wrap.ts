@@ -1,0 +1,58 @@
+import { cellWidth, graphemes } from "./cells.js";
+import { linesOf, type Row, rowWidth, type Span, span, type Tone } from "./row.js";
+
+interface Cell {
+  readonly text: string;
+  readonly width: number;
+}
+
+/**
+ * Where each row starts, as indexes into `cells`. By `words`, a row ends after a space or a wide character where it
+ * can, and one space may hang past its edge.
+ */
+export function rowStarts(cells: readonly Cell[], width: number, by: "words" | "cells"): number[] {
+  const starts = [0];
+  let used = 0;
+  let lastBreak = 0;
+  let usedAtBreak = 0;
+  cells.forEach((cell, index) => {
+    const room = by === "words" && cell.text === " " ? width + 1 : width;
+    while (used > 0 && used + cell.width > room) {
+      const atBreak = usedAtBreak > 0;
+      starts.push(atBreak ? lastBreak : index);
+      used = atBreak ? used - usedAtBreak : 0;
+      usedAtBreak = 0;
+    }
+    used += cell.width;
+    if (by === "words" && (cell.text === " " || cell.width > 1)) {
+      lastBreak = index + 1;
+      usedAtBreak = used;
+    }
+  });
+  return starts;
+}
+
+export function wrap(row: Row, width: number, by: "words" | "cells" = "words"): Row[] {
+  if (rowWidth(row) <= width) return [row];
+  const cells = row.flatMap((from) => graphemes(from.text).map((text) => ({ text, width: cellWidth(text), from })));
+  return rowStarts(cells, Math.max(2, width), by).map((start, index, starts) => {
+    const own = cells.slice(start, starts[index + 1]);
+    if (by === "words" && own.at(-1)?.text === " ") own.pop();
+    return regroup(own);
+  });
+}
+
+/** Outside text, of any number of lines. */
+export function wrapText(text: string, width: number, tone?: Tone): Row[] {
+  return linesOf(text).flatMap((line) => wrap([span(line, tone)], width));
+}
+
+function regroup(cells: readonly { text: string; from: Span }[]): Row {
+  const runs: { text: string; from: Span }[] = [];
+  for (const { text, from } of cells) {
+    const last = runs.at(-1);
+    if (last?.from === from) last.text += text;
+    else runs.push({ text, from });
+  }
+  return runs.map(({ text, from }) => ({ ...from, text }));
+}

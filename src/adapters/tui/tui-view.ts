@@ -1,0 +1,201 @@
+import type { ReadStream, WriteStream } from "node:tty";
+import { messageOf } from "../../domain/result.js";
+import type { SecretMask } from "../../domain/safety/secret-mask.js";
+import type { RunEvent } from "../../ports/events.js";
+import type { EndOfInput, InteractiveView, Question, SessionControls } from "../../ports/view.js";
+import { FrameClock } from "./frame-clock.js";
+import { Composer } from "./input/composer.js";
+import type { Input } from "./input/key-parser.js";
+import { fullText } from "./input/pastes.js";
+import { Keyboard } from "./keyboard.js";
+import { type Frame, FrameLayout } from "./layout/frame.js";
+import { SPIN_MS } from "./layout/marks.js";
+import { selectedText, withSelection } from "./layout/selection.js";
+import { SessionLink } from "./session-link.js";
+import { ApprovalDialog } from "./state/dialog.js";
+import { ViewState } from "./state/view-state.js";
+import { HistoryFile } from "./terminal/history-file.js";
+import { themeFrom } from "./terminal/palette.js";
+import { Terminal } from "./terminal/terminal.js";
+import { label, span } from "./text/row.js";
+
+export interface TuiOptions {
+  readonly stdin: ReadStream;
+  readonly stdout: WriteStream;
+  readonly env: NodeJS.ProcessEnv;
+  /** Where prompts are stored, for Up and Ctrl+R. */
+  readonly historyPath: string;
+  /** Applied to prompts before they are stored. */
+  readonly mask: SecretMask;
+  readonly version: string;
+}
+
+/** After this long at work, the user has probably looked away, and a bell calls them back. */
+const LOOKED_AWAY_MS = 10_000;
+
+/** Takes over the terminal at once. `restore` gives it back for good; it is synchronous, and safe to repeat. */
+export function createTuiView(options: TuiOptions): Required<InteractiveView> & { restore(): void } {
+  return new TuiView(options);
+}
+
+/** Connects the pure state and layout to the terminal, the clock and the session. */
+class TuiView implements InteractiveView {
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #state: ViewState;
+  readonly #link: SessionLink;
+  readonly #keyboard: Keyboard;
+  readonly #layout: FrameLayout;
+  readonly #terminal: Terminal;
+  readonly #history: HistoryFile;
+  readonly #clock = new FrameClock(() => this.#draw());
+  #frame: Frame = { rows: [] };
+  #markdown: Promise<void> | undefined;
+  #restored = false;
+
+  constructor({ stdin, stdout, env, historyPath, mask, version }: TuiOptions) {
+    const composer = new Composer({
+      commands: () => this.#link.controls?.commands() ?? [],
+      wantFiles: () => void this.#listFiles(),
+    });
+    this.#env = env;
+    this.#state = new ViewState(composer, version);
+    this.#link = new SessionLink(this.#state, Date.now);
+    this.#layout = new FrameLayout(env.HOME);
+    this.#history = new HistoryFile(historyPath, mask);
+    this.#keyboard = new Keyboard(this.#state, this.#link, {
+      pageHeight: () => Math.max(1, this.#terminal.size.height - 8),
+      remember: (line) => this.#history.append(line),
+      editOutside: () => void this.#editOutside(),
+      redraw: () => this.#terminal.forgetScreen(),
+      suspend: () => this.#suspend(),
+      interrupt: () => process.kill(process.pid, "SIGINT"),
+    });
+    this.#terminal = new Terminal(stdin, stdout, themeFrom(env), {
+      input: (input) => this.#take(input),
+      resized: () => this.#clock.now(),
+      ended: () => this.#hangUp(),
+    });
+    this.#enter();
+    void this.#history.load().then((lines) => composer.history.load(lines));
+  }
+
+  attach(controls: SessionControls): void {
+    this.#link.controls = controls;
+    this.#clock.now();
+  }
+
+  render(event: RunEvent): void {
+    if (this.#restored) return;
+    this.#link.hear(event);
+    if (event.kind === "approval_requested") this.#terminal.ring();
+    if (needsMarkdown(event)) this.#markdown ??= this.#loadMarkdown();
+    this.#clock.soon();
+  }
+
+  prompt(): Promise<string | EndOfInput> {
+    if (this.#state.held.length === 0) this.#ringIfAway();
+    this.#clock.now();
+    return this.#link.prompt();
+  }
+
+  ask(question: Question): Promise<string | undefined> {
+    this.#ringIfAway();
+    this.#clock.now();
+    return this.#link.ask(question);
+  }
+
+  async close(): Promise<void> {
+    this.restore();
+    this.#link.end();
+    await this.#history.written();
+  }
+
+  readonly restore = (): void => {
+    this.#restored = true;
+    this.#clock.cancel();
+    this.#terminal.leave();
+  };
+
+  #enter(): void {
+    if (this.#restored) return;
+    this.#terminal.enter();
+    this.#clock.now();
+  }
+
+  #take(input: Input): void {
+    if (input.kind === "mouse") this.#select(input);
+    else if (input.kind !== "background") {
+      this.#state.selection = undefined;
+      if (input.kind === "key") this.#keyboard.press(input.name);
+      else this.#keyboard.type(input.text, input.kind);
+    }
+    this.#clock.now();
+  }
+
+  #select({ action, at }: Input & { kind: "mouse" }): void {
+    const state = this.#state;
+    state.selection = { from: (action !== "press" && state.selection?.from) || at, to: at };
+    if (action !== "release") return;
+    const text = selectedText(this.#frame.rows, state.selection);
+    state.selection = undefined;
+    if (!text) return;
+    this.#terminal.copy(text);
+    state.hint = "Copied. If your terminal refused, drag with shift held.";
+  }
+
+  #draw(): void {
+    if (!this.#terminal.entered) return;
+    const { selection, dialog, busySince } = this.#state;
+    try {
+      this.#frame = this.#layout.compose(this.#state, this.#link.controls?.status(), this.#terminal.size, Date.now());
+    } catch (thrown) {
+      // A fault in drawing must not end a run that is doing the user's work.
+      this.#frame = { rows: [[span(`Could not draw the screen: ${label(messageOf(thrown))}`, "bad")]] };
+    }
+    this.#terminal.draw(selection ? { rows: withSelection(this.#frame.rows, selection) } : this.#frame);
+    if (dialog instanceof ApprovalDialog) this.#clock.after(1000);
+    else if (!dialog && busySince !== undefined) this.#clock.after(SPIN_MS);
+  }
+
+  #ringIfAway(): void {
+    if (Date.now() - (this.#state.busySince ?? Infinity) >= LOOKED_AWAY_MS) this.#terminal.ring();
+  }
+
+  #hangUp(): void {
+    if (!this.#link.idle && !this.#restored) this.#link.controls?.abort();
+    this.#link.end();
+  }
+
+  /** The signal stops the whole job, as the terminal's own Ctrl+Z does, and the call returns when it is resumed. */
+  #suspend(): void {
+    this.#terminal.leave();
+    process.kill(0, "SIGTSTP");
+    this.#enter();
+  }
+
+  async #editOutside(): Promise<void> {
+    const { composer } = this.#state;
+    this.#terminal.leave();
+    const { editOutside } = await import("./terminal/external-editor.js");
+    const edited = await editOutside(fullText(composer.line), this.#env);
+    if (edited.ok) composer.show([edited.value]);
+    else this.#state.hint = edited.error;
+    this.#enter();
+  }
+
+  async #listFiles(): Promise<void> {
+    const files = await this.#link.controls?.files().catch(() => []);
+    this.#state.composer.offerFiles(files ?? []);
+    this.#clock.now();
+  }
+
+  async #loadMarkdown(): Promise<void> {
+    this.#layout.markdown = (await import("./text/markdown.js")).markdownRows;
+    this.#clock.now();
+  }
+}
+
+function needsMarkdown(event: RunEvent): boolean {
+  if (event.kind === "conversation") return event.snapshot.messages.length > 0;
+  return event.kind === "snapshot" || event.kind === "text_delta" || event.kind === "team";
+}
