@@ -146,7 +146,8 @@ export class Session {
     } catch (error) {
       if (this.#closing || !(error instanceof StreamableHTTPError && LEGACY_STATUSES.includes(error.code))) throw error;
       await this.#connect(new SSEClientTransport(url, options)).catch((legacyError) => {
-        throw legacyError instanceof SseError ? error : legacyError;
+        // A second refusal says no more than the first did.
+        throw legacyError instanceof SseError && legacyError.code !== undefined ? error : legacyError;
       });
     }
   }

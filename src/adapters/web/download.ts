@@ -7,6 +7,8 @@ import type { Fetch, FetchInit, FetchResponse } from "../http/fetch.js";
 const MAX_BYTES = 5 * 2 ** 20;
 const TOO_LARGE = `the response is larger than ${formatBytes(MAX_BYTES)}`;
 const USER_AGENT = "Mozilla/5.0 (compatible; indusagi)";
+const CHARSET_IN_HEADER = /charset=["']?([\w:.-]+)/i;
+const CHARSET_IN_MARKUP = /<(?:meta[^>]+charset|\?xml[^>]+encoding)=["']?([\w:.-]+)/i;
 
 export interface Download {
   readonly status: number;
@@ -67,9 +69,9 @@ async function readBody({ body, headers }: FetchResponse, request: AbortControll
 
 /** In the charset that the header declares, or else the document itself. */
 export function textOf({ bytes, headers }: Download): string {
-  const declared =
-    /charset=["']?([\w:.-]+)/i.exec(headers.get("content-type") ?? "") ??
-    /<(?:meta[^>]+charset|\?xml[^>]+encoding)=["']?([\w:.-]+)/i.exec(bytes.toString("latin1", 0, 2048));
+  const type = headers.get("content-type") ?? "";
+  const markup = /html|xml|^$/i.test(type) ? bytes.toString("latin1", 0, 2048) : "";
+  const declared = CHARSET_IN_HEADER.exec(type) ?? CHARSET_IN_MARKUP.exec(markup);
   try {
     // Without `stream`, Node 20 reads windows-1252 as Latin-1, and loses curly quotes and the euro sign.
     return new TextDecoder(declared?.[1]).decode(bytes, { stream: true });

@@ -4,12 +4,11 @@ import domino from "@mixmark-io/domino";
 export interface HtmlElement {
   readonly nodeName: string;
   readonly textContent: string;
+  readonly childNodes: ArrayLike<HtmlElement>;
   getAttribute(name: string): string | null;
   closest(selector: string): HtmlElement | null;
   querySelector(selector: string): HtmlElement | undefined;
   querySelectorAll(selector: string): ArrayLike<HtmlElement>;
-  remove(): void;
-  replaceWith(text: string): void;
 }
 
 export interface HtmlDocument extends HtmlElement {
@@ -20,8 +19,4 @@ export interface HtmlDocument extends HtmlElement {
 /** Parses as a browser would, but runs and loads nothing. */
 export function parseHtml(html: string): HtmlDocument {
   return domino.createDocument(html, true);
-}
-
-export function selectAll(root: HtmlElement, selector: string): HtmlElement[] {
-  return Array.from(root.querySelectorAll(selector));
 }

@@ -1,11 +1,10 @@
 import Turndown from "turndown";
-import { type HtmlElement, parseHtml, selectAll } from "./html.js";
+import { type HtmlElement, parseHtml } from "./html.js";
 
-const NOT_CONTENT = "script, style, noscript, template, svg, canvas, iframe";
+const NOT_CONTENT = ["SCRIPT", "STYLE", "NOSCRIPT", "TEMPLATE", "TITLE", "CANVAS", "IFRAME", "svg"];
 
 export function markdownOf(html: string, url: string): string {
   const document = parseHtml(html);
-  for (const element of selectAll(document, NOT_CONTENT)) element.remove();
   const declaredBase = document.querySelector("base[href]")?.getAttribute("href");
   const body = document.body ? converter(absolute(declaredBase, url) ?? url).turndown(document.body) : "";
   const hasHeading = document.querySelector("h1") || document.title === "";
@@ -19,6 +18,7 @@ function converter(base: string): Turndown {
   const rule = (tags: string[], replacement: (content: string, element: HtmlElement) => string) =>
     turndown.addRule(tags.join(), { filter: (node) => tags.includes(node.nodeName), replacement });
 
+  rule(NOT_CONTENT, () => "");
   rule(["A"], (content, element) => {
     const href = element.getAttribute("href");
     const target = href?.startsWith("#") ? undefined : absolute(href, base);
@@ -51,13 +51,17 @@ function absolute(reference: string | null | undefined, base: string): string | 
 }
 
 function codeBlock(pre: HtmlElement): string {
-  for (const lineBreak of selectAll(pre, "br")) lineBreak.replaceWith("\n");
-  const code = pre.textContent.trimEnd();
+  const code = verbatim(pre).trimEnd();
   const classes = [pre, pre.querySelector("code")].map((element) => element?.getAttribute("class")).join(" ");
   const language = /\blang(?:uage)?-([\w+#-]+)/.exec(classes)?.[1] ?? "";
   const longestRun = (code.match(/`{3,}/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
   const fence = "`".repeat(longestRun + 1);
   return `\n\n${fence}${language}\n${code}\n${fence}\n\n`;
+}
+
+function verbatim(node: HtmlElement): string {
+  if (node.nodeName === "#text") return node.textContent;
+  return node.nodeName === "BR" ? "\n" : Array.from(node.childNodes, verbatim).join("");
 }
 
 function tableCell(content: string, cell: HtmlElement): string {

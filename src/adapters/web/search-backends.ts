@@ -3,7 +3,7 @@ import type { Result } from "../../ports/result.js";
 import type { WebSearchSettings } from "../../ports/settings.js";
 import type { WebHit } from "../../ports/web.js";
 import type { DownloadRequest } from "./download.js";
-import { parseHtml, selectAll } from "./html.js";
+import { parseHtml } from "./html.js";
 
 export interface SearchBackend {
   readonly label: string;
@@ -84,7 +84,7 @@ function plain(html = ""): string {
 function duckDuckGoHits(html: string): Result<WebHit[]> {
   const page = parseHtml(html);
   if (page.querySelector("#challenge-form")) return fail("blocked the search with a captcha");
-  const hits = selectAll(page, ".web-result:not(.result--ad)").flatMap((result) => {
+  const hits = Array.from(page.querySelectorAll(".web-result:not(.result--ad)")).flatMap((result) => {
     const link = result.querySelector("h2 a[href]");
     if (!link) return [];
     // Links may lead through DuckDuckGo's own redirect.
