@@ -7,7 +7,7 @@ const COMBINATORS = ["anyOf", "oneOf", "allOf"];
 const REFUSED_AT_ROOT = [...COMBINATORS, "not", "enum", "const", "$ref", "$schema"];
 const MAX_DEPTH = 64;
 
-type Repair = (value: unknown, repair: (schema: unknown) => unknown) => unknown;
+type Repair = (value: unknown, repair: (schema: unknown) => unknown, root: JsonObject) => unknown;
 
 const one: Repair = (value, repair) => repair(value);
 const list: Repair = (value, repair) => (Array.isArray(value) && value.length > 0 ? value.map(repair) : undefined);
@@ -34,6 +34,8 @@ const REPAIRS = new Map<string, Repair>(
     type: (value) => ([value].flat().every((type) => TYPES.includes(type)) ? value : undefined),
     required: (value) => (Array.isArray(value) ? [...new Set(value)] : undefined),
     enum: (value) => (Array.isArray(value) && value.length > 0 ? value : undefined),
+    $ref: (value, _repair, root) => (referredTo(value, root) === undefined ? undefined : value),
+    pattern: (value) => (isRegExp(value) ? value : undefined),
     exclusiveMinimum: only("number"),
     exclusiveMaximum: only("number"),
     description: only("string"),
@@ -51,7 +53,7 @@ export function repairedSchema(given: unknown): Result<JsonObject> {
   if (!isObject(schema) || ![schema.type ?? "object"].flat().includes("object")) {
     return fail("its input schema doesn't describe an object");
   }
-  return ok({ ...repairedNode(schema, 0), type: "object" });
+  return ok({ ...repairedNode(schema, schema, 0), type: "object" });
 }
 
 /** The schema that the model sees. Providers want plain properties at the root, so alternatives are merged. */
@@ -66,14 +68,14 @@ export function offeredSchema(schema: JsonObject): JsonObject {
   return { ...Object.fromEntries(kept), properties: Object.fromEntries(properties) };
 }
 
-function repairedNode(schema: JsonObject, depth: number): JsonObject {
+function repairedNode(schema: JsonObject, root: JsonObject, depth: number): JsonObject {
   const repair = (child: unknown) => {
     if (typeof child === "boolean") return child;
-    return isObject(child) && depth < MAX_DEPTH ? repairedNode(child, depth + 1) : {};
+    return isObject(child) && depth < MAX_DEPTH ? repairedNode(child, root, depth + 1) : {};
   };
   const entries = Object.entries(schema).map(([keyword, value]) => {
     const repairKeyword = REPAIRS.get(keyword);
-    return [keyword, repairKeyword ? repairKeyword(value, repair) : value] as const;
+    return [keyword, repairKeyword ? repairKeyword(value, repair, root) : value] as const;
   });
   const repaired = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   return [repaired.type].flat().includes("array") ? { ...repaired, items: repaired.items ?? {} } : repaired;
@@ -83,8 +85,22 @@ function repairedNode(schema: JsonObject, depth: number): JsonObject {
 function partsOf(part: unknown, root: JsonObject, seen: Set<unknown>): JsonObject[] {
   if (!isObject(part) || seen.has(part)) return [];
   seen.add(part);
-  const path = typeof part.$ref === "string" ? part.$ref.split("/").slice(1) : [];
-  const referred = path.reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root);
-  const children = [referred, ...COMBINATORS.flatMap((keyword) => part[keyword])];
+  const children = [referredTo(part.$ref, root), ...COMBINATORS.flatMap((keyword) => part[keyword])];
   return [part, ...children.flatMap((child) => partsOf(child, root, seen))];
+}
+
+/** Follows a pointer within the schema. Nobody can follow any other reference. */
+function referredTo(reference: unknown, root: JsonObject): unknown {
+  const [start, ...path] = String(reference).split("/");
+  const step = (node: unknown, key: string) => (node as JsonObject | null | undefined)?.[key];
+  return start === "#" ? path.reduce<unknown>(step, root) : undefined;
+}
+
+/** Servers in other languages write patterns such as `(?P<name>...)`. */
+function isRegExp(pattern: unknown): boolean {
+  try {
+    return typeof pattern === "string" && Boolean(new RegExp(pattern));
+  } catch {
+    return false;
+  }
 }

@@ -38,6 +38,12 @@ describe("schemas", () => {
     expect(Object.keys(schema.properties)).toEqual(["pair", "list", "size", "type"]);
   });
 
+  it("drops the references and patterns that would make a tool impossible to call", () => {
+    const usable = { a: { pattern: "^a" }, b: { $ref: "#/properties/a" } };
+    const unusable = { c: { pattern: "(?P<x>.)" }, d: { $ref: "#/$defs/Gone" }, e: { $ref: "other.json" } };
+    expect(offered({ properties: { ...usable, ...unusable } }).properties).toEqual({ ...usable, c: {}, d: {}, e: {} });
+  });
+
   it("shows the properties behind a root reference, even a circular one", () => {
     const $defs = { Args: { allOf: [{ $ref: "#/$defs/Args" }], properties: { a: { type: "string" } } } };
     expect(offered({ $ref: "#/$defs/Args", $defs })).toEqual({
