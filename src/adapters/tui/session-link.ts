@@ -94,9 +94,8 @@ export class SessionLink {
     const next = this.#ended ? END : waiter && this.#state.held.shift();
     if (!waiter || !next) return;
     this.#waiter = undefined;
-    if ("kind" in next) return waiter(next);
-    this.#state.begin(next, this.#now());
-    waiter(fullText(next));
+    if (!("kind" in next)) this.#state.begin(next, this.#now());
+    waiter("kind" in next ? next : fullText(next));
   }
 
   #unsteer(): Line[] {

@@ -22,6 +22,8 @@ import type { Look } from "./look.js";
 import { DOT, elapsed, lineCounts, MARKS, spinner } from "./marks.js";
 
 const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24 };
+/** Any wider, and the eye can't match an outcome to its call. */
+const WIDEST_TITLE = 120;
 const EXIT_LINE = /(?:^|\n)\[exit code (\d+)\]\s*$/;
 /** Their results are shown by the task list and the team board. */
 const SHOWN_ELSEWHERE = new Set(["update_task_list", "spawn_agent_team"]);
@@ -30,13 +32,16 @@ const BAR = [span("│ ", "line")];
 export function callRows(call: CallEntry, look: Look, now: number): Row[] {
   const fine = call.state === "ok" || call.state === "running";
   if (SHOWN_ELSEWHERE.has(call.name) && fine && !look.expanded) return [];
-  const mark = call.state === "running" ? spinner(now) : MARKS[call.state];
-  const subject = label(call.subject);
-  const title = [mark, strong(` ${call.verb.padEnd(5)} `), span(subject)];
   const inner = { ...look, width: look.width - 2 };
-  const whole = look.expanded && (call.subject.includes("\n") || subject.length > look.width - 32);
+  const whole = look.expanded && (call.subject.includes("\n") || call.subject.length > look.width - 32);
   const body = [...(whole ? wrapText(call.subject, inner.width) : []), ...bodyRows(call, inner)];
-  return [spread(title, outcome(call, now), look.width), ...indent(body)];
+  return [callTitle(call, look.width, now), ...indent(body)];
+}
+
+export function callTitle(call: CallEntry, width: number, now: number): Row {
+  const mark = call.state === "running" ? spinner(now) : MARKS[call.state];
+  const title = [mark, strong(` ${call.verb.padEnd(5)} `), span(label(call.subject))];
+  return spread(title, outcome(call, now), Math.min(width, WIDEST_TITLE));
 }
 
 export function moreRow(lines: number): Row {

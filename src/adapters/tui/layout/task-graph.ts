@@ -59,7 +59,7 @@ function nodeRow(board: TeamBoard, task: BoardTask, asker: string | undefined, w
   const active = TASK_MARKS[task.status] === MARKS.active;
   const mark = active && task.teammate === asker ? MARKS.attention : TASK_MARKS[task.status];
   const remark = awaited.length > 0 ? ` after ${awaited.join(",")}` : active ? ` ${label(task.teammate ?? "")}` : "";
-  const tail = clip([span(remark, active ? "accent" : "muted")], Math.floor(width / 2));
+  const tail = clip([span(remark, active ? "accent" : "muted")], width - 8);
   const title = span(` ${task.number} ${task.title}`, task.status === "completed" ? "muted" : undefined);
   return [...clip([mark, title], width - rowWidth(tail)), ...tail];
 }

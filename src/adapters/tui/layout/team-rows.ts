@@ -1,7 +1,9 @@
 import { formatCost, formatDuration } from "../../../domain/text/amounts.js";
+import type { Happening } from "../state/team-board.js";
 import { clip, fill, fit, hang, indent, joined, label, muted, type Row, rule, span, strong } from "../text/row.js";
 import { wrap } from "../text/wrap.js";
 import { agentTableRows, type TeamScene } from "./agent-table.js";
+import { callTitle } from "./call-rows.js";
 import { DOT, elapsed, keyHints } from "./marks.js";
 import { taskGraphRows } from "./task-graph.js";
 
@@ -40,24 +42,43 @@ function titleRow({ board, now }: TeamScene, width: number): Row {
   return rule(width, clip([strong("Team  ", "accent"), strong(board.goal)], width - 38), joined(totals, DOT));
 }
 
-function detailRows({ board }: TeamScene, { width, expanded, transcript }: TeamRoom, height: number): Row[] {
-  const title = [strong(label(board.selected?.name ?? "lead"))];
+/** The lead only waits while its team works, so its place is taken by what everyone is doing. */
+function detailRows(scene: TeamScene, { width, expanded, transcript }: TeamRoom, height: number): Row[] {
+  const { selected, happenings } = scene.board;
   const hints = keyHints(["tab", "next agent"], ["ctrl+o", expanded ? "board" : "open"], ["ctrl+t", "close"]);
-  if (expanded || width < NARROWEST_WITH_NEWS || board.news.length === 0) {
+  if (!selected && !expanded) {
+    return [
+      rule(width, [strong("Activity")], hints),
+      ...indent(timeline(happenings, width - 3, height - 1, scene.now)),
+    ];
+  }
+  const title = [strong(label(selected?.name ?? "lead"))];
+  const news = happenings.filter((happening) => "news" in happening);
+  if (expanded || width < NARROWEST_WITH_NEWS || news.length === 0) {
     return [rule(width, title, hints), ...transcript(width, height)];
   }
-  const newsWidth = Math.floor(width / 3);
+  const newsWidth = Math.floor(width * 0.36);
   const ownWidth = width - newsWidth - 1;
-  const news = board.news
-    .slice(-height)
-    .flatMap((row) => hang(wrap(clip(row, newsWidth * 3), newsWidth - 4), [muted(" • ")]))
-    .slice(-height);
+  const beside = indent(timeline(news, newsWidth - 2, height - 1, scene.now), 1);
   return [
     [...rule(ownWidth, title, hints), span("┬", "line"), ...rule(newsWidth, [strong("News")])],
     ...transcript(ownWidth, height).map((row, line) => [
       ...fit(row, ownWidth),
       span("│", "line"),
-      ...(news[line] ?? []),
+      ...(beside[line] ?? []),
     ]),
   ];
+}
+
+function timeline(happenings: readonly Happening[], width: number, height: number, now: number): Row[] {
+  const latest = happenings.slice(-height);
+  const column = Math.min(12, Math.max(0, ...latest.map(({ who }) => who.length)));
+  const room = width - column - 2;
+  return latest
+    .flatMap((happening) => {
+      const rows =
+        "call" in happening ? [callTitle(happening.call, room, now)] : wrap(clip(happening.news, room * 3), room);
+      return hang(rows, [...fit([span(label(happening.who), "accent")], column), span("  ")]);
+    })
+    .slice(-height);
 }

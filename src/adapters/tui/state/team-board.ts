@@ -1,9 +1,10 @@
 import { count } from "../../../domain/text/amounts.js";
 import type { TeamEvent } from "../../../ports/events.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
-import { label, muted, type Row, span, strong, type Tone } from "../text/row.js";
+import { label, muted, type Row, span, type Tone } from "../text/row.js";
 import { AgentLog } from "./agent-log.js";
 import { Changes } from "./changes.js";
+import type { CallEntry } from "./entry.js";
 
 export interface BoardTask {
   /** From 1, as people count. */
@@ -22,8 +23,11 @@ export interface Teammate {
   check?: "passed" | "failed" | "stale";
 }
 
+/** Something that happened: a teammate's finished call, or news of the team's progress. */
+export type Happening = { readonly who: string } & ({ readonly call: CallEntry } | { readonly news: Row });
+
 const TEAMMATE_LIMITS = { entries: 500, characters: 300_000 };
-const MOST_NEWS = 100;
+const MOST_HAPPENINGS = 200;
 
 export function isActive(task: BoardTask | undefined): boolean {
   return task?.status === "planning" || task?.status === "working" || task?.status === "checking";
@@ -35,7 +39,7 @@ export class TeamBoard {
   readonly goal: string;
   readonly tasks: readonly BoardTask[];
   readonly teammates: readonly Teammate[];
-  readonly news: Row[] = [];
+  readonly happenings: Happening[] = [];
   startedAt: number | undefined;
   ended: { readonly at: number; readonly report: TeamReport } | undefined;
   /** Whom the user is watching and talking to. Undefined is the lead. */
@@ -85,11 +89,11 @@ export class TeamBoard {
         break;
       case "review": {
         const verdict = event.approved ? span("approved", "good") : span("sent back", "warning");
-        this.#tell([span(`plan for ${event.task + 1} `), verdict], event.approved ? "" : event.feedback);
+        this.#tell("lead", [span(`plan for ${event.task + 1} `), verdict], event.approved ? "" : event.feedback);
         break;
       }
       case "note":
-        this.#tell([strong(label(event.from), "accent")], event.text);
+        this.#tell(event.from, [span("notes", "keyword"), span(` ${label(event.text)}`)]);
         break;
       case "teammate":
         this.#hear(event, now);
@@ -119,14 +123,14 @@ export class TeamBoard {
       skipped: ["skipped", "warning"],
     };
     const headline = headlines[event.status] ?? (event.reason ? (["tried again", "warning"] as const) : undefined);
-    if (headline) this.#tell([span(`${task.number} ${task.title} `), span(...headline)], event.reason);
+    if (headline) this.#tell(task.teammate, [span(`${task.number} ${task.title} `), span(...headline)], event.reason);
   }
 
   #check({ task, command, passed, output }: TeamEvent & { kind: "check" }, now: number): void {
     const owner = task === undefined ? undefined : this.#named(this.tasks[task]?.teammate);
     const verdict = passed ? span("passed", "good") : span("failed", "bad");
-    if (!owner || !passed)
-      this.#tell([span(task === undefined ? "check " : `check of ${task + 1} `), verdict], command);
+
+    this.#tell(owner?.name, [span(task === undefined ? "check " : `check of ${task + 1} `), verdict], command);
     if (!owner) return;
     const call = { id: "check", name: "run_command" };
     owner.check = passed ? "passed" : "failed";
@@ -139,13 +143,19 @@ export class TeamBoard {
     if (!teammate) return;
     teammate.log.apply(event, now);
     if (event.kind === "steered") teammate.log.addPrompt(event.input);
-    if (teammate.check && event.kind === "tool_finished" && event.outcome.detail?.kind === "diff")
-      teammate.check = "stale";
+    if (event.kind !== "tool_finished") return;
+    const call = teammate.log.transcript.call(event.id);
+    if (call) this.#record({ who: name, call });
+    if (teammate.check && call?.detail?.kind === "diff") teammate.check = "stale";
   }
 
-  #tell(headline: Row, detail = ""): void {
-    this.news.push(detail ? [...headline, muted(` ${label(detail)}`)] : headline);
-    if (this.news.length > MOST_NEWS) this.news.shift();
+  #tell(who: string | undefined, headline: Row, detail = ""): void {
+    this.#record({ who: who ?? "team", news: detail ? [...headline, muted(` ${label(detail)}`)] : headline });
+  }
+
+  #record(happening: Happening): void {
+    this.happenings.push(happening);
+    if (this.happenings.length > MOST_HAPPENINGS) this.happenings.shift();
   }
 
   #named(name: string | undefined): Teammate | undefined {

@@ -66,10 +66,14 @@ export class Transcript {
     this.#splice(start, this.#entries.length - start, kept);
   }
 
+  /** The latest call with this id. */
+  call(id: string): CallEntry | undefined {
+    return this.#entries.findLast((entry): entry is CallEntry => entry.kind === "call" && entry.id === id);
+  }
+
   changeCall(id: string, change: (call: CallEntry) => CallEntry): void {
-    const index = this.#entries.findLastIndex((entry) => entry.kind === "call" && entry.id === id);
-    const call = this.#entries[index];
-    if (call?.kind === "call") this.#splice(index, 1, [change(call)]);
+    const call = this.call(id);
+    if (call) this.#splice(this.#entries.lastIndexOf(call), 1, [change(call)]);
   }
 
   #streaming(): Entry | undefined {

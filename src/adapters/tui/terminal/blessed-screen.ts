@@ -14,12 +14,11 @@ export interface BlessedScreen {
   readonly program: { flush(): void; cup(row: number, column: number): void; showCursor(): void; hideCursor(): void };
   /** Sends the cells that differ. */
   render(): void;
-  destroy(): void;
 }
 
 interface Blessed {
-  Screen: { new (options: object): BlessedScreen; _bound?: boolean };
-  Program: { _bound?: boolean };
+  Screen: { new (options: object): BlessedScreen; bind: () => void };
+  Program: { bind: () => void };
   Tput: { prototype: { readTerminfo(): object } };
 }
 
@@ -54,11 +53,12 @@ export function openScreen({ width, height }: Size, write: (text: string) => voi
     writable: true,
     write,
   });
-  const saved = [Screen._bound, Program._bound, Tput.prototype.readTerminfo] as const;
-  [Screen._bound, Program._bound, Tput.prototype.readTerminfo] = [true, true, terminfo];
+  // `bind` is where blessed hooks the process's exit and signals. Without it, a screen also needs no destroying.
+  const saved = [Screen.bind, Program.bind, Tput.prototype.readTerminfo] as const;
+  [Screen.bind, Program.bind, Tput.prototype.readTerminfo] = [() => {}, () => {}, terminfo];
   try {
     return new Screen({ input: new EventEmitter(), output, terminal: "xterm", forceUnicode: true });
   } finally {
-    [Screen._bound, Program._bound, Tput.prototype.readTerminfo] = saved;
+    [Screen.bind, Program.bind, Tput.prototype.readTerminfo] = saved;
   }
 }

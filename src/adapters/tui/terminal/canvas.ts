@@ -41,10 +41,6 @@ export class Canvas {
     this.#output = "";
     return output;
   }
-
-  release(): void {
-    this.#screen.destroy();
-  }
 }
 
 /**

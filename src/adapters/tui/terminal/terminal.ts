@@ -73,7 +73,6 @@ export class Terminal {
 
   /** The next frame is drawn from scratch. */
   forgetScreen(): void {
-    this.#canvas?.release();
     this.#canvas = undefined;
   }
 
