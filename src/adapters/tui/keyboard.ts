@@ -16,7 +16,7 @@ export interface KeyEffects {
 }
 
 const QUIT_HINT = "Press ctrl+c again to quit.";
-const BUTTON_STEPS: Readonly<Record<string, -1 | 1>> = { left: -1, up: -1, right: 1, down: 1 };
+const ARROW_STEPS: Readonly<Record<string, -1 | 1>> = { left: -1, up: -1, right: 1, down: 1 };
 
 /** Decides what each key means. It goes to the first that wants it: scrolling, a dialog, the menu, the view, the editor. */
 export class Keyboard {
@@ -85,16 +85,16 @@ export class Keyboard {
 
   #pressInDialog(dialog: Dialog, key: string): void {
     const { composer } = this.#state;
-    const onButtons = dialog.selected !== undefined;
-    const step = key === "shift+tab" ? -1 : BUTTON_STEPS[key];
+    const tab = { tab: 1, "shift+tab": -1 }[key];
+    const step = tab ?? (dialog.selected === undefined ? undefined : ARROW_STEPS[key]);
     if (key === "escape") {
       if (dialog instanceof ApprovalDialog) this.#stop();
       else dialog.settle(undefined);
     } else if (key === "enter") this.#answer(dialog);
     else if (dialog.hasField) dialog.press(key);
-    // Someone who is typing may have meant Tab for a completion, so it takes them to the last button, which refuses.
-    else if (key === "tab") dialog.moveButton(onButtons || composer.isEmpty ? 1 : -1);
-    else if (step && onButtons) dialog.moveButton(step);
+    // Someone who is typing may have meant Tab for a completion, so it only ever reaches the last button, which refuses.
+    else if (tab && !composer.isEmpty) dialog.selected = dialog.choices.length - 1;
+    else if (step) dialog.moveButton(step);
     else {
       dialog.selected = undefined;
       composer.press(key);

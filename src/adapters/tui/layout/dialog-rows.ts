@@ -54,7 +54,7 @@ export function dialogHints(dialog: Dialog): Row {
   if (dialog.hasField) return keyHints(["enter", "accept"], leave);
   return dialog.selected === undefined
     ? keyHints(["tab", "choose"], leave)
-    : keyHints(["enter", "confirm"], ["tab", "next"], leave);
+    : keyHints(["enter", "confirm"], ["←→", "move"], leave);
 }
 
 function titleRow(dialog: Dialog, width: number, now: number): Row {

@@ -63,7 +63,7 @@ export class Dialog {
   }
 
   /** Moves among the buttons, round and round. From none, forward is the first and back is the last. */
-  moveButton(step: -1 | 1): void {
+  moveButton(step: number): void {
     const { length } = this.choices;
     this.selected = ((this.selected ?? (step > 0 ? -1 : 0)) + step + length) % length;
   }

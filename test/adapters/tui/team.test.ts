@@ -1,0 +1,111 @@
+import { describe, expect, test } from "vitest";
+import { approval, ctrl, edited, KEYS, openView, ran, says } from "../../support/terminal.js";
+
+const team = (event) => ({ kind: "team", team: "coupons", event });
+const from = (teammate, task, events) =>
+  events.flat().map((event) => team({ kind: "teammate", teammate, task, event }));
+const task = (title, assigned_teammate, depends_on = []) => ({
+  title,
+  assigned_teammate,
+  depends_on,
+  target_file: null,
+});
+const TASKS = [
+  task("schema", "ana"),
+  task("pricing", "ana", [0]),
+  task("migration", "bo", [0]),
+  task("review", "bo", [1, 2]),
+];
+
+async function atWork(options = {}) {
+  const tui = openView({ rows: 36, ...options });
+  await tui.begin();
+  const teammates = ["ana", "bo"].map((name) => ({ name, role: "developer" }));
+  const usage = { inputTokens: 1, outputTokens: 1 };
+  tui.emit(
+    team({
+      kind: "planned",
+      preview: { goal: "add coupons", teammates, tasks: TASKS, autoAssign: true, verify: "npm test" },
+    }),
+    team({ kind: "started", resumed: false }),
+    team({ kind: "task", task: 0, status: "completed", teammate: "ana", files: ["schema.sql"] }),
+    team({ kind: "task", task: 1, status: "working", teammate: "ana" }),
+    team({ kind: "task", task: 2, status: "working", teammate: "bo" }),
+    from("ana", 1, [says("Reading the prices."), edited("price.js", ["-a", "+b", "+c"])]),
+    team({ kind: "check", task: 1, command: "npm test", passed: false, output: "not ok 3 - expired coupon" }),
+    from("ana", 1, [
+      { kind: "usage", usage, cost: 0.62, contextTokens: 31, contextWindow: 100 },
+      ran("node x.js", "")[0],
+    ]),
+    team({ kind: "note", from: "bo", text: "errors have a code" }),
+  );
+  await tui.sees("1/4 done");
+  return tui;
+}
+
+describe("the team view", () => {
+  test("one screen joins tasks, agents, activity, checks and cost", async () => {
+    await (await atWork()).sees(
+      "✓ 1 schema ─┬─▸ ● 2 pricing ana ──┬─▸ ○ 4 review after 2,3",
+      /╰─▸ ● 3 migration bo ─╯/,
+      /ana +2 pricing +run node x.js .*\+2 -1 +failed +31% +\$0.62/,
+      /bo +notes errors have a code/,
+      /ana +✓ edit +price.js/,
+    );
+  });
+
+  test("at 60 columns it keeps the present action and the cost", async () => {
+    await (await atWork({ columns: 60 })).sees(/ana .*run node x.js .*\$0.62/, "after 2,3");
+  });
+
+  test("a teammate can be watched, steered and stopped", async () => {
+    const tui = await atWork();
+    await tui.type(KEYS.tab);
+    await tui.sees("Reading the prices.", "not ok 3 - expired coupon", "esc stop ana");
+    await tui.type("no negatives", KEYS.enter, "\x1b3", KEYS.escape);
+    expect(tui.controls.steer.mock.calls).toEqual([["no negatives", "ana"]]);
+    expect(tui.controls.abort.mock.calls).toEqual([["bo"]]);
+  });
+
+  test("words for a teammate who isn't working stay in the editor", async () => {
+    const tui = await atWork();
+    tui.controls.steer.mockReturnValue(false);
+    await tui.type(KEYS.tab, "too late", KEYS.enter);
+    await tui.sees("› too late", "ana isn't working now");
+  });
+
+  test("it says who needs the user", async () => {
+    const tui = await atWork();
+    tui.emit(approval("npm run migrate", { asker: "bo" }));
+    await tui.sees("! 3 migration", /bo .*needs you: run npm run migrate/, "Needs you: bo");
+  });
+
+  test("the result returns to the lead's transcript, and the board can be opened again", async () => {
+    const tui = await atWork();
+    const tasks = TASKS.map(({ title }, index) => ({
+      title,
+      teammate: "ana",
+      checked: true,
+      ...(index < 3 ? { status: "completed", files: ["a"] } : { status: "failed", files: [], reason: "tests fail" }),
+    }));
+    const totals = { total_tasks: 4, tasks_completed: 3, total_tokens_used: 12_000, total_cost: 1.5 };
+    tui.emit(team({ kind: "ended", report: { status: "partial", ...totals, tasks } }));
+    await tui.sees(
+      "checked by npm test",
+      "Team partial  3 of 4 tasks · 12k tokens · $1.50",
+      "✗ 4 review  ana · tests fail",
+    );
+    expect(await tui.type(ctrl("t"))).toContain("3/4 done");
+  });
+
+  test("no size of terminal breaks it", async () => {
+    const tui = await atWork();
+    for (const columns of [2, 7, 25, 59, 97, 200]) {
+      for (const rows of [1, 4, 7, 11, 50]) {
+        tui.resize(columns, rows);
+        expect(await tui.type(KEYS.tab)).not.toMatch(/^Co/);
+        expect(tui.lines().findLastIndex((line) => line.startsWith("›"))).toBe(rows < 5 ? rows - 1 : rows - 3);
+      }
+    }
+  });
+});

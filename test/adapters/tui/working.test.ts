@@ -1,0 +1,161 @@
+import { describe, expect, test, vi } from "vitest";
+import { approval, ctrl, KEYS, openView, paste, says, snapshotOf } from "../../support/terminal.js";
+
+const { enter, tab, up, down, right, pageDown, shiftTab, escape: esc } = KEYS;
+
+async function busy(options = {}) {
+  const tui = openView(options);
+  await tui.begin();
+  return tui;
+}
+
+async function asked(request = approval("rm -rf build")) {
+  const tui = await busy();
+  tui.emit(request);
+  await tui.sees("Needs you");
+  return tui;
+}
+
+describe("while the agent works", () => {
+  test("a queued message is visible until it is used", async () => {
+    const tui = await busy();
+    expect(await tui.type("also cover zero", enter)).toContain("queued  also cover zero");
+    tui.emit({ kind: "steered", input: tui.steering.shift() });
+    expect(await tui.sees("› also cover zero")).not.toContain("queued");
+  });
+
+  test("esc stops, keeps the partial answer and gives the queued text back", async () => {
+    const tui = await busy();
+    tui.emit(says("Half an ans"));
+    await tui.type("steer", enter, "/undo", enter, "typing", esc);
+    expect(tui.controls.abort).toHaveBeenCalledWith();
+    tui.emit({ kind: "faulted", error: { kind: "aborted", message: "aborted" }, snapshot: snapshotOf() });
+    const line = tui.view.prompt();
+    await tui.sees("Half an ans", "Stopped.");
+    await tui.type(enter);
+    expect(await line).toBe("steer\n/undo\ntyping");
+  });
+
+  test("commands, and steering that came too late, become the next prompts", async () => {
+    const tui = await busy();
+    await tui.type("!ls", enter, "late", enter);
+    expect(tui.controls.steer.mock.calls).toEqual([["late"]]);
+    expect([await tui.view.prompt(), await tui.view.prompt()]).toEqual(["late", "!ls"]);
+  });
+
+  test("up takes a queued message back to edit it", async () => {
+    const tui = await busy();
+    const screen = await tui.type("oops", enter, up);
+    expect(screen).toContain("› oops");
+    expect([tui.steering, tui.controls.abort.mock.calls]).toEqual([[], []]);
+  });
+
+  test("shift+tab changes the mode in the footer", async () => {
+    expect(await (await busy()).type(shiftTab)).toContain("ask first");
+  });
+
+  test("a terminal that goes away stops the run and ends the input", async () => {
+    const tui = await asked();
+    tui.stdin.end();
+    await vi.waitFor(() => expect(tui.controls.abort).toHaveBeenCalled());
+    expect(tui.controls.approve.mock.calls).toEqual([["a1", { allow: false }]]);
+    expect(await tui.view.prompt()).toEqual({ kind: "end of interactive input" });
+  });
+});
+
+describe("an approval", () => {
+  test("text and enter denies, and the model gets the text", async () => {
+    const tui = await asked();
+    await tui.type("stop", enter);
+    expect(tui.controls.approve.mock.calls).toEqual([["a1", { allow: false, reason: "stop" }]]);
+  });
+
+  test.each([
+    ["enter alone", [enter, enter]],
+    ["the usual shortcuts", ["y", enter]],
+    ["a number", ["1", enter]],
+    ["arrows", [right, down, enter]],
+    ["tabs meant for a completion", ["see @src/ca", tab, tab, enter]],
+    ["a tab, then more typing", [tab, "no", enter]],
+    ["a paste holding tab and enter", [paste("\t\r")]],
+  ])("is not granted by %s", async (_name, keys) => {
+    const tui = await asked();
+    await tui.type(...keys);
+    expect(tui.controls.approve.mock.calls.filter(([, decision]) => decision.allow)).toEqual([]);
+  });
+
+  test.each([
+    [[tab], { allow: true }],
+    [[tab, right], { allow: true, always: true }],
+    [[shiftTab], { allow: false }],
+    [["draft", tab, right], { allow: true }],
+  ])("is answered with its buttons: %j", async (keys, decision) => {
+    const tui = await asked();
+    expect(await tui.type(...keys, enter)).not.toContain("Needs you");
+    expect(tui.controls.approve.mock.calls).toEqual([["a1", decision]]);
+  });
+
+  test("rings the bell, and leaves when it is settled elsewhere", async () => {
+    const tui = await asked();
+    expect(tui.written).toContain("\x07");
+    tui.emit({ kind: "approval_settled", id: "a1", allow: false });
+    expect(await tui.sees("Type to steer")).not.toContain("Needs you");
+  });
+
+  test("shows what control characters would have hidden", async () => {
+    const tui = await asked(approval("rm -rf src\r\x1b[2Kls"));
+    await tui.sees("rm -rf src\\u000d\\u001b[2Kls");
+  });
+
+  test("says when the end of a long command is out of sight, and scrolls to it", async () => {
+    const tui = await asked(approval(`ls${"\n".repeat(40)}rm -rf src`));
+    await tui.sees(/\d+ more lines/, "Allow once");
+    expect(await tui.type(pageDown, pageDown, pageDown)).toContain("rm -rf src");
+  });
+
+  test("shows the diff of a write", async () => {
+    const hunks = [{ oldStart: 7, newStart: 7, lines: ["-old", "+new"] }];
+    const tui = await asked(approval("/home/ada/shop/a.js", { action: "write", hunks }));
+    await tui.sees("7 - old", "7 + new");
+  });
+});
+
+describe("a question", () => {
+  const choices = [
+    { value: "yes", label: "Undo" },
+    { value: "no", label: "Keep" },
+  ];
+
+  test("an undo is previewed, and typing ahead can't confirm it", async () => {
+    const tui = await busy();
+    const answer = tui.view.ask({
+      title: "Undo?",
+      body: "restore src/cart.js\ndelete  made-by-command.txt",
+      style: "confirm",
+      choices,
+    });
+    expect(await tui.type("y", enter, ctrl("u"), enter)).toContain("delete  made-by-command.txt");
+    await tui.type(tab, enter);
+    expect(await answer).toBe("yes");
+  });
+
+  test("a list is searched by typing, and esc dismisses it", async () => {
+    const tui = await busy();
+    const models = Array.from({ length: 40 }, (_, index) => ({ value: `m${index}`, label: `model-${index}` }));
+    const first = tui.view.ask({ title: "Model", style: "pick", choices: models });
+    const second = tui.view.ask({ title: "Again", style: "pick", choices: models });
+    expect(await tui.type("zzz", enter)).toContain("Nothing matches");
+    await tui.type(ctrl("u"), "el-3", down, enter, esc);
+    expect([await first, await second]).toEqual(["m30", undefined]);
+  });
+
+  test("a first run takes a key before the session exists, and neither shows nor stores it", async () => {
+    const tui = openView({ attached: false });
+    const key = tui.view.ask({ title: "Anthropic API key", style: "secret" });
+    expect(await tui.type(paste("dummy-key-123\n"))).toContain("•••••");
+    await tui.type(enter);
+    expect(await key).toBe("dummy-key-123");
+    await tui.type(up);
+    expect(tui.written.join("")).not.toContain("dummy");
+  });
+});
