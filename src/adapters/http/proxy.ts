@@ -38,7 +38,7 @@ function exempts(entry: string, url: URL): boolean {
 }
 
 function isInRange(host: string, range: string): boolean {
-  const [network = "", bits] = range.split("/");
+  const [, network = "", bits] = /^(.+)\/(\d+)$/.exec(range) ?? [];
   const version = isIP(host);
   const prefix = Number(bits);
   if (version === 0 || isIP(network) !== version || !(prefix <= (version === 4 ? 32 : 128))) return false;

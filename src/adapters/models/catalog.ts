@@ -69,6 +69,7 @@ const MODELS: Readonly<Record<string, Readonly<Record<string, Traits>>>> = {
     "claude-opus-5-5": OPUS,
     "claude-sonnet-5": claude(rates(2, 10, 0.2, 2.5)),
     "claude-opus-5": claude(rates(5, 25, 0.5, 6.25)),
+    "claude-opus-4-8": claude(rates(5, 25, 0.5, 6.25)),
     "claude-sonnet-4-6": { ...claude(rates(3, 15, 0.3, 3.75)), efforts: [...TO_HIGH, "max"] },
     "claude-haiku-4-5": {
       contextWindow: 200_000,
@@ -90,6 +91,7 @@ const MODELS: Readonly<Record<string, Readonly<Record<string, Traits>>>> = {
   amazon: {
     "anthropic.claude-sonnet-5-5": claude(rates(2.2, 11, 0.11, 2.75)),
     "anthropic.claude-opus-5-5": claude(rates(4.4, 22, 0.22, 5.5)),
+    "global.anthropic.claude-sonnet-5-6": SONNET,
     "openai.gpt-6.2-sol": gpt(rates(2.2, 11, 0.11, 2.75), TO_XHIGH),
   },
   azure: GPT,

@@ -12,7 +12,7 @@ export interface Route {
   readonly path?: string;
   /** The first that is not empty holds the key. */
   readonly keyVariables: readonly string[];
-  /** The header that takes the bare key. Without one, the key is a bearer token. */
+  /** The header that takes the key, where it isn't the protocol's usual one. */
   readonly keyHeader?: string;
   /** Set if the endpoint works without a key. */
   readonly keyless?: boolean;
@@ -82,6 +82,7 @@ export function vertexLocation(env: Environment): string {
 
 function builtIn(env: Environment): readonly ProviderRow[] {
   const read = (...names: string[]) => firstSet(env, names);
+  const region = awsRegion(env);
   const kimiForCoding = { baseUrl: "https://api.kimi.com/coding/v1", keyVariables: ["KIMI_API_KEY"] };
   const hasOnlyCodingKey = read("KIMI_API_KEY") && !read("MOONSHOT_API_KEY");
   return [
@@ -114,7 +115,6 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       protocol: "gemini",
       baseUrl: "https://generativelanguage.googleapis.com/v1beta",
       keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
-      keyHeader: "x-goog-api-key",
       defaultModel: "gemini-4-neon",
       fallback: true,
     },
@@ -136,14 +136,21 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       id: "amazon",
       name: "Amazon Bedrock",
       protocol: "anthropic",
-      baseUrl: awsRegion(env) ? `https://bedrock-mantle.${awsRegion(env)}.api.aws` : "",
+      baseUrl: region ? `https://bedrock-mantle.${region}.api.aws` : "",
       urlVariable: "AWS_REGION",
       path: "/anthropic",
       keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
       cloud: { vendor: "aws", variables: ["AWS_ACCESS_KEY_ID", "AWS_PROFILE"] },
       defaultModel: "anthropic.claude-sonnet-5-5",
       fallback: false,
-      exceptions: [{ models: /^openai\./, protocol: "openai-responses", path: "/openai/v1" }],
+      exceptions: [
+        { models: /^openai\./, protocol: "openai-responses", path: "/openai/v1" },
+        // Ids of inference profiles begin with their area, and only the runtime endpoint knows them.
+        {
+          models: /^[\w-]+\.anthropic\.|^arn:/,
+          baseUrl: region ? `https://bedrock-runtime.${region}.amazonaws.com` : "",
+        },
+      ],
     },
     {
       id: "azure",
@@ -230,7 +237,6 @@ function compatible(id: string, { protocol = "openai-chat", models }: ProviderSe
     defaultModel: models?.[0]?.id,
     fallback: false,
     ...(protocol === "anthropic" && CLASSIC_MESSAGES),
-    ...(protocol === "gemini" && { keyHeader: "x-goog-api-key" }),
   };
 }
 

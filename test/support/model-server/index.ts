@@ -54,8 +54,7 @@ export async function startModelServer(script: Script) {
     requests,
     refusals,
     async close() {
-      server.close().closeAllConnections();
-      await once(server, "close");
+      await new Promise((resolve) => server.close(resolve).closeAllConnections());
     },
   };
 }

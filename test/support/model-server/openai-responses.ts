@@ -37,7 +37,7 @@ export const openaiResponses = {
         system.push(textOf(item.content));
       } else if (item.role) {
         const text = textOf(item.content);
-        demand(text.trim() || imagesIn(item.content) > 0, `input.${index}: the message must not be empty`);
+        demand(text.trim() || item.id || imagesIn(item.content) > 0, `input.${index}: the message must not be empty`);
         const wrongType = item.role === "user" ? "output_text" : "input_text";
         demand(!partsOf(item.content).some(({ type }) => type === wrongType), `input.${index}: invalid ${wrongType}`);
         if (text) transcript.say(item.role, text);

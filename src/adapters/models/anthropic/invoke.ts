@@ -12,7 +12,7 @@ class Client extends BaseAnthropic {
   constructor(options: ClientOptions) {
     super({ ...options, authToken: null, webhookKey: null, streamIdleTimeout: null, openTelemetry: false });
     // No option turns ANTHROPIC_CUSTOM_HEADERS off, and those would go to other providers too.
-    Reflect.get(this, "_options").defaultHeaders = undefined;
+    (this as unknown as { _options: ClientOptions })._options.defaultHeaders = undefined;
   }
 
   protected override _shouldResolveDefaultCredentials(): boolean {

@@ -34,7 +34,8 @@ export function createSignIn(env: Environment, fetch: Fetch, onSecret: (value: s
       onSecret(credentials.secretAccessKey);
       if (credentials.sessionToken) onSecret(credentials.sessionToken);
       const sha256 = Hash.bind(null, "sha256");
-      const signer = new SignatureV4({ service: "bedrock-mantle", region, credentials, sha256 });
+      const service = baseUrl.includes("bedrock-runtime") ? "bedrock" : "bedrock-mantle";
+      const signer = new SignatureV4({ service, region, credentials, sha256 });
       return ok<Access>({
         baseUrl,
         async sign({ protocol, hostname, host, pathname }, headers, body) {

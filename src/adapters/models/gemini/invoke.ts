@@ -8,11 +8,8 @@ export const invoke: Invoke = (attempt) => {
   const { card, route, access, request } = attempt;
   const publisher = route.cloud ? "/publishers/google" : "";
   const url = `${access.baseUrl}${publisher}/models/${encodeURIComponent(card.id)}:streamGenerateContent?alt=sse`;
-  const key = access.secret?.value;
-  const headers = {
-    "content-type": "application/json",
-    ...(key && (route.keyHeader ? { [route.keyHeader]: key } : { authorization: `Bearer ${key}` })),
-  };
+  const key = access.secret?.kind === "api-key" && { "x-goog-api-key": access.secret.value };
+  const headers = { "content-type": "application/json", ...key };
   const exchange = new Exchange(attempt);
   return exchange.run(async () => {
     const { body } = await exchange.post(url, headers, JSON.stringify(geminiRequest(card, request)));

@@ -21,7 +21,7 @@ const NO_SIGNATURE = "skip_thought_signature_validator";
 
 export function geminiRequest(card: ModelCard, request: ModelRequest): object {
   const functionDeclarations = request.tools.map(({ name, description, inputSchema }) => ({
-    name,
+    name: geminiName(name),
     description,
     parametersJsonSchema: inputSchema,
   }));
@@ -31,6 +31,11 @@ export function geminiRequest(card: ModelCard, request: ModelRequest): object {
     ...(request.system && { systemInstruction: { parts: [{ text: request.system }] } }),
     contents: contents(request.messages, /^gemini-[12]\./.test(card.id)),
   };
+}
+
+/** A name must start with a letter or an underscore, which that of an MCP server need not. */
+export function geminiName(name: string): string {
+  return /^[a-z_]/i.test(name) ? name : `_${name}`;
 }
 
 function thinkingConfig(card: ModelCard, request: ModelRequest): object | undefined {
@@ -56,9 +61,10 @@ function contents(messages: readonly Message[], isLegacy: boolean): readonly obj
       if (block.kind === "thinking") {
         return thoughtSignature ? { text: block.text, ...(block.text && { thought: true }), thoughtSignature } : [];
       }
-      toolNames.set(block.id, block.name);
+      const name = geminiName(block.name);
+      toolNames.set(block.id, name);
       const standIn = block === firstCall && !isLegacy ? NO_SIGNATURE : undefined;
-      const functionCall = { id: idOf(block.id), name: block.name, args: block.input };
+      const functionCall = { id: idOf(block.id), name, args: block.input };
       return { functionCall, thoughtSignature: thoughtSignature ?? standIn };
     });
   }

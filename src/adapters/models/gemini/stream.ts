@@ -1,7 +1,8 @@
+import type { ModelRequest } from "../../../ports/model.js";
 import type { Attempt, Ending } from "../exchange.js";
 import { declined } from "../failures.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
-import type { Part } from "./request.js";
+import { geminiName, type Part } from "./request.js";
 
 interface Chunk {
   readonly error?: unknown;
@@ -35,7 +36,7 @@ export async function readGeminiStream(
     if (promptFeedback?.blockReason) return declined(attempt, promptFeedback.blockReason);
     for (const part of candidates?.[0]?.content?.parts ?? []) {
       if (!part.functionCall && !part.text && !part.thoughtSignature) continue;
-      current = blockFor(part, current, draft);
+      current = blockFor(part, current, draft, attempt.request);
       if (part.thoughtSignature) current.native = { thoughtSignature: part.thoughtSignature };
       await draft.append(current, part.text ?? "");
     }
@@ -49,10 +50,11 @@ export async function readGeminiStream(
 }
 
 /** A signature must go back on the part that it came with, so a block takes one at most. */
-function blockFor(part: Part, current: OpenBlock | undefined, draft: ReplyDraft): OpenBlock {
+function blockFor(part: Part, current: OpenBlock | undefined, draft: ReplyDraft, { tools }: ModelRequest): OpenBlock {
   if (part.functionCall) {
     const { id, name, args = {} } = part.functionCall;
-    return draft.open("tool_call", { id, name, text: JSON.stringify(args) });
+    const tool = tools.find((offered) => geminiName(offered.name) === name);
+    return draft.open("tool_call", { id, name: tool?.name ?? name, text: JSON.stringify(args) });
   }
   const kind = part.thought ? "thinking" : "text";
   if (current?.kind === kind && !(current.native && part.thoughtSignature)) return current;
