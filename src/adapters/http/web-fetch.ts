@@ -1,3 +1,4 @@
+import { onAbort } from "../../domain/abort.js";
 import type { Fetch, FetchInit, FetchResponse } from "./fetch.js";
 
 const STATUSES_WITHOUT_BODY = [204, 205, 304];
@@ -10,10 +11,7 @@ export function withWebResponses(fetch: Fetch): typeof globalThis.fetch {
   return async (target, { method, headers, body, redirect, signal } = {}) => {
     // Not `AbortSignal.any`: Node 20 may collect such a signal while its request still runs.
     const request = new AbortController();
-    const abort = () => request.abort(signal?.reason);
-    const release = () => signal?.removeEventListener("abort", abort);
-    signal?.throwIfAborted();
-    signal?.addEventListener("abort", abort);
+    const release = onAbort(signal ?? undefined, () => request.abort(signal?.reason));
     try {
       const init = { method, redirect, headers: new Headers(headers), body: body as FetchInit["body"] };
       const response = await fetch(String(target), { ...init, signal: request.signal });

@@ -1,3 +1,4 @@
+import { unlessAborted } from "../../domain/abort.js";
 import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import { printable } from "../../domain/text/printable.js";
@@ -140,7 +141,7 @@ export class Connection {
 
   /** A call that may have reached the server is never sent again. */
   async #call(name: string, input: JsonObject, context: ToolContext, isRetry = false): Promise<ToolResult> {
-    const opened = await untilAborted(this.#sessionForCall(), context.signal);
+    const opened = await unlessAborted(this.#sessionForCall(), context.signal);
     if (!opened) return STOPPED;
     if (!opened.ok) return this.#errorResult(`is not available: ${opened.error}`);
     const session = opened.value;
@@ -207,13 +208,4 @@ export class Connection {
   #errorResult(news: string): ToolResult {
     return { output: `The MCP server ${this.server.id} ${news}`, isError: true };
   }
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  return new Promise((resolve) => {
-    const giveUp = () => resolve(undefined);
-    if (signal.aborted) giveUp();
-    signal.addEventListener("abort", giveUp);
-    void work.then(resolve).finally(() => signal.removeEventListener("abort", giveUp));
-  });
 }

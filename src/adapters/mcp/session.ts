@@ -3,6 +3,7 @@ import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/s
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { McpError, ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { onAbort } from "../../domain/abort.js";
 import { messageOf } from "../../domain/result.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import { oneLine, tail } from "../../domain/text/clip.js";
@@ -88,11 +89,9 @@ export class Session {
   }
 
   async call(name: string, input: JsonObject, { signal, progress }: ToolContext): Promise<JsonObject> {
-    signal.throwIfAborted();
     // The SDK never removes its listener, and would cancel finished calls whenever the run's signal fired.
     const own = new AbortController();
-    const cancel = () => own.abort("The user stopped the call");
-    signal.addEventListener("abort", cancel);
+    const release = onAbort(signal, () => own.abort("The user stopped the call"));
     try {
       return await this.#client.request({ method: "tools/call", params: { name, arguments: input } }, ResultSchema, {
         signal: own.signal,
@@ -102,7 +101,7 @@ export class Session {
           progress(`${message ?? (total ? `${done} of ${total}` : done)}\n`),
       });
     } finally {
-      signal.removeEventListener("abort", cancel);
+      release();
     }
   }
 

@@ -1,4 +1,5 @@
 import { gunzipSync } from "node:zlib";
+import { onAbort } from "../../domain/abort.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import { formatBytes } from "../../domain/text/amounts.js";
 import type { Result } from "../../ports/result.js";
@@ -27,10 +28,8 @@ export type Downloader = (url: URL, request: DownloadRequest) => Promise<Result<
 export function createDownloader(fetch: Fetch, timeoutMs: number): Downloader {
   return async (url, { signal, headers, ...init }) => {
     const request = new AbortController();
-    const stop = () => request.abort("the request was stopped");
+    const release = onAbort(signal, () => request.abort("the request was stopped"));
     const timer = setTimeout(() => request.abort(`${url.host} took longer than ${timeoutMs / 1000} s`), timeoutMs);
-    if (signal.aborted) stop();
-    signal.addEventListener("abort", stop);
     try {
       const response = await fetch(url, {
         ...init,
@@ -44,7 +43,7 @@ export function createDownloader(fetch: Fetch, timeoutMs: number): Downloader {
       return fail((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE" ? TOO_LARGE : messageOf(error));
     } finally {
       clearTimeout(timer);
-      signal.removeEventListener("abort", stop);
+      release();
     }
   };
 }
