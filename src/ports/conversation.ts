@@ -7,6 +7,8 @@ export interface Briefing {
   readonly folder: string;
   readonly platform: string;
   readonly date: string;
+  /** What the permission mode lets the model do. */
+  readonly rights?: string;
   /** The rules files and the skill list, as they appear in the prompt. */
   readonly rules: string;
 }

@@ -1,0 +1,260 @@
+import type { RunError, RunEvent, RunListener, Snapshot } from "../../ports/events.js";
+import type { JsonObject, UserBlock } from "../../ports/message.js";
+import type { ModelGateway } from "../../ports/model.js";
+import type { ApprovalDecision } from "../../ports/permission.js";
+import type { Result } from "../../ports/result.js";
+import type { ToolResult } from "../../ports/tool.js";
+import type { Checkpoints } from "../../ports/undo.js";
+import { ABORTED, onAbort } from "../abort.js";
+import { fail, ok } from "../result.js";
+import type { ApprovalQueue } from "../safety/approval-queue.js";
+import type { Gate } from "../safety/gate.js";
+import type { SecretMask } from "../safety/secret-mask.js";
+import { SerialQueue } from "../serial-queue.js";
+import type { Crew } from "../team/crew.js";
+import type { BuiltinToolBox } from "../tools/builtin-tool-box.js";
+import type { Workbench } from "../tools/workbench.js";
+import type { Conversation } from "./conversation.js";
+import { announce, closePendingCalls, start } from "./dispatch.js";
+import type { EventBus } from "./event-bus.js";
+import { eventStream } from "./event-stream.js";
+import { finalAnswer, pendingCalls, requestOf } from "./history.js";
+import { type LoopParts, react } from "./react-loop.js";
+import { Run } from "./run.js";
+import { modelName } from "./usage.js";
+
+export interface AgentParts extends LoopParts {
+  readonly events: EventBus;
+  readonly approvals: ApprovalQueue;
+  readonly gate: Gate;
+  readonly mask: SecretMask;
+  readonly bench: Workbench;
+  readonly builtins: BuiltinToolBox;
+  readonly crew: Crew;
+  readonly checkpoints?: Checkpoints;
+}
+
+export interface RunOptions {
+  readonly signal?: AbortSignal;
+  /** Hears this run's events, and no other's. */
+  readonly onEvent?: RunListener;
+  /** Set it if you will answer `approval_requested` events. Otherwise whatever needs asking is refused at once. */
+  readonly approvals?: boolean;
+}
+
+/** How a run ended. It failed if `error` is set. */
+export type RunOutcome = Snapshot & { readonly answer: string };
+
+export type Input = string | readonly UserBlock[];
+
+/** One conversation with a model that can use tools. Commands go in, and events come out. Runs happen in order. */
+export class Agent {
+  readonly #parts: AgentParts;
+  readonly #queue = new SerialQueue();
+  /** The active run, then those that wait for it. */
+  readonly #runs: Run[] = [];
+  #conversation: Conversation;
+  /** True until the first run on a conversation, which alone carries on what an earlier process left unfinished. */
+  #justOpened = true;
+
+  constructor(parts: AgentParts, conversation: Conversation) {
+    this.#parts = parts;
+    this.#conversation = conversation;
+  }
+
+  get conversation(): Conversation {
+    return this.#conversation;
+  }
+
+  get gate(): Gate {
+    return this.#parts.gate;
+  }
+
+  get builtins(): BuiltinToolBox {
+    return this.#parts.builtins;
+  }
+
+  get model(): ModelGateway {
+    return this.#parts.model.gateway;
+  }
+
+  /** Takes effect at the next request. */
+  set model(gateway: ModelGateway) {
+    this.#parts.model.gateway = gateway;
+  }
+
+  subscribe(listener: RunListener): () => void {
+    return this.#parts.events.subscribe(listener);
+  }
+
+  /** Runs a prompt to its end. Without one, carries on from the last stored step. Failures are in the outcome. */
+  submit(input: Input | undefined, options: RunOptions = {}): Promise<RunOutcome> {
+    const blocks = typeof input === "string" ? [{ kind: "text", text: input } as const] : input;
+    const run = this.#createRun(blocks ? requestOf({ role: "user", blocks }) : "");
+    this.#parts.inbox.open(run);
+    return this.#schedule(run, options, async () => {
+      const outcome = await this.#converse(run, blocks);
+      this.#parts.inbox.close(run);
+      await run.recorder?.end();
+      return this.#conclude(run, outcome.ok ? undefined : (run.haltedBy ?? outcome.error));
+    });
+  }
+
+  /** `submit` as an async iterable that ends with `settled` or `faulted`. Leaving the loop stops the run. */
+  stream(input: Input, options: Omit<RunOptions, "onEvent"> = {}): AsyncIterable<RunEvent> {
+    return eventStream(async (onEvent, readerLeft) => {
+      const either = new AbortController();
+      const listening = [readerLeft, options.signal].map((signal) => onAbort(signal, () => either.abort()));
+      await this.submit(input, { ...options, onEvent, signal: either.signal });
+      for (const stop of listening) stop();
+    });
+  }
+
+  /** Calls a tool for the user, through the gate and without the model. `tell` words the result for the model. */
+  callTool(
+    name: string,
+    input: JsonObject,
+    options: RunOptions & { readonly title?: string; tell?(result: ToolResult): string } = {},
+  ): Promise<ToolResult> {
+    const { title = name, tell } = options;
+    const run = this.#createRun(title);
+    return this.#schedule(run, options, async () => {
+      const call = { kind: "tool_call", id: `call_${run.id}`, name, input } as const;
+      await this.#parts.setup.begin(run, title);
+      await closePendingCalls(run, this.#parts.pipeline, false);
+      const result = await start(run, call, this.#parts.pipeline);
+      if (tell) await run.tell(tell(result));
+      await run.recorder?.end();
+      await announce(run, call, result);
+      return result;
+    });
+  }
+
+  /** Condenses the history now. */
+  compact(options: RunOptions = {}): Promise<Result<unknown, RunError>> {
+    const run = this.#createRun("");
+    return this.#schedule(run, options, () => this.#parts.compactor.compactNow(run));
+  }
+
+  /** Tells the model something at its next request, without starting one. */
+  tell(text: string): Promise<void> {
+    const run = this.#createRun("");
+    return this.#schedule(run, {}, async () => {
+      await this.#parts.setup.begin(run, "");
+      await closePendingCalls(run, this.#parts.pipeline, false);
+      await run.tell(text);
+    });
+  }
+
+  /** Queues text for the next step of this agent, or of a teammate. False if that agent isn't running. */
+  steer(input: string, teammate?: string): boolean {
+    return teammate === undefined ? this.#parts.inbox.post(input) : this.#parts.crew.steer(teammate, input);
+  }
+
+  /** Takes back the steering that no step has used. */
+  unsteer(): string[] {
+    return this.#parts.inbox.drain();
+  }
+
+  /** Stops the active run, or one teammate's task. */
+  abort(teammate?: string): void {
+    if (teammate === undefined) this.#runs[0]?.halt(ABORTED);
+    else this.#parts.crew.stop(teammate);
+  }
+
+  /** Answers an `approval_requested` event. False if nothing waits under that id. */
+  approve(id: string, decision: ApprovalDecision): boolean {
+    return this.#parts.approvals.answer(id, decision);
+  }
+
+  /** Refuses the waiting approvals and the active run's later ones, for when the user has gone. */
+  refuseApprovals(): void {
+    this.#parts.approvals.attend(false);
+  }
+
+  snapshot(): Snapshot {
+    return this.#snapshotOf(this.#runs[0]);
+  }
+
+  /** Closes this conversation and takes up another. Call it while no run is active. */
+  async switchTo(conversation: Conversation): Promise<void> {
+    const left = this.#conversation;
+    this.#conversation = conversation;
+    this.#justOpened = true;
+    this.#parts.bench.seen.clear();
+    await left.close();
+  }
+
+  /** Stops every run and every process that this agent started, and lets go of the conversation. */
+  close(): Promise<void> {
+    for (const run of this.#runs) run.halt(ABORTED);
+    return this.#queue.run(async () => {
+      await this.#parts.bench.commands.stopAll();
+      await this.#conversation.close();
+    });
+  }
+
+  #createRun(prompt: string): Run {
+    const { random, mask, events, checkpoints } = this.#parts;
+    const id = random.id();
+    const recorder = checkpoints?.recordTurn({ runId: id, prompt: mask.apply(prompt) }, (text) => void run.warn(text));
+    const run = new Run({ id, conversation: this.#conversation, mask, emit: events.emit, recorder });
+    return run;
+  }
+
+  #schedule<T>(run: Run, options: RunOptions, work: () => Promise<T>): Promise<T> {
+    const stopListening = onAbort(options.signal, () => run.halt(ABORTED));
+    this.#runs.push(run);
+    return this.#queue.run(async () => {
+      const unsubscribe = options.onEvent && this.subscribe(options.onEvent);
+      this.#parts.approvals.attend(options.approvals ?? false);
+      try {
+        return await work();
+      } finally {
+        this.#runs.shift();
+        this.#parts.inbox.close(run);
+        unsubscribe?.();
+        stopListening();
+      }
+    });
+  }
+
+  async #converse(run: Run, blocks: readonly UserBlock[] | undefined): Promise<Result<void, RunError>> {
+    const { setup, pipeline } = this.#parts;
+    const resume = this.#justOpened;
+    this.#justOpened = false;
+    const announceStart = () => run.emit({ kind: "snapshot", snapshot: this.#snapshotOf(run) });
+    const resumesCall = resume && pendingCalls(run.state.messages).some((call) => pipeline.toolFor(call)?.resumable);
+
+    if (resumesCall) await announceStart();
+    await closePendingCalls(run, pipeline, resume);
+    // A prompt after a call that is still open would close it for good.
+    if (blocks && !(resumesCall && run.haltedBy)) await setup.openTurn(run, blocks);
+    if (!resumesCall) await announceStart();
+
+    if (run.haltedBy) return fail(run.haltedBy);
+    const last = run.state.messages.at(-1);
+    return last === undefined || last.role === "assistant" ? ok() : react(run, this.#parts);
+  }
+
+  async #conclude(run: Run, failure: RunError | undefined): Promise<RunOutcome> {
+    const error = failure && { kind: failure.kind, message: this.#parts.mask.apply(failure.message) };
+    run.phase = error ? "faulted" : "settled";
+    const snapshot = { ...this.#snapshotOf(run), ...(error && { error }) };
+    await run.emit(error ? { kind: "faulted", error, snapshot } : { kind: "settled", snapshot });
+    return { ...snapshot, answer: error ? "" : finalAnswer(snapshot.messages) };
+  }
+
+  #snapshotOf(run: Run | undefined): Snapshot {
+    const { id, messages, spent } = (run?.conversation ?? this.#conversation).state;
+    return {
+      runId: run?.id ?? "",
+      sessionId: id,
+      phase: run?.phase ?? "idle",
+      messages: [...messages],
+      pending: pendingCalls(messages),
+      usageTotal: spent.usage,
+      model: modelName(this.model.card),
+    };
+  }
+}

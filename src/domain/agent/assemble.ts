@@ -1,0 +1,79 @@
+import type { Confinement } from "../../ports/shell.js";
+import { Compactor, DEFAULT_COMPACTION } from "../compaction/compactor.js";
+import { commandHooks } from "../hooks/command-hooks.js";
+import { folderRules } from "../hooks/folder-rules.js";
+import { ApprovalQueue } from "../safety/approval-queue.js";
+import { Gate } from "../safety/gate.js";
+import { SecretMask } from "../safety/secret-mask.js";
+import { Crew } from "../team/crew.js";
+import { WEB_TOOLS } from "../tools/builtin/index.js";
+import { spawnAgentTeam } from "../tools/builtin/spawn-agent-team.js";
+import { BuiltinToolBox } from "../tools/builtin-tool-box.js";
+import { Commands } from "../tools/commands.js";
+import { composeToolBoxes } from "../tools/compose.js";
+import { ToolPipeline } from "../tools/pipeline.js";
+import type { Workbench } from "../tools/workbench.js";
+import { ABSENT_PORTS } from "./absent-ports.js";
+import { Agent } from "./agent.js";
+import { CostCap } from "./budget.js";
+import { Conversation } from "./conversation.js";
+import { EventBus } from "./event-bus.js";
+import { Inbox } from "./inbox.js";
+import { ModelClient } from "./model-client.js";
+import type { AgentOptions, AgentPorts } from "./options.js";
+import { DEFAULT_RETRY } from "./retry.js";
+import { Setup } from "./setup.js";
+
+const DEFAULT_MAX_ITERATIONS = 200;
+
+/** Builds one agent on the given ports. It does no I/O. */
+export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
+  const { clock, random, validator, allowList, checkpoints, teamLeader, mask = new SecretMask() } = ports;
+  const { files = ABSENT_PORTS.files, searcher = ABSENT_PORTS.searcher, differ = ABSENT_PORTS.differ } = ports;
+  const { shell = ABSENT_PORTS.shell, web = ABSENT_PORTS.web } = ports;
+  const { folder, project = folder, home, profile, fenced, name = "lead", budget = new CostCap() } = options;
+  const { platform = "", skills = [], system = {}, maxTokens, effort } = options;
+  const { maxIterations = DEFAULT_MAX_ITERATIONS } = options;
+
+  const events = new EventBus();
+  const approvals = new ApprovalQueue(events.emit);
+  const approver = options.approver ?? approvals;
+  const boundary = boundaryOf(project, options);
+  const gateParts = { files, shell, approver, allowList, mask, asker: name, folder, home, boundary, fenced };
+  const gate = new Gate(options.mode ?? "workspace", gateParts);
+  const retry = { ...DEFAULT_RETRY, ...options.retry };
+  const model = new ModelClient(options.model, { clock, random, budget, retry, maxTokens, effort });
+
+  const crew = new Crew();
+  const commands = new Commands(shell);
+  const lead = { gate, approver, budget, model, crew, folder, project, limits: { maxIterations, maxTokens, effort } };
+  const leadTeam: Workbench["leadTeam"] =
+    teamLeader && ((plan, { run, callId }) => teamLeader.lead(plan, { ...lead, run, callId }));
+  const bench: Workbench = { files, searcher, differ, web, commands, mask, seen: new Map(), leadTeam };
+  const withheld = [...(ports.web && boundary.network ? [] : WEB_TOOLS), ...(teamLeader ? [] : [spawnAgentTeam])];
+  const builtins = new BuiltinToolBox(options.collection ?? "none", bench, withheld);
+  const tools = composeToolBoxes([builtins, ...(options.toolBoxes ?? [])]);
+
+  const hooks = [
+    folderRules(files, project, folder),
+    ...(options.hooks ? [commandHooks(options.hooks, { gate, commands, mask, agent: name, folder })] : []),
+    ...(options.runHooks ?? []),
+  ];
+  const pipeline = new ToolPipeline({ tools, validator, gate, hooks, mask, clock, folder });
+  const setup = new Setup({ clock, files, model, tools, gate, folder, project, platform, profile, skills, system });
+  const compactor = new Compactor(model, setup, { ...DEFAULT_COMPACTION, ...options.compaction });
+  const loop = { model, compactor, random, setup, pipeline, inbox: new Inbox(), hooks, maxIterations };
+  const conversation = options.conversation ?? Conversation.fresh(random.id());
+  return new Agent({ ...loop, events, approvals, gate, mask, bench, builtins, crew, checkpoints }, conversation);
+}
+
+function boundaryOf(project: string, { boundary = {}, skills = [] }: AgentOptions): Confinement {
+  const skillFolders = skills.map(({ path }) => path.slice(0, path.lastIndexOf("/")));
+  const outsideProject = skillFolders.filter((path) => !path.startsWith(`${project}/`));
+  return {
+    writable: [project, ...(boundary.writable ?? [])],
+    readable: [...(boundary.readable ?? []), ...outsideProject],
+    hidden: boundary.hidden ?? [],
+    network: boundary.network ?? true,
+  };
+}

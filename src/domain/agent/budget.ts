@@ -1,0 +1,50 @@
+import type { Budget, CostEstimate, Reservation } from "../../ports/budget.js";
+import type { RunError } from "../../ports/events.js";
+import type { Result } from "../../ports/result.js";
+import { ABORTED, unlessAborted } from "../abort.js";
+import { fail, ok } from "../result.js";
+import { formatCost } from "../text/amounts.js";
+
+/**
+ * A request starts only while what is spent, plus the worst case of the requests in flight, is under the cap. So
+ * however many agents run, the total passes the cap by less than one request.
+ */
+export class CostCap implements Budget {
+  #spent = 0;
+  readonly #inFlight = new Set<{ readonly worstCase: number }>();
+  #waiters: (() => void)[] = [];
+
+  constructor(private readonly maxCost = Infinity) {}
+
+  async reserve({ model, worstCase }: CostEstimate, signal: AbortSignal): Promise<Result<Reservation, RunError>> {
+    if (worstCase === undefined && this.maxCost !== Infinity) {
+      const message = `${model} has no price, so the cost cap can't be kept. Give it one under "providers" in settings.`;
+      return fail({ kind: "cost_budget", message });
+    }
+    while (this.#committed() >= this.maxCost && !signal.aborted) {
+      if (this.#spent >= this.maxCost) return fail(this.#exhausted());
+      await unlessAborted(new Promise<void>((wake) => this.#waiters.push(wake)), signal);
+    }
+    if (signal.aborted) return fail(ABORTED);
+    const request = { worstCase: worstCase ?? 0 };
+    this.#inFlight.add(request);
+    return ok({
+      settle: (spent) => {
+        this.#inFlight.delete(request);
+        this.#spent += spent?.cost ?? 0;
+        for (const wake of this.#waiters.splice(0)) wake();
+      },
+    });
+  }
+
+  #committed(): number {
+    let total = this.#spent;
+    if (this.maxCost !== Infinity) for (const { worstCase } of this.#inFlight) total += worstCase;
+    return total;
+  }
+
+  #exhausted(): RunError {
+    const amounts = `${formatCost(this.#spent)} spent of ${formatCost(this.maxCost)}`;
+    return { kind: "cost_budget", message: `the cost cap was reached (${amounts}). Resume with a new --max-cost.` };
+  }
+}

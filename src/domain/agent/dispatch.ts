@@ -1,0 +1,67 @@
+import type { ToolCallBlock } from "../../ports/message.js";
+import type { ToolResult } from "../../ports/tool.js";
+import type { ToolPipeline } from "../tools/pipeline.js";
+import { pendingCalls } from "./history.js";
+import { INTERRUPTED } from "./request.js";
+import type { Run } from "./run.js";
+
+const MAX_PARALLEL_READS = 8;
+
+const NOT_RUN = "Not run: the turn was stopped first.";
+const PAUSED = "Paused before it finished. Make the same call again to carry on from where it stopped.";
+
+/** Runs a reply's calls: neighbouring reads together, changes alone. Results are recorded in call order. */
+export async function dispatch(run: Run, calls: readonly ToolCallBlock[], pipeline: ToolPipeline): Promise<void> {
+  if (calls.length > 0) run.phase = "dispatching";
+  for (const batch of batches(calls, pipeline)) {
+    const started = !run.haltedBy;
+    const running = batch.map((call) => ({ call, outcome: started ? start(run, call, pipeline) : undefined }));
+    for (const { call, outcome } of running) {
+      const result = (await outcome) ?? { output: NOT_RUN, isError: true };
+      // A resumable call stays open when its run is halted, so that resuming the conversation resumes the call.
+      const staysOpen = started && run.haltedBy && result.isError && pipeline.toolFor(call)?.resumable;
+      if (!staysOpen) await record(run, call, result);
+      if (started) await announce(run, call, result);
+    }
+  }
+}
+
+/** Closes the calls that an earlier run left open. None runs again, unless it is resumable and `resume` is set. */
+export async function closePendingCalls(run: Run, pipeline: ToolPipeline, resume: boolean): Promise<void> {
+  for (const call of pendingCalls(run.state.messages)) {
+    const resumable = pipeline.toolFor(call)?.resumable;
+    if (resumable && resume) await dispatch(run, [call], pipeline);
+    else await record(run, call, { output: resumable ? PAUSED : INTERRUPTED, isError: true });
+  }
+}
+
+export async function start(run: Run, call: ToolCallBlock, pipeline: ToolPipeline): Promise<ToolResult> {
+  await run.emit({ kind: "tool_started", id: call.id, name: call.name, input: call.input });
+  return pipeline.execute(call, run);
+}
+
+export async function announce(run: Run, { id, name }: ToolCallBlock, result: ToolResult): Promise<void> {
+  const { output, isError = false, detail, tasks } = result;
+  await run.emit({ kind: "tool_finished", id, name, outcome: { id, output, isError, detail } });
+  if (tasks) await run.emit({ kind: "tasks", items: tasks });
+}
+
+function record(run: Run, call: ToolCallBlock, { output, isError = false, images, tasks }: ToolResult): Promise<void> {
+  const result = { kind: "tool_result", callId: call.id, output, isError, ...(images?.length && { images }) } as const;
+  return run.record({ type: "result", result, tasks });
+}
+
+function batches(calls: readonly ToolCallBlock[], pipeline: ToolPipeline): ToolCallBlock[][] {
+  const all: ToolCallBlock[][] = [];
+  let reads: ToolCallBlock[] | undefined;
+  for (const call of calls) {
+    const isRead = pipeline.toolFor(call)?.effect === "read";
+    if (isRead && reads && reads.length < MAX_PARALLEL_READS) {
+      reads.push(call);
+    } else {
+      all.push([call]);
+      reads = isRead ? all.at(-1) : undefined;
+    }
+  }
+  return all;
+}

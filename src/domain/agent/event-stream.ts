@@ -1,0 +1,40 @@
+import type { RunEvent, RunListener } from "../../ports/events.js";
+
+/** How far a producer may run ahead of the reader. */
+const MAX_BACKLOG = 256;
+
+/** Turns pushed events into an async iterable. A slow reader holds the producer back, and leaving early stops it. */
+export async function* eventStream(
+  produce: (push: RunListener, stopped: AbortSignal) => Promise<unknown>,
+): AsyncGenerator<RunEvent, void, undefined> {
+  const stopper = new AbortController();
+  const backlog: RunEvent[] = [];
+  const blocked: (() => void)[] = [];
+  let wakeReader = () => {};
+  let ended = false;
+
+  const push: RunListener = (event) => {
+    if (stopper.signal.aborted) return;
+    backlog.push(event);
+    wakeReader();
+    if (backlog.length > MAX_BACKLOG) return new Promise((resume) => blocked.push(resume));
+  };
+  const producing = produce(push, stopper.signal);
+  const end = () => {
+    ended = true;
+    wakeReader();
+  };
+  producing.then(end, end);
+
+  try {
+    while (backlog.length > 0 || !ended) {
+      if (backlog.length === 0) await new Promise<void>((wake) => (wakeReader = wake));
+      yield* backlog.splice(0);
+      for (const resume of blocked.splice(0)) resume();
+    }
+  } finally {
+    if (!ended) stopper.abort();
+    for (const resume of blocked) resume();
+    await producing;
+  }
+}

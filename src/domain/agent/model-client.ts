@@ -1,0 +1,168 @@
+import type { Budget } from "../../ports/budget.js";
+import type { Clock, Randomness } from "../../ports/clock.js";
+import type { Spending } from "../../ports/conversation.js";
+import type { RunError } from "../../ports/events.js";
+import type { Usage } from "../../ports/message.js";
+import type { DeltaListener, Effort, ModelFailure, ModelGateway, ModelReply, ModelRequest } from "../../ports/model.js";
+import type { Result } from "../../ports/result.js";
+import type { RetrySettings } from "../../ports/settings.js";
+import { ABORTED, delay, onAbort, unlessAborted } from "../abort.js";
+import { fail, ok } from "../result.js";
+import { textOf } from "./history.js";
+import { retryDelay } from "./retry.js";
+import type { Run } from "./run.js";
+import { CHARS_PER_TOKEN, contextTokens, estimateTokens } from "./tokens.js";
+import { costOf, modelName } from "./usage.js";
+import { Watchdog } from "./watchdog.js";
+
+const DEFAULT_MAX_TOKENS = 32_000;
+/** Room for a reply even when the context is all but full. */
+const MIN_MAX_TOKENS = 256;
+
+export interface ModelClientParts {
+  readonly clock: Clock;
+  readonly random: Randomness;
+  readonly budget: Budget;
+  readonly retry: RetrySettings;
+  readonly maxTokens?: number;
+  readonly effort?: Effort;
+}
+
+export interface Prompt extends Pick<ModelRequest, "system" | "tools" | "messages"> {
+  readonly tokens: number;
+}
+
+export interface Progress {
+  onDelta: DeltaListener;
+  /** The deltas so far belong to a failed attempt. */
+  onWithdrawn(): void;
+}
+
+export type PaidReply = ModelReply & { readonly spent: Spending };
+
+const UNWATCHED: Progress = { onDelta: () => {}, onWithdrawn: () => {} };
+
+/** The one way to a model: within the budget, under the watchdog, and with retries. */
+export class ModelClient {
+  constructor(
+    public gateway: ModelGateway,
+    private readonly parts: ModelClientParts,
+  ) {}
+
+  async request(run: Run, prompt: Prompt, progress = UNWATCHED): Promise<Result<PaidReply, ModelFailure | RunError>> {
+    const { clock, random, retry } = this.parts;
+    for (let attempt = 1; ; attempt++) {
+      const reply = await this.#attemptWithinBudget(run, prompt, progress.onDelta);
+      if (reply.ok) return reply;
+      if (run.haltedBy) return fail(run.haltedBy);
+      if (reply.error.kind !== "transient") return reply;
+      const wait = retryDelay(reply.error, attempt, retry.maxAttempts, random.fraction());
+      if (!wait.ok) return wait;
+      progress.onWithdrawn();
+      const { maxAttempts } = retry;
+      await run.emit({
+        kind: "retry",
+        attempt: attempt + 1,
+        maxAttempts,
+        delayMs: wait.value,
+        reason: reply.error.message,
+      });
+      await delay(clock, wait.value, run.signal);
+    }
+  }
+
+  /** A question outside the conversation, without tools. Only a whole, non-blank answer succeeds. */
+  async consult(
+    run: Run,
+    system: string,
+    question: string,
+    onSpent?: (spent: Spending) => Promise<unknown>,
+  ): Promise<Result<string, RunError>> {
+    const messages = [{ role: "user", blocks: [{ kind: "text", text: question.toWellFormed() }] }] as const;
+    const tokens = estimateTokens(messages) + Math.ceil(system.length / CHARS_PER_TOKEN);
+    const reply = await this.request(run, { system, tools: [], messages, tokens });
+    if (!reply.ok) return fail(asRunError(reply.error));
+    const { spent } = reply.value;
+    await run.record({ type: "spent", spent });
+    await onSpent?.(spent);
+    await this.announce(run, spent);
+    const answer = textOf({ role: "assistant", blocks: reply.value.blocks }).trim();
+    if (answer && reply.value.stop === "end") return ok(answer);
+    return fail({ kind: "model_failed", message: answer ? "the reply was cut off" : "the reply was empty" });
+  }
+
+  /** Announces spending that has been recorded. */
+  async announce(run: Run, { usage, cost }: Spending): Promise<void> {
+    const { price, contextWindow } = this.gateway.card;
+    await run.emit({
+      kind: "usage",
+      usage,
+      cost: price && cost,
+      contextTokens: contextTokens(run.state),
+      contextWindow,
+    });
+  }
+
+  async #attemptWithinBudget(
+    run: Run,
+    { tokens, ...prompt }: Prompt,
+    onDelta: DeltaListener,
+  ): Promise<Result<PaidReply, ModelFailure | RunError>> {
+    const { gateway } = this;
+    const { card } = gateway;
+    const room = Math.max(card.contextWindow - tokens, MIN_MAX_TOKENS);
+    const maxTokens = Math.min(this.parts.maxTokens ?? DEFAULT_MAX_TOKENS, card.maxOutputTokens, room);
+    const worstCase = costOf({ inputTokens: 0, cacheWriteTokens: tokens, outputTokens: maxTokens }, card);
+    const reserved = await this.parts.budget.reserve({ model: modelName(card), worstCase }, run.signal);
+    if (!reserved.ok) return reserved;
+
+    const request = { ...prompt, maxTokens, effort: this.parts.effort, sessionId: run.state.id };
+    const pay = (usage: Usage): Spending => ({ usage, cost: costOf(usage, card) ?? 0 });
+    let spent: Spending | undefined;
+    try {
+      const reply = await this.#attempt(gateway, request, onDelta, run.signal);
+      if (reply.ok) {
+        const { blocks, usage } = reply.value;
+        spent = pay(usage ?? { inputTokens: tokens, outputTokens: estimateTokens([{ role: "assistant", blocks }]) });
+        return ok({ ...reply.value, spent });
+      }
+      spent = reply.error.usage && pay(reply.error.usage);
+      // The retry event that follows must still withdraw this attempt's deltas, so this spending is not announced.
+      if (spent) await run.record({ type: "spent", spent });
+      return reply;
+    } finally {
+      reserved.value.settle(spent);
+    }
+  }
+
+  async #attempt(
+    gateway: ModelGateway,
+    request: ModelRequest,
+    onDelta: DeltaListener,
+    signal: AbortSignal,
+  ): Promise<Result<ModelReply, ModelFailure>> {
+    const { idleTimeoutSecs } = this.parts.retry;
+    const attempt = new AbortController();
+    const stopListening = onAbort(signal, () => attempt.abort());
+    const watchdog = new Watchdog(this.parts.clock, idleTimeoutSecs * 1000, () => attempt.abort());
+    const watched: DeltaListener = (delta) => {
+      if (attempt.signal.aborted) return;
+      watchdog.feed();
+      const wait = onDelta(delta);
+      return wait && watchdog.hold(wait);
+    };
+    try {
+      const reply = await unlessAborted(gateway.invoke(request, watched, attempt.signal), attempt.signal);
+      if (reply && !attempt.signal.aborted) return reply;
+      return fail({ kind: "transient", message: `the model was silent for ${idleTimeoutSecs} s` });
+    } finally {
+      watchdog.stop();
+      stopListening();
+    }
+  }
+}
+
+export function asRunError({ kind, message }: ModelFailure | RunError): RunError {
+  if (kind === "aborted") return ABORTED;
+  return { kind: kind === "cost_budget" || kind === "invalid_state" ? kind : "model_failed", message };
+}

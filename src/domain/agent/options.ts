@@ -1,0 +1,76 @@
+import type { Budget } from "../../ports/budget.js";
+import type { Clock, Randomness } from "../../ports/clock.js";
+import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
+import type { Effort, ModelGateway } from "../../ports/model.js";
+import type { AllowList, Approver, PermissionMode } from "../../ports/permission.js";
+import type { Settings, ToolCollection } from "../../ports/settings.js";
+import type { Confinement, Shell } from "../../ports/shell.js";
+import type { Skill } from "../../ports/skills.js";
+import type { SchemaValidator, ToolBox } from "../../ports/tool.js";
+import type { Checkpoints } from "../../ports/undo.js";
+import type { Web } from "../../ports/web.js";
+import type { SecretMask } from "../safety/secret-mask.js";
+import type { TeamLeader } from "../team/host.js";
+import type { Conversation } from "./conversation.js";
+import type { RunHook } from "./run-hook.js";
+import type { SystemChoice } from "./system-prompt.js";
+
+/** What an agent reaches the outside through. Many agents can share one set. */
+export interface AgentPorts {
+  readonly clock: Clock;
+  readonly random: Randomness;
+  readonly validator: SchemaValidator;
+  readonly mask?: SecretMask;
+  readonly files?: FileSystem;
+  readonly searcher?: Searcher;
+  readonly differ?: Differ;
+  readonly shell?: Shell;
+  readonly web?: Web;
+  readonly allowList?: AllowList;
+  readonly checkpoints?: Checkpoints;
+  readonly teamLeader?: TeamLeader;
+}
+
+/** Where an agent works and by which rules. A teammate gets the same, moved into its copy. */
+export interface Workplace extends Pick<Settings, "hooks" | "retry" | "compaction"> {
+  /** The working folder, as a real path. */
+  readonly folder: string;
+  /** The folder that bounds writes, as a real path. By default the working folder. */
+  readonly project?: string;
+  readonly platform?: string;
+  readonly home?: string;
+  /** A folder whose rules file applies to every project. */
+  readonly profile?: string;
+  /** Rules beyond the project, which is always writable. */
+  readonly boundary?: Partial<Confinement>;
+  /** Keeps the file tools from reading outside the project and the boundary's lists. */
+  readonly fenced?: boolean;
+  readonly skills?: readonly Skill[];
+  readonly system?: SystemChoice;
+  /** By default `workspace`. */
+  readonly mode?: PermissionMode;
+}
+
+export interface Limits {
+  /** Requests in one run. By default 200. */
+  readonly maxIterations?: number;
+  /** Output tokens in one reply. By default the model's limit, and at most 32,000. */
+  readonly maxTokens?: number;
+  readonly effort?: Effort;
+}
+
+export interface AgentOptions extends Workplace, Limits {
+  readonly model: ModelGateway;
+  /** By default none. */
+  readonly collection?: ToolCollection | "none";
+  /** Offered after the built-in tools, which win a name tie. */
+  readonly toolBoxes?: readonly ToolBox[];
+  readonly runHooks?: readonly RunHook[];
+  readonly budget?: Budget;
+  /** Decides approvals in place of `approval_requested` events. */
+  readonly approver?: Approver;
+  /** Who asks, in approvals and hooks. By default `lead`. */
+  readonly name?: string;
+  /** By default a new one, in memory. */
+  readonly conversation?: Conversation;
+}

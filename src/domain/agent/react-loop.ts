@@ -1,0 +1,81 @@
+import type { RunError } from "../../ports/events.js";
+import type { Result } from "../../ports/result.js";
+import { fail, ok } from "../result.js";
+import type { ToolPipeline } from "../tools/pipeline.js";
+import { dispatch } from "./dispatch.js";
+import { callsOf, finalAnswer, GO_ON } from "./history.js";
+import type { Inbox } from "./inbox.js";
+import { nextReply, type ReplyParts } from "./next-reply.js";
+import type { Run } from "./run.js";
+import type { RunHook } from "./run-hook.js";
+import type { Setup } from "./setup.js";
+
+const MAX_CUT_OFFS_IN_A_ROW = 3;
+
+export interface LoopParts extends ReplyParts {
+  readonly setup: Setup;
+  readonly pipeline: ToolPipeline;
+  readonly inbox: Inbox;
+  readonly hooks: readonly RunHook[];
+  readonly maxIterations: number;
+}
+
+/** Reason, act, observe: asks the model and runs its calls, until it answers without one. */
+export async function react(run: Run, parts: LoopParts): Promise<Result<void, RunError>> {
+  const objections = new Map<RunHook, number>();
+  let cutOffs = 0;
+
+  for (let step = 0; step < parts.maxIterations; step++) {
+    await prepareStep(run, parts);
+    if (run.haltedBy) return fail(run.haltedBy);
+
+    const reply = await nextReply(run, parts);
+    if (!reply.ok) return reply;
+    const { message, stop } = reply.value;
+    const calls = callsOf(message);
+    await dispatch(run, calls, parts.pipeline);
+    if (run.haltedBy) return fail(run.haltedBy);
+
+    const cutOff = stop === "length" || calls.some(({ malformed }) => malformed === "cut_off");
+    cutOffs = cutOff ? cutOffs + 1 : 0;
+    if (cutOffs === MAX_CUT_OFFS_IN_A_ROW) {
+      const message = `the model's reply was cut off ${cutOffs} times in a row. Raise --max-tokens, or ask for less.`;
+      return fail({ kind: "model_failed", message });
+    }
+    if (calls.length > 0 || stop === "pause") continue;
+
+    const objection = cutOff ? ok(GO_ON) : await objectionTo(run, parts.hooks, objections);
+    if (!objection.ok) return objection;
+    if (objection.value) await run.tell(objection.value);
+    else if (parts.inbox.closeIfEmpty(run)) return ok();
+  }
+  const message = `the limit of ${parts.maxIterations} steps was reached. Ask it to go on, or raise --max-iterations.`;
+  return fail({ kind: "turn_budget", message });
+}
+
+async function prepareStep(run: Run, { hooks, inbox, setup }: LoopParts): Promise<void> {
+  for (const hook of hooks) await hook.beforeStep?.(run);
+  await setup.keepCurrent(run);
+  if (run.haltedBy) return;
+  for (const input of inbox.drain()) {
+    await run.record({ type: "user", message: { role: "user", blocks: [{ kind: "text", text: input }] } });
+    await run.emit({ kind: "steered", input });
+  }
+}
+
+/** The first hook's reason why the answer won't do. */
+async function objectionTo(
+  run: Run,
+  hooks: readonly RunHook[],
+  counts: Map<RunHook, number>,
+): Promise<Result<string | undefined, RunError>> {
+  for (const hook of hooks) {
+    const earlier = counts.get(hook) ?? 0;
+    const verdict = await hook.beforeSettle?.(finalAnswer(run.state.messages), earlier, run);
+    if (run.haltedBy) return fail(run.haltedBy);
+    if (!verdict || (verdict.ok && verdict.value === undefined)) continue;
+    counts.set(hook, earlier + 1);
+    return verdict;
+  }
+  return ok(undefined);
+}

@@ -1,0 +1,94 @@
+import type {
+  AssistantBlock,
+  AssistantMessage,
+  Message,
+  ToolResultBlock,
+  UserBlock,
+  UserMessage,
+} from "../../ports/message.js";
+import type { ModelGateway } from "../../ports/model.js";
+import { withoutThinking } from "./fold.js";
+import { callsOf } from "./history.js";
+import { withoutImages } from "./images.js";
+
+export const INTERRUPTED =
+  "Interrupted before it gave a result. It may have run in part or in full, so check before you repeat it.";
+
+const PORTABLE_ID = /^[\w-]{1,40}$/;
+const PORTABLE_NAME = /^[\w-]{1,64}$/;
+
+/**
+ * Turns any history, however damaged, into messages that every provider accepts. It is deterministic, and a longer
+ * history gives a longer list with the same start, so prompt caches hold.
+ */
+export function sendable(history: readonly Message[], model: Pick<ModelGateway, "origin" | "card">): Message[] {
+  const source = model.card.vision === false ? withoutImages(history, "this model can't see images") : history;
+  const usedIds = new Set<string>();
+  const messages: Message[] = [];
+  source.forEach((message, index) => {
+    if (message.role === "user") messages.push(...userTurn(message));
+    if (message.role !== "assistant") return;
+    const own = message.origin === model.origin ? message : (withoutThinking(message) as AssistantMessage);
+    const next = source[index + 1];
+    messages.push(...round(own, next?.role === "tool" ? next.blocks : [], usedIds));
+  });
+  return messages;
+}
+
+function userTurn(message: UserMessage): Message[] {
+  const blocks = message.blocks.flatMap((block): UserBlock[] => {
+    if (block.kind === "image") return [block];
+    return isBlank(block.text) ? [] : [{ kind: "text", text: block.text.toWellFormed() }];
+  });
+  return blocks.length > 0 ? [{ role: "user", blocks }] : [];
+}
+
+/** A reply, followed by exactly one result for each of its calls. */
+function round(reply: AssistantMessage, stored: readonly ToolResultBlock[], usedIds: Set<string>): Message[] {
+  const results: ToolResultBlock[] = [];
+  const blocks = reply.blocks.flatMap((block): AssistantBlock[] => {
+    if (block.kind === "thinking") return block.signature || block.native ? [block] : [];
+    if (block.kind === "text") {
+      return isBlank(block.text) && !block.native ? [] : [{ ...block, text: block.text.toWellFormed() }];
+    }
+    const id = portableId(block.id, usedIds);
+    const result = stored.find(({ callId }) => callId === block.id) ?? { output: INTERRUPTED, isError: true };
+    const output = isBlank(result.output) ? "(no output)" : result.output.toWellFormed();
+    results.push({ ...result, kind: "tool_result", callId: id, output });
+    return [{ ...block, id, name: portableName(block.name), input: wellFormed(block.input) }];
+  });
+  const cleaned: Message = { ...reply, blocks };
+  if (callsOf(cleaned).length > 0) return [cleaned, { role: "tool", blocks: results }];
+  return blocks.some((block) => block.kind === "text" && !isBlank(block.text)) ? [cleaned] : [];
+}
+
+function portableId(id: string, usedIds: Set<string>): string {
+  let portable = id;
+  for (let suffix = usedIds.size; !PORTABLE_ID.test(portable) || usedIds.has(portable); suffix++) {
+    portable = `${id.replace(/[^\w-]/g, "_").slice(0, 30)}_${suffix}`;
+  }
+  usedIds.add(portable);
+  return portable;
+}
+
+function portableName(name: string): string {
+  return PORTABLE_NAME.test(name) ? name : name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+}
+
+/** Returns the same value when it holds no lone surrogate. */
+function wellFormed<T>(value: T): T {
+  if (isWellFormed(value)) return value;
+  if (typeof value === "string") return value.toWellFormed() as T;
+  if (Array.isArray(value)) return value.map(wellFormed) as T;
+  return Object.fromEntries(Object.entries(value as object).map(wellFormed)) as T;
+}
+
+function isWellFormed(value: unknown): boolean {
+  if (typeof value === "string") return value.isWellFormed();
+  if (typeof value !== "object" || value === null) return true;
+  return Object.keys(value).every((key) => key.isWellFormed()) && Object.values(value).every(isWellFormed);
+}
+
+function isBlank(text: string): boolean {
+  return !/\S/.test(text);
+}

@@ -1,0 +1,65 @@
+import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
+import type { Phase, RunError, RunListener } from "../../ports/events.js";
+import type { TurnRecorder } from "../../ports/undo.js";
+import type { SecretMask } from "../safety/secret-mask.js";
+import type { Conversation } from "./conversation.js";
+import { note } from "./history.js";
+
+export interface RunParts {
+  readonly id: string;
+  readonly conversation: Conversation;
+  readonly mask: SecretMask;
+  readonly emit: RunListener;
+  /** Undo's record of this run, if it has one. */
+  readonly recorder?: TurnRecorder;
+}
+
+/** One submit, as each of its steps sees it. */
+export class Run {
+  readonly id: string;
+  readonly conversation: Conversation;
+  readonly emit: RunListener;
+  readonly recorder: TurnRecorder | undefined;
+  phase: Phase = "idle";
+  /** Why the run was halted, if it was. */
+  haltedBy: RunError | undefined;
+  readonly #mask: SecretMask;
+  readonly #controller = new AbortController();
+
+  constructor(parts: RunParts) {
+    this.id = parts.id;
+    this.conversation = parts.conversation;
+    this.emit = parts.emit;
+    this.recorder = parts.recorder;
+    this.#mask = parts.mask;
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  get state(): ConversationState {
+    return this.conversation.state;
+  }
+
+  /** Stops whatever the run is doing. The first reason stands. */
+  halt(reason: RunError): void {
+    this.haltedBy ??= reason;
+    this.#controller.abort();
+  }
+
+  /** A step that can't be stored halts the run, so that no effect ever goes unrecorded. */
+  async record(record: ConversationRecord): Promise<void> {
+    const saved = await this.conversation.record(this.#mask.applyDeep(record));
+    if (!saved.ok) this.halt({ kind: "invalid_state", message: saved.error });
+  }
+
+  /** Tells the model something, in the runtime's own voice. */
+  tell(text: string): Promise<void> {
+    return this.record({ type: "user", message: { role: "user", blocks: [note(text)] } });
+  }
+
+  async warn(text: string): Promise<void> {
+    await this.emit({ kind: "notice", level: "warning", text });
+  }
+}

@@ -1,0 +1,130 @@
+import type { RunError, RunEvent } from "../../ports/events.js";
+import type { Message } from "../../ports/message.js";
+import type { Result } from "../../ports/result.js";
+import type { CompactionSettings } from "../../ports/settings.js";
+import type { ModelClient } from "../agent/model-client.js";
+import type { Run } from "../agent/run.js";
+import type { Setup } from "../agent/setup.js";
+import { contextTokens, estimateTokens, overheadTokens } from "../agent/tokens.js";
+import { fail, ok } from "../result.js";
+import { formatTokens } from "../text/amounts.js";
+import { digest } from "./digest.js";
+import { prune, squeeze } from "./prune.js";
+import { splitHistory } from "./rounds.js";
+import { summarise } from "./summarise.js";
+
+export const DEFAULT_COMPACTION: CompactionSettings = { triggerRatio: 0.8, keepRecent: 8 };
+
+/** The share of the available room that a compacted history may fill, so that the next compaction is far off. */
+const TARGET_SHARE = 0.6;
+/** A compaction that saves less than this share isn't worth losing the cache for. */
+const MIN_SAVING = 0.05;
+const MIN_ROOM_TOKENS = 400;
+
+type Strategy = Extract<RunEvent, { kind: "compaction" }>["strategy"];
+
+interface Job {
+  /** What the compacted messages may take, in estimated tokens. */
+  readonly room: number;
+  /** What the recent rounds may take of that. */
+  readonly recentRoom: number;
+  /** The request can't be sent as it is, so a failed summary falls back to dropping old steps. */
+  readonly urgent: boolean;
+}
+
+/** Decides when to condense the history, and by which strategy. */
+export class Compactor {
+  /** Runs in which compaction has failed: trying again at each step would only cost money. */
+  readonly #givenUp = new WeakSet<Run>();
+
+  constructor(
+    private readonly model: ModelClient,
+    private readonly setup: Setup,
+    private readonly settings: CompactionSettings,
+  ) {}
+
+  /** Before each request. Fails only if the request can't fit the window. */
+  async compactIfDue(run: Run): Promise<Result<unknown, RunError>> {
+    const { contextWindow } = this.model.gateway.card;
+    const tokens = contextTokens(run.state);
+    const urgent = tokens >= contextWindow;
+    if (tokens < contextWindow * this.settings.triggerRatio || (!urgent && this.#givenUp.has(run))) return ok();
+    const room = this.#room(run);
+    const compacted = await this.#compact(run, { room, recentRoom: room / 2, urgent });
+    if (compacted.ok) return contextTokens(run.state) < contextWindow ? compacted : fail(this.#doesNotFit(run));
+    if (compacted.error.kind !== "compaction_failed") return compacted;
+    if (urgent) return fail(this.#doesNotFit(run));
+    this.#givenUp.add(run);
+    return ok(await run.warn(`Going on without compacting: ${compacted.error.message}`));
+  }
+
+  /** After the provider refused the request as too long, which shows that our count or the model's card is off. */
+  async relieve(run: Run, refusal: string): Promise<Result<unknown, RunError>> {
+    const room = Math.min(this.#room(run), estimateTokens(run.state.messages) / 2);
+    const compacted = await this.#compact(run, { room, recentRoom: room / 2, urgent: true });
+    if (compacted.ok || compacted.error.kind !== "compaction_failed") return compacted;
+    return fail(this.#doesNotFit(run, ` The provider said: ${refusal}`));
+  }
+
+  /** At the user's request. */
+  compactNow(run: Run): Promise<Result<unknown, RunError>> {
+    const room = this.#room(run);
+    return this.#compact(run, { room, recentRoom: room / 2, urgent: false }, true);
+  }
+
+  async #compact(run: Run, job: Job, chosen = false): Promise<Result<unknown, RunError>> {
+    const { messages, tasks } = run.state;
+    const split = splitHistory(messages, this.settings.keepRecent, job.recentRoom);
+    const recent = squeeze(split.recent, job.recentRoom);
+    const { old } = split;
+    const pruned = prune(old);
+    const outputDominates = estimateTokens(pruned) <= estimateTokens(old) / 2;
+    const pruningFits = estimateTokens([...pruned, ...recent]) <= job.room;
+    if (old.length === 0 || (pruningFits && (outputDominates || !chosen))) {
+      return this.#commit(run, "prune", [...pruned, ...recent]);
+    }
+
+    run.phase = "compacting";
+    const maxTokens = Math.max(job.room - job.recentRoom, MIN_ROOM_TOKENS);
+    const sizes = { pieceTokens: Math.max(job.room, MIN_ROOM_TOKENS), summaryTokens: maxTokens * 0.4 };
+    const summary = await summarise(run, this.model, old, sizes);
+    if (summary.ok) {
+      return this.#commit(run, "summarise", [digest(old, { summary: summary.value, tasks, maxTokens }), ...recent]);
+    }
+    if (summary.error.kind !== "model_failed") return summary;
+    if (job.urgent) return this.#commit(run, "truncate", [digest(old, { tasks, maxTokens }), ...recent]);
+    return fail({ kind: "compaction_failed", message: `the summary failed (${summary.error.message}).` });
+  }
+
+  async #commit(run: Run, strategy: Strategy, messages: readonly Message[]): Promise<Result<void, RunError>> {
+    if (estimateTokens(messages) >= estimateTokens(run.state.messages) * (1 - MIN_SAVING)) {
+      return fail({ kind: "compaction_failed", message: "there is too little old history to save anything." });
+    }
+    const tokensBefore = contextTokens(run.state);
+    await run.record({
+      type: "rebased",
+      reason: "compaction",
+      changes: { ...this.setup.prefixFor(run.state), messages },
+    });
+    if (run.haltedBy) return fail(run.haltedBy);
+    return ok(await run.emit({ kind: "compaction", strategy, tokensBefore, tokensAfter: contextTokens(run.state) }));
+  }
+
+  /** Scaled by how far the provider's count exceeds our estimate, as it does for other scripts. */
+  #room({ state }: Run): number {
+    const overhead = overheadTokens(state);
+    const scale = Math.max(contextTokens(state) / (overhead + estimateTokens(state.messages)), 1);
+    const trigger = (this.model.gateway.card.contextWindow * this.settings.triggerRatio) / Math.min(scale, 4);
+    return Math.max((trigger - overhead) * TARGET_SHARE, 0);
+  }
+
+  #doesNotFit({ state }: Run, detail = ""): RunError {
+    const window = formatTokens(this.model.gateway.card.contextWindow);
+    const fixed = formatTokens(overheadTokens(state));
+    const rest = formatTokens(estimateTokens(state.messages));
+    const message =
+      `the request doesn't fit the model's context window (${window} tokens), and compacting can't help: the system ` +
+      `prompt and tools take about ${fixed}, and the messages ${rest}. Send less, use fewer tools or a larger model.`;
+    return { kind: "compaction_failed", message: message + detail };
+  }
+}

@@ -1,0 +1,69 @@
+import type { Result } from "../../ports/result.js";
+import type { HookSettings, Settings } from "../../ports/settings.js";
+import type { Run } from "../agent/run.js";
+import type { RunHook } from "../agent/run-hook.js";
+import { fail, ok } from "../result.js";
+import type { Gate } from "../safety/gate.js";
+import type { SecretMask } from "../safety/secret-mask.js";
+import { type Commands, describeEnd, succeeded } from "../tools/commands.js";
+
+const DEFAULT_TIMEOUT_SECS = 60;
+const MAX_END_OBJECTIONS = 3;
+
+export interface HookParts {
+  readonly gate: Gate;
+  readonly commands: Commands;
+  readonly mask: SecretMask;
+  readonly agent: string;
+  readonly folder: string;
+}
+
+/** Runs the user's hooks, permitted and sandboxed like any command. One that can't run counts as failed. */
+export function commandHooks(settings: NonNullable<Settings["hooks"]>, parts: HookParts): RunHook {
+  /** What the first failing hook printed. */
+  async function firstFailure(
+    event: keyof typeof settings,
+    payload: { tool?: string } & Record<string, unknown>,
+    run: Run,
+  ): Promise<string | undefined> {
+    for (const hook of settings[event] ?? []) {
+      if (payload.tool !== undefined && hook.tools && !hook.tools.includes(payload.tool)) continue;
+      const facts = { event, agent: parts.agent, folder: parts.folder, sessionId: run.state.id, ...payload };
+      const outcome = await runHook(hook, JSON.stringify(parts.mask.applyDeep(facts)), parts, run);
+      if (!outcome.ok) return `The ${event} hook \`${hook.command}\` failed:\n${outcome.error}`;
+    }
+    return undefined;
+  }
+
+  return {
+    async beforeTool({ name, input }, run) {
+      const failure = await firstFailure("beforeTool", { tool: name, input }, run);
+      return failure && `Not run. ${failure}`;
+    },
+    afterTool: ({ name, input }, { output, isError = false }, run) =>
+      firstFailure("afterTool", { tool: name, input, output, isError }, run),
+    async beforeSettle(answer, objections, run) {
+      const failure = await firstFailure("turnEnd", { answer }, run);
+      if (failure === undefined || objections < MAX_END_OBJECTIONS) return ok(failure && `${failure}\nFix the cause.`);
+      return fail({ kind: "tool_failed", message: `the model had ${objections} tries to satisfy a hook. ${failure}` });
+    },
+  };
+}
+
+async function runHook(hook: HookSettings, stdin: string, parts: HookParts, run: Run): Promise<Result<void>> {
+  const { command, timeoutSecs = DEFAULT_TIMEOUT_SECS } = hook;
+  const grant = await parts.gate.permit({ kind: "command", command }, run.signal);
+  if (!grant.ok) return grant;
+  const spec = {
+    command,
+    stdin,
+    folder: parts.folder,
+    timeoutMs: timeoutSecs * 1000,
+    confinement: grant.value.confinement,
+  };
+  const changed = await run.recorder?.changing();
+  const finished = await parts.commands.runToEnd(spec, run.signal);
+  await changed?.();
+  if (!finished.ok) return finished;
+  return succeeded(finished.value) ? ok() : fail(describeEnd(finished.value));
+}

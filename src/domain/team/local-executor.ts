@@ -1,0 +1,161 @@
+import type { ConversationStore } from "../../ports/conversation.js";
+import type { RunError, RunEvent } from "../../ports/events.js";
+import type { TaskExecutor, TaskLink, TaskOrder, TaskOutcome, WorkOrder } from "../../ports/executor.js";
+import type { ModelGateway } from "../../ports/model.js";
+import type { Result } from "../../ports/result.js";
+import type { SnapshotStore, WorkingCopy } from "../../ports/snapshots.js";
+import { ABORTED } from "../abort.js";
+import type { Agent } from "../agent/agent.js";
+import { assembleAgent } from "../agent/assemble.js";
+import { Conversation } from "../agent/conversation.js";
+import { promptsOf, requestOf } from "../agent/history.js";
+import type { AgentOptions, AgentPorts, Workplace } from "../agent/options.js";
+import { isInside, resolvePath } from "../paths.js";
+import { fail, messageOf, ok } from "../result.js";
+import { narrower } from "../safety/ruling.js";
+import { toolBoxOf } from "../tools/compose.js";
+import { boardTool, teammateHook } from "./teammate.js";
+
+const CHECK_TIMEOUT_SECS = 1800;
+
+export interface LocalExecutorParts {
+  readonly ports: AgentPorts;
+  /** This machine's rules. Its `mode` is a ceiling on every order; its `project`, if set, is the user's own tree. */
+  readonly workplace: Omit<Workplace, "folder">;
+  readonly snapshots: SnapshotStore;
+  openModel(name: string): Result<ModelGateway>;
+  /** Where a team's teammates keep their conversations. */
+  conversations(team: string): ConversationStore;
+}
+
+interface Lease {
+  readonly copy: WorkingCopy;
+  /** Whether its dependencies are in place. */
+  prepared: boolean;
+}
+
+/** Runs each order in this process, as an agent in a copy of the project. */
+export class LocalExecutor implements TaskExecutor {
+  readonly #leases = new Map<string, Lease>();
+
+  constructor(private readonly parts: LocalExecutorParts) {}
+
+  async execute(order: TaskOrder, link: TaskLink, signal: AbortSignal): Promise<TaskOutcome> {
+    try {
+      const model = this.parts.openModel(order.model);
+      if (!model.ok) return failure("model_failed", model.error);
+      const { team, id: key, base, tree } = order;
+      const copy = await this.parts.snapshots.lease({ team, key, base, tree });
+      if (!copy.ok) return failure("invalid_state", `can't make a copy of the project: ${copy.error}`);
+      const lease = { copy: copy.value, prepared: !copy.value.bare };
+      this.#leases.set(`${team}/${key}`, lease);
+      const options = await this.#optionsFor(order, link, copy.value, model.value);
+
+      if (order.setup && !lease.prepared) {
+        const setup = await this.#command(order.setup, options, link, signal);
+        if (setup.error) return setup;
+        if (!setup.passed) return failure("tool_failed", `The setup command \`${order.setup}\` failed:\n${setup.text}`);
+        lease.prepared = true;
+      }
+      if (order.kind === "check") return await this.#command(order.command, options, link, signal);
+      return await this.#work(order, options, link, copy.value, signal);
+    } catch (thrown) {
+      return failure("model_failed", `the teammate crashed: ${messageOf(thrown)}`);
+    }
+  }
+
+  async acknowledge({ team, id }: Pick<TaskOrder, "team" | "id">): Promise<void> {
+    const lease = this.#leases.get(`${team}/${id}`);
+    this.#leases.delete(`${team}/${id}`);
+    await lease?.copy.release(lease.prepared);
+  }
+
+  /** An unfinished team's leases stay on disk, for its next sitting. */
+  async close(team: string, finished: boolean): Promise<void> {
+    for (const key of this.#leases.keys()) if (key.startsWith(`${team}/`)) this.#leases.delete(key);
+    if (finished) await this.parts.snapshots.discard(team);
+  }
+
+  async #optionsFor(order: TaskOrder, link: TaskLink, copy: WorkingCopy, model: ModelGateway): Promise<AgentOptions> {
+    const { workplace, ports } = this.parts;
+    const { boundary, project: original, mode: ceiling = "workspace" } = workplace;
+    const wanted = resolvePath(copy.root, order.folder);
+    const isUsable = isInside(wanted, copy.root) && (await ports.files?.kindOf(wanted)) === "directory";
+    const others = (boundary?.writable ?? []).filter((path) => original === undefined || !isInside(path, original));
+    const readable = [...(boundary?.readable ?? []), ...copy.readable, ...(original === undefined ? [] : [original])];
+    return {
+      ...workplace,
+      folder: isUsable ? wanted : copy.root,
+      project: copy.root,
+      boundary: { ...boundary, writable: others, readable },
+      mode: narrower(order.mode, ceiling),
+      model,
+      collection: "coding",
+      name: order.agent,
+      approver: link,
+      budget: link,
+    };
+  }
+
+  /** A copy is not the user's tree, so undo doesn't record it; and a teammate leads no team. */
+  #assemble(options: AgentOptions): Agent {
+    return assembleAgent({ ...this.parts.ports, checkpoints: undefined, teamLeader: undefined }, options);
+  }
+
+  async #command(command: string, options: AgentOptions, link: TaskLink, signal: AbortSignal): Promise<TaskOutcome> {
+    const agent = this.#assemble({ ...options, hooks: undefined });
+    const input = { command, timeout_secs: CHECK_TIMEOUT_SECS };
+    const result = await agent
+      .callTool("run_command", input, { signal, onEvent: link.emit })
+      .finally(() => agent.close());
+    if (signal.aborted) return failure(ABORTED.kind, ABORTED.message);
+    if (result.detail?.kind !== "command") return failure("tool_failed", result.output);
+    return { text: result.output, passed: !result.isError };
+  }
+
+  async #work(order: WorkOrder, options: AgentOptions, link: TaskLink, copy: WorkingCopy, signal: AbortSignal) {
+    const conversation = await this.#conversationFor(order);
+    if (!conversation.ok) return failure("invalid_state", conversation.error);
+    const { project: original, mode: ceiling = "workspace" } = this.parts.workplace;
+    const agent: Agent = this.#assemble({
+      ...options,
+      ...order.limits,
+      conversation: conversation.value,
+      toolBoxes: [toolBoxOf([boardTool(link)])],
+      runHooks: [teammateHook(order, link, { root: copy.root, original, ceiling, gate: () => agent.gate })],
+    });
+    agent.gate.planning = order.drafting;
+
+    const { messages } = conversation.value.state;
+    const lastPrompt = promptsOf(messages).at(-1);
+    const isUnderWay = lastPrompt !== undefined && requestOf(lastPrompt).endsWith(order.instruction);
+    const prompt = messages.length === 0 ? `${order.brief}\n\n${order.instruction}` : order.instruction;
+    const onEvent = (event: RunEvent) => link.emit(withoutHistory(event));
+    const { answer, error } = await agent
+      .submit(isUnderWay ? undefined : prompt, { signal, onEvent })
+      .finally(() => agent.close());
+
+    const tree = order.drafting ? ok(order.tree) : await copy.capture(order.include);
+    return tree.ok ? { text: answer, tree: tree.value, error } : failure("invalid_state", tree.error);
+  }
+
+  async #conversationFor({ team, task }: WorkOrder): Promise<Result<Conversation>> {
+    const store = this.parts.conversations(team);
+    const id = `task-${task}-work`;
+    const opened = await store.open(id);
+    if (opened.ok) return ok(Conversation.resumed(opened.value.state, opened.value.log));
+    const created = opened.error.kind === "missing" ? await store.create(id) : opened;
+    return created.ok ? ok(Conversation.fresh(id, created.value.log)) : fail(created.error.message);
+  }
+}
+
+function failure(kind: RunError["kind"], message: string): TaskOutcome {
+  return { text: "", error: { kind, message } };
+}
+
+/** A lead's views follow the events, and have no use for each teammate's whole history again at every attempt. */
+function withoutHistory(event: RunEvent): RunEvent {
+  if (!("snapshot" in event)) return event;
+  const messages = event.kind === "snapshot" ? promptsOf(event.snapshot.messages).slice(-1) : [];
+  return { ...event, snapshot: { ...event.snapshot, messages } };
+}

@@ -1,0 +1,54 @@
+import type { RunError } from "../../ports/events.js";
+import type { Attempt, TaskStage } from "../../ports/team-store.js";
+import { MAX_ATTEMPTS } from "./briefs.js";
+import type { Team } from "./team.js";
+import type { TaskState } from "./team-state.js";
+
+/** A task's next stage, or undefined if the team has paused and the task stays as it is. */
+export type NextStage = Promise<TaskStage | undefined>;
+
+type Work = Pick<Attempt, "base" | "tree"> & { readonly notes?: string };
+
+/** Fails a task, keeping whatever it changed as a patch. If that can't be kept, the team pauses, and nothing is lost. */
+export async function giveUp(team: Team, task: TaskState, reason: string, work?: Work): NextStage {
+  const failed = { kind: "failed", reason, notes: work?.notes } as const;
+  if (!work || work.base === work.tree) return failed;
+  const patch = await team.parts.snapshots.patch(work.base, work.tree);
+  const kept = patch.ok ? await team.parts.log.keepPatch(task.index, patch.value) : patch;
+  return kept.ok ? { ...failed, patch: kept.value } : broken(team, kept.error);
+}
+
+/** Hands work back to its teammate, to carry on from `restart`, unless that was the last attempt. */
+export async function sendBack(
+  team: Team,
+  task: TaskState,
+  work: Attempt & Work,
+  feedback: string,
+  restart: Partial<Attempt> = {},
+): NextStage {
+  const { attempt, base, tree, editsSeen, conflicted, approvedPlan } = work;
+  if (attempt >= MAX_ATTEMPTS) return giveUp(team, task, `After ${attempt} attempts: ${feedback}`, work);
+  return {
+    kind: "working",
+    base,
+    tree,
+    editsSeen,
+    conflicted,
+    approvedPlan,
+    ...restart,
+    attempt: attempt + 1,
+    feedback,
+  };
+}
+
+/** An order ended in an error. What is no fault of the task pauses the team; the rest fails the task. */
+export async function afterError(team: Team, task: TaskState, error: RunError, work?: Work): NextStage {
+  const halted = team.parts.host.run.haltedBy !== undefined;
+  if (halted || error.kind === "cost_budget" || error.kind === "invalid_state") return team.pause(error);
+  return giveUp(team, task, error.kind === "aborted" ? "The user stopped it." : error.message, work);
+}
+
+/** Our own machinery failed, such as git or the disk. */
+export function broken(team: Team, message: string): undefined {
+  return team.pause({ kind: "invalid_state", message });
+}

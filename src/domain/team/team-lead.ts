@@ -1,0 +1,164 @@
+import type { Clock, Randomness } from "../../ports/clock.js";
+import type { TaskExecutor } from "../../ports/executor.js";
+import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
+import type { Result } from "../../ports/result.js";
+import type { SnapshotStore } from "../../ports/snapshots.js";
+import type { TeamPlan, TeamReport } from "../../ports/team.js";
+import type { TeamLog, TeamStore } from "../../ports/team-store.js";
+import type { ToolResult } from "../../ports/tool.js";
+import type { Checkpoints } from "../../ports/undo.js";
+import { promptsOf, requestOf } from "../agent/history.js";
+import type { Run } from "../agent/run.js";
+import { modelName } from "../agent/usage.js";
+import { displayPath } from "../paths.js";
+import { fail, ok } from "../result.js";
+import type { SecretMask } from "../safety/secret-mask.js";
+import { clipMiddle } from "../text/clip.js";
+import { toolError } from "../tools/pipeline.js";
+import type { TeamHost, TeamLeader } from "./host.js";
+import { resolvePlan, withRelativeTargets } from "./plan.js";
+import { reportOf } from "./report.js";
+import { sit } from "./sitting.js";
+import { Team } from "./team.js";
+import { TeamState } from "./team-state.js";
+
+const DEFAULT_MAX_PARALLEL = 4;
+const MAX_TEAMS_A_TURN = 3;
+/** Shared among the tasks' notes and reasons, in the report that the lead's model reads. */
+const MAX_REPORTED_CHARS = 16_000;
+
+export interface TeamPorts {
+  readonly clock: Clock;
+  readonly random: Randomness;
+  readonly mask: SecretMask;
+  readonly store: TeamStore;
+  readonly snapshots: SnapshotStore;
+  readonly models: Pick<ModelDirectory, "find">;
+  readonly checkpoints?: Checkpoints;
+  /** Teammates without a model of their own use `leadModel`. */
+  connect(leadModel: ModelGateway, notify: (text: string) => void): Promise<Result<TaskExecutor>>;
+  readonly maxParallel?: number;
+}
+
+interface Opened {
+  readonly state: TeamState;
+  readonly log: TeamLog;
+  readonly resumed: boolean;
+}
+
+/** Starts and resumes teams for an agent. */
+export class TeamLead implements TeamLeader {
+  readonly #teamsLed = new WeakMap<Run, number>();
+
+  constructor(private readonly ports: TeamPorts) {}
+
+  async lead(written: TeamPlan, host: TeamHost): Promise<ToolResult> {
+    const { run } = host;
+    const plan = this.ports.mask.applyDeep(withRelativeTargets(written, host.folder, host.project));
+    const folder = displayPath(host.folder, host.project);
+    const checked = resolvePlan(plan, folder);
+    if (!checked.ok) return toolError(checked.error);
+    const models = this.#teammateModels(plan);
+    if (!models.ok) return toolError(models.error);
+    const led = this.#teamsLed.get(run) ?? 0;
+    if (led >= MAX_TEAMS_A_TURN) return toolError(`A turn may run ${led} teams. Finish the work yourself, or report.`);
+    this.#teamsLed.set(run, led + 1);
+
+    const origin = `${run.state.id}/${host.callId}`;
+    const known = (await teamsIn(this.ports.store)).find(
+      ({ charter, ending }) =>
+        charter.origin === origin ||
+        (!ending && charter.folder === folder && JSON.stringify(charter.plan) === JSON.stringify(plan)),
+    );
+    if (known?.ending) return resultOf(reportOf(known));
+
+    const executor = await this.ports.connect(host.model.gateway, (text) => void run.warn(text));
+    if (!executor.ok) return toolError(executor.error);
+    const name = known?.charter.name ?? `team-${this.ports.random.id()}`;
+    const opened = known ? await this.#reopen(name) : await this.#charter({ name, plan, folder, origin }, host);
+    if (opened.ok) return resultOf(await this.#run(opened.value, executor.value, models.value, host));
+    await executor.value.close(name, false);
+    return toolError(`The team can't start: ${opened.error}`);
+  }
+
+  async #run(opened: Opened, executor: TaskExecutor, models: Map<string, string>, host: TeamHost): Promise<TeamReport> {
+    const { snapshots, mask, checkpoints, maxParallel = DEFAULT_MAX_PARALLEL } = this.ports;
+    const { state, log, resumed } = opened;
+    const { run } = host;
+    const { name, runId, goal } = state.charter;
+    // A resumed team files its changes under the run that started it, so that one undo reverts them all.
+    const recorder =
+      runId === run.id ? run.recorder : checkpoints?.recordTurn({ runId, prompt: goal }, (text) => void run.warn(text));
+    const team = new Team(state, { host, log, snapshots, executor, mask, recorder, models });
+    try {
+      return await sit(team, { resumed, maxParallel });
+    } finally {
+      if (recorder !== run.recorder) await recorder?.end();
+      await executor.close(name, state.ending !== undefined);
+      if (state.ending) await snapshots.discard(name);
+      await log.close();
+    }
+  }
+
+  #teammateModels({ teammates }: TeamPlan): Result<Map<string, string>> {
+    const models = new Map<string, string>();
+    for (const { name, model } of teammates) {
+      const card = model ? this.ports.models.find(model) : undefined;
+      if (card && !card.ok) return fail(`The model of teammate "${name}" can't be used: ${card.error}`);
+      if (card) models.set(name, modelName(card.value));
+    }
+    return ok(models);
+  }
+
+  async #reopen(name: string): Promise<Result<Opened>> {
+    const opened = await this.ports.store.open(name);
+    if (!opened.ok) return opened;
+    const { log, records } = opened.value;
+    const state = TeamState.fold(records);
+    if (state) return ok({ state, log, resumed: true });
+    await log.close();
+    return fail(`the journal of ${name} is damaged`);
+  }
+
+  async #charter(
+    terms: { name: string; plan: TeamPlan; folder: string; origin: string },
+    { run, model }: TeamHost,
+  ): Promise<Result<Opened>> {
+    const { snapshots, store, clock } = this.ports;
+    const tasks = resolvePlan(terms.plan, terms.folder);
+    if (!tasks.ok) return tasks;
+    const start = await snapshots.capture(tasks.value.flatMap(({ owns }) => owns ?? []));
+    if (!start.ok) return start;
+    const log = await store.create(terms.name);
+    if (!log.ok) return log;
+    const prompt = promptsOf(run.state.messages).at(-1);
+    const charter = {
+      ...terms,
+      goal: prompt ? requestOf(prompt) : run.state.title,
+      model: modelName(model.gateway.card),
+      createdAt: clock.now(),
+      runId: run.id,
+      start: start.value,
+    };
+    await snapshots.retain(terms.name, start.value);
+    const saved = await log.value.append({ version: 1, type: "chartered", charter });
+    if (saved.ok) return ok({ state: new TeamState(charter, tasks.value), log: log.value, resumed: false });
+    await log.value.close();
+    return saved;
+  }
+}
+
+/** A project's teams, newest first. */
+export async function teamsIn(store: TeamStore): Promise<TeamState[]> {
+  return (await store.list()).flatMap((records) => TeamState.fold(records) ?? []);
+}
+
+function resultOf(report: TeamReport): ToolResult {
+  const share = Math.max(Math.floor(MAX_REPORTED_CHARS / report.total_tasks), 100);
+  const tasks = report.tasks.map(({ notes, reason, ...task }) => ({
+    ...task,
+    notes: clipMiddle(notes, share),
+    reason: reason && clipMiddle(reason, share),
+  }));
+  return { output: JSON.stringify({ ...report, tasks }), isError: report.status !== "completed" };
+}

@@ -1,0 +1,53 @@
+import { decodeForEditing } from "../../files/encoding.js";
+import { replaceText } from "../../files/replace.js";
+import { fail, ok } from "../../result.js";
+import { count } from "../../text/amounts.js";
+import { defineBuiltin } from "../workbench.js";
+import { applyChange, changeAccess, type Planner } from "./file-change.js";
+
+interface Edit {
+  readonly path: string;
+  readonly old_text: string;
+  readonly new_text: string;
+  readonly replace_all?: boolean;
+}
+
+export const editFile = defineBuiltin({
+  name: "edit_file",
+  description:
+    "Replace exact text in a file. old_text must match once, whitespace included, unless replace_all is set. Quote just enough to be unique.",
+  inputSchema: {
+    type: "object",
+    properties: {
+      path: { type: "string" },
+      old_text: { type: "string", minLength: 1 },
+      new_text: { type: "string" },
+      replace_all: { type: "boolean" },
+    },
+    required: ["path", "old_text", "new_text"],
+    additionalProperties: false,
+  },
+  effect: "change",
+  access: (edit, bench) => changeAccess(edit.path, planEdit(edit), bench),
+  run: (edit, context, bench) => applyChange(edit.path, planEdit(edit), context, bench),
+});
+
+/** Needs no earlier read: it starts from the file as it is now, and touches only the text that it quotes. */
+function planEdit({ path, old_text, new_text, replace_all = false }: Edit): Planner {
+  return (current) => {
+    if (!current) return fail("it doesn't exist. Use write_file to create it.");
+    const file = decodeForEditing(current.bytes);
+    if (!file.ok) return file;
+    if (!file.value.isUnicode && /\P{ASCII}/u.test(old_text + new_text)) {
+      return fail(
+        "it isn't UTF-8, so only ASCII text can be matched and written. Quote less, or convert it with iconv.",
+      );
+    }
+    if (!old_text.isWellFormed()) return fail("old_text holds half of a character.");
+    const replaced = replaceText(file.value.text, { oldText: old_text, newText: new_text, all: replace_all });
+    if (!replaced.ok) return replaced;
+    const { text: after, count: matches } = replaced.value;
+    const report = `Edited ${path} (${count(matches, "replacement")}).`;
+    return ok({ before: file.value.text, after, bytes: file.value.encode(after), report });
+  };
+}

@@ -1,0 +1,62 @@
+import type { FileContent } from "../../../ports/files.js";
+import type { Access } from "../../../ports/permission.js";
+import type { Result } from "../../../ports/result.js";
+import type { ToolContext, ToolResult } from "../../../ports/tool.js";
+import { displayPath } from "../../paths.js";
+import { fail, ok } from "../../result.js";
+import { toolError } from "../pipeline.js";
+import type { Workbench } from "../workbench.js";
+
+const MAX_CHANGED_BYTES = 256 * 2 ** 20;
+
+export interface PlannedChange {
+  readonly before: string;
+  readonly after: string;
+  readonly bytes: Uint8Array;
+  /** What the model is told on success. */
+  readonly report: string;
+}
+
+/** Works out a change from the file as it is now. `known` says that the agent has seen exactly this content. */
+export type Planner = (current: FileContent | undefined, known: boolean) => Result<PlannedChange>;
+
+export function changeAccess(path: string, planner: Planner, bench: Workbench): Access {
+  return {
+    kind: "write",
+    path,
+    async preview(realPath) {
+      const planned = await plan(path, realPath, planner, bench);
+      return planned.ok ? ok(await bench.differ.hunks(planned.value.before, planned.value.after)) : planned;
+    },
+  };
+}
+
+/** Plans afresh, since the file may have changed while the user was being asked, and then writes. */
+export function applyChange(
+  path: string,
+  planner: Planner,
+  { grant, folder }: ToolContext,
+  bench: Workbench,
+): Promise<ToolResult> {
+  return bench.files.exclusively(grant.path, async () => {
+    const planned = await plan(path, grant.path, planner, bench);
+    if (!planned.ok) return toolError(planned.error);
+    const { before, after, bytes, report, created, known } = planned.value;
+    const digest = await bench.files.write(grant.path, bytes);
+    if (!digest.ok) return toolError(`Can't write ${path}: ${digest.error.message}`);
+    if (known || created) bench.seen.set(grant.path, digest.value);
+    const hunks = await bench.differ.hunks(before, after);
+    return { output: report, detail: { kind: "diff", path: displayPath(grant.path, folder), created, hunks } };
+  });
+}
+
+async function plan(path: string, realPath: string, planner: Planner, { files, seen }: Workbench) {
+  const content = await files.read(realPath, MAX_CHANGED_BYTES);
+  if (!content.ok && content.error.code !== "missing") return fail(`Can't change ${path}: ${content.error.message}`);
+  const current = content.ok ? content.value : undefined;
+  const known = current !== undefined && seen.get(realPath) === current.digest;
+  const planned = planner(current, known);
+  return planned.ok
+    ? ok({ ...planned.value, created: !current, known })
+    : fail(`Can't change ${path}: ${planned.error}`);
+}

@@ -1,0 +1,24 @@
+import type { ToolCollection } from "../../../ports/settings.js";
+import type { Builtin } from "../workbench.js";
+import { editFile } from "./edit-file.js";
+import { listDirectory } from "./list-directory.js";
+import { manageJob } from "./manage-job.js";
+import { readFile } from "./read-file.js";
+import { runCommand } from "./run-command.js";
+import { searchFiles } from "./search-files.js";
+import { spawnAgentTeam } from "./spawn-agent-team.js";
+import { updateTaskList } from "./update-task-list.js";
+import { webFetch } from "./web-fetch.js";
+import { webSearch } from "./web-search.js";
+import { writeFile } from "./write-file.js";
+
+export const WEB_TOOLS = [webSearch, webFetch];
+
+const READ_ONLY = [readFile, listDirectory, searchFiles, ...WEB_TOOLS, updateTaskList];
+const CODING = [...READ_ONLY, writeFile, editFile, runCommand, manageJob];
+
+export const COLLECTIONS: Record<ToolCollection, readonly Builtin[]> = {
+  "read-only": READ_ONLY,
+  coding: CODING,
+  all: [...CODING, spawnAgentTeam],
+};

@@ -1,0 +1,81 @@
+import type { ToolResult } from "../../../ports/tool.js";
+import { encodingOf, looksBinary } from "../../files/encoding.js";
+import { imageBlock, looksLikeImage, MAX_IMAGE_BYTES, tooLarge } from "../../files/image.js";
+import { LineWindow } from "../../files/line-window.js";
+import { formatBytes } from "../../text/amounts.js";
+import { MAX_RESULT_CHARS, toolError } from "../pipeline.js";
+import { defineBuiltin } from "../workbench.js";
+
+const MAX_READ_BYTES = 2 ** 30;
+const DEFAULT_MAX_LINES = 2000;
+
+/** Takes a file's chunks, then gives the result. */
+interface Reader {
+  push(chunk: Uint8Array): void;
+  finish(size: number): ToolResult;
+}
+
+export const readFile = defineBuiltin({
+  name: "read_file",
+  description:
+    "Read a text file or an image. Each line comes as `number|text`; the prefix is not part of the file. Long files come in parts.",
+  inputSchema: {
+    type: "object",
+    properties: {
+      path: { type: "string" },
+      offset: { type: "integer", minimum: 0, description: "First line, from 1" },
+      max_lines: { type: "integer", minimum: 1 },
+    },
+    required: ["path"],
+    additionalProperties: false,
+  },
+  effect: "read",
+  access: ({ path }) => ({ kind: "read", path }),
+
+  async run({ path, offset, max_lines = DEFAULT_MAX_LINES }, { grant }, { files, seen, mask }) {
+    const limits = { firstLine: offset || 1, maxLines: max_lines, maxChars: MAX_RESULT_CHARS - 2000 };
+    const window = new LineWindow(limits, (line) => mask.apply(line));
+    let reader: Reader | undefined;
+    let size = 0;
+    const digest = await files.scan(grant.path, MAX_READ_BYTES, (chunk) => {
+      reader ??= readerFor(chunk, path, window);
+      reader.push(chunk);
+      size += chunk.length;
+    });
+    if (!digest.ok) return toolError(`Can't read ${path}: ${digest.error.message}`);
+    seen.set(grant.path, digest.value);
+    return reader?.finish(size) ?? { output: window.finish() };
+  },
+});
+
+function readerFor(start: Uint8Array, path: string, window: LineWindow): Reader {
+  if (looksLikeImage(start)) return imageReader(path);
+  if (looksBinary(start)) {
+    return { push() {}, finish: (size) => ({ output: `${path} is a binary file of ${formatBytes(size)}.` }) };
+  }
+  const decoder = new TextDecoder(encodingOf(start));
+  return {
+    push: (chunk) => window.push(decoder.decode(chunk, { stream: true })),
+    finish() {
+      window.push(decoder.decode());
+      return { output: window.finish() };
+    },
+  };
+}
+
+function imageReader(path: string): Reader {
+  const bytes = new Uint8Array(MAX_IMAGE_BYTES);
+  let filled = 0;
+  return {
+    push(chunk) {
+      if (filled + chunk.length <= bytes.length) bytes.set(chunk, filled);
+      filled += chunk.length;
+    },
+    finish(size) {
+      if (size > MAX_IMAGE_BYTES) return toolError(`Can't show ${path}: ${tooLarge(size)}.`);
+      const image = imageBlock(bytes.subarray(0, size));
+      if (!image.ok) return toolError(`Can't show ${path}: ${image.error}.`);
+      return { output: `${path}: ${image.value.mediaType}, ${formatBytes(size)}`, images: [image.value] };
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import type { CommandSpec } from "../../../ports/shell.js";
+import type { ToolResult } from "../../../ports/tool.js";
+import { resolvePath } from "../../paths.js";
+import { describeEnd, type FinishedCommand, succeeded } from "../commands.js";
+import { toolError } from "../pipeline.js";
+import { defineBuiltin, type Workbench } from "../workbench.js";
+
+const DEFAULT_TIMEOUT_SECS = 120;
+
+/** How programs word a refusal by one of the sandboxes. */
+const BLOCKED =
+  /Read-only file system|Permission denied|Operation not permitted|resource busy|could not (write|lock) config|Host key verification failed|\bE(ROFS|ACCES|PERM|BUSY)\b/i;
+const OFFLINE = /Could not resolve|Network is unreachable|name resolution|\bE(AI_AGAIN|NETUNREACH|NOTFOUND)\b/i;
+const WAY_OUT = "If the command needs that, run it again with unsandboxed: true, and the user will be asked.";
+
+export const runCommand = defineBuiltin({
+  name: "run_command",
+  description:
+    "Run a bash command in the working folder, with no input or terminal. cd and variables don't carry over. To read, search or edit files, prefer the other tools.",
+  inputSchema: {
+    type: "object",
+    properties: {
+      command: { type: "string", minLength: 1 },
+      timeout_secs: { type: "number", exclusiveMinimum: 0, description: "Default 120" },
+      background: { type: "boolean", description: "For servers and watchers: returns a job id for manage_job" },
+      unsandboxed: { type: "boolean", description: "Ask the user to lift the sandbox, after it blocked this command" },
+    },
+    required: ["command"],
+    additionalProperties: false,
+  },
+  effect: "change",
+  access: ({ command, unsandboxed }) => ({ kind: "command", command, unsandboxed }),
+
+  async run({ command, timeout_secs, background }, { grant, folder, signal, progress }, bench) {
+    const launch = async (from: string): Promise<ToolResult | undefined> => {
+      const spec = { command, folder: from, confinement: grant.confinement };
+      const outcome = background
+        ? await bench.commands.startJob({ ...spec, timeoutMs: timeout_secs && timeout_secs * 1000 }, signal)
+        : await bench.commands.runToEnd(
+            { ...spec, timeoutMs: (timeout_secs ?? DEFAULT_TIMEOUT_SECS) * 1000, onOutput: progress },
+            signal,
+          );
+      if (!outcome.ok) return (await isFolder(from, bench)) ? toolError(`Can't run it: ${outcome.error}`) : undefined;
+      const { value } = outcome;
+      return typeof value === "string" ? { output: `Started job ${value}.` } : report(value, spec);
+    };
+    return (await launch(folder)) ?? withoutFolder(folder, launch, bench);
+  },
+});
+
+function report(finished: FinishedCommand, { confinement }: CommandSpec): ToolResult {
+  const { output, ending, code, durationMs } = finished;
+  const lines = [describeEnd(finished)];
+  if (ending === "timed_out") lines.push("Raise timeout_secs, or use background for what doesn't end by itself.");
+  if (confinement && !succeeded(finished) && BLOCKED.test(output)) {
+    const writable = [...confinement.writable, "temp folders", "package caches"].join(", ");
+    const limits = `it writes only ${writable}; it hides ~/.ssh and other credentials; it guards git's config and hooks`;
+    lines.push(`The sandbox may have blocked this: ${limits}. ${WAY_OUT}`);
+  } else if (confinement?.network === false && !succeeded(finished) && OFFLINE.test(output)) {
+    lines.push(`The sandbox blocks the network. ${WAY_OUT}`);
+  }
+  const exitCode = ending === "exited" ? code : undefined;
+  const detail =
+    ending === "stopped" ? ({ kind: "stopped" } as const) : ({ kind: "command", exitCode, durationMs } as const);
+  return { output: lines.join("\n"), isError: !succeeded(finished), detail };
+}
+
+/** The agents that have been told that their working folder is gone. */
+const warned = new WeakSet<Workbench>();
+
+/** Commands move to the nearest folder that is left, but only once the model knows: its paths were meant for the old one. */
+async function withoutFolder(
+  folder: string,
+  launch: (from: string) => Promise<ToolResult | undefined>,
+  bench: Workbench,
+): Promise<ToolResult> {
+  let nearest = folder;
+  while (nearest !== "/" && !(await isFolder(nearest, bench))) nearest = resolvePath(nearest, "..");
+  const news = `The working folder ${folder} no longer exists. Until it does, commands start in ${nearest}.`;
+  const result = warned.has(bench) ? await launch(nearest) : undefined;
+  warned.add(bench);
+  return result ? { ...result, output: `[${news}]\n${result.output}` } : toolError(`Not run. ${news}`);
+}
+
+async function isFolder(path: string, { files }: Workbench): Promise<boolean> {
+  return (await files.kindOf(path)) === "directory";
+}

@@ -1,0 +1,15 @@
+import { PLAN_SCHEMA } from "../../team/plan-schema.js";
+import { toolError } from "../pipeline.js";
+import { defineBuiltin } from "../workbench.js";
+
+export const spawnAgentTeam = defineBuiltin({
+  name: "spawn_agent_team",
+  description:
+    "Run tasks in parallel with a team of agents, and wait for the result. Each task is done in its own copy of the project, by a teammate who sees only the user's request, that task's description and its dependencies' notes. It lands in the project only if it merges and passes its check, so always supply verify. Give tasks separate files.",
+  inputSchema: PLAN_SCHEMA,
+  effect: "change",
+  resumable: true,
+  // What the team does is judged call by call, with no more than the lead's rights.
+  access: () => ({ kind: "none" }),
+  run: (plan, context, { leadTeam }) => leadTeam?.(plan, context) ?? toolError("This agent can't lead a team."),
+});

@@ -1,0 +1,32 @@
+import { defineBuiltin } from "../workbench.js";
+
+export const updateTaskList = defineBuiltin({
+  name: "update_task_list",
+  description: "Replace the task list that the user sees. Use it for work of three or more steps, and keep it current.",
+  inputSchema: {
+    type: "object",
+    properties: {
+      items: {
+        type: "array",
+        items: {
+          type: "object",
+          properties: {
+            title: { type: "string" },
+            status: { type: "string", enum: ["pending", "in_progress", "completed", "blocked"] },
+          },
+          required: ["title", "status"],
+          additionalProperties: false,
+        },
+      },
+    },
+    required: ["items"],
+    additionalProperties: false,
+  },
+  effect: "read",
+  access: () => ({ kind: "none" }),
+
+  run({ items }) {
+    const done = items.filter(({ status }) => status === "completed").length;
+    return { output: `Task list updated: ${done} of ${items.length} completed.`, tasks: items };
+  },
+});

@@ -1,0 +1,39 @@
+import { decodeForEditing } from "../../files/encoding.js";
+import { withEndingsOf } from "../../files/replace.js";
+import { fail, ok } from "../../result.js";
+import { formatBytes } from "../../text/amounts.js";
+import { defineBuiltin } from "../workbench.js";
+import { applyChange, changeAccess, type Planner } from "./file-change.js";
+
+export const writeFile = defineBuiltin({
+  name: "write_file",
+  description:
+    "Create a file, with its folders, or replace one that you have read. To change part of a file, use edit_file.",
+  inputSchema: {
+    type: "object",
+    properties: { path: { type: "string" }, content: { type: "string" } },
+    required: ["path", "content"],
+    additionalProperties: false,
+  },
+  effect: "change",
+  access: ({ path, content }, bench) => changeAccess(path, planWrite(path, content), bench),
+  run: ({ path, content }, context, bench) => applyChange(path, planWrite(path, content), context, bench),
+});
+
+/** A replaced file keeps its encoding, byte-order mark and line endings. */
+function planWrite(path: string, content: string): Planner {
+  return (current, known) => {
+    if (current && !known) return fail("you have not read it, or it has changed since you did. Read it first.");
+    const file = decodeForEditing(current?.bytes ?? new Uint8Array());
+    if (!file.ok) return file;
+    if (!file.value.isUnicode && /\P{ASCII}/u.test(content)) {
+      return fail(
+        "it isn't UTF-8, so writing this text would garble it. Use edit_file, or convert it with iconv first.",
+      );
+    }
+    const after = withEndingsOf(file.value.text, current ? content.replace(/^\ufeff/, "") : content);
+    const bytes = file.value.encode(after);
+    const report = `${current ? "Replaced" : "Created"} ${path} (${formatBytes(bytes.length)}).`;
+    return ok({ before: file.value.text, after, bytes, report });
+  };
+}

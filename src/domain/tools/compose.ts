@@ -1,0 +1,42 @@
+import type { FromSchema, JSONSchema } from "json-schema-to-ts";
+import type { JsonObject } from "../../ports/message.js";
+import type { Tool, ToolBox, ToolDescriptor } from "../../ports/tool.js";
+
+/** The type of the values that a JSON Schema accepts. */
+export type InputOf<Schema> = Schema extends JSONSchema ? FromSchema<Schema> : JsonObject;
+
+/** Makes a tool whose input is typed from its schema. */
+export function defineTool<const Schema extends JsonObject>(
+  tool: Tool<InputOf<Schema>> & { readonly inputSchema: Schema },
+): Tool {
+  return tool as Tool;
+}
+
+export function toolBoxOf(tools: readonly Tool[]): ToolBox {
+  return { descriptors: () => tools, find: (name) => tools.find((tool) => tool.name === name) };
+}
+
+/** Offers every box's tools, in order. The first box to claim a name gets its calls. */
+export function composeToolBoxes(boxes: readonly ToolBox[]): ToolBox {
+  let lists: (readonly ToolDescriptor[])[] = [];
+  let all: readonly ToolDescriptor[] = [];
+  return {
+    descriptors() {
+      const current = boxes.map((box) => box.descriptors());
+      if (current.some((list, index) => list !== lists[index])) all = current.flat();
+      lists = current;
+      return all;
+    },
+    find: (name) => boxes.reduce<Tool | undefined>((found, box) => found ?? box.find(name), undefined),
+    redirect: (name, input) => boxes.find((box) => box.find(name))?.redirect?.(name, input),
+  };
+}
+
+/** Plain descriptors, with the first of each name, since providers refuse a repeated one. */
+export function uniqueDescriptors(descriptors: readonly ToolDescriptor[]): ToolDescriptor[] {
+  const byName = new Map<string, ToolDescriptor>();
+  for (const { name, description, inputSchema } of descriptors) {
+    if (!byName.has(name)) byName.set(name, { name, description, inputSchema });
+  }
+  return [...byName.values()];
+}

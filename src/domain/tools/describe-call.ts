@@ -1,0 +1,30 @@
+export interface CallDescription {
+  readonly verb: string;
+  /** Outside text, possibly of many lines. */
+  readonly subject: string;
+}
+
+/** The verb for each built-in tool, then the inputs that make up its subject. */
+const PHRASES = new Map<string, readonly [string, ...string[]]>([
+  ["read_file", ["read", "path"]],
+  ["list_directory", ["list", "path"]],
+  ["search_files", ["search", "content_pattern", "file_pattern", "path"]],
+  ["web_search", ["search web", "query"]],
+  ["web_fetch", ["fetch", "url"]],
+  ["update_task_list", ["plan"]],
+  ["write_file", ["write", "path"]],
+  ["edit_file", ["edit", "path"]],
+  ["run_command", ["run", "command"]],
+  ["manage_job", ["job", "id", "action"]],
+  ["spawn_agent_team", ["team"]],
+  ["team_board", ["board", "note"]],
+]);
+
+/** A call in a few words, the same in every view. The input may not have been validated. */
+export function describeCall(name: string, input: unknown): CallDescription {
+  const phrase = PHRASES.get(name);
+  if (!phrase) return { verb: name, subject: JSON.stringify(input) ?? "" };
+  const [verb, ...keys] = phrase;
+  const values = keys.map((key) => (input as Record<string, unknown> | undefined)?.[key]);
+  return { verb, subject: values.filter((value) => value !== undefined).join(" ") };
+}

@@ -1,0 +1,144 @@
+import type { Clock } from "../../ports/clock.js";
+import type { ImageBlock, ToolCallBlock } from "../../ports/message.js";
+import type { Access, Grant } from "../../ports/permission.js";
+import type { SchemaValidator, Tool, ToolBox, ToolContext, ToolResult } from "../../ports/tool.js";
+import { unlessAborted } from "../abort.js";
+import { INTERRUPTED } from "../agent/request.js";
+import type { Run } from "../agent/run.js";
+import type { CheckedCall, RunHook } from "../agent/run-hook.js";
+import { checkEncodedImage } from "../files/image.js";
+import { messageOf } from "../result.js";
+import type { Gate } from "../safety/gate.js";
+import { MASK, type SecretMask } from "../safety/secret-mask.js";
+import { clipMiddle } from "../text/clip.js";
+
+export const MAX_RESULT_CHARS = 30_000;
+/** How long a change may take to wind down after an abort, before the run stops waiting for it. */
+const WIND_DOWN_MS = 10_000;
+
+const MALFORMED = {
+  cut_off:
+    "Not run: the arguments were cut off by the output limit, or are not valid JSON. Send less at once; write a large file in parts.",
+  not_an_object: "Not run: the arguments must be a JSON object.",
+};
+
+export interface PipelineParts {
+  readonly tools: ToolBox;
+  readonly validator: SchemaValidator;
+  readonly gate: Gate;
+  readonly hooks: readonly RunHook[];
+  readonly mask: SecretMask;
+  readonly clock: Clock;
+  readonly folder: string;
+}
+
+/** What the built-in tools get besides the public context. */
+export interface RunContext extends ToolContext {
+  readonly run: Run;
+}
+
+export function toolError(output: string): ToolResult {
+  return { output, isError: true };
+}
+
+/** The one path of every call: validate, permit, run; then mask and cap what comes back. */
+export class ToolPipeline {
+  constructor(private readonly parts: PipelineParts) {}
+
+  toolFor(call: ToolCallBlock): Tool | undefined {
+    return this.parts.tools.find(this.#target(call).name);
+  }
+
+  /** Whatever goes wrong, the model gets a result that says so. */
+  async execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
+    const result = await this.#attempt(call, run).catch((thrown) => toolError(`The tool failed: ${messageOf(thrown)}`));
+    const { images, problems } = usableImages(result.images);
+    const masked = this.parts.mask.applyDeep({ ...result, images: undefined });
+    const output = clipMiddle(masked.output, MAX_RESULT_CHARS, "Narrow the call to see that part");
+    return { ...masked, output: [output, ...problems].join("\n"), images };
+  }
+
+  #target(call: ToolCallBlock) {
+    return this.parts.tools.redirect?.(call.name, call.input) ?? call;
+  }
+
+  async #attempt(call: ToolCallBlock, run: Run): Promise<ToolResult> {
+    const { validator, gate, hooks } = this.parts;
+    const { name, input } = this.#target(call);
+    const tool = this.toolFor(call);
+    if (!tool) return toolError(`no tool named "${name}" is available`);
+    if (call.malformed) return toolError(MALFORMED[call.malformed]);
+
+    const violations = await validator.violations(tool.inputSchema, input);
+    if (!violations.ok) return toolError(`Not run: the tool's schema is unusable: ${violations.error}`);
+    if (violations.value.length > 0) return toolError(`Not run: invalid input.\n${violations.value.join("\n")}`);
+    if (tool.effect === "change" && JSON.stringify(input).includes(MASK)) {
+      return toolError(
+        `Not run: "${MASK}" stands for a secret, and writing it would destroy that. Leave that text as it is.`,
+      );
+    }
+
+    const checked = { name, input, access: tool.access?.(input) ?? opaqueAccess(tool, input) };
+    for (const hook of hooks) {
+      const refusal = await hook.beforeTool?.(checked, run);
+      if (refusal !== undefined) return denied(refusal);
+    }
+    const grant = await gate.permit(checked.access, run.signal);
+    if (run.signal.aborted)
+      return { ...toolError("Not run: the turn was stopped first."), detail: { kind: "stopped" } };
+    if (!grant.ok) return denied(grant.error);
+
+    const result = await this.#run(tool, call.id, checked, grant.value, run);
+    const additions: (string | undefined)[] = [];
+    for (const hook of hooks) {
+      if (!run.signal.aborted)
+        additions.push(await hook.afterTool?.({ ...checked, path: grant.value.path }, result, run));
+    }
+    return { ...result, output: [result.output, ...additions.filter(Boolean)].join("\n\n") };
+  }
+
+  async #run(tool: Tool, id: string, { input, access }: CheckedCall, grant: Grant, run: Run): Promise<ToolResult> {
+    const { gate, folder, mask } = this.parts;
+    const context: RunContext = {
+      callId: id,
+      signal: run.signal,
+      folder,
+      grant,
+      run,
+      permit: (need) => gate.permit(need, run.signal),
+      progress: (text) => void run.emit({ kind: "tool_output", id, delta: mask.apply(text) }),
+    };
+    const changesFiles = tool.effect === "change" && access.kind !== "none" && gate.modeInForce !== "read-only";
+    const changed = changesFiles && (await run.recorder?.changing(access.kind === "write" ? grant.path : undefined));
+    try {
+      const running = Promise.resolve(tool.run(input, context));
+      const result = (await unlessAborted(running, run.signal)) ?? (await this.#windDown(tool, running));
+      return result ?? { ...toolError(INTERRUPTED), detail: { kind: "stopped" } };
+    } finally {
+      if (changed) await changed();
+    }
+  }
+
+  async #windDown(tool: Tool, running: Promise<ToolResult>): Promise<ToolResult | undefined> {
+    if (tool.effect === "read") return undefined;
+    const deadline = new AbortController();
+    const cancel = this.parts.clock.after(WIND_DOWN_MS, () => deadline.abort());
+    return unlessAborted(running, deadline.signal).finally(cancel);
+  }
+}
+
+function opaqueAccess(tool: Tool, input: unknown): Access {
+  return { kind: "opaque", summary: `${tool.name} ${JSON.stringify(input)}`, readOnly: tool.effect === "read" };
+}
+
+function denied(reason: string): ToolResult {
+  return { ...toolError(reason), detail: { kind: "denied" } };
+}
+
+/** An image that a provider would refuse must never enter the history. */
+function usableImages(offered: readonly ImageBlock[] = []): { images?: ImageBlock[]; problems: string[] } {
+  const checked = offered.map(checkEncodedImage);
+  const images = checked.flatMap((image) => (image.ok ? [image.value] : []));
+  const problems = checked.flatMap((image) => (image.ok ? [] : [`[image left out: ${image.error}]`]));
+  return { images: images.length > 0 ? images : undefined, problems };
+}

@@ -1,0 +1,35 @@
+import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
+import type { JsonObject } from "../../ports/message.js";
+import type { Access } from "../../ports/permission.js";
+import type { TeamPlan } from "../../ports/team.js";
+import type { Tool, ToolResult } from "../../ports/tool.js";
+import type { Web } from "../../ports/web.js";
+import type { SecretMask } from "../safety/secret-mask.js";
+import type { Commands } from "./commands.js";
+import type { InputOf } from "./compose.js";
+import type { RunContext } from "./pipeline.js";
+
+/** What one agent's built-in tools work with. */
+export interface Workbench {
+  readonly files: FileSystem;
+  readonly searcher: Searcher;
+  readonly differ: Differ;
+  readonly commands: Commands;
+  readonly mask: SecretMask;
+  /** The digest of each file as this agent last read or wrote it, by real path. */
+  readonly seen: Map<string, string>;
+  readonly web: Web;
+  readonly leadTeam?: (plan: TeamPlan, context: RunContext) => Promise<ToolResult>;
+}
+
+/** A tool that is defined once, and bound to each agent's workbench. */
+export interface Builtin<Input = JsonObject> extends Omit<Tool, "access" | "run"> {
+  access(input: Input, bench: Workbench): Access;
+  run(input: Input, context: RunContext, bench: Workbench): Promise<ToolResult> | ToolResult;
+}
+
+export function defineBuiltin<const Schema extends JsonObject>(
+  tool: Builtin<InputOf<Schema>> & { readonly inputSchema: Schema },
+): Builtin {
+  return tool as Builtin;
+}

@@ -1,0 +1,85 @@
+import type { Budget } from "./budget.js";
+import type { RunError, RunListener } from "./events.js";
+import type { Effort } from "./model.js";
+import type { Approver, PermissionMode } from "./permission.js";
+import type { TreeId } from "./snapshots.js";
+
+interface OrderBase {
+  /** Unique within the team, of `[\w-]`. An order with the same id is the same order, sent again after a crash. */
+  readonly id: string;
+  readonly team: string;
+  /** Who asks, when something needs approval. */
+  readonly agent: string;
+  /** `provider/id`. */
+  readonly model: string;
+  /** The most that the order may do. An executor may allow less. */
+  readonly mode: PermissionMode;
+  /** The tree to work on, and the one that `git diff` compares it with. */
+  readonly tree: TreeId;
+  readonly base: TreeId;
+  /** The working folder, relative to the project. */
+  readonly folder: string;
+  /** Prepares a copy that has no dependencies yet. */
+  readonly setup?: string;
+}
+
+/** One stretch of a teammate's conversation about a task. */
+export interface WorkOrder extends OrderBase {
+  readonly kind: "work";
+  readonly task: number;
+  /** Opens the conversation, if this executor doesn't hold it already. */
+  readonly brief: string;
+  /** What to do now. It differs in each order of a task. */
+  readonly instruction: string;
+  /** Only a plan is wanted, so nothing may be written. */
+  readonly drafting: boolean;
+  /** Files that other unfinished tasks own, and ignored files to capture all the same. Relative to the project. */
+  readonly offLimits: readonly string[];
+  readonly include: readonly string[];
+  readonly limits: { readonly maxIterations?: number; readonly maxTokens?: number; readonly effort?: Effort };
+}
+
+export interface CheckOrder extends OrderBase {
+  readonly kind: "check";
+  readonly command: string;
+}
+
+/** Plain JSON, so that it can cross a queue. */
+export type TaskOrder = WorkOrder | CheckOrder;
+
+/** Plain JSON. */
+export interface TaskOutcome {
+  /** The teammate's final answer, or the check's output. */
+  readonly text: string;
+  /** The files as the teammate left them, after an error too. The lead's store has this tree. */
+  readonly tree?: TreeId;
+  /** Set by a check that ran. */
+  readonly passed?: boolean;
+  readonly error?: RunError;
+}
+
+export interface TeamNews {
+  /** Board notes and the user's steering, worded for the teammate. Each is handed over once. */
+  readonly messages: readonly string[];
+  /** The lead's mode now. */
+  readonly mode: PermissionMode;
+}
+
+/** A running order's way back to its lead. All that it carries is plain JSON. */
+export interface TaskLink extends Approver, Budget {
+  readonly emit: RunListener;
+  /** Posts a note, if one is given, and returns the board as text. */
+  board(note?: string): Promise<string>;
+  /** With `closing`, only steering is returned, and if there is none the lead accepts no more. */
+  news(closing: boolean): Promise<TeamNews>;
+}
+
+/** Runs a team's orders, here or on other machines. */
+export interface TaskExecutor {
+  /** Settles soon after the signal fires, and never throws. An interrupted order, sent again, carries on if it can. */
+  execute(order: TaskOrder, link: TaskLink, signal: AbortSignal): Promise<TaskOutcome>;
+  /** The lead has stored the order's outcome, so whatever was kept for it can go. */
+  acknowledge(order: Pick<TaskOrder, "team" | "id">): Promise<void>;
+  /** The lead is leaving. If the team has `finished`, its data is removed. */
+  close(team: string, finished: boolean): Promise<void>;
+}

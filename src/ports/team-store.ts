@@ -1,0 +1,85 @@
+import type { Spending } from "./conversation.js";
+import type { Result } from "./result.js";
+import type { TreeId } from "./snapshots.js";
+import type { TeamPlan } from "./team.js";
+
+/** The work of one attempt: `tree`, made from `base`. */
+export interface Attempt {
+  readonly attempt: number;
+  readonly base: TreeId;
+  readonly tree: TreeId;
+  /** How many outside edits the team had noticed when `base` was taken. */
+  readonly editsSeen: number;
+  /** `tree` began with conflict markers in it. */
+  readonly conflicted?: boolean;
+  readonly approvedPlan?: string;
+}
+
+/** Where a task stands, with all that is needed to carry on from there. */
+export type TaskStage =
+  | { readonly kind: "waiting" }
+  | { readonly kind: "drafting"; readonly draft: number; readonly tree: TreeId; readonly feedback?: string }
+  | { readonly kind: "reviewing"; readonly draft: number; readonly plan: string }
+  | ({ readonly kind: "working"; readonly feedback?: string } & Attempt)
+  | ({ readonly kind: "checking"; readonly notes: string } & Attempt)
+  /** The project is being changed from `base` to `tree`. */
+  | ({
+      readonly kind: "landing";
+      readonly notes: string;
+      readonly files: readonly string[];
+      readonly checked: boolean;
+    } & Attempt)
+  | {
+      readonly kind: "completed";
+      readonly notes: string;
+      readonly files: readonly string[];
+      readonly checked: boolean;
+      readonly tree: TreeId;
+    }
+  | { readonly kind: "failed"; readonly reason: string; readonly notes?: string; readonly patch?: string }
+  | { readonly kind: "skipped"; readonly reason: string };
+
+export interface TeamCharter {
+  readonly name: string;
+  /** The user's request. */
+  readonly goal: string;
+  readonly plan: TeamPlan;
+  /** The working folder, relative to the project. */
+  readonly folder: string;
+  readonly model: string;
+  readonly createdAt: number;
+  /** The run that undo files the team's changes under. */
+  readonly runId: string;
+  /** The conversation and call that started it. */
+  readonly origin: string;
+  readonly start: TreeId;
+}
+
+export type TeamRecord =
+  | { readonly version: 1; readonly type: "chartered"; readonly charter: TeamCharter }
+  /** Whether the plan's check passed on the starting tree. */
+  | { readonly type: "baseline"; readonly passed: boolean }
+  | { readonly type: "stage"; readonly task: number; readonly teammate?: string; readonly stage: TaskStage }
+  /** Someone outside the team changed the project. */
+  | { readonly type: "edited"; readonly tree: TreeId; readonly paths: readonly string[] }
+  | { readonly type: "spent"; readonly agent: string; readonly task?: number; readonly spent: Spending }
+  | { readonly type: "note"; readonly from: string; readonly text: string }
+  /** `failure` says why the team as a whole fell short. */
+  | { readonly type: "ended"; readonly failure?: string };
+
+/** The sole writer of one team's records, until it is closed. */
+export interface TeamLog {
+  append(record: TeamRecord): Promise<Result<void>>;
+  /** Stores work that could not land, and returns where. */
+  keepPatch(task: number, patch: string): Promise<Result<string>>;
+  close(): Promise<void>;
+}
+
+/** One project's teams. */
+export interface TeamStore {
+  create(name: string): Promise<Result<TeamLog>>;
+  /** Fails, naming the holder, while another process leads the team. */
+  open(name: string): Promise<Result<{ readonly log: TeamLog; readonly records: readonly TeamRecord[] }>>;
+  /** Each team's records, newest team first. A damaged one is left out. */
+  list(): Promise<readonly (readonly TeamRecord[])[]>;
+}
