@@ -1,0 +1,163 @@
+import { mkdirSync, readlinkSync, realpathSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, relative, resolve } from "node:path";
+import { displayPath, isInside } from "../../domain/paths.js";
+import { contentOf, ifPresent, statOf } from "./disk.js";
+import { entriesIn, namesIn, parentsOf, splitRecords } from "./file-names.js";
+import type { Programs } from "./programs.js";
+
+const DEPENDENCY_FOLDERS = new Set(
+  "node_modules .venv venv vendor bower_components jspm_packages .yarn .bundle Pods deps __pypackages__".split(" "),
+);
+const PACKAGE_MARKERS = ["package.json", "composer.json", "pyvenv.cfg"];
+
+/** Scripts and settings into which installers write the absolute path of the project. */
+const HOLDS_OWN_PATH = /\/\.?bin\/[^/]+$|\.(pth|egg-link)$|\/__editable__[^/]*\.py$|\/pyvenv\.cfg$/;
+const LARGEST_SCRIPT = 2 ** 20;
+
+const COPY_FLAGS = process.platform === "darwin" ? ["-cRPp"] : ["-RP", "--preserve=mode,timestamps", "--reflink=auto"];
+
+/** The dependency folders among these ignored paths of `root`, or above them. */
+export function dependencyFoldersIn(root: string, ignored: readonly string[]): string[] {
+  // A virtual environment can have any name, and may ignore its contents in place of being ignored.
+  const environments = ignored.filter((path) => path.endsWith("/pyvenv.cfg")).map((path) => dirname(path));
+  const folders = ignored.filter((path) => {
+    if (!path.isWellFormed() || environments.some((folder) => isInside(path, folder))) return false;
+    const stats = statOf(`${root}/${path}`);
+    if (!stats || stats.isFile()) return false;
+    const named = path.split("/").some((name) => DEPENDENCY_FOLDERS.has(name));
+    return named || (stats.isDirectory() && statOf(`${root}/${path}/pyvenv.cfg`) !== undefined);
+  });
+  return [...environments, ...folders];
+}
+
+export interface Relocation {
+  /** The root that the files were installed for, and the root that they now serve. */
+  readonly from: string;
+  readonly to: string;
+  /** Whether a folder, or something in it, must never be brought into a copy by a link. */
+  isOffLimits(folder: string): boolean;
+}
+
+interface CopiedFolder {
+  readonly original: string;
+  readonly copy: string;
+}
+
+/** Keeps real copies of dependency folders equal to their originals, with nothing in them that leads back. */
+export class DependencyCopier {
+  readonly #programs: Programs;
+  readonly #relocation: Relocation;
+
+  constructor(programs: Programs, relocation: Relocation) {
+    this.#programs = programs;
+    this.#relocation = relocation;
+  }
+
+  /** Where to copy a dependency folder from, which may be a link. Undefined if it can't be copied. */
+  originalOf(path: string): string | undefined {
+    if (statOf(path)?.isDirectory()) return path;
+    const target = ifPresent(() => realpathSync(path));
+    return target !== undefined && this.#isPackage(target) ? target : undefined;
+  }
+
+  /**
+   * Brings `folders` (relative path to original) up to date. Only the packages that changed, on either side, since
+   * `marker` was written are copied again. True if anything was copied.
+   */
+  async sync(folders: ReadonlyMap<string, string>, marker: string): Promise<boolean> {
+    const { to } = this.#relocation;
+    const present = [...folders].filter(([path]) => statOf(`${to}/${path}`));
+    const watched = present.flatMap(([path, original]) => [`${to}/${path}`, original]);
+    const changed = await this.#changedSince(marker, watched);
+    let copied = false;
+    for (const [path, original] of folders) {
+      const copy = `${to}/${path}`;
+      mkdirSync(copy, { recursive: true });
+      const names = namesIn(original).filter((name) => name.isWellFormed());
+      const intact = (name: string) => changed?.has(`${copy}/${name}`) === false && !changed.has(`${original}/${name}`);
+      const wanted = new Set(names);
+      const kept = new Set(namesIn(copy).filter((name) => wanted.has(name) && intact(name)));
+      await this.#programs.remove(namesIn(copy).flatMap((name) => (kept.has(name) ? [] : `${copy}/${name}`)));
+      const needed = names.filter((name) => !kept.has(name));
+      await this.copy(original, needed, copy);
+      await this.#relocate({ original, copy }, needed, true);
+      copied ||= needed.length > 0;
+    }
+    return copied;
+  }
+
+  /** Clones where the file system can, and never links. */
+  async copy(folder: string, names: readonly string[], destination: string): Promise<void> {
+    for (let start = 0; start < names.length; start += 500) {
+      const batch = names.slice(start, start + 500);
+      await this.#programs.run("cp", [...COPY_FLAGS, "--", ...batch, destination], { cwd: folder });
+    }
+  }
+
+  /** What the link at `inner` in a folder's original must say in its copy. Absolute if it leads out of the project. */
+  retarget(folder: CopiedFolder, inner: string): string {
+    const { from, to } = this.#relocation;
+    const written = resolve(dirname(folder.original + inner), readlinkSync(folder.original + inner));
+    const moves = [folder, { original: to, copy: to }, { original: from, copy: to }];
+    const moved = (target: string) => {
+      const move = moves.find(({ original }) => isInside(target, original));
+      return move && resolve(move.copy, displayPath(target, move.original));
+    };
+    const target = moved(written) ?? moved(ifPresent(() => realpathSync(written)) ?? written);
+    return target === undefined ? written : relative(dirname(folder.copy + inner), target) || ".";
+  }
+
+  /** Every path with a change in or under it. Undefined if that can't be told. */
+  async #changedSince(marker: string, folders: readonly string[]): Promise<Set<string> | undefined> {
+    if (folders.length === 0 || !statOf(marker)) return undefined;
+    const output = await this.#programs.run("find", [...folders, "-cnewer", marker, "-print0"]).catch(() => undefined);
+    return output && new Set(splitRecords(output).flatMap((path) => [path, ...parentsOf(path)]));
+  }
+
+  async #relocate(folder: CopiedFolder, names: readonly string[], followPackages: boolean): Promise<void> {
+    const links: string[] = [];
+    const visit = (inner: string, type: { isDirectory(): boolean; isSymbolicLink(): boolean } | undefined) => {
+      const path = folder.copy + inner;
+      if (type?.isSymbolicLink()) links.push(inner);
+      else if (type?.isDirectory()) for (const entry of entriesIn(path)) visit(`${inner}/${entry.name}`, entry.type);
+      else this.#rewritePaths(path);
+    };
+    for (const name of names) visit(`/${name}`, statOf(`${folder.copy}/${name}`));
+    for (const inner of links.filter((path) => path.isWellFormed())) {
+      const link = folder.copy + inner;
+      const target = this.retarget(folder, inner);
+      const linked = followPackages && target.startsWith("/") ? this.originalOf(folder.original + inner) : undefined;
+      if (linked === undefined && target === readlinkSync(link)) continue;
+      unlinkSync(link);
+      if (linked === undefined) symlinkSync(target, link);
+      else await this.#copyLinkedPackage({ original: linked, copy: link });
+    }
+  }
+
+  /** A package linked from outside the project, as by `npm link`, would otherwise be written through. */
+  async #copyLinkedPackage(folder: CopiedFolder): Promise<void> {
+    const names = namesIn(folder.original).filter((name) => name !== ".git");
+    mkdirSync(folder.copy);
+    await this.copy(folder.original, names, folder.copy);
+    await this.#relocate(folder, names, false);
+  }
+
+  #rewritePaths(file: string): void {
+    const stats = HOLDS_OWN_PATH.test(file) && file.isWellFormed() ? statOf(file) : undefined;
+    if (!stats?.isFile() || stats.size > LARGEST_SCRIPT) return;
+    const text = contentOf(file, stats).toString("latin1");
+    const [from, to] = [this.#relocation.from, this.#relocation.to].map((path) => Buffer.from(path).toString("latin1"));
+    if (text.includes("\0") || !from || !to) return;
+    const [head, ...rest] = text.split(from);
+    const moved = head + rest.map((after) => (/^[\w.-]/.test(after) ? from : to) + after).join("");
+    if (moved === text) return;
+    unlinkSync(file);
+    writeFileSync(file, moved, { encoding: "latin1", mode: stats.mode });
+  }
+
+  /** A link that a model planted must not get us to copy, outside the sandbox, what the model may not read. */
+  #isPackage(folder: string): boolean {
+    if (!statOf(folder)?.isDirectory() || this.#relocation.isOffLimits(folder)) return false;
+    return DEPENDENCY_FOLDERS.has(basename(folder)) || PACKAGE_MARKERS.some((name) => statOf(`${folder}/${name}`));
+  }
+}

@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import {
+  closeSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import type { Sighting } from "../../domain/undo/attribution.js";
+import { errorCode, PRIVATE_FILE, PRIVATE_FOLDER } from "../filesystem/private-files.js";
+import { native, parentsOf } from "./file-names.js";
+
+// File access in this folder is synchronous on purpose: over thousands of small files it is several times faster,
+// and nothing else in this process can run between a check and the write that depends on it.
+
+export type ObjectType = "blob" | "tree" | "commit";
+
+export function objectHeader(type: ObjectType, bytes: Uint8Array): string {
+  return `${type} ${bytes.length}\0`;
+}
+
+/** The id that git gives these bytes. */
+export function objectId(type: ObjectType, bytes: Uint8Array): string {
+  return createHash("sha1").update(objectHeader(type, bytes)).update(bytes).digest("hex");
+}
+
+/** A folder name for any text. */
+export function keyFor(text: string): string {
+  return objectId("blob", Buffer.from(text)).slice(0, 12);
+}
+
+export function isAbsence(thrown: unknown): boolean {
+  return ["ENOENT", "ENOTDIR"].includes(errorCode(thrown) ?? "");
+}
+
+/** Undefined if what `act` needs doesn't exist. */
+export function ifPresent<T>(act: () => T): T | undefined {
+  try {
+    return act();
+  } catch (thrown) {
+    if (isAbsence(thrown)) return undefined;
+    throw thrown;
+  }
+}
+
+export function statOf(path: string): Stats | undefined {
+  return ifPresent(() => lstatSync(native(path), { throwIfNoEntry: false }));
+}
+
+/** The nearest thing above an absolute path that isn't a real folder, such as a link that leads elsewhere. */
+export function obstacleAbove(path: string): string | undefined {
+  return parentsOf(path).findLast((parent) => statOf(parent)?.isDirectory() === false);
+}
+
+/** Like `statOf`, but nothing lies beyond a link. */
+export function statWithoutLinks(path: string): Stats | undefined {
+  return obstacleAbove(path) === undefined ? statOf(path) : undefined;
+}
+
+export function hasContent(stats: Stats): boolean {
+  return stats.isFile() || stats.isSymbolicLink();
+}
+
+/** A file's bytes or a link's target. A file that has just been swapped for a link or a pipe is not followed. */
+export function contentOf(path: string, stats: Stats): Buffer {
+  if (stats.isSymbolicLink()) return readlinkSync(native(path), "buffer");
+  const file = openSync(native(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    return readFileSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+export function sightingOf(stats: Stats, blob: string): Sighting {
+  return { mode: stats.mode, blob, changedAt: stats.ctimeMs, bornAt: stats.birthtimeMs, inode: stats.ino };
+}
+
+/** What an absolute path holds now. `keep` is given its content, if it has any. */
+export function inspect(path: string, keep?: (blob: string, bytes: Buffer) => void): Sighting | null {
+  const stats = statWithoutLinks(path);
+  if (!stats) return null;
+  if (stats.isDirectory()) return sightingOf(stats, "");
+  if (!hasContent(stats)) throw new Error(`${path} is not a regular file`);
+  const bytes = contentOf(path, stats);
+  const blob = objectId("blob", bytes);
+  keep?.(blob, bytes);
+  return sightingOf(stats, blob);
+}
+
+/** Empty for anything but a readable, regular file. */
+export function textOf(path: string): string {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
+}
+
+export function makeFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+}
+
+export function uniqueName(): string {
+  return Math.random().toString(36).slice(2);
+}
+
+/** Writes one of our files in a single step. This takes the place of locks, which a killed process would leave. */
+export function publish(path: string, content: Uint8Array | string): void {
+  const folder = path.slice(0, path.lastIndexOf("/"));
+  const draft = `${folder}/tmp_obj_${uniqueName()}`;
+  makeFolder(folder);
+  writeFileSync(draft, content, { mode: PRIVATE_FILE });
+  renameSync(draft, path);
+}

@@ -1,0 +1,112 @@
+import { copyFileSync, readdirSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Environment } from "../../ports/io.js";
+import { publish, statOf, textOf } from "./disk.js";
+import { parentsOf, splitRecords } from "./file-names.js";
+import { LimitError, type RunOptions } from "./programs.js";
+import { layOutRepository, type Repository } from "./repository.js";
+
+/** Ignored even where no `.gitignore` says so. A tracked file or a `!` rule outranks this. */
+const DEFAULT_RULES = "node_modules\n.venv\n__pycache__/\n.indusagi-*.tmp\n";
+
+/** Asks our own git what is ignored. Of the user's git data it reads ignore rules and the index, and writes nothing. */
+export class IgnoreRules {
+  readonly #repository: Repository;
+  readonly #env: Environment;
+  readonly #settings = new Map<string, Promise<string>>();
+
+  constructor(repository: Repository, env: Environment) {
+    this.#repository = repository;
+    this.#env = env;
+  }
+
+  /** The files of rules that hold beside the `.gitignore` files, weakest first. */
+  async ruleFiles(checkout: string | undefined): Promise<string[]> {
+    const defaults = `${this.#repository.gitDir}/info/exclude`;
+    if (textOf(defaults) !== DEFAULT_RULES) publish(defaults, DEFAULT_RULES);
+    const { HOME: home = "/dev/null", XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#env;
+    const userDir = `${XDG_CONFIG_HOME || `${home}/.config`}/git`;
+    const shared = checkout === undefined ? undefined : gitDirsOf(checkout)?.shared;
+    const configs = GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : [`${userDir}/config`, `${home}/.gitconfig`];
+    if (shared) configs.push(`${shared}/config`);
+    const chosen = (await Promise.all(configs.map((config) => this.#excludesFileIn(config)))).findLast(Boolean);
+    const files = [defaults, resolve(checkout ?? home, chosen ?? `${userDir}/ignore`)];
+    return [...files, ...(shared ? [`${shared}/info/exclude`] : [])].filter((file) => textOf(file) !== "");
+  }
+
+  /**
+   * The topmost ignored paths in `folder`, nested repositories aside. `checkout` is where to find the repository's
+   * own rules; its tracked files are never ignored, if it is this folder.
+   */
+  async ignoredIn(folder: string, checkout: string | undefined, limit: RunOptions["limit"]): Promise<string[]> {
+    const rules = (await this.ruleFiles(checkout)).map((file) => `--exclude-from=${file}`);
+    const args = ["ls-files", "-z", "--others", "--ignored", "--directory", "--sparse", ...rules];
+    const list = (index: string, env = {}) =>
+      this.#repository.git([...args, "--exclude-per-directory=.gitignore"], {
+        cwd: folder,
+        env: { GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, ...env },
+        limit,
+      });
+    const dirs = checkout === folder ? gitDirsOf(folder) : undefined;
+    if (!dirs || !statOf(`${dirs.own}/index`)?.isFile()) return topmost(await list(this.#repository.scratchPath()));
+    const index = `${dirs.own}/index`;
+    const output = await list(index).catch((thrown) => {
+      if (thrown instanceof LimitError) throw thrown;
+      return this.#withLookalike(dirs, (gitDir) => list(index, { GIT_DIR: gitDir }));
+    });
+    return topmost(output);
+  }
+
+  /** A split or SHA-256 index can be read only from a repository of its kind. */
+  async #withLookalike(dirs: GitDirs, use: (gitDir: string) => Promise<Buffer>): Promise<Buffer> {
+    const gitDir = this.#repository.scratchPath();
+    const format = /objectformat\s*=\s*sha256/i.test(textOf(`${dirs.shared}/config`)) ? "sha256" : "sha1";
+    try {
+      layOutRepository(gitDir, `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}\n`);
+      for (const part of readdirSync(dirs.own, { withFileTypes: true })) {
+        if (!part.isFile() || !part.name.startsWith("sharedindex.")) continue;
+        copyFileSync(`${dirs.own}/${part.name}`, `${gitDir}/${part.name}`);
+      }
+      return await use(gitDir);
+    } finally {
+      rmSync(gitDir, { recursive: true, force: true });
+    }
+  }
+
+  /** The file is queried for one value, and never takes effect. */
+  #excludesFileIn(config: string): Promise<string> | string {
+    const text = textOf(config);
+    if (!/excludesfile|\[include/i.test(text)) return "";
+    const key = `${config}\0${text}`;
+    const query = ["config", "--file", config, "--includes", "--type=path", "-z", "core.excludesFile"];
+    const options = { env: { HOME: this.#env.HOME }, limit: { ms: 5000, message: `${config} can't be read` } };
+    const answer =
+      this.#settings.get(key) ??
+      this.#repository.git(query, options).then(
+        (output) => splitRecords(output)[0] ?? "",
+        () => "",
+      );
+    this.#settings.set(key, answer);
+    return answer;
+  }
+}
+
+interface GitDirs {
+  readonly own: string;
+  /** Differs from `own` in a linked worktree. */
+  readonly shared: string;
+}
+
+function gitDirsOf(checkout: string): GitDirs | undefined {
+  const entry = `${checkout}/.git`;
+  if (!statOf(entry)) return undefined;
+  const own = resolve(checkout, /^gitdir: (.+)/.exec(textOf(entry))?.[1] ?? entry);
+  return { own, shared: resolve(own, textOf(`${own}/commondir`).trim()) };
+}
+
+/** Git also lists a folder that merely holds nothing but ignored files, and then lists those too. */
+function topmost(output: Buffer): string[] {
+  const paths = splitRecords(output).map((path) => path.replace(/\/$/, ""));
+  const holders = new Set(paths.flatMap(parentsOf));
+  return paths.filter((path) => !holders.has(path));
+}

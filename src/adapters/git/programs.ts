@@ -1,0 +1,99 @@
+import { isAbsolute } from "node:path";
+import type { Readable } from "node:stream";
+import { isInside } from "../../domain/paths.js";
+import { oneLine } from "../../domain/text/clip.js";
+import type { Environment } from "../../ports/io.js";
+import { errorCode } from "../filesystem/private-files.js";
+import type { ProcessSupervisor } from "../shell/supervisor.js";
+
+export interface RunOptions {
+  readonly cwd?: string;
+  readonly env?: Environment;
+  /** An iterable is read only as fast as the program takes it. */
+  readonly input?: Uint8Array | string | Iterable<Uint8Array | string>;
+  /** Exit codes besides 0 that are answers, not failures. */
+  readonly accept?: readonly number[];
+  readonly limit?: { readonly bytes?: number; readonly ms?: number; readonly message: string };
+}
+
+/** Thrown for input past a stated limit. */
+export class LimitError extends Error {}
+
+/** Runs git and a few standard programs, with nothing of the user's environment but its `PATH`. */
+export class Programs {
+  readonly #supervisor: ProcessSupervisor;
+  readonly #env: Environment;
+
+  constructor(supervisor: ProcessSupervisor, env: Environment, project: string | undefined) {
+    // These run outside the sandbox, so never from a folder that the model can write, such as `node_modules/.bin`.
+    const writable = (folder: string) => project !== undefined && project !== "/" && isInside(folder, project);
+    const folders = (env.PATH ?? "/usr/bin:/bin").split(":");
+    const trusted = folders.filter((folder) => isAbsolute(folder) && !writable(folder));
+    this.#supervisor = supervisor;
+    this.#env = { PATH: trusted.join(":") || "/dev/null", LC_ALL: "C" };
+  }
+
+  /** Returns the standard output, and throws on failure. */
+  async run(file: string, args: readonly string[], options: RunOptions = {}): Promise<Buffer> {
+    const { cwd = "/", input, accept = [], limit } = options;
+    const { child, exit, stop } = this.#supervisor.spawn(file, args, {
+      cwd,
+      env: { ...this.#env, ...options.env },
+      stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    });
+    let failure: unknown;
+    const abandon = (cause: unknown) => {
+      failure ??= cause;
+      void stop();
+    };
+    const exceed = () => abandon(new LimitError(limit?.message));
+    const timer = limit?.ms === undefined ? undefined : setTimeout(exceed, limit.ms);
+    const [output, complaint, ended] = await Promise.all([
+      collect(child.stdout, limit?.bytes, exceed),
+      collect(child.stderr),
+      exit,
+      child.stdin && input !== undefined && feed(child.stdin, input).catch(abandon),
+    ]);
+    clearTimeout(timer);
+    if (failure) throw failure;
+    if ("error" in ended) {
+      if (errorCode(ended.error) !== "ENOENT") throw ended.error;
+      throw new Error(`${file} was not found on PATH; install it${file === "git" ? " (2.39 or later)" : ""}`);
+    }
+    if (ended.code === 0 || accept.includes(ended.code)) return output;
+    throw new Error(`${file} ${args[0]} failed: ${oneLine(complaint.toString(), 400) || `exit code ${ended.code}`}`);
+  }
+
+  /** Removes folders of any size without holding up this process, read-only ones included. */
+  async remove(paths: readonly string[]): Promise<void> {
+    if (paths.length === 0) return;
+    const remove = () => this.run("xargs", ["-0", "rm", "-rf", "--"], { input: `${paths.join("\0")}\0` });
+    await remove().catch(async () => {
+      const unlock = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"];
+      await this.run("find", [...paths, ...unlock], { accept: [1] });
+      await remove();
+    });
+  }
+}
+
+function collect(stream: Readable | null, maxBytes = Infinity, exceed = () => {}): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  stream?.on("data", (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > maxBytes) exceed();
+    else chunks.push(chunk);
+  });
+  return new Promise((resolve) => {
+    if (stream) stream.on("close", () => resolve(Buffer.concat(chunks)));
+    else resolve(Buffer.alloc(0));
+  });
+}
+
+async function feed(stdin: NodeJS.WritableStream, input: NonNullable<RunOptions["input"]>): Promise<void> {
+  for (const chunk of typeof input === "string" || input instanceof Uint8Array ? [input] : input) {
+    // A failed write means that the program has gone, and its exit tells why.
+    if (await new Promise((resolve) => stdin.write(chunk, resolve))) return;
+  }
+  stdin.end();
+}

@@ -1,0 +1,57 @@
+import { realpathSync } from "node:fs";
+import { displayPath, isInside } from "../../domain/paths.js";
+import { SerialQueue } from "../../domain/serial-queue.js";
+import { ifPresent } from "./disk.js";
+import { IgnoreRules } from "./ignore-rules.js";
+import { Manifest } from "./manifest.js";
+import type { Repository, StoreOptions } from "./repository.js";
+import { type Limits, type Scan, scanFolder } from "./scanner.js";
+
+export function projectManifestPath(repository: Repository): string {
+  return `${repository.gitDir}/manifest.json`;
+}
+
+/** The user's project. Each scan starts from the last one, whichever process made it. */
+export class ProjectFiles {
+  readonly root: string;
+  readonly #rules: IgnoreRules;
+  /** Real, absolute paths. */
+  readonly excluded: readonly string[];
+  readonly #repository: Repository;
+  readonly #queue = new SerialQueue();
+  #last: Scan | undefined;
+
+  constructor(repository: Repository, root: string, { stateDir, exclude, env }: StoreOptions) {
+    this.root = root;
+    this.#rules = new IgnoreRules(repository, env);
+    const real = [stateDir, ...exclude].map((path) => ifPresent(() => realpathSync(path)) ?? path);
+    // A project may itself lie in an excluded folder, as a task's copy lies in the profile.
+    this.excluded = real.filter((path) => !isInside(root, path));
+    this.#repository = repository;
+  }
+
+  isExcluded(path: string): boolean {
+    return this.excluded.some((folder) => isInside(path, folder));
+  }
+
+  /** The ignored paths as the last scan found them. */
+  async ignored(limits: Limits): Promise<readonly string[]> {
+    return this.#last?.ignored ?? (await this.scan([], limits)).ignored;
+  }
+
+  scan(include: Iterable<string>, limits: Limits): Promise<Scan> {
+    return this.#queue.run(async () => {
+      const { root } = this;
+      const file = projectManifestPath(this.#repository);
+      const cached = this.#last?.manifest.isAt(file) ? this.#last.manifest : undefined;
+      const previous = cached ?? Manifest.load(file) ?? new Manifest();
+      const omit = this.excluded.filter((path) => isInside(path, root)).map((path) => displayPath(path, root));
+      const allowed = omit.length === 0 ? include : [...include].filter((path) => !this.isExcluded(`${root}/${path}`));
+      const request = { root, checkout: root, previous, include: allowed, omit, limits };
+      const scan = await scanFolder(this.#repository, this.#rules, request);
+      if (scan.manifest !== previous) scan.manifest.save(file);
+      this.#last = scan;
+      return scan;
+    });
+  }
+}

@@ -1,0 +1,175 @@
+import { existsSync, utimesSync, writeFileSync } from "node:fs";
+import { deflateSync } from "node:zlib";
+import type { Environment } from "../../ports/io.js";
+import { PRIVATE_FILE } from "../filesystem/private-files.js";
+import type { ProcessSupervisor } from "../shell/supervisor.js";
+import { makeFolder, type ObjectType, objectHeader, objectId, publish, statOf, textOf, uniqueName } from "./disk.js";
+import { Programs, type RunOptions } from "./programs.js";
+
+export interface StoreOptions {
+  /** Real path. Absent on a queue worker, which has only copies. */
+  readonly project?: string | undefined;
+  readonly stateDir: string;
+  readonly env: Environment;
+  readonly supervisor: ProcessSupervisor;
+  /** Absolute paths that are never captured or copied. */
+  readonly exclude: readonly string[];
+}
+
+const VERSION = 1;
+const CONFIG = `[core]
+repositoryformatversion = 0
+bare = true
+compression = 1
+protectNTFS = false
+sharedRepository = 0600
+[fastimport]
+unpackLimit = 0
+[merge]
+directoryRenames = false
+`;
+
+/** Outranks every `.gitattributes`, so that no conversion touches a file's bytes. */
+const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n";
+
+export function isObjectId(text: string): boolean {
+  return /^[0-9a-f]{40}$/.test(text);
+}
+
+/** The least that git takes for a repository. It is quicker than `git init`, and brings no hooks. */
+export function layOutRepository(gitDir: string, config: string, write = writeUnshared): void {
+  for (const folder of ["objects/info", "refs/heads", "info"]) makeFolder(`${gitDir}/${folder}`);
+  write(`${gitDir}/HEAD`, "ref: refs/heads/main\n");
+  write(`${gitDir}/config`, config);
+  write(`${gitDir}/info/attributes`, ATTRIBUTES);
+}
+
+export function writeUnshared(path: string, content: string): void {
+  writeFileSync(path, content, { mode: PRIVATE_FILE });
+}
+
+/**
+ * The private git directory. It has no shared index, and git never updates a ref in it, so no call takes a lock:
+ * processes can't block each other, and a killed one leaves nothing in the way.
+ */
+export class Repository {
+  readonly gitDir: string;
+  readonly objects: string;
+  readonly programs: Programs;
+
+  constructor(options: StoreOptions) {
+    this.gitDir = `${options.stateDir}/snapshots`;
+    this.objects = `${this.gitDir}/objects`;
+    this.programs = new Programs(options.supervisor, options.env, options.project);
+  }
+
+  /** Creates it on first use. The version is written last, so a half-made one is made again. */
+  open(): void {
+    const version = Number(textOf(`${this.gitDir}/version`));
+    if (version > VERSION)
+      throw new Error(`${this.gitDir} was written by a newer version of indusagi; upgrade to use it`);
+    if (version === VERSION && existsSync(this.objects)) return;
+    layOutRepository(this.gitDir, CONFIG, publish);
+    publish(`${this.gitDir}/version`, `${VERSION}\n`);
+  }
+
+  /** Reads no configuration but ours, whichever folder it runs in. */
+  git(args: readonly string[], options: RunOptions = {}): Promise<Buffer> {
+    const env = {
+      GIT_DIR: this.gitDir,
+      GIT_CONFIG_GLOBAL: "/dev/null",
+      GIT_CONFIG_NOSYSTEM: "1",
+      GIT_ATTR_NOSYSTEM: "1",
+      GIT_OPTIONAL_LOCKS: "0",
+      ...options.env,
+    };
+    return this.programs.run("git", args, { cwd: this.gitDir, ...options, env });
+  }
+
+  /** A path for something short-lived. Pruning removes any that a crash leaves. */
+  scratchPath(): string {
+    return `${this.gitDir}/tmp_${uniqueName()}`;
+  }
+
+  /** Stores a small object, in far less time than git takes to start. */
+  write(type: ObjectType, bytes: Uint8Array): string {
+    const id = objectId(type, bytes);
+    if (!this.refresh(id)) {
+      const object = Buffer.concat([Buffer.from(objectHeader(type, bytes)), bytes]);
+      publish(this.#loosePath(id), deflateSync(object, { level: 1 }));
+    }
+    return id;
+  }
+
+  /** Marks a loose object as recent, which keeps it and all it holds from pruning. False if it isn't one. */
+  refresh(id: string): boolean {
+    const path = this.#loosePath(id);
+    if (!statOf(path)?.size) return false;
+    utimesSync(path, new Date(), new Date());
+    return true;
+  }
+
+  /** Stores many or large blobs, as one pack. */
+  async writeBlobs(blobs: Iterable<Buffer>): Promise<void> {
+    function* commands() {
+      let batch: Buffer[] = [];
+      let size = 0;
+      // A blob that no other import has gives the pack a name of its own, free of any stale `.keep` file.
+      batch.push(Buffer.from(`blob\ndata <<END\n${uniqueName()}\nEND\n`));
+      for (const bytes of blobs) {
+        batch.push(Buffer.from(`blob\ndata ${bytes.length}\n`), bytes);
+        size += bytes.length;
+        if (size < 2 ** 16) continue;
+        yield Buffer.concat(batch);
+        [batch, size] = [[], 0];
+      }
+      yield Buffer.concat(batch);
+    }
+    // Without this, glibc hands zlib's buffers back to the kernel after every blob.
+    const env = { MALLOC_TRIM_THRESHOLD_: String(2 ** 24) };
+    await this.git(["fast-import", "--quiet", "--depth=0"], { input: commands(), env });
+  }
+
+  /** The same commit for the same arguments, on any machine. */
+  commit(tree: string, parent?: string, message = "snapshot"): string {
+    const person = "indusagi <indusagi@localhost> 0 +0000";
+    const lines = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), `author ${person}`, `committer ${person}`];
+    return this.write("commit", Buffer.from(`${lines.join("\n")}\n\n${message}\n`));
+  }
+
+  async readBlobs(ids: Iterable<string>): Promise<Map<string, Buffer>> {
+    const blobs = new Map<string, Buffer>();
+    const wanted = [...new Set(ids)];
+    if (wanted.length === 0) return blobs;
+    const output = await this.git(["cat-file", "--batch", "--buffer"], { input: `${wanted.join("\n")}\n` });
+    let offset = 0;
+    for (const id of wanted) {
+      const start = output.indexOf("\n", offset) + 1;
+      const [, type, size] = output.toString("latin1", offset, start - 1).split(" ");
+      if (type !== "blob") throw this.missing();
+      blobs.set(id, output.subarray(start, start + Number(size)));
+      offset = start + Number(size) + 1;
+    }
+    return blobs;
+  }
+
+  async has(id: string): Promise<boolean> {
+    return this.refresh(id) || (await this.typesOf([id])).has(id);
+  }
+
+  missing(): Error {
+    return new Error(`a snapshot is missing from ${this.gitDir}`);
+  }
+
+  /** The type of each of these objects that exists. */
+  async typesOf(ids: Iterable<string>): Promise<Map<string, string>> {
+    const input = Array.from(ids, (id) => `${id}\n`).join("");
+    const output = await this.git(["cat-file", "--batch-check", "--buffer"], { input });
+    const found = output.toString().matchAll(/^(\w+) (\w+) \d+$/gm);
+    return new Map(Array.from(found, ([, id = "", type = ""]) => [id, type]));
+  }
+
+  #loosePath(id: string): string {
+    return `${this.objects}/${id.slice(0, 2)}/${id.slice(2)}`;
+  }
+}

@@ -1,0 +1,162 @@
+import type { Stats } from "node:fs";
+import { formatBytes } from "../../domain/text/amounts.js";
+import { errorCode } from "../filesystem/private-files.js";
+import { contentOf, hasContent, isAbsence, objectId, statOf, statWithoutLinks } from "./disk.js";
+import { isGitName, isSafePath, isUnder, namesIn } from "./file-names.js";
+import type { IgnoreRules } from "./ignore-rules.js";
+import { type Entry, entryOf, isUntouched, Manifest } from "./manifest.js";
+import { LimitError } from "./programs.js";
+import type { Repository } from "./repository.js";
+
+export interface Limits {
+  readonly entries: number;
+  /** A larger file is left out. */
+  readonly fileBytes: number;
+  /** Of files that aren't stored yet. */
+  readonly totalBytes: number;
+  /** For git to list one repository. */
+  readonly listingMs: number;
+}
+
+export interface ScanRequest {
+  readonly root: string;
+  /** Whose ignore rules hold: the root itself, or the project that it is a copy of. */
+  readonly checkout: string | undefined;
+  readonly previous: Manifest;
+  /** Files to cover even if they are ignored. */
+  readonly include: Iterable<string>;
+  /** Relative paths to treat as ignored, whatever the rules say. */
+  readonly omit: readonly string[];
+  readonly limits: Limits;
+}
+
+export interface Scan {
+  /** The previous one itself, if nothing was touched. */
+  readonly manifest: Manifest;
+  readonly ignored: readonly string[];
+  readonly oversized: readonly string[];
+  readonly unreadable: readonly string[];
+}
+
+/** Up to this much is stored without starting git. */
+const FEW = { files: 150, bytes: 2 ** 21 };
+
+/** Records a folder as it stands, and stores the contents that are new. */
+export function scanFolder(repository: Repository, rules: IgnoreRules, request: ScanRequest): Promise<Scan> {
+  return new Scanner(repository, rules, request).scan();
+}
+
+class Scanner {
+  readonly #repository: Repository;
+  readonly #rules: IgnoreRules;
+  readonly #request: ScanRequest;
+  readonly #ignored: Set<string>;
+  readonly #entries = new Map<string, Entry>();
+  readonly #unread = new Map<string, Stats>();
+  readonly #oversized: string[] = [];
+  readonly #unreadable: string[] = [];
+  #count = 0;
+  #touched = false;
+
+  constructor(repository: Repository, rules: IgnoreRules, request: ScanRequest) {
+    this.#repository = repository;
+    this.#rules = rules;
+    this.#request = request;
+    this.#ignored = new Set(request.omit);
+  }
+
+  async scan(): Promise<Scan> {
+    const { root, checkout, previous, include } = this.#request;
+    const readAt = Date.now();
+    if (!statOf(root)?.isDirectory()) throw new Error(`${root} is no longer a folder`);
+    await this.#walkRepository("", checkout);
+    for (const path of include) {
+      if (this.#entries.has(path) || !isUnder(path, this.#ignored) || !isSafePath(path)) continue;
+      const stats = statWithoutLinks(`${root}/${path}`);
+      if (stats && hasContent(stats)) this.#add(path, stats);
+    }
+    await this.#store();
+    const same = !this.#touched && this.#entries.size === previous.entries.size;
+    return {
+      manifest: same ? previous : new Manifest(readAt, this.#entries),
+      ignored: [...this.#ignored],
+      oversized: this.#oversized,
+      unreadable: this.#unreadable,
+    };
+  }
+
+  /** A nested repository is walked like any folder, but under its own rules. */
+  async #walkRepository(prefix: string, checkout: string | undefined): Promise<void> {
+    const { root, limits } = this.#request;
+    const limit = { ms: limits.listingMs, message: "it is too large to list quickly" };
+    const folder = `${root}/${prefix}`.slice(0, -1) || "/";
+    for (const path of await this.#rules.ignoredIn(folder, checkout, limit)) this.#ignored.add(prefix + path);
+    const nested: string[] = [];
+    this.#walk(prefix, namesIn(folder), nested);
+    for (const path of nested) await this.#walkRepository(`${path}/`, `${root}/${path}`);
+  }
+
+  #walk(prefix: string, names: readonly string[], nested: string[]): void {
+    const { root, limits } = this.#request;
+    for (const name of names) {
+      const path = prefix + name;
+      if (this.#ignored.has(path) || isGitName(name)) continue;
+      if (++this.#count > limits.entries) {
+        throw new LimitError(`it holds over ${limits.entries.toLocaleString("en")} files that aren't ignored`);
+      }
+      const stats = this.#unlessDenied(path, () => statOf(`${root}/${path}`));
+      if (stats?.isDirectory()) {
+        const inside = this.#unlessDenied(path, () => namesIn(`${root}/${path}`));
+        if (!inside) continue;
+        this.#add(path, stats);
+        if (inside.includes(".git") && path.isWellFormed()) nested.push(path);
+        else this.#walk(`${path}/`, inside, nested);
+      } else if (stats && hasContent(stats)) this.#add(path, stats);
+    }
+  }
+
+  #add(path: string, stats: Stats): void {
+    const { previous, limits } = this.#request;
+    const known = previous.current(path, stats);
+    if (known) this.#entries.set(path, known);
+    else if (stats.isDirectory()) this.#record(path, stats, "");
+    else if (stats.size > limits.fileBytes) this.#oversized.push(path);
+    else this.#unread.set(path, stats);
+  }
+
+  #record(path: string, stats: Stats, blob: string): void {
+    const old = this.#request.previous.entries.get(path);
+    this.#entries.set(path, old?.blob === blob && isUntouched(old, stats) ? old : entryOf(stats, blob));
+    this.#touched = true;
+  }
+
+  async #store(): Promise<void> {
+    const { totalBytes } = this.#request.limits;
+    let bytes = 0;
+    for (const { size } of this.#unread.values()) bytes += size;
+    if (bytes > totalBytes) throw new LimitError(`it holds over ${formatBytes(totalBytes)} that isn't ignored`);
+    if (this.#unread.size > FEW.files || bytes > FEW.bytes) await this.#repository.writeBlobs(this.#newContents());
+    else for (const content of this.#newContents()) this.#repository.write("blob", content);
+  }
+
+  *#newContents(): Generator<Buffer> {
+    const { root, previous } = this.#request;
+    for (const [path, stats] of this.#unread) {
+      const content = this.#unlessDenied(path, () => contentOf(`${root}/${path}`, stats));
+      if (!content) continue;
+      const blob = objectId("blob", content);
+      this.#record(path, stats, blob);
+      if (previous.entries.get(path)?.blob !== blob) yield content;
+    }
+  }
+
+  #unlessDenied<T>(path: string, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (thrown) {
+      if (["EACCES", "EPERM", "ENAMETOOLONG"].includes(errorCode(thrown) ?? "")) this.#unreadable.push(path);
+      else if (!isAbsence(thrown)) throw thrown;
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,198 @@
+import { realpathSync, rmSync } from "node:fs";
+import { displayPath } from "../../domain/paths.js";
+import { SerialQueue } from "../../domain/serial-queue.js";
+import { type Change, isFolder } from "../../domain/undo/change.js";
+import type { Result } from "../../ports/result.js";
+import type { FileChange, SnapshotStore, TreeId, WorkingCopy } from "../../ports/snapshots.js";
+import { attempt } from "./attempt.js";
+import { packTree, unpackTree } from "./bundles.js";
+import { parentsOf } from "./file-names.js";
+import type { Source } from "./furnishing.js";
+import { IgnoreRules } from "./ignore-rules.js";
+import type { Manifest } from "./manifest.js";
+import { patchBetween } from "./patch.js";
+import { ProjectFiles } from "./project-files.js";
+import { pruneIfDue } from "./prune.js";
+import { isObjectId, Repository, type StoreOptions } from "./repository.js";
+import { planRewrite, removeIfEmpty, rewrite } from "./rewrite.js";
+import { holderOf, TeamFolders } from "./team-folders.js";
+import { diffTrees, matchesEntry, mergeTrees, writeTree } from "./trees.js";
+import { CopyFolder, refuseOversized, TREE_LIMITS } from "./working-copy.js";
+
+/** Copies filled or captured at once. Each holds a list of every file meanwhile, so this bounds memory. */
+const LANES = 4;
+
+export function createSnapshotStore(options: StoreOptions): SnapshotStore {
+  return new GitSnapshotStore(options);
+}
+
+class GitSnapshotStore implements SnapshotStore {
+  readonly #options: StoreOptions;
+  readonly #repository: Repository;
+  readonly #rules: IgnoreRules;
+  readonly #teams: TeamFolders;
+  readonly #files: ProjectFiles | undefined;
+  readonly #lanes = new Map<number, SerialQueue>();
+  readonly #treeOf = new WeakMap<Manifest, TreeId>();
+  #lastDiff: { readonly between: string; readonly changes: readonly Change[] } | undefined;
+
+  constructor(options: StoreOptions) {
+    this.#options = options;
+    this.#repository = new Repository(options);
+    this.#rules = new IgnoreRules(this.#repository, options.env);
+    this.#teams = new TeamFolders(options.stateDir);
+    this.#files = options.project ? new ProjectFiles(this.#repository, options.project, options) : undefined;
+  }
+
+  capture(include: readonly string[]) {
+    return this.#attempt("take a snapshot of the project", [], async () => {
+      const scan = await this.#project().scan(include, TREE_LIMITS);
+      refuseOversized(scan);
+      const known = this.#treeOf.get(scan.manifest);
+      const tree =
+        known && this.#repository.refresh(known) ? known : writeTree(this.#repository, scan.manifest.entries);
+      this.#treeOf.set(scan.manifest, tree);
+      return tree;
+    });
+  }
+
+  changes(from: TreeId, to: TreeId) {
+    return this.#attempt("compare snapshots", [from, to], async () => (await this.#diff(from, to)).map(describe));
+  }
+
+  patch(from: TreeId, to: TreeId) {
+    return this.#attempt("make a patch", [from, to], () => patchBetween(this.#repository, from, to));
+  }
+
+  merge(base: TreeId, ours: TreeId, theirs: TreeId) {
+    return this.#attempt("merge", [base, ours, theirs], () => mergeTrees(this.#repository, base, ours, theirs));
+  }
+
+  apply(from: TreeId, to: TreeId) {
+    return this.#attempt("write the changes to the project", [from, to], async () => {
+      const project = this.#project();
+      const relative = await this.#diff(from, to);
+      const changes = relative.map((change) => ({ ...change, path: `${project.root}/${change.path}` }));
+      const forbidden = changes.find(({ path }) => project.isExcluded(path));
+      if (forbidden) throw new Error(`${forbidden.path} belongs to indusagi itself`);
+      const contents = await this.#repository.readBlobs(changes.flatMap(({ after }) => after?.blob ?? []));
+      // In a tree, a folder at a path is no file at that path.
+      const plan = planRewrite(changes, (found, entry) => matchesEntry(isFolder(found) ? null : found, entry));
+      if (plan.blocked.length > 0)
+        return { blockedBy: plan.blocked.map(({ path }) => displayPath(path, project.root)) };
+      const steps = plan.steps.map((step) => (isFolder(step.found) ? { ...step, found: null } : step));
+      rewrite(steps, contents, false);
+      const emptied = relative.flatMap(({ path, after }) => (after ? [] : parentsOf(path)));
+      for (const folder of [...new Set(emptied)].sort().reverse()) removeIfEmpty(`${project.root}/${folder}`);
+      return { blockedBy: [] };
+    });
+  }
+
+  lease({ team, key, base, tree }: { team: string; key: string; base: TreeId; tree: TreeId }) {
+    return this.#attempt("make a copy of the project", [base, tree], async (): Promise<WorkingCopy> => {
+      const folder = this.#teams.claim(team, key);
+      const copy = new CopyFolder(folder, this.#repository, this.#rules, this.#options.project);
+      const lane = this.#laneOf(folder);
+      const free = () => rmSync(holderOf(folder), { force: true });
+      const fill = async () => copy.lease() ?? copy.reset(base, tree, () => this.#projectSource());
+      for (const id of new Set([base, tree])) this.#teams.retain(team, id);
+      const { bare } = await lane.run(fill).catch((thrown) => {
+        free();
+        throw thrown;
+      });
+      let released = false;
+      return {
+        root: copy.root,
+        readable: [realpathSync(this.#repository.objects)],
+        bare,
+        capture: (include) =>
+          attempt(`take a snapshot of ${copy.root}`, async () => {
+            if (released) throw new Error("it has been released");
+            return lane.run(() => copy.capture(include));
+          }),
+        release: async (prepared = false) => {
+          if (released) return;
+          released = true;
+          // If this fails, the next lease is bare, and is set up again.
+          if (prepared && bare) await attempt("keep the dependencies", () => copy.keepAsPrepared());
+          copy.endLease();
+          free();
+        },
+      };
+    });
+  }
+
+  retain(team: string, tree: TreeId) {
+    return this.#attempt("keep a snapshot", [tree], async () => {
+      if (!(await this.#repository.has(tree))) throw this.#repository.missing();
+      this.#teams.retain(team, tree);
+    });
+  }
+
+  async discard(team: string): Promise<void> {
+    // Pruning clears away whatever a failure leaves of it.
+    await this.#attempt("remove the copies", [], async () => {
+      const rubbish = this.#repository.scratchPath();
+      this.#teams.moveAway(team, rubbish);
+      await this.#repository.programs.remove([rubbish]);
+      await pruneIfDue(this.#repository, this.#options.stateDir);
+    });
+  }
+
+  async has(tree: TreeId): Promise<boolean> {
+    const found = await this.#attempt("find a snapshot", [tree], () => this.#repository.has(tree));
+    return found.ok && found.value;
+  }
+
+  pack(tree: TreeId, known: TreeId | undefined, maxBytes: number) {
+    const trees = known === undefined ? [tree] : [tree, known];
+    return this.#attempt("send the project's files", trees, () => packTree(this.#repository, tree, known, maxBytes));
+  }
+
+  unpack(bundle: Uint8Array, tree: TreeId) {
+    return this.#attempt("take in a bundle", [tree], () => unpackTree(this.#repository, bundle, tree));
+  }
+
+  /** Ids can come from another machine, so none reaches a command line or a path unchecked. */
+  #attempt<T>(goal: string, trees: readonly TreeId[], act: () => Promise<T>): Promise<Result<T>> {
+    return attempt(goal, () => {
+      const malformed = trees.find((tree) => !isObjectId(tree));
+      if (malformed !== undefined) throw new Error(`${JSON.stringify(malformed)} is not the id of a snapshot`);
+      this.#repository.open();
+      return act();
+    });
+  }
+
+  #project(): ProjectFiles {
+    if (!this.#files) throw new Error("there is no project on this machine");
+    return this.#files;
+  }
+
+  async #projectSource(): Promise<Source> {
+    if (!this.#files) return { root: "/dev/null", ignored: [], whole: false, excluded: [], tooWide: [] };
+    const { root, excluded } = this.#files;
+    const tooWide = [root, this.#options.env.HOME ?? root];
+    return { root, ignored: await this.#files.ignored(TREE_LIMITS), whole: false, excluded, tooWide };
+  }
+
+  /** A landing asks for its changes and then applies them, so the last answer is kept. */
+  async #diff(from: TreeId, to: TreeId): Promise<readonly Change[]> {
+    const between = from + to;
+    if (this.#lastDiff?.between === between) return this.#lastDiff.changes;
+    const changes = await diffTrees(this.#repository, from, to);
+    this.#lastDiff = { between, changes };
+    return changes;
+  }
+
+  #laneOf(copyFolder: string): SerialQueue {
+    const number = Number(copyFolder.slice(copyFolder.lastIndexOf("/") + 1)) % LANES;
+    const lane = this.#lanes.get(number) ?? new SerialQueue();
+    this.#lanes.set(number, lane);
+    return lane;
+  }
+}
+
+function describe({ path, before, after }: Change): FileChange {
+  if (!before) return { path, change: "added" };
+  return { path, change: after ? "modified" : "deleted" };
+}

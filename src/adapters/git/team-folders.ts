@@ -1,0 +1,56 @@
+import { readdirSync, readlinkSync, realpathSync, renameSync, symlinkSync } from "node:fs";
+import type { TreeId } from "../../ports/snapshots.js";
+import { errorCode } from "../filesystem/private-files.js";
+import { ifPresent, keyFor, makeFolder, publish } from "./disk.js";
+
+/** Where teams keep their copies and the names of the trees that they need. */
+export class TeamFolders {
+  readonly #folder: string;
+
+  constructor(stateDir: string) {
+    this.#folder = `${stateDir}/copies`;
+  }
+
+  /** The real path of the copy that `key` holds, or else of the first free one, which it then holds. */
+  claim(team: string, key: string): string {
+    makeFolder(this.#of(team));
+    const folder = realpathSync(this.#of(team));
+    const holder = keyFor(key);
+    const holds = (name: string) => ifPresent(() => readlinkSync(holderOf(`${folder}/${name}`))) === holder;
+    const held = readdirSync(folder).find(holds);
+    if (held) return `${folder}/${held}`;
+    for (let number = 1; ; number++) {
+      makeFolder(`${folder}/${number}`);
+      try {
+        // A link is made with its text in one step, and only if there is none.
+        symlinkSync(holder, holderOf(`${folder}/${number}`));
+        return `${folder}/${number}`;
+      } catch (thrown) {
+        if (errorCode(thrown) !== "EEXIST") throw thrown;
+      }
+    }
+  }
+
+  retain(team: string, tree: TreeId): void {
+    publish(`${this.#of(team)}/trees/${tree}`, "");
+  }
+
+  retainedTrees(): TreeId[] {
+    const teams = ifPresent(() => readdirSync(this.#folder)) ?? [];
+    return teams.flatMap((team) => ifPresent(() => readdirSync(`${this.#folder}/${team}/trees`)) ?? []);
+  }
+
+  /** Takes a team's folder out of use in one step, so that a crash leaves no half of it to be leased. */
+  moveAway(team: string, destination: string): void {
+    ifPresent(() => renameSync(this.#of(team), destination));
+  }
+
+  #of(team: string): string {
+    return `${this.#folder}/${keyFor(team)}`;
+  }
+}
+
+/** Removing this frees the copy. */
+export function holderOf(copyFolder: string): string {
+  return `${copyFolder}/holder`;
+}

@@ -1,0 +1,103 @@
+import { constants } from "node:fs";
+import { type Change, type FileState, isFolder } from "../../domain/undo/change.js";
+import type { Merge, TreeId } from "../../ports/snapshots.js";
+import { encodePath, isSafePath, splitRecords } from "./file-names.js";
+import type { Repository } from "./repository.js";
+
+export const TREE_MODE = 0o40000;
+
+export function isLink({ mode }: FileState): boolean {
+  return (mode & constants.S_IFMT) === constants.S_IFLNK;
+}
+
+/** The little that a tree keeps of a mode. */
+export function gitMode(state: FileState): number {
+  if (isLink(state)) return 0o120000;
+  return state.mode & constants.S_IXUSR ? 0o100755 : 0o100644;
+}
+
+/** Whether a path holds what a tree says it does. */
+export function matchesEntry(found: FileState | null, entry: FileState | null): boolean {
+  return found && entry ? found.blob === entry.blob && gitMode(found) === entry.mode : found === entry;
+}
+
+export interface TreeItem {
+  readonly name: string;
+  readonly mode: number;
+  readonly id: string;
+}
+
+/** Writes one level. */
+export function writeTreeObject(repository: Repository, items: readonly TreeItem[]): TreeId {
+  const rows = items.map(({ name, mode, id }) => {
+    const bytes = /[^ -~]/.test(name) ? encodePath(name).toString("latin1") : name;
+    // Git orders names by their bytes, a folder's as if it ended in a slash.
+    return { order: mode === TREE_MODE ? `${bytes}/` : bytes, head: `${mode.toString(8)} ${bytes}\0`, id };
+  });
+  rows.sort((one, other) => (one.order < other.order ? -1 : 1));
+  const object = Buffer.alloc(rows.reduce((size, { head }) => size + head.length + 20, 0));
+  let offset = 0;
+  for (const { head, id } of rows) {
+    offset += object.write(head, offset, "latin1");
+    offset += object.write(id, offset, "hex");
+  }
+  return repository.write("tree", object);
+}
+
+/** The tree of these files, whose blobs are already stored. As in git, a folder exists only through its files. */
+export function writeTree(repository: Repository, files: ReadonlyMap<string, FileState>): TreeId {
+  const folders = new Map<string, TreeItem[]>([["", []]]);
+  const add = (path: string, mode: number, id: string) => {
+    const slash = path.lastIndexOf("/");
+    const folder = path.slice(0, Math.max(slash, 0));
+    if (!folders.has(folder)) add(folder, TREE_MODE, "");
+    folders.get(folder)?.push({ name: path.slice(slash + 1), mode, id });
+    if (mode === TREE_MODE) folders.set(path, []);
+  };
+  for (const [path, state] of files) if (!isFolder(state)) add(path, gitMode(state), state.blob);
+
+  const write = (folder: string): TreeId => {
+    const complete = (item: TreeItem) =>
+      item.mode === TREE_MODE ? { ...item, id: write(folder ? `${folder}/${item.name}` : item.name) } : item;
+    return writeTreeObject(repository, (folders.get(folder) ?? []).map(complete));
+  };
+  return write("");
+}
+
+export async function diffTrees(repository: Repository, from: TreeId, to: TreeId): Promise<Change[]> {
+  if (from === to) return [];
+  const records = splitRecords(await repository.git(["diff-tree", "-r", "-z", "--no-renames", from, to]));
+  const changes: Change[] = [];
+  for (let index = 0; index < records.length; index += 2) {
+    const [modes = "", path = ""] = records.slice(index, index + 2);
+    const [oldMode, newMode, oldBlob, newBlob] = modes.slice(1).split(" ");
+    if (!isSafePath(path)) throw new Error(`the path ${JSON.stringify(path)} is unsafe`);
+    changes.push({ path, before: entryOf(oldMode, oldBlob), after: entryOf(newMode, newBlob) });
+  }
+  return changes;
+}
+
+/** Every file of a tree. */
+export async function listTree(repository: Repository, tree: TreeId): Promise<Map<string, FileState>> {
+  const changes = await diffTrees(repository, writeTreeObject(repository, []), tree);
+  return new Map(changes.flatMap(({ path, after }) => (after ? [[path, after]] : [])));
+}
+
+function entryOf(mode = "", blob = ""): FileState | null {
+  return mode === "000000" ? null : { mode: Number.parseInt(mode, 8), blob };
+}
+
+export async function mergeTrees(repository: Repository, base: TreeId, ours: TreeId, theirs: TreeId): Promise<Merge> {
+  if (base === ours) return { tree: theirs, conflicts: [] };
+  if (base === theirs || ours === theirs) return { tree: ours, conflicts: [] };
+  // Git would take a missing tree for an empty one, and delete every file.
+  for (const tree of [base, ours, theirs]) if (!(await repository.has(tree))) throw repository.missing();
+  const parent = repository.commit(base);
+  // Conflict markers repeat these arguments, so each names its side: "the commit whose message says so".
+  const side = (tree: TreeId, name: string) => `${repository.commit(tree, parent, name)}^{/${name}}`;
+  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
+  const output = await repository.git([...args, side(ours, "ours"), side(theirs, "theirs")], { accept: [1] });
+  const [tree, ...conflicts] = splitRecords(output);
+  if (tree === undefined) throw repository.missing();
+  return { tree, conflicts: [...new Set(conflicts)] };
+}

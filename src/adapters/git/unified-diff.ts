@@ -1,0 +1,31 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { type Change, isFolder } from "../../domain/undo/change.js";
+
+/** Past this many changed lines, the search for the shortest diff would take seconds. */
+const MAX_EDITS = 4000;
+
+/** For a person to read. It needs no git, as a turn of file tools needs none. */
+export function unifiedDiff(changes: readonly Change[], contents: ReadonlyMap<string, Buffer>): string {
+  const sorted = changes.toSorted((one, other) => (one.path < other.path ? -1 : 1));
+  return sorted.map((change) => diffOf(change, contents)).join("");
+}
+
+function diffOf(change: Change, contents: ReadonlyMap<string, Buffer>): string {
+  const { path } = change;
+  const [before, after] = [change.before, change.after].map((state) => (isFolder(state) ? null : state));
+  if (!before && !after) return "";
+  const modes = [before, after].map((state) => state?.mode.toString(8));
+  const modeLines = before && after && before.mode !== after.mode ? `old mode ${modes[0]}\nnew mode ${modes[1]}\n` : "";
+  const name = path.replace(/^\//, "");
+  const header = `diff --git a/${name} b/${name}\n${modeLines}`;
+  if (before?.blob === after?.blob) return header;
+
+  const [old = Buffer.alloc(0), now = Buffer.alloc(0)] = [before, after].map((state) =>
+    contents.get(state?.blob ?? ""),
+  );
+  const [from, to] = [before ? `a/${name}` : "/dev/null", after ? `b/${name}` : "/dev/null"];
+  if (old.includes(0) || now.includes(0)) return `${header}Binary files ${from} and ${to} differ\n`;
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, maxEditLength: MAX_EDITS };
+  const patch = createTwoFilesPatch(from, to, old.toString(), now.toString(), undefined, undefined, options);
+  return header + (patch ?? `Files ${from} and ${to} differ in over ${MAX_EDITS} lines\n`);
+}

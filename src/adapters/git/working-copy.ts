@@ -1,0 +1,130 @@
+import { renameSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { formatBytes } from "../../domain/text/amounts.js";
+import type { TreeId } from "../../ports/snapshots.js";
+import { checkOut, sweep } from "./checkout.js";
+import { dependencyFoldersIn } from "./dependencies.js";
+import { makeFolder, publish, statOf, textOf } from "./disk.js";
+import { isUnder } from "./file-names.js";
+import { Furnishing, type Source } from "./furnishing.js";
+import type { IgnoreRules } from "./ignore-rules.js";
+import { Manifest } from "./manifest.js";
+import type { Repository } from "./repository.js";
+import { type Limits, type Scan, scanFolder } from "./scanner.js";
+import { listTree, writeTree } from "./trees.js";
+
+export const TREE_LIMITS: Limits = { entries: 500_000, fileBytes: 2 ** 29, totalBytes: 2 ** 33, listingMs: 60_000 };
+
+/** A tree must be whole, since a file left out of it would look deleted. */
+export function refuseOversized({ oversized: [path] }: Scan): void {
+  if (path) throw new Error(`${path} is over ${formatBytes(TREE_LIMITS.fileBytes)}; add it to .gitignore`);
+}
+
+interface LeaseRecord {
+  readonly bare: boolean;
+  /** The ignored paths that we put in the copy. */
+  readonly furnished: readonly string[];
+}
+
+/**
+ * One reusable copy. Only `work` is the teammate's: all that we know about it is kept beside it, out of reach.
+ * `lease.json` exists while the copy is ready and in use.
+ */
+export class CopyFolder {
+  readonly root: string;
+  readonly #folder: string;
+  readonly #repository: Repository;
+  readonly #rules: IgnoreRules;
+  readonly #project: string | undefined;
+
+  constructor(folder: string, repository: Repository, rules: IgnoreRules, project: string | undefined) {
+    this.root = `${folder}/work`;
+    this.#folder = folder;
+    this.#repository = repository;
+    this.#rules = rules;
+    this.#project = project;
+  }
+
+  lease(): LeaseRecord | undefined {
+    const text = statOf(this.root) ? textOf(`${this.#folder}/lease.json`) : "";
+    return text ? (JSON.parse(text) as LeaseRecord) : undefined;
+  }
+
+  /** Makes the copy hold `tree`, and nothing of its last use. */
+  async reset(base: TreeId, tree: TreeId, projectSource: () => Promise<Source>): Promise<LeaseRecord> {
+    const { root } = this;
+    this.endLease();
+    const seed = this.#seed();
+    const [wanted, source, ruleFiles] = await Promise.all([
+      listTree(this.#repository, tree),
+      seed ?? projectSource(),
+      this.#rules.ruleFiles(this.#project),
+    ]);
+    const furnishing = new Furnishing(this.#repository.programs, source, root, wanted);
+    const kept = await sweep(this.#repository, root, wanted, furnishing.folders, this.#pristine());
+    await furnishing.place(`${this.#folder}/synced`);
+    const furnished = furnishing.paths;
+    const literal = (path: string) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}`;
+    const ignoreRules = `${[...ruleFiles.map(textOf), ...furnished.map(literal)].join("\n")}\n`;
+    const manifest = await checkOut(this.#repository, { root, base, tree, wanted, kept, ignoreRules });
+    manifest.save(`${this.#folder}/manifest.json`);
+    const record = { bare: !seed && furnishing.folders.size === 0, furnished };
+    publish(`${this.#folder}/lease.json`, JSON.stringify(record));
+    return record;
+  }
+
+  async capture(include: readonly string[]): Promise<TreeId> {
+    const scan = await this.#scan(include);
+    refuseOversized(scan);
+    if (scan.unreadable[0]) throw new Error(`${scan.unreadable[0]} can't be read; change its permissions`);
+    return writeTree(this.#repository, scan.manifest.entries);
+  }
+
+  /** Sets the copy's ignored files aside as its seed, from which each later lease gets them afresh. */
+  async keepAsPrepared(): Promise<void> {
+    const { ignored, manifest } = await this.#scan([]);
+    const environments = new Set(dependencyFoldersIn(this.root, ignored));
+    const paths = [...environments, ...ignored.filter((path) => !isUnder(path, environments))].filter(
+      (path) => path.isWellFormed() && !manifest.entries.get(path)?.blob && statOf(`${this.root}/${path}`),
+    );
+    const seed = `${this.#folder}/seed`;
+    // From here on the copy is no longer as its holder left it.
+    this.endLease();
+    await this.#repository.programs.remove(statOf(seed) ? [seed] : []);
+    for (const path of paths) {
+      makeFolder(dirname(`${seed}/${path}`));
+      renameSync(`${this.root}/${path}`, `${seed}/${path}`);
+    }
+    publish(`${this.#folder}/seed.json`, JSON.stringify(paths));
+  }
+
+  endLease(): void {
+    rmSync(`${this.#folder}/lease.json`, { force: true });
+  }
+
+  #seed(): Source | undefined {
+    const text = textOf(`${this.#folder}/seed.json`);
+    if (!text) return undefined;
+    return { root: `${this.#folder}/seed`, ignored: JSON.parse(text), whole: true, excluded: [], tooWide: [this.root] };
+  }
+
+  /** The files as they were leased. */
+  #pristine(): Manifest {
+    return Manifest.load(`${this.#folder}/manifest.json`) ?? new Manifest();
+  }
+
+  /** What was leased stays covered, and what we furnished stays out, whatever the teammate does to `.gitignore`. */
+  #scan(include: readonly string[]): Promise<Scan> {
+    const lease = this.lease();
+    if (!lease) throw new Error(`${this.root} is gone`);
+    const previous = this.#pristine();
+    return scanFolder(this.#repository, this.#rules, {
+      root: this.root,
+      checkout: this.#project,
+      previous,
+      include: [...include, ...previous.entries.keys()],
+      omit: lease.furnished,
+      limits: TREE_LIMITS,
+    });
+  }
+}

@@ -1,0 +1,272 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { git, scratchFolder, scratchRepository } from "../../support/scratch.js";
+import { asUser, contentsOf, must, read, setUp, sh } from "./fixtures.js";
+
+describe("undo", () => {
+  it("reverts an edit, an rm and a redirect byte for byte, and keeps the user's later edit", async () => {
+    const project = scratchRepository({ edited: "a\r\nb\r\n", removed: "\ufeffsecret", theirs: "1" });
+    sh(project, "chmod 600 removed; chmod 750 edited; echo '* text=auto eol=lf ident' > .gitattributes");
+    const before = contentsOf(project);
+    const { turn, undo, redo } = setUp(project);
+    await turn([["edited", "echo new > edited"], "rm removed", "mkdir -p made/deep empty; echo x > made/deep/file"]);
+    await asUser(project, "printf 2 > theirs");
+    const after = contentsOf(project);
+
+    expect((await undo()).changes).toEqual([
+      { path: "edited", action: "restore" },
+      { path: "empty", action: "delete" },
+      { path: "made/deep/file", action: "delete" },
+      { path: "removed", action: "recreate" },
+    ]);
+    expect(contentsOf(project)).toEqual({ ...before, theirs: after.theirs });
+    await redo();
+    expect(contentsOf(project)).toEqual(after);
+  });
+
+  it.each([
+    ["a change of mode alone", "chmod 600 a; chmod 700 dir"],
+    ["a private folder removed", "rm -r private"],
+    ["a moved folder", "mv dir elsewhere"],
+    ["a renamed file", "mv a b"],
+    ["a file turned into a folder", "rm a; mkdir a; echo x > a/inner"],
+    ["a folder turned into a file", "rm -r dir; echo x > dir"],
+    ["a folder turned into a link", "rm -r dir; ln -s private dir"],
+    ["a link sent elsewhere", "ln -sfn dir link"],
+    ["a same-size edit with its time put back", "cp -p a t; printf B > a; touch -r t a; rm t"],
+    ["odd names", `echo x > "$(printf 'new\\nline')"; echo y > ./-rf; echo z > ':(top)*'; rm 'é "q"'`],
+    ["a file that a command starts to ignore", "echo a > .gitignore; echo more >> a"],
+    ["many files", "mkdir many; cd many; seq 400 | xargs -n 400 touch; seq 900000 > big"],
+  ])("reverts and redoes %s, with no repository", async (_, command) => {
+    const project = scratchFolder({ a: "A", "dir/sub/b": "B", "private/key": "K", 'é "q"': "Q" });
+    await asUser(project, "chmod 700 private; ln -s a link");
+    const before = contentsOf(project);
+    const { turn, undo, redo, warnings } = setUp(project);
+    await turn([command]);
+    const after = contentsOf(project);
+    await undo();
+    expect(contentsOf(project)).toEqual(before);
+    await redo();
+    expect(contentsOf(project)).toEqual(after);
+    expect(warnings).toEqual([]);
+  });
+
+  it.runIf(process.platform === "linux")("keeps names that aren't UTF-8", async () => {
+    const project = scratchFolder();
+    sh(project, `mkdir "$(printf 'd\\351')"; echo x > "$(printf 'd\\351/é\\377')"`);
+    const before = contentsOf(project);
+    const { turn, undo } = setUp(project);
+    await turn(["rm -r ./*"]);
+    await undo();
+    expect(contentsOf(project)).toEqual(before);
+  });
+
+  it("returns to each earlier state, whatever the turns did", async () => {
+    const name = fc.constantFrom("a", "b", "d", "d/a", "d/e/f");
+    const command = fc.oneof(
+      fc.tuple(name, fc.nat(9)).map(([path, n]) => `mkdir -p $(dirname ${path}) && echo ${n} > ${path}`),
+      fc.tuple(name, fc.nat(9)).map(([path, n]) => [path, `mkdir -p $(dirname ${path}) && echo ${n} > ${path}`]),
+      name.map((path) => `rm -rf ${path}`),
+      name.map((path) => `chmod 711 ${path}`),
+      fc.tuple(name, name).map(([from, to]) => `mv ${from} ${to}`),
+    );
+    const tolerant = (step) => (Array.isArray(step) ? [step[0], `${step[1]} || true`] : `${step} || true`);
+    const turns = fc.array(fc.array(command.map(tolerant), { minLength: 1, maxLength: 5 }), { maxLength: 3 });
+    const property = fc.asyncProperty(turns, async (steps) => {
+      const project = scratchFolder({ a: "a", "d/a": "da" });
+      const { turn, history } = setUp(project);
+      const states = [];
+      for (const [index, one] of steps.entries()) {
+        states.push(contentsOf(project));
+        await turn(one, String(index));
+      }
+      for (const [index, state] of [...states.entries()].reverse()) {
+        const offer = await history.rewind([String(index)]);
+        if (offer.ok) must(await offer.value.apply());
+        expect(contentsOf(project)).toEqual(state);
+      }
+    });
+    await fc.assert(property, { seed: 7, numRuns: Number(process.env.TEST_RUNS ?? 25) });
+  });
+
+  it("goes further back each time, and forgets the redo after a new turn", async () => {
+    const project = scratchFolder({ a: "0\n" });
+    const { turn, undo, redo, history } = setUp(project);
+    await turn([["a", "echo 1 > a"]]);
+    await turn(["echo 2 > a"]);
+    await turn(["true"]);
+    expect((await undo()).prompts).toEqual(["prompt of run-2"]);
+    await undo();
+    expect(read(project, "a")).toBe("0\n");
+    expect(await history.undo()).toEqual({ ok: false, error: "Nothing to undo in this project." });
+    await redo();
+    expect(read(project, "a")).toBe("1\n");
+    await turn(["echo 3 > b"]);
+    expect(await history.redo()).toEqual({ ok: false, error: "Nothing to redo." });
+  });
+
+  it("reverts a resumed team's landings as one", async () => {
+    const project = scratchFolder({ a: "0\n" });
+    const { turn, undo, history } = setUp(project);
+    await turn([["a", "echo 1 > a"]], "team");
+    await turn(
+      [
+        ["a", "echo 2 > a"],
+        ["new/b", "mkdir new; echo b > new/b"],
+      ],
+      "team",
+    );
+    const diff = must(await history.diff(["team"]));
+    expect(diff).toContain("--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-0\n+2\n");
+    expect(diff).toContain("--- /dev/null\n+++ b/new/b\n");
+    expect((await undo()).prompts).toEqual(["prompt of team"]);
+    expect(readdirSync(project)).toEqual(["a"]);
+    expect(read(project, "a")).toBe("0\n");
+  });
+});
+
+describe("the user's own edits", () => {
+  it("are named and kept when made since, even after the preview", async () => {
+    const project = scratchFolder({ a: "a", b: "b", c: "c" });
+    const { turn, history } = setUp(project);
+    await turn(["echo ours | tee a b c; mkdir made; touch made/ours"]);
+    await asUser(project, "echo mine > a; touch made/mine");
+    const offer = must(await history.undo());
+    expect(offer.spared).toEqual(["a"]);
+    await asUser(project, "echo mine > b");
+    const done = must(await offer.apply());
+    expect(done.spared).toEqual(["a", "b"]);
+    expect(done.uncovered).toContain("The folder made stays, since it holds other files.");
+    expect(["a", "b", "c"].map((path) => read(project, path))).toEqual(["mine\n", "mine\n", "c"]);
+    expect(readdirSync(join(project, "made"))).toEqual(["mine"]);
+  });
+
+  it.each([[[]], [["true"]]])("are kept when made between tools (then %j)", async (later) => {
+    const project = scratchFolder({ a: "a", edited: "e", deleted: "d", "dir/f": "f" });
+    const { turn, undo } = setUp(project);
+    await turn(["echo ours > a", { user: "echo mine > edited; rm deleted; touch added; mv dir moved" }, ...later]);
+    expect((await undo()).changes).toEqual([{ path: "a", action: "restore" }]);
+    expect(readdirSync(project).sort()).toEqual(["a", "added", "edited", "moved"]);
+    expect(read(project, "edited")).toBe("mine\n");
+  });
+
+  it.each([["echo last >> a"], [["a", "echo last >> a"]]])("survive a later change by %j", async (step) => {
+    const project = scratchFolder({ a: "start\n" });
+    const { turn, undo } = setUp(project);
+    await turn(["echo first >> a", { user: "echo mine >> a" }, step]);
+    expect((await undo()).uncovered).toContain("a goes back only as far as your own edit to it.");
+    expect(read(project, "a")).toBe("start\nfirst\nmine\n");
+  });
+
+  it("never lead undo through a link that replaced a folder", async () => {
+    const project = scratchFolder({ "dir/a": "a" });
+    const outside = scratchFolder();
+    const { turn, undo } = setUp(project);
+    await turn(["rm dir/a"]);
+    await asUser(project, `rmdir dir; ln -s ${outside} dir`);
+    expect((await undo()).spared).toEqual(["dir/a"]);
+    expect(readdirSync(outside)).toEqual([]);
+  });
+});
+
+describe("coverage", () => {
+  it("takes in file tools' changes to ignored, linked and outside files, with no git", async () => {
+    const project = scratchFolder({ ".gitignore": ".env", ".env": "old", real: "old" });
+    const outside = scratchFolder({ notes: "old" });
+    sh(project, "ln -s real link");
+    const before = [contentsOf(project), contentsOf(outside)];
+    const { turn, undo, warnings } = setUp(project, { env: { PATH: scratchFolder() } });
+    const paths = [join(project, ".env"), join(outside, "notes"), join(project, "link")];
+    await turn([...paths.map((path) => [path, `echo new > ${path}`]), "true", "true"]);
+    expect(warnings).toEqual([expect.stringContaining("git was not found on PATH")]);
+    expect((await undo()).uncovered).toEqual(warnings);
+    expect([contentsOf(project), contentsOf(outside)]).toEqual(before);
+  });
+
+  it("never deletes an ignored file that a command exposed or renamed", async () => {
+    const project = scratchFolder({ ".gitignore": ".env\n*.key\n", ".env": "a\n", "id.key": "key" });
+    await asUser(project, "true");
+    const { turn, undo } = setUp(project);
+    await turn(["rm .gitignore; cat .env > t; mv t .env; mv id.key moved"]);
+    const { uncovered } = await undo();
+    expect(readdirSync(project).sort()).toEqual([".env", ".gitignore", "moved"]);
+    expect(uncovered.join("\n")).toMatch(/moved was moved from.*ignored or very large files \(.env, id.key\)/s);
+  });
+
+  it.each([
+    ["a plain repository", "true"],
+    ["a split index", "git update-index --split-index"],
+    ["SHA-256", "rm -rf .git; git init -q --object-format=sha256; git add -f ."],
+  ])("takes in tracked-but-ignored files and nested repositories, and leaves git's data alone: %s", async (_, kind) => {
+    const project = scratchRepository({ "build/kept": "k", "full/a": "a" });
+    sh(project, `${kind}; echo build > .gitignore; git rm -rq --cached full; git init -q bare; echo b > bare/b`);
+    sh(project, "format=$(git rev-parse --show-object-format); cd full; git init -q --object-format=$format");
+    sh(project, "git -C full add a; git -C full commit -qm a; git add full");
+    const before = contentsOf(project);
+    const gitData = () => [".git", "full/.git"].map((path) => contentsOf(join(project, path), { times: true }));
+    const dataBefore = gitData();
+    const { turn, undo, warnings } = setUp(project);
+    await turn(["echo x | tee build/kept full/a full/new bare/b"]);
+    await undo();
+    expect(warnings).toEqual([]);
+    expect(contentsOf(project)).toEqual(before);
+    expect(gitData()).toEqual(dataBefore);
+  });
+
+  it("works in a linked worktree, under the repository's own ignore rules", async () => {
+    const main = scratchRepository({ a: "a" });
+    const project = join(scratchFolder(), "linked");
+    git(main, "worktree", "add", "-q", project);
+    sh(main, "echo local >> .git/info/exclude");
+    const { turn, undo } = setUp(project);
+    await turn(["echo x | tee a local"]);
+    expect((await undo()).changes).toEqual([{ path: "a", action: "restore" }]);
+  });
+
+  it("runs nothing that the project's git configuration or PATH entries name", async () => {
+    const project = scratchRepository({ a: "a", ".gitattributes": "* filter=x diff=x merge=x" });
+    const sign = join(scratchFolder(), "ran");
+    sh(project, `mkdir bin; printf '#!/bin/sh\\ntouch ${sign}' > bin/git; chmod +x bin/git`);
+    for (const key of ["core.fsmonitor", "filter.x.clean", "filter.x.smudge"]) git(project, "config", key, "bin/git");
+    const { turn, undo } = setUp(project, { env: { ...process.env, PATH: `${project}/bin:bin:${process.env.PATH}` } });
+    await turn(["echo x > a"]);
+    await undo();
+    expect(read(project, "a")).toBe("a");
+    expect(existsSync(sign)).toBe(false);
+  });
+
+  it("gives a crowded home folder one notice, and still covers file tools there", async () => {
+    const project = scratchFolder({ a: "a" });
+    sh(project, "seq 10001 | xargs touch");
+    const { turn, undo, warnings } = setUp(project, { env: { ...process.env, HOME: project } });
+    await turn(["true", ["a", "echo x > a"], "true"]);
+    expect(warnings).toEqual([expect.stringMatching(/can't cover what commands change.*(10,000 files|too large)/)]);
+    await undo();
+    expect(read(project, "a")).toBe("a");
+  });
+
+  it("leaves out a profile inside the project", async () => {
+    const project = scratchFolder({ a: "a", "profile/auth.json": "old" });
+    const profile = join(project, "profile");
+    const { turn, undo } = setUp(project, { stateDir: join(profile, "state"), exclude: [profile] });
+    await turn(["echo x | tee a profile/auth.json"]);
+    expect((await undo()).changes).toEqual([{ path: "a", action: "restore" }]);
+  });
+
+  it("stores nothing for a turn that changes nothing", async () => {
+    const { turn, stateDir } = setUp(scratchFolder({ a: "a" }));
+    await turn([]);
+    expect(readdirSync(stateDir)).toEqual([]);
+  });
+
+  it("fails, and touches nothing, when a snapshot is missing", async () => {
+    const project = scratchFolder({ a: "a" });
+    const { turn, history, stateDir } = setUp(project);
+    await turn(["echo x | tee a b"]);
+    rmSync(join(stateDir, "snapshots"), { recursive: true });
+    expect((await history.undo()).error).toContain("a snapshot is missing");
+    expect([read(project, "a"), read(project, "b")]).toEqual(["x\n", "x\n"]);
+  });
+});
