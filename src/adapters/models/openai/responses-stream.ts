@@ -100,7 +100,8 @@ function count({ usage }: Response, draft: ReplyDraft): void {
   draft.countInclusive(usage.input_tokens, usage.output_tokens, details.cached_tokens, details.cache_write_tokens);
 }
 
-function endingOf({ status, incomplete_details }: Response, attempt: Attempt): Ending {
+function endingOf({ status, incomplete_details, usage }: Response, attempt: Attempt): Ending {
   if (incomplete_details?.reason === "content_filter") return declined(attempt, "content filter");
-  return status === "incomplete" ? "length" : "end";
+  // llama.cpp calls a reply complete even when the limit ended it.
+  return status === "incomplete" || usage?.output_tokens === attempt.request.maxTokens ? "length" : "end";
 }
