@@ -27,6 +27,8 @@ export interface Access {
 /** Keeps its tokens between requests. */
 export type CloudSignIn = (baseUrl: string) => Promise<Result<Access, ModelFailure>>;
 
+const SECRET_HEADER = /auth|key|token|secret/;
+
 const CLOUDS = { aws: () => import("./cloud/aws.js"), google: () => import("./cloud/google.js") };
 
 /** Finds a provider's credential: in its variables, then in the store, then through its cloud's sign-in. */
@@ -56,6 +58,9 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
       return fatal(`${route.name} has no http or https URL. Set ${places.join(", or ")}`);
     }
     const baseUrl = route.baseUrl.replace(/\/+$/, "") + (route.path ?? "");
+    for (const [name, value] of Object.entries(route.headers ?? {})) {
+      if (SECRET_HEADER.test(name)) onSecret(value.replace(/^(Bearer|Basic) /i, ""));
+    }
     const found = await findSecret(route, signal);
     if (!found.ok) return fatal(found.error);
     const secret = found.value;

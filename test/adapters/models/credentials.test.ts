@@ -53,6 +53,15 @@ test("a variable comes before the store, which is asked again for each request",
   expect([...secretsSeen]).toEqual(["token-1", "token-2"]);
 });
 
+test("a key in the settings' headers is sent, and reported for masking", async () => {
+  const headers = { Authorization: "Bearer from-settings", "x-team": "blue" };
+  const providers = { mine: { baseUrl: "http://localhost:8080/v1", headers } };
+  const { ask, server, secretsSeen } = await model("mine/any", OK, { providers });
+  await ask();
+  expect(server.requests[0].headers.authorization).toBe("Bearer from-settings");
+  expect([...secretsSeen]).toEqual(["from-settings"]);
+});
+
 test("a ChatGPT sign-in follows its own request rules, for any model", async () => {
   const script = [{ calls: [{ name: "read_file" }] }, { text: "Ok" }];
   const { ask, server } = await model("gpt-4o", script, { secrets: stored("oauth", "token") });
