@@ -52,6 +52,10 @@ describe("answers", () => {
     expect(await tui.sees("Kept.", "Retry 2 of 5 in 4s: overloaded", "Second try.")).not.toMatch(/doomed/i);
   });
 
+  test("Markdown that overflows the parser is shown as it came", async () => {
+    await (await showing([says(`${"> ".repeat(3900)}deep\n\n**after**`)])).sees("> deep", "  after");
+  });
+
   test("thinking is one row until ctrl+o", async () => {
     const tui = await showing([{ kind: "thinking_delta", delta: "First idea.\nSecond idea." }]);
     expect(await tui.sees("Second idea.")).not.toContain("First idea.");

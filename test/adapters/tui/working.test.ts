@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { approval, ctrl, KEYS, openView, paste, says, snapshotOf } from "../../support/terminal.js";
+import { approval, ctrl, KEYS, openView, paste, ran, says, snapshotOf } from "../../support/terminal.js";
 
 const { enter, tab, up, down, right, pageDown, shiftTab, escape: esc } = KEYS;
 
@@ -100,6 +100,12 @@ describe("an approval", () => {
     expect(tui.written).toContain("\x07");
     tui.emit({ kind: "approval_settled", id: "a1", allow: false });
     expect(await tui.sees("Type to steer")).not.toContain("Needs you");
+  });
+
+  test("its command doesn't look as if it were running", async () => {
+    const tui = await busy();
+    tui.emit(ran("rm -rf build", "")[0], approval("rm -rf build"));
+    await tui.sees(/○ run +rm -rf build +waiting/);
   });
 
   test("shows what control characters would have hidden", async () => {

@@ -37,9 +37,11 @@ export function suggestCommands(commands: readonly CommandHelp[], query: string)
 }
 
 export function suggestFiles(files: readonly string[], query: string): Suggestion[] {
-  return fuzzyFilter(files, query, (path) => path)
-    .slice(0, MOST_FILES)
-    .map((path) => ({ label: path, text: /\s/.test(path) ? `@"${path}"` : `@${path}`, complete: path === query }));
+  return fuzzyFilter(files, query, (path) => path, MOST_FILES).map((path) => ({
+    label: path,
+    text: /\s/.test(path) ? `@"${path}"` : `@${path}`,
+    complete: path === query,
+  }));
 }
 
 export function accept(draft: Draft, { start }: Trigger, { text }: Suggestion): Draft {

@@ -1,14 +1,24 @@
-/** The items that hold each word of the query, its letters in order, best first. An empty query keeps their order. */
-export function fuzzyFilter<T>(items: readonly T[], query: string, textOf: (item: T) => string): readonly T[] {
+interface Ranked<T> {
+  readonly item: T;
+  readonly cost: number;
+}
+
+/** The `most` best items that hold each word of the query, its letters in order. An empty query keeps their order. */
+export function fuzzyFilter<T>(items: readonly T[], query: string, textOf: (item: T) => string, most = Infinity): T[] {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  if (words.length === 0) return items;
-  const ranked: { item: T; cost: number }[] = [];
+  if (words.length === 0) return items.slice(0, most);
+  const best = (all: Ranked<T>[]) => all.sort((a, b) => a.cost - b.cost).slice(0, most);
+  let ranked: Ranked<T>[] = [];
+  let worst = Infinity;
   for (const item of items) {
     const text = textOf(item).toLowerCase();
-    const cost = words.reduce((sum, word) => sum + costOf(word, text), text.length / 1000);
-    if (cost < Infinity) ranked.push({ item, cost });
+    let cost = text.length / 1000;
+    for (const word of words) cost += costOf(word, text);
+    if (cost >= worst || ranked.push({ item, cost }) < 2 * most) continue;
+    ranked = best(ranked);
+    worst = ranked.at(-1)?.cost ?? worst;
   }
-  return ranked.sort((a, b) => a.cost - b.cost).map(({ item }) => item);
+  return best(ranked).map(({ item }) => item);
 }
 
 /** Cheapest is the start of the last part of a path, then anywhere in it, then anywhere at all, then scattered. */

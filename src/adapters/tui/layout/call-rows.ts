@@ -30,7 +30,7 @@ const SHOWN_ELSEWHERE = new Set(["update_task_list", "spawn_agent_team"]);
 const BAR = [span("│ ", "line")];
 
 export function callRows(call: CallEntry, look: Look, now: number): Row[] {
-  const fine = call.state === "ok" || call.state === "running";
+  const fine = ["ok", "running", "waiting"].includes(call.state);
   if (SHOWN_ELSEWHERE.has(call.name) && fine && !look.expanded) return [];
   const inner = { ...look, width: look.width - 2 };
   const whole = look.expanded && (call.subject.includes("\n") || call.subject.length > look.width - 32);
@@ -40,7 +40,7 @@ export function callRows(call: CallEntry, look: Look, now: number): Row[] {
 
 export function callTitle(call: CallEntry, width: number, now: number): Row {
   const mark = call.state === "running" ? spinner(now) : MARKS[call.state];
-  const title = [mark, strong(` ${call.verb.padEnd(5)} `), span(label(call.subject))];
+  const title = [mark, strong(` ${call.verb.padEnd(6)} `), span(label(call.subject))];
   return spread(title, outcome(call, now), Math.min(width, WIDEST_TITLE));
 }
 
@@ -50,7 +50,7 @@ export function moreRow(lines: number): Row {
 
 function outcome({ state, detail, text, name, startedAt }: CallEntry, now: number): Row {
   if (state === "running") return now - startedAt < 1000 ? [] : [muted(formatDuration(elapsed(startedAt, now)))];
-  if (state === "denied" || state === "stopped") return [span(state, "warning")];
+  if (state !== "ok" && state !== "failed") return [span(state, "warning")];
   if (detail?.kind === "diff") return [muted(detail.created ? "new " : ""), ...lineCounts(countLines(detail.hunks))];
   const command = detail?.kind === "command" ? detail : undefined;
   const took = command ? [muted(formatDuration(Math.max(100, command.durationMs)))] : [];

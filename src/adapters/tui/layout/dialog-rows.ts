@@ -37,14 +37,15 @@ export function dialogRows(dialog: Dialog, room: Room, now: number): Row[] {
   if (bodies.get(dialog)?.width !== width) bodies.set(dialog, { width, rows: indent(bodyRows(dialog, room)) });
   const body = bodies.get(dialog)?.rows ?? [];
   const gap: Row[] = body.length > 0 && answers.length > 0 && height > 8 ? [[]] : [];
-  const spare = Math.max(2, height - 1 - answers.length - gap.length);
+  const foot: Row[] = height > 8 && dialog.question.style !== "pick" ? [[]] : [];
+  const spare = Math.max(2, height - 1 - answers.length - gap.length - foot.length);
   const limit = body.length > spare ? body.length - spare + 1 : 0;
   const offset = Math.max(0, Math.min(dialog.scroll.offset, limit));
   dialog.scroll = { offset, limit, page: spare - 1 };
   const unseen =
     offset < limit ? `↓ ${count(limit - offset, "more line")} (pgdn)` : `↑ ${count(offset, "line")} above (pgup)`;
   const shown = limit > 0 ? [...body.slice(offset, offset + spare - 1), [strong(`  ${unseen}`, "warning")]] : body;
-  return [titleRow(dialog, width, now), ...shown, ...gap, ...answers];
+  return [titleRow(dialog, width, now), ...shown, ...gap, ...answers, ...foot];
 }
 
 /** What the keys do while the dialog is open. */

@@ -1,3 +1,4 @@
+import { head } from "../../../domain/text/clip.js";
 import { revealed } from "../../../domain/text/printable.js";
 import type { DiffHunk } from "../../../ports/files.js";
 import { clip, hang, linesOf, muted, type Row, span, strong, TAB, type Tone } from "../text/row.js";
@@ -7,6 +8,7 @@ const TONES: Readonly<Record<string, readonly [line: Tone, word: Tone]>> = {
   "+": ["good", "addedWord"],
   "-": ["bad", "removedWord"],
 };
+const LONGEST_COMPARED = 2000;
 const WORDS = /[\p{L}\p{M}\p{N}_]+|[\s\S]/gu;
 
 /** Numbered lines, with the changed words marked. Stops after `most` lines. */
@@ -27,7 +29,7 @@ export function diffRows(hunks: readonly DiffHunk[], width: number, most = Infin
         muted(String(sign === "-" ? before : after).padStart(digits)),
         span(` ${sign} `, TONES[sign]?.[0]),
       ];
-      const content = marked(line, partners.get(index));
+      const content = marked(most === Infinity ? line : head(line, LONGEST_COMPARED + 1), partners.get(index));
       const room = width - digits - 3;
       rows.push(...hang(wrap(most === Infinity ? content : clip(content, room * 3), room, "cells"), gutter));
       if (sign !== "+") before++;
@@ -94,7 +96,8 @@ function pairUp(lines: readonly string[]): Map<number, string | undefined> {
 
 function marked(line: string, partner: string | undefined): Row {
   const [lineTone, wordTone] = TONES[line.charAt(0)] ?? [];
-  if (partner === undefined) return [span(contentOf(line), lineTone)];
+  if (partner === undefined || Math.max(line.length, partner.length) > LONGEST_COMPARED)
+    return [span(contentOf(line), lineTone)];
   const own = contentOf(line).match(WORDS) ?? [];
   const other = contentOf(partner).match(WORDS) ?? [];
   const shorter = Math.min(own.length, other.length);

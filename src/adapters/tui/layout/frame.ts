@@ -112,8 +112,8 @@ function placeholder({ dialog, busySince, board }: ViewState): string {
 /** The line above the input says what is happening, and which keys matter now. */
 function statusRule(state: ViewState, width: number, now: number): Row {
   const { dialog, composer, busySince, board, lead, expanded } = state;
-  if (dialog) return rule(width, dialogHints(dialog));
-  if (composer.menu) return rule(width, keyHints(["↑↓", "move"], ["tab", "complete"], ["esc", "close"]));
+  if (dialog) return dialog.hasField ? rule(width, [], dialogHints(dialog)) : rule(width, dialogHints(dialog));
+  if (composer.menu) return rule(width, [], keyHints(["↑↓", "move"], ["tab", "complete"], ["esc", "close"]));
   const folding = expanded && !board ? [["ctrl+o", "fold"] as const] : [];
   if (busySince === undefined) {
     return rule(width, composer.draft.text.startsWith("!") ? [strong("shell", "keyword")] : [], keyHints(...folding));

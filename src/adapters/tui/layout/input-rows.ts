@@ -24,8 +24,11 @@ export function fieldRows(draft: Draft, { width, height, placeholder, secret }: 
   if (draft.text === "") return { rows: [clip([...PROMPT, muted(placeholder)], width)], cursor: { x: 2, y: 0 } };
   const rows: Row[] = [];
   let cursor: Point = { x: 0, y: 0 };
-  let offset = 0;
-  for (const line of draft.text.split("\n")) {
+  // Lines further from the cursor than the field is high can't be in view.
+  const lines = draft.text.split("\n");
+  const first = Math.max(0, draft.text.slice(0, draft.cursor).split("\n").length - 2 - height);
+  let offset = lines.slice(0, first).reduce((sum, line) => sum + line.length + 1, 0);
+  for (const line of lines.slice(first, first + 2 * height + 2)) {
     const cells = cellsOf(line, secret);
     rowStarts(cells, Math.max(2, width - 4), "words").forEach((start, index, starts) => {
       const own = cells.slice(start, starts[index + 1]);

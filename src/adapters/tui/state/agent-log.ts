@@ -100,6 +100,14 @@ export class AgentLog {
     }
   }
 
+  /** Its unfinished calls are held for approval, or go on. */
+  setWaiting(waiting: boolean, now: number): void {
+    const [from, state] = waiting ? (["running", "waiting"] as const) : (["waiting", "running"] as const);
+    for (const id of this.#running.keys()) {
+      this.transcript.changeCall(id, (call) => (call.state === from ? { ...call, state, startedAt: now } : call));
+    }
+  }
+
   addPrompt(text: string): void {
     if (text.trim()) this.transcript.add({ kind: "user", text: clipMiddle(text, MOST_OUTPUT) });
   }

@@ -7,7 +7,8 @@ export interface CallEntry {
   readonly name: string;
   readonly verb: string;
   readonly subject: string;
-  readonly state: "running" | "ok" | "failed" | "denied" | "stopped";
+  /** `waiting` is for the user's approval. */
+  readonly state: "running" | "waiting" | "ok" | "failed" | "denied" | "stopped";
   /** Its output. */
   readonly text: string;
   readonly detail?: ToolDetail;

@@ -34,6 +34,8 @@ export class ViewState {
   readonly #version: string;
   /** The line that began the present work, until a run takes it up. */
   #echoed: string | undefined;
+  /** Whose approval is pending. */
+  #asker: AgentLog | undefined;
 
   constructor(composer: Composer, version: string) {
     this.composer = composer;
@@ -80,6 +82,14 @@ export class ViewState {
         break;
       case "steered":
         this.#echo(event.input);
+        break;
+      case "approval_requested":
+        this.#asker = this.team?.teammates.find(({ name }) => name === event.request.asker)?.log ?? this.lead;
+        this.#asker.setWaiting(true, now);
+        break;
+      case "approval_settled":
+        this.#asker?.setWaiting(false, now);
+        this.#asker = undefined;
         break;
       case "team":
         this.#applyToTeam(event, now);

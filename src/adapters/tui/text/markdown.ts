@@ -2,10 +2,15 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { highlight, splitLines } from "./highlight.js";
 import { hang, indent, linesOf, muted, type Row, rule, type Span, type Style, span } from "./row.js";
 import { tableRows } from "./table.js";
-import { wrap } from "./wrap.js";
+import { wrap, wrapText } from "./wrap.js";
 
 export function markdownRows(text: string, width: number): Row[] {
-  return blocks(Lexer.lex(linesOf(text).join("\n")), width, true);
+  try {
+    return blocks(Lexer.lex(linesOf(text).join("\n")), width, true);
+  } catch {
+    // Quotes or lists nested thousands deep overflow the parser's stack.
+    return wrapText(text, width);
+  }
 }
 
 function blocks(tokens: readonly Token[], width: number, spaced: boolean): Row[] {
