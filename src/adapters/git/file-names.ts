@@ -47,14 +47,18 @@ export function entriesIn(folder: string): { name: string; type: Pick<Dirent, "i
   return raw.map((type) => ({ name: decodePath(type.name), type }));
 }
 
-/** Any spelling that some file system takes for `.git`. */
+/** Any spelling that some file system takes for `.git`: macOS ignores case and invisible marks. */
+const DOT_GIT = ["", "\\.", "g", "i", "t", ""].join("[\\u200c-\\u200f\\u202a-\\u202e\\u206a-\\u206f\\ufeff]*");
+const GIT_NAME = new RegExp(`^${DOT_GIT}$`, "i");
+const UNSAFE_PART = new RegExp(`(?:^|/)(?:\\.{0,2}|${DOT_GIT})(?:/|$)`, "i");
+
 export function isGitName(name: string): boolean {
-  return name.length < 32 && name.replace(/\p{Cf}/gu, "").toLowerCase() === ".git";
+  return GIT_NAME.test(name);
 }
 
 /** Relative, and unable to reach outside its root or into git's data. */
 export function isSafePath(path: string): boolean {
-  return path.split("/").every((name) => name !== "" && name !== "." && name !== ".." && !isGitName(name));
+  return !UNSAFE_PART.test(path);
 }
 
 /** `a/b/c` gives `a/b` and `a`. */

@@ -1,9 +1,9 @@
-import { copyFileSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Environment } from "../../ports/io.js";
 import { publish, statOf, textOf } from "./disk.js";
-import { parentsOf, splitRecords } from "./file-names.js";
-import { LimitError, type RunOptions } from "./programs.js";
+import { namesIn, parentsOf, splitRecords } from "./file-names.js";
+import type { RunOptions } from "./programs.js";
 import { layOutRepository, type Repository } from "./repository.js";
 
 /** Ignored even where no `.gitignore` says so. A tracked file or a `!` rule outranks this. */
@@ -49,24 +49,20 @@ export class IgnoreRules {
       });
     const dirs = checkout === folder ? gitDirsOf(folder) : undefined;
     if (!dirs || !statOf(`${dirs.own}/index`)?.isFile()) return topmost(await list(this.#repository.scratchPath()));
-    const index = `${dirs.own}/index`;
-    const output = await list(index).catch((thrown) => {
-      if (thrown instanceof LimitError) throw thrown;
-      return this.#withLookalike(dirs, (gitDir) => list(index, { GIT_DIR: gitDir }));
-    });
-    return topmost(output);
+    return topmost(await this.#withReaderOf(dirs, (gitDir) => list(`${dirs.own}/index`, { GIT_DIR: gitDir })));
   }
 
-  /** A split or SHA-256 index can be read only from a repository of its kind. */
-  async #withLookalike(dirs: GitDirs, use: (gitDir: string) => Promise<Buffer>): Promise<Buffer> {
-    const gitDir = this.#repository.scratchPath();
+  /** A split or SHA-256 index can be read only from a repository of its kind, so one is made for the purpose. */
+  async #withReaderOf(dirs: GitDirs, use: (gitDir: string) => Promise<Buffer>): Promise<Buffer> {
     const format = /objectformat\s*=\s*sha256/i.test(textOf(`${dirs.shared}/config`)) ? "sha256" : "sha1";
+    const parts = namesIn(dirs.own).filter(
+      (name) => name.startsWith("sharedindex.") && statOf(`${dirs.own}/${name}`)?.isFile(),
+    );
+    if (format === "sha1" && parts.length === 0) return use(this.#repository.gitDir);
+    const gitDir = this.#repository.scratchPath();
     try {
       layOutRepository(gitDir, `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}\n`);
-      for (const part of readdirSync(dirs.own, { withFileTypes: true })) {
-        if (!part.isFile() || !part.name.startsWith("sharedindex.")) continue;
-        copyFileSync(`${dirs.own}/${part.name}`, `${gitDir}/${part.name}`);
-      }
+      for (const part of parts) copyFileSync(`${dirs.own}/${part}`, `${gitDir}/${part}`);
       return await use(gitDir);
     } finally {
       rmSync(gitDir, { recursive: true, force: true });

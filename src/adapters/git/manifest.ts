@@ -8,16 +8,16 @@ export interface Entry extends Sighting {
   readonly modifiedAt: number;
 }
 
-type Row = [
-  path: string,
-  mode: number,
-  blob: string,
-  changedAt: number,
-  bornAt: number,
-  inode: number,
-  size: number,
-  modifiedAt: number,
-];
+/** By column, as JSON spends most of its time on numbers. */
+interface Stored {
+  readonly readAt: number;
+  readonly paths: readonly string[];
+  readonly blobs: readonly string[];
+  /** Base64 of each entry's numbers, as 64-bit floats. */
+  readonly numbers: string;
+}
+
+const NUMBERS_PER_ENTRY = 6;
 
 export function entryOf(stats: Stats, blob: string): Entry {
   const { mode, changedAt, bornAt, inode } = sightingOf(stats, blob);
@@ -51,11 +51,23 @@ export class Manifest {
   static load(path: string): Manifest | undefined {
     try {
       const stamp = stampOf(path);
-      const { readAt, rows } = JSON.parse(textOf(path)) as { readAt: number; rows: Row[] };
+      const { readAt, paths, blobs, numbers } = JSON.parse(textOf(path)) as Stored;
+      const floats = new Float64Array(paths.length * NUMBERS_PER_ENTRY);
+      Buffer.from(floats.buffer).write(numbers, "base64");
+      let cursor = 0;
+      const next = () => floats[cursor++] ?? 0;
       const entries = new Map<string, Entry>();
-      for (const [name, mode, blob, changedAt, bornAt, inode, size, modifiedAt] of rows) {
-        entries.set(name, { mode, blob, changedAt, bornAt, inode, size, modifiedAt });
-      }
+      paths.forEach((name, index) => {
+        entries.set(name, {
+          mode: next(),
+          blob: blobs[index] ?? "",
+          changedAt: next(),
+          bornAt: next(),
+          inode: next(),
+          size: next(),
+          modifiedAt: next(),
+        });
+      });
       const manifest = new Manifest(readAt, entries);
       manifest.#savedAs = { path, stamp };
       return manifest;
@@ -71,11 +83,17 @@ export class Manifest {
 
   save(path: string): void {
     if (this.#linkTo(path)) return;
-    const rows: Row[] = [];
-    for (const [name, { mode, blob, changedAt, bornAt, inode, size, modifiedAt }] of this.entries) {
-      rows.push([name, mode, blob, changedAt, bornAt, inode, size, modifiedAt]);
+    const floats = new Float64Array(this.entries.size * NUMBERS_PER_ENTRY);
+    const blobs: string[] = [];
+    for (const { mode, blob, changedAt, bornAt, inode, size, modifiedAt } of this.entries.values()) {
+      floats.set([mode, changedAt, bornAt, inode, size, modifiedAt], blobs.length * NUMBERS_PER_ENTRY);
+      blobs.push(blob);
     }
-    publish(path, JSON.stringify({ readAt: this.readAt, rows }));
+    const numbers = Buffer.from(floats.buffer).toString("base64");
+    publish(
+      path,
+      JSON.stringify({ readAt: this.readAt, paths: [...this.entries.keys()], blobs, numbers } satisfies Stored),
+    );
     this.#savedAs = { path, stamp: stampOf(path) };
   }
 

@@ -16,9 +16,6 @@ export interface RunOptions {
   readonly limit?: { readonly bytes?: number; readonly ms?: number; readonly message: string };
 }
 
-/** Thrown for input past a stated limit. */
-export class LimitError extends Error {}
-
 /** Runs git and a few standard programs, with nothing of the user's environment but its `PATH`. */
 export class Programs {
   readonly #supervisor: ProcessSupervisor;
@@ -46,7 +43,7 @@ export class Programs {
       failure ??= cause;
       void stop();
     };
-    const exceed = () => abandon(new LimitError(limit?.message));
+    const exceed = () => abandon(new Error(limit?.message));
     const timer = limit?.ms === undefined ? undefined : setTimeout(exceed, limit.ms);
     const [output, complaint, ended] = await Promise.all([
       collect(child.stdout, limit?.bytes, exceed),
@@ -64,10 +61,13 @@ export class Programs {
     throw new Error(`${file} ${args[0]} failed: ${oneLine(complaint.toString(), 400) || `exit code ${ended.code}`}`);
   }
 
-  /** Removes folders of any size without holding up this process, read-only ones included. */
+  /** Removes folders of any size, several at once, without holding up this process, read-only ones included. */
   async remove(paths: readonly string[]): Promise<void> {
     if (paths.length === 0) return;
-    const remove = () => this.run("xargs", ["-0", "rm", "-rf", "--"], { input: `${paths.join("\0")}\0` });
+    const remove = () =>
+      this.run("xargs", ["-0", "-P", "8", "-n", String(Math.ceil(paths.length / 8)), "rm", "-rf", "--"], {
+        input: `${paths.join("\0")}\0`,
+      });
     await remove().catch(async () => {
       const unlock = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"];
       await this.run("find", [...paths, ...unlock], { accept: [1] });

@@ -1,11 +1,11 @@
-import type { Stats } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { formatBytes } from "../../domain/text/amounts.js";
 import { errorCode } from "../filesystem/private-files.js";
 import { contentOf, hasContent, isAbsence, objectId, statOf, statWithoutLinks } from "./disk.js";
-import { isGitName, isSafePath, isUnder, namesIn } from "./file-names.js";
+import { isGitName, isSafePath, isUnder, namesIn, native } from "./file-names.js";
 import type { IgnoreRules } from "./ignore-rules.js";
 import { type Entry, entryOf, isUntouched, Manifest } from "./manifest.js";
-import { LimitError } from "./programs.js";
 import type { Repository } from "./repository.js";
 
 export interface Limits {
@@ -51,6 +51,8 @@ class Scanner {
   readonly #rules: IgnoreRules;
   readonly #request: ScanRequest;
   readonly #ignored: Set<string>;
+  /** Entries of the previous manifest that may have changed. */
+  readonly #stale = new Set<string>();
   readonly #entries = new Map<string, Entry>();
   readonly #unread = new Map<string, Stats>();
   readonly #oversized: string[] = [];
@@ -69,7 +71,9 @@ class Scanner {
     const { root, checkout, previous, include } = this.#request;
     const readAt = Date.now();
     if (!statOf(root)?.isDirectory()) throw new Error(`${root} is no longer a folder`);
-    await this.#walkRepository("", checkout);
+    // Git lists what is ignored while we look over the files that we know.
+    await Promise.all([this.#ignore("", checkout), setImmediate().then(() => this.#findStale())]);
+    await this.#walkRepository("");
     for (const path of include) {
       if (this.#entries.has(path) || !isUnder(path, this.#ignored) || !isSafePath(path)) continue;
       const stats = statWithoutLinks(`${root}/${path}`);
@@ -85,24 +89,47 @@ class Scanner {
     };
   }
 
-  /** A nested repository is walked like any folder, but under its own rules. */
-  async #walkRepository(prefix: string, checkout: string | undefined): Promise<void> {
+  #findStale(): void {
+    const { root, previous } = this.#request;
+    for (const path of previous.entries.keys()) {
+      try {
+        if (!previous.current(path, lstatSync(native(`${root}/${path}`)))) this.#stale.add(path);
+      } catch {
+        this.#stale.add(path);
+      }
+    }
+  }
+
+  async #ignore(prefix: string, checkout: string | undefined): Promise<void> {
     const { root, limits } = this.#request;
     const limit = { ms: limits.listingMs, message: "it is too large to list quickly" };
     const folder = `${root}/${prefix}`.slice(0, -1) || "/";
     for (const path of await this.#rules.ignoredIn(folder, checkout, limit)) this.#ignored.add(prefix + path);
+  }
+
+  /** A nested repository is walked like any folder, but under its own rules. */
+  async #walkRepository(prefix: string): Promise<void> {
+    const { root } = this.#request;
     const nested: string[] = [];
-    this.#walk(prefix, namesIn(folder), nested);
-    for (const path of nested) await this.#walkRepository(`${path}/`, `${root}/${path}`);
+    this.#walk(prefix, namesIn(`${root}/${prefix}`), nested);
+    for (const path of nested) {
+      await this.#ignore(`${path}/`, `${root}/${path}`);
+      await this.#walkRepository(`${path}/`);
+    }
   }
 
   #walk(prefix: string, names: readonly string[], nested: string[]): void {
-    const { root, limits } = this.#request;
+    const { root, limits, previous } = this.#request;
     for (const name of names) {
       const path = prefix + name;
       if (this.#ignored.has(path) || isGitName(name)) continue;
       if (++this.#count > limits.entries) {
-        throw new LimitError(`it holds over ${limits.entries.toLocaleString("en")} files that aren't ignored`);
+        throw new Error(`it holds over ${limits.entries.toLocaleString("en")} files that aren't ignored`);
+      }
+      const known = previous.entries.get(path);
+      if (known?.blob && !this.#stale.has(path)) {
+        this.#entries.set(path, known);
+        continue;
       }
       const stats = this.#unlessDenied(path, () => statOf(`${root}/${path}`));
       if (stats?.isDirectory()) {
@@ -134,7 +161,7 @@ class Scanner {
     const { totalBytes } = this.#request.limits;
     let bytes = 0;
     for (const { size } of this.#unread.values()) bytes += size;
-    if (bytes > totalBytes) throw new LimitError(`it holds over ${formatBytes(totalBytes)} that isn't ignored`);
+    if (bytes > totalBytes) throw new Error(`it holds over ${formatBytes(totalBytes)} that isn't ignored`);
     if (this.#unread.size > FEW.files || bytes > FEW.bytes) await this.#repository.writeBlobs(this.#newContents());
     else for (const content of this.#newContents()) this.#repository.write("blob", content);
   }

@@ -6,7 +6,8 @@ import type { Result } from "../../ports/result.js";
 import type { FileChange, SnapshotStore, TreeId, WorkingCopy } from "../../ports/snapshots.js";
 import { attempt } from "./attempt.js";
 import { packTree, unpackTree } from "./bundles.js";
-import { parentsOf } from "./file-names.js";
+import { ifPresent } from "./disk.js";
+import { namesIn, parentsOf } from "./file-names.js";
 import type { Source } from "./furnishing.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import type { Manifest } from "./manifest.js";
@@ -134,7 +135,9 @@ class GitSnapshotStore implements SnapshotStore {
     await this.#attempt("remove the copies", [], async () => {
       const rubbish = this.#repository.scratchPath();
       this.#teams.moveAway(team, rubbish);
-      await this.#repository.programs.remove([rubbish]);
+      const copies = ifPresent(() => namesIn(rubbish)) ?? [];
+      await this.#repository.programs.remove(copies.map((name) => `${rubbish}/${name}`));
+      rmSync(rubbish, { recursive: true, force: true });
       await pruneIfDue(this.#repository, this.#options.stateDir);
     });
   }

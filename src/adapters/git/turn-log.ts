@@ -1,9 +1,12 @@
+import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isInside } from "../../domain/paths.js";
 import { messageOf } from "../../domain/result.js";
 import { count, formatBytes } from "../../domain/text/amounts.js";
 import type { Sighting } from "../../domain/undo/attribution.js";
-import { inspect, publish, statOf, uniqueName } from "./disk.js";
+import { sameState } from "../../domain/undo/change.js";
+import { PRIVATE_FILE } from "../filesystem/private-files.js";
+import { inspect, statOf, uniqueName } from "./disk.js";
 import type { Manifest } from "./manifest.js";
 import type { ProjectFiles } from "./project-files.js";
 import type { Repository } from "./repository.js";
@@ -34,6 +37,8 @@ export class TurnLog {
   readonly #context: UndoContext;
   readonly #records: TurnRecord[];
   readonly #warn: (text: string) => void;
+  /** Since the last snapshot. */
+  readonly #lastSeen = new Map<string, Sighting | null>();
   #first: NamedManifest | undefined;
   #latest: NamedManifest | undefined;
 
@@ -65,7 +70,7 @@ export class TurnLog {
     const absolute = resolve(this.#context.project.root, path);
     const keep = (blob: string, bytes: Buffer) => {
       const file = `${savedBytesFolder(this.#folder)}/${blob}`;
-      if (!statOf(file)) publish(file, bytes);
+      if (statOf(file)?.size !== bytes.length) writeFileSync(file, bytes, { mode: PRIVATE_FILE });
     };
     let state: Sighting | null;
     try {
@@ -76,7 +81,9 @@ export class TurnLog {
       this.cannotCover(`Undo can't cover ${path}: ${messageOf(thrown)}.`);
       return;
     }
-    this.add({ kind: "saw", path, state, byTool });
+    const last = this.#lastSeen.get(path);
+    if (last === undefined || !sameState(last, state)) this.add({ kind: "saw", path, state, byTool });
+    this.#lastSeen.set(path, state);
   }
 
   /** Saves the whole project. False, after a warning, if it can't. */
@@ -91,6 +98,7 @@ export class TurnLog {
       const limits = home !== undefined && isInside(home, project.root) ? HOME_LIMITS : LIMITS;
       const { manifest, ignored, oversized, unreadable } = await project.scan(include, limits);
       if (manifest !== this.#latest?.manifest) this.#latest = { name: `${uniqueName()}.manifest`, manifest };
+      this.#lastSeen.clear();
       this.#first ??= this.#latest;
       const file = `${this.#folder}/${this.#latest.name}`;
       if (!statOf(file)) manifest.save(file);
