@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, realpathSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, realpathSync, rmSync, type Stats } from "node:fs";
 import type { FileState } from "../../domain/undo/change.js";
 import type { TreeId } from "../../ports/snapshots.js";
 import { hasContent, inspect, makeFolder, statOf } from "./disk.js";
@@ -25,6 +25,17 @@ export async function sweep(
   const kept = new Map<string, Entry>();
   const strayFolders: string[] = [];
 
+  // A copy's `.git` is nearly always small. Any other folder is refused here, and left to `rm`.
+  const discard = (path: string, stats: Stats | undefined) => {
+    const absolute = `${root}/${path}`;
+    try {
+      rmSync(native(absolute), { recursive: path === ".git" || !path.isWellFormed(), force: true });
+    } catch (thrown) {
+      if (!stats?.isDirectory()) throw thrown;
+      strayFolders.push(absolute);
+    }
+  };
+
   const visit = (prefix: string) => {
     for (const name of namesIn(`${root}/${prefix}`)) {
       const path = prefix + name;
@@ -39,8 +50,7 @@ export async function sweep(
       const candidate = stats && entry?.mode === stats.mode && matchesEntry(entry, wanted.get(path) ?? null);
       if (candidate && (pristine.current(path, stats) || inspect(absolute)?.blob === entry.blob)) {
         kept.set(path, entryOf(stats, entry.blob));
-      } else if (stats?.isDirectory() && path !== ".git" && path.isWellFormed()) strayFolders.push(absolute);
-      else rmSync(native(absolute), { recursive: true, force: true });
+      } else discard(path, stats);
     }
   };
   if (statOf(root)?.isDirectory()) chmodSync(root, 0o700);
@@ -51,7 +61,7 @@ export async function sweep(
   return kept;
 }
 
-export interface Checkout {
+interface Checkout {
   readonly root: string;
   readonly base: TreeId;
   readonly tree: TreeId;

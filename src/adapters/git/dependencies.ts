@@ -14,8 +14,6 @@ const PACKAGE_MARKERS = ["package.json", "composer.json", "pyvenv.cfg"];
 const HOLDS_OWN_PATH = /\/\.?bin\/[^/]+$|\.(pth|egg-link)$|\/__editable__[^/]*\.py$|\/pyvenv\.cfg$/;
 const LARGEST_SCRIPT = 2 ** 20;
 
-const COPY_FLAGS = process.platform === "darwin" ? ["-cRPp"] : ["-RP", "--preserve=mode,timestamps", "--reflink=auto"];
-
 /** The dependency folders among these ignored paths of `root`, or above them. */
 export function dependencyFoldersIn(root: string, ignored: readonly string[]): string[] {
   // A virtual environment can have any name, and may ignore its contents in place of being ignored.
@@ -30,7 +28,7 @@ export function dependencyFoldersIn(root: string, ignored: readonly string[]): s
   return [...environments, ...folders];
 }
 
-export interface Relocation {
+interface Relocation {
   /** The root that the files were installed for, and the root that they now serve. */
   readonly from: string;
   readonly to: string;
@@ -79,19 +77,11 @@ export class DependencyCopier {
       const kept = new Set(namesIn(copy).filter((name) => wanted.has(name) && intact(name)));
       await this.#programs.remove(namesIn(copy).flatMap((name) => (kept.has(name) ? [] : `${copy}/${name}`)));
       const needed = names.filter((name) => !kept.has(name));
-      await this.copy(original, needed, copy);
+      await this.#programs.copy(original, needed, copy);
       await this.#relocate({ original, copy }, needed, true);
       copied ||= needed.length > 0;
     }
     return copied;
-  }
-
-  /** Clones where the file system can, and never links. */
-  async copy(folder: string, names: readonly string[], destination: string): Promise<void> {
-    for (let start = 0; start < names.length; start += 500) {
-      const batch = names.slice(start, start + 500);
-      await this.#programs.run("cp", [...COPY_FLAGS, "--", ...batch, destination], { cwd: folder });
-    }
   }
 
   /** What the link at `inner` in a folder's original must say in its copy. Absolute if it leads out of the project. */
@@ -138,7 +128,7 @@ export class DependencyCopier {
   async #copyLinkedPackage(folder: CopiedFolder): Promise<void> {
     const names = namesIn(folder.original).filter((name) => name !== ".git");
     mkdirSync(folder.copy);
-    await this.copy(folder.original, names, folder.copy);
+    await this.#programs.copy(folder.original, names, folder.copy);
     await this.#relocate(folder, names, false);
   }
 

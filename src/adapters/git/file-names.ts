@@ -5,7 +5,7 @@ import { type Dirent, readdirSync } from "node:fs";
 // name contains, so that every name survives as a string.
 const ESCAPED = 0xdc00;
 
-export function decodePath(bytes: Buffer): string {
+function decodePath(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   const decodeName = (name: string) => {
     const raw = Buffer.from(name, "latin1");

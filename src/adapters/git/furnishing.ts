@@ -13,6 +13,12 @@ const SMALL = { bytes: 2 ** 20, files: 500 };
 const BUILD_PRODUCT = /(\.(o|obj|d|pyc|class|log|tmp|swp|pid|tsbuildinfo)|\.eslintcache|\.DS_Store)$/;
 const LONGEST_CLOCK_TICK_MS = 11;
 
+/** Waits for the file system's clock to tick, so that any later change is newer than the marker. */
+export async function markSynced(marker: string): Promise<void> {
+  publish(marker, "");
+  await sleep(LONGEST_CLOCK_TICK_MS);
+}
+
 /** Where a copy's ignored files come from. */
 export interface Source {
   readonly root: string;
@@ -66,10 +72,7 @@ export class Furnishing {
   /** The copy must hold nothing but its tree's files and these folders. `marker` dates the folders' last sync. */
   async place(marker: string): Promise<void> {
     for (const path of this.files) this.#placeFile(path);
-    if (!(await this.#copier.sync(this.folders, marker))) return;
-    publish(marker, "");
-    // From the next tick of the file system's clock, any change in the folders is newer than the marker.
-    await sleep(LONGEST_CLOCK_TICK_MS);
+    if (await this.#copier.sync(this.folders, marker)) await markSynced(marker);
   }
 
   #placeFile(path: string): void {

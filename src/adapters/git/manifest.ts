@@ -13,6 +13,7 @@ interface Stored {
   readonly readAt: number;
   readonly paths: readonly string[];
   readonly blobs: readonly string[];
+  readonly listings: readonly (readonly [folder: string, names: string])[];
   /** Base64 of each entry's numbers, as 64-bit floats. */
   readonly numbers: string;
 }
@@ -40,18 +41,21 @@ export class Manifest {
   readonly readAt: number;
   /** By relative path. */
   readonly entries: ReadonlyMap<string, Entry>;
+  /** The names in each folder, ignored ones too, joined by slashes. They hold while its entry is current. */
+  readonly listings: ReadonlyMap<string, string>;
   #savedAs: { readonly path: string; readonly stamp: string } | undefined;
 
-  constructor(readAt = 0, entries: ReadonlyMap<string, Entry> = new Map()) {
+  constructor(readAt = 0, entries: ReadonlyMap<string, Entry> = new Map(), listings = new Map<string, string>()) {
     this.readAt = readAt;
     this.entries = entries;
+    this.listings = listings;
   }
 
   /** Undefined if it is missing or damaged. */
   static load(path: string): Manifest | undefined {
     try {
       const stamp = stampOf(path);
-      const { readAt, paths, blobs, numbers } = JSON.parse(textOf(path)) as Stored;
+      const { readAt, paths, blobs, listings, numbers } = JSON.parse(textOf(path)) as Stored;
       const floats = new Float64Array(paths.length * NUMBERS_PER_ENTRY);
       Buffer.from(floats.buffer).write(numbers, "base64");
       let cursor = 0;
@@ -68,7 +72,7 @@ export class Manifest {
           modifiedAt: next(),
         });
       });
-      const manifest = new Manifest(readAt, entries);
+      const manifest = new Manifest(readAt, entries, new Map(listings));
       manifest.#savedAs = { path, stamp };
       return manifest;
     } catch {
@@ -92,7 +96,13 @@ export class Manifest {
     const numbers = Buffer.from(floats.buffer).toString("base64");
     publish(
       path,
-      JSON.stringify({ readAt: this.readAt, paths: [...this.entries.keys()], blobs, numbers } satisfies Stored),
+      JSON.stringify({
+        readAt: this.readAt,
+        paths: [...this.entries.keys()],
+        blobs,
+        listings: [...this.listings],
+        numbers,
+      } satisfies Stored),
     );
     this.#savedAs = { path, stamp: stampOf(path) };
   }

@@ -16,6 +16,8 @@ export interface RunOptions {
   readonly limit?: { readonly bytes?: number; readonly ms?: number; readonly message: string };
 }
 
+const COPY_FLAGS = process.platform === "darwin" ? ["-cRPp"] : ["-RP", "--preserve=mode,timestamps", "--reflink=auto"];
+
 /** Runs git and a few standard programs, with nothing of the user's environment but its `PATH`. */
 export class Programs {
   readonly #supervisor: ProcessSupervisor;
@@ -59,6 +61,13 @@ export class Programs {
     }
     if (ended.code === 0 || accept.includes(ended.code)) return output;
     throw new Error(`${file} ${args[0]} failed: ${oneLine(complaint.toString(), 400) || `exit code ${ended.code}`}`);
+  }
+
+  /** Copies what `names` hold in `folder`, as clones where the file system can, and never as hard links. */
+  async copy(folder: string, names: readonly string[], destination: string): Promise<void> {
+    for (let start = 0; start < names.length; start += 500) {
+      await this.run("cp", [...COPY_FLAGS, "--", ...names.slice(start, start + 500), destination], { cwd: folder });
+    }
   }
 
   /** Removes folders of any size, several at once, without holding up this process, read-only ones included. */

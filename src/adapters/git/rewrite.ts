@@ -63,7 +63,7 @@ function stateAt(path: string): FileState | null {
 }
 
 /** Whether no file is left in a folder once these paths are gone. */
-export function emptiedBy(removed: ReadonlySet<string>, folder: string): boolean {
+function emptiedBy(removed: ReadonlySet<string>, folder: string): boolean {
   return entriesIn(folder).every(({ name, type }) => {
     const path = `${folder}/${name}`;
     return type.isDirectory() ? emptiedBy(removed, path) : removed.has(path);

@@ -18,7 +18,7 @@ export interface Limits {
   readonly listingMs: number;
 }
 
-export interface ScanRequest {
+interface ScanRequest {
   readonly root: string;
   /** Whose ignore rules hold: the root itself, or the project that it is a copy of. */
   readonly checkout: string | undefined;
@@ -54,6 +54,7 @@ class Scanner {
   /** Entries of the previous manifest that may have changed. */
   readonly #stale = new Set<string>();
   readonly #entries = new Map<string, Entry>();
+  readonly #listings = new Map<string, string>();
   readonly #unread = new Map<string, Stats>();
   readonly #oversized: string[] = [];
   readonly #unreadable: string[] = [];
@@ -82,7 +83,7 @@ class Scanner {
     await this.#store();
     const same = !this.#touched && this.#entries.size === previous.entries.size;
     return {
-      manifest: same ? previous : new Manifest(readAt, this.#entries),
+      manifest: same ? previous : new Manifest(readAt, this.#entries, this.#listings),
       ignored: [...this.#ignored],
       oversized: this.#oversized,
       unreadable: this.#unreadable,
@@ -133,13 +134,21 @@ class Scanner {
       }
       const stats = this.#unlessDenied(path, () => statOf(`${root}/${path}`));
       if (stats?.isDirectory()) {
-        const inside = this.#unlessDenied(path, () => namesIn(`${root}/${path}`));
+        const inside = this.#unlessDenied(path, () => this.#namesIn(path, stats));
         if (!inside) continue;
         this.#add(path, stats);
         if (inside.includes(".git") && path.isWellFormed()) nested.push(path);
         else this.#walk(`${path}/`, inside, nested);
       } else if (stats && hasContent(stats)) this.#add(path, stats);
     }
+  }
+
+  #namesIn(folder: string, stats: Stats): string[] {
+    const { root, previous } = this.#request;
+    const known = previous.current(folder, stats) && previous.listings.get(folder);
+    const names = known ? known.split("/") : namesIn(`${root}/${folder}`);
+    this.#listings.set(folder, known || names.join("/"));
+    return names;
   }
 
   #add(path: string, stats: Stats): void {

@@ -3,7 +3,7 @@ import { displayPath } from "../../domain/paths.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import { type Change, isFolder } from "../../domain/undo/change.js";
 import type { Result } from "../../ports/result.js";
-import type { FileChange, SnapshotStore, TreeId, WorkingCopy } from "../../ports/snapshots.js";
+import type { FileChange, SnapshotStore, TreeId } from "../../ports/snapshots.js";
 import { attempt } from "./attempt.js";
 import { packTree, unpackTree } from "./bundles.js";
 import { ifPresent } from "./disk.js";
@@ -90,7 +90,7 @@ class GitSnapshotStore implements SnapshotStore {
   }
 
   lease({ team, key, base, tree }: { team: string; key: string; base: TreeId; tree: TreeId }) {
-    return this.#attempt("make a copy of the project", [base, tree], async (): Promise<WorkingCopy> => {
+    return this.#attempt("make a copy of the project", [base, tree], async () => {
       const folder = this.#teams.claim(team, key);
       const copy = new CopyFolder(folder, this.#repository, this.#rules, this.#options.project);
       const lane = this.#laneOf(folder);
@@ -102,11 +102,14 @@ class GitSnapshotStore implements SnapshotStore {
         throw thrown;
       });
       let released = false;
+      // If this fails, the next lease is bare, and is set up again.
+      const markPrepared = async () => void (await attempt("keep the dependencies", () => copy.keepAsPrepared()));
       return {
         root: copy.root,
         readable: [realpathSync(this.#repository.objects)],
         bare,
-        capture: (include) =>
+        markPrepared,
+        capture: (include: readonly string[]) =>
           attempt(`take a snapshot of ${copy.root}`, async () => {
             if (released) throw new Error("it has been released");
             return lane.run(() => copy.capture(include));
@@ -114,8 +117,7 @@ class GitSnapshotStore implements SnapshotStore {
         release: async (prepared = false) => {
           if (released) return;
           released = true;
-          // If this fails, the next lease is bare, and is set up again.
-          if (prepared && bare) await attempt("keep the dependencies", () => copy.keepAsPrepared());
+          if (prepared) await markPrepared();
           copy.endLease();
           free();
         },

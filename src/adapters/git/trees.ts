@@ -11,7 +11,7 @@ export function isLink({ mode }: FileState): boolean {
 }
 
 /** The little that a tree keeps of a mode. */
-export function gitMode(state: FileState): number {
+function gitMode(state: FileState): number {
   if (isLink(state)) return 0o120000;
   return state.mode & constants.S_IXUSR ? 0o100755 : 0o100644;
 }
@@ -21,7 +21,7 @@ export function matchesEntry(found: FileState | null, entry: FileState | null): 
   return found && entry ? found.blob === entry.blob && gitMode(found) === entry.mode : found === entry;
 }
 
-export interface TreeItem {
+interface TreeItem {
   readonly name: string;
   readonly mode: number;
   readonly id: string;

@@ -6,7 +6,7 @@ import { Manifest } from "./manifest.js";
 
 export const TURN_VERSION = 1;
 
-export interface TurnStart {
+interface TurnStart {
   readonly kind: "start";
   readonly version: number;
   readonly runId: string;
@@ -15,7 +15,7 @@ export interface TurnStart {
   readonly stamp: number;
 }
 
-export interface SnapshotRecord {
+interface SnapshotRecord {
   readonly kind: "snapshot";
   readonly at: number;
   /** In the turn's folder. */

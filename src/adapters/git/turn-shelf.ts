@@ -7,7 +7,7 @@ import { TURN_VERSION } from "./turn-journal.js";
 
 const KEPT = { turns: 100, ms: 30 * 86_400_000 };
 
-export interface SettledTurn {
+interface SettledTurn {
   readonly runId: string;
   readonly prompt: string;
   /** Paths are relative to the project, or absolute outside it. */

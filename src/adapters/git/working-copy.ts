@@ -1,4 +1,4 @@
-import { renameSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { formatBytes } from "../../domain/text/amounts.js";
 import type { TreeId } from "../../ports/snapshots.js";
@@ -6,7 +6,7 @@ import { checkOut, sweep } from "./checkout.js";
 import { dependencyFoldersIn } from "./dependencies.js";
 import { makeFolder, publish, statOf, textOf } from "./disk.js";
 import { isUnder } from "./file-names.js";
-import { Furnishing, type Source } from "./furnishing.js";
+import { Furnishing, markSynced, type Source } from "./furnishing.js";
 import type { IgnoreRules } from "./ignore-rules.js";
 import { Manifest } from "./manifest.js";
 import type { Repository } from "./repository.js";
@@ -68,9 +68,7 @@ export class CopyFolder {
     const ignoreRules = `${[...ruleFiles.map(textOf), ...furnished.map(literal)].join("\n")}\n`;
     const manifest = await checkOut(this.#repository, { root, base, tree, wanted, kept, ignoreRules });
     manifest.save(`${this.#folder}/manifest.json`);
-    const record = { bare: !seed && furnishing.folders.size === 0, furnished };
-    publish(`${this.#folder}/lease.json`, JSON.stringify(record));
-    return record;
+    return this.#record({ bare: !seed && furnishing.folders.size === 0, furnished });
   }
 
   async capture(include: readonly string[]): Promise<TreeId> {
@@ -80,26 +78,33 @@ export class CopyFolder {
     return writeTree(this.#repository, scan.manifest.entries);
   }
 
-  /** Sets the copy's ignored files aside as its seed, from which each later lease gets them afresh. */
+  /** Saves a bare copy's ignored files as its seed, from which each later lease gets them afresh. */
   async keepAsPrepared(): Promise<void> {
+    const lease = this.lease();
+    if (!lease?.bare) return;
     const { ignored, manifest } = await this.#scan([]);
     const environments = new Set(dependencyFoldersIn(this.root, ignored));
     const paths = [...environments, ...ignored.filter((path) => !isUnder(path, environments))].filter(
       (path) => path.isWellFormed() && !manifest.entries.get(path)?.blob && statOf(`${this.root}/${path}`),
     );
     const seed = `${this.#folder}/seed`;
-    // From here on the copy is no longer as its holder left it.
-    this.endLease();
     await this.#repository.programs.remove(statOf(seed) ? [seed] : []);
     for (const path of paths) {
       makeFolder(dirname(`${seed}/${path}`));
-      renameSync(`${this.root}/${path}`, `${seed}/${path}`);
+      await this.#repository.programs.copy(this.root, [path], dirname(`${seed}/${path}`));
     }
+    await markSynced(`${this.#folder}/synced`);
     publish(`${this.#folder}/seed.json`, JSON.stringify(paths));
+    this.#record({ ...lease, bare: false });
   }
 
   endLease(): void {
     rmSync(`${this.#folder}/lease.json`, { force: true });
+  }
+
+  #record(lease: LeaseRecord): LeaseRecord {
+    publish(`${this.#folder}/lease.json`, JSON.stringify(lease));
+    return lease;
   }
 
   #seed(): Source | undefined {

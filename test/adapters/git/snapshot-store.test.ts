@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { git, scratchFolder, scratchRepository } from "../../support/scratch.js";
-import { contentsOf, must, read, setUp, sh } from "./fixtures.js";
+import { asUser, contentsOf, must, read, setUp, sh } from "./fixtures.js";
 
 /** A project, its tree, and a way to get the tree that a command would make of it. */
 async function start(files, prepare = "true") {
@@ -32,6 +32,18 @@ describe("capture", () => {
     expect(must(await store.changes(tree, must(await store.capture([]))))).toEqual([
       { path: "a.b", change: "modified" },
     ]);
+  });
+
+  it("finds a file in an untouched folder once it is no longer ignored", async () => {
+    const project = scratchFolder({ ".gitignore": "*.log", "dir/a.log": "a", "dir/b": "b" });
+    await asUser(project, "true");
+    const { store } = setUp(project);
+    const before = must(await store.capture([]));
+    writeFileSync(join(project, ".gitignore"), "");
+    expect(must(await store.changes(before, must(await store.capture([]))))).toContainEqual({
+      path: "dir/a.log",
+      change: "added",
+    });
   });
 
   it("leaves out what the user's global rules ignore, unless it is included", async () => {

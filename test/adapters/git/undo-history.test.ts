@@ -53,9 +53,9 @@ describe("undo", () => {
     expect(warnings).toEqual([]);
   });
 
-  it.runIf(process.platform === "linux")("keeps names that aren't UTF-8", async () => {
-    const project = scratchFolder();
-    sh(project, `mkdir "$(printf 'd\\351')"; echo x > "$(printf 'd\\351/é\\377')"`);
+  it("keeps names that aren't UTF-8, where the file system takes them", async () => {
+    const project = scratchFolder({ plain: "p" });
+    sh(project, `mkdir "$(printf 'd\\351')" || exit 0; echo x > "$(printf 'd\\351/é\\377')"`);
     const before = contentsOf(project);
     const { turn, undo } = setUp(project);
     await turn(["rm -r ./*"]);
@@ -198,9 +198,10 @@ describe("coverage", () => {
   it.each([
     ["a plain repository", "true"],
     ["a split index", "git update-index --split-index"],
+    ["a sparse index", "git sparse-checkout set --sparse-index build full bare"],
     ["SHA-256", "rm -rf .git; git init -q --object-format=sha256; git add -f ."],
   ])("takes in tracked-but-ignored files and nested repositories, and leaves git's data alone: %s", async (_, kind) => {
-    const project = scratchRepository({ "build/kept": "k", "full/a": "a" });
+    const project = scratchRepository({ "build/kept": "k", "unseen/a": "a", "full/a": "a" });
     sh(project, `${kind}; echo build > .gitignore; git rm -rq --cached full; git init -q bare; echo b > bare/b`);
     sh(project, "format=$(git rev-parse --show-object-format); cd full; git init -q --object-format=$format");
     sh(project, "git -C full add a; git -C full commit -qm a; git add full");

@@ -140,6 +140,8 @@ describe("a copy", () => {
       "mkdir -p node_modules/dep; echo dep > node_modules/dep/a; ln -s .. node_modules/self; touch generated",
     );
     const prepared = contentsOf(first.root);
+    await first.markPrepared();
+    sh(first.root, "echo broken | tee node_modules/dep/a generated");
     await first.release(true);
     for (const key of ["1", "2"]) {
       const copy = await lease(key);
@@ -148,6 +150,16 @@ describe("a copy", () => {
       sh(copy.root, "echo broken | tee node_modules/dep/a generated");
       await copy.release(true);
     }
+  });
+
+  it("can be declared prepared as it is released", async () => {
+    const { store } = setUp(scratchFolder());
+    const base = must(await store.capture([]));
+    const first = must(await store.lease({ team: "team", key: "1", base, tree: base }));
+    writeFiles(first.root, { "node_modules/dep": "dep" });
+    await first.release(true);
+    const second = must(await store.lease({ team: "team", key: "2", base, tree: base }));
+    expect([second.bare, read(second.root, "node_modules/dep")]).toEqual([false, "dep"]);
   });
 
   it("is one of 32 at once, all removed with their team", async () => {
