@@ -13,6 +13,8 @@ export interface OversizedLine {
 export interface InputSource {
   /** Splits on LF alone and drops a final CR. Undefined at the end of input. */
   nextLine(): Promise<string | OversizedLine | undefined>;
+  /** At a terminal, a line that is not echoed. */
+  nextSecret?(): Promise<string | undefined>;
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;

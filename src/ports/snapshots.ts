@@ -23,8 +23,10 @@ export interface WorkingCopy {
   /** True unless dependencies are already in place, from the project or from an earlier use. */
   readonly bare: boolean;
   capture(include: readonly string[]): Promise<Result<TreeId>>;
-  /** Lets the next lease reuse the folder. `prepared` says that its dependencies are now in place. */
-  release(prepared?: boolean): Promise<void>;
+  /** Says that its dependencies are now in place, so that later leases keep them. */
+  markPrepared(): Promise<void>;
+  /** Lets the next lease reuse the folder. */
+  release(): Promise<void>;
 }
 
 /**

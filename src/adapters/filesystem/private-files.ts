@@ -1,5 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
+import { realPathOf } from "./real-path.js";
+import { swapIn } from "./safe-write.js";
 
 export const PRIVATE_FOLDER = 0o700;
 export const PRIVATE_FILE = 0o600;
@@ -10,9 +12,8 @@ export async function makePrivateFolder(folder: string): Promise<void> {
 
 /** Replaces one of our own files in a single step, through a link if it is one. */
 export async function writePrivateFile(path: string, content: string): Promise<void> {
-  const { default: writeFileAtomic } = await import("write-file-atomic");
   await makePrivateFolder(dirname(path));
-  await writeFileAtomic(path, content, { mode: PRIVATE_FILE });
+  await swapIn(await realPathOf(path), content, PRIVATE_FILE);
 }
 
 /** Runs `act` while no other process that asks holds `path`. A dead holder's lock lapses. */

@@ -114,10 +114,9 @@ class GitSnapshotStore implements SnapshotStore {
             if (released) throw new Error("it has been released");
             return lane.run(() => copy.capture(include));
           }),
-        release: async (prepared = false) => {
+        release: async () => {
           if (released) return;
           released = true;
-          if (prepared) await markPrepared();
           copy.endLease();
           free();
         },

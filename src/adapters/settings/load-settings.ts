@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import type { Settings } from "../../ports/settings.js";
 import type { Locator } from "../filesystem/locator.js";
 import type { Configuration, ConfigurationOptions } from "./configuration.js";
+import { defaultOptions } from "./default-options.js";
 import type { SourceFile } from "./layer.js";
 import { readTextFile } from "./text-file.js";
 
@@ -13,8 +14,7 @@ const MAX_FILE_BYTES = 2 ** 20;
 
 /** The defaults, then the profile's file, then as much of the project's as is trusted. Never fails. */
 export async function loadSettings(locator: Locator, cwd: string): Promise<Settings> {
-  const { standaloneOptions } = await import("./standalone-options.js");
-  const { settings } = await loadConfiguration(await standaloneOptions(locator, resolve(cwd)));
+  const { settings } = await loadConfiguration(defaultOptions(locator, resolve(cwd)));
   return { ...settings, tools: { ...DEFAULT_SETTINGS.tools, ...settings.tools } };
 }
 

@@ -32,6 +32,7 @@ export interface AgentParts extends LoopParts {
   readonly builtins: BuiltinToolBox;
   readonly crew: Crew;
   readonly checkpoints?: Checkpoints;
+  readonly onClose?: () => Promise<void>;
 }
 
 export interface RunOptions {
@@ -81,6 +82,12 @@ export class Agent {
   /** Takes effect at the next request. */
   set model(gateway: ModelGateway) {
     this.#parts.model.gateway = gateway;
+  }
+
+  /** Whether an earlier process left a call, such as a team, that the next run will carry on with. */
+  get hasCallToResume(): boolean {
+    const pending = this.#justOpened ? pendingCalls(this.#conversation.state.messages) : [];
+    return pending.some((call) => this.#parts.pipeline.toolFor(call)?.resumable);
   }
 
   subscribe(listener: RunListener): () => void {
@@ -183,6 +190,8 @@ export class Agent {
     this.#justOpened = true;
     this.#parts.bench.seen.clear();
     await left.close();
+    // A fork is stored at once, since it already holds something to lose.
+    if (conversation.state.messages.length > 0) await this.#parts.setup.begin(this.#createRun(""), "");
   }
 
   /** Stops every run and every process that this agent started, and lets go of the conversation. */
@@ -191,6 +200,7 @@ export class Agent {
     return this.#queue.run(async () => {
       await this.#parts.bench.commands.stopAll();
       await this.#conversation.close();
+      await this.#parts.onClose?.();
     });
   }
 
@@ -210,6 +220,10 @@ export class Agent {
       this.#parts.approvals.attend(options.approvals ?? false);
       try {
         return await work();
+      } catch (bug) {
+        // Undo would otherwise take the turn to be still running.
+        await run.recorder?.end();
+        throw bug;
       } finally {
         this.#runs.shift();
         this.#parts.inbox.close(run);
@@ -221,13 +235,12 @@ export class Agent {
 
   async #converse(run: Run, blocks: readonly UserBlock[] | undefined): Promise<Result<void, RunError>> {
     const { setup, pipeline } = this.#parts;
-    const resume = this.#justOpened;
+    const resumesCall = this.hasCallToResume;
     this.#justOpened = false;
     const announceStart = () => run.emit({ kind: "snapshot", snapshot: this.#snapshotOf(run) });
-    const resumesCall = resume && pendingCalls(run.state.messages).some((call) => pipeline.toolFor(call)?.resumable);
 
     if (resumesCall) await announceStart();
-    await closePendingCalls(run, pipeline, resume);
+    await closePendingCalls(run, pipeline, resumesCall);
     // A prompt after a call that is still open would close it for good.
     if (blocks && !(resumesCall && run.haltedBy)) await setup.openTurn(run, blocks);
     if (!resumesCall) await announceStart();

@@ -64,7 +64,11 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   const compactor = new Compactor(model, setup, { ...DEFAULT_COMPACTION, ...options.compaction });
   const loop = { model, compactor, random, setup, pipeline, inbox: new Inbox(), hooks, maxIterations };
   const conversation = options.conversation ?? Conversation.fresh(random.id());
-  return new Agent({ ...loop, events, approvals, gate, mask, bench, builtins, crew, checkpoints }, conversation);
+  const { onClose } = options;
+  return new Agent(
+    { ...loop, events, approvals, gate, mask, bench, builtins, crew, checkpoints, onClose },
+    conversation,
+  );
 }
 
 function boundaryOf(project: string, { boundary = {}, skills = [] }: AgentOptions): Confinement {

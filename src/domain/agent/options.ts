@@ -73,4 +73,6 @@ export interface AgentOptions extends Workplace, Limits {
   readonly name?: string;
   /** By default a new one, in memory. */
   readonly conversation?: Conversation;
+  /** Releases what was set up for this agent alone. */
+  readonly onClose?: () => Promise<void>;
 }

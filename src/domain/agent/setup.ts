@@ -12,7 +12,7 @@ import { note, requestOf } from "./history.js";
 import type { ModelClient } from "./model-client.js";
 import { readRules, skillList } from "./rules.js";
 import type { Run } from "./run.js";
-import { briefingNews, type SystemChoice, systemPrompt, userSystemText } from "./system-prompt.js";
+import { briefingNews, type SystemChoice, storedChoice, systemPrompt, userSystemText } from "./system-prompt.js";
 import { modelName } from "./usage.js";
 
 const MAX_TITLE_CHARS = 80;
@@ -73,7 +73,7 @@ export class Setup {
   prefixFor(state: ConversationState) {
     const prefix = this.#prefix(state.briefing);
     if (prefix.systemOverride !== undefined || state.systemOverride === undefined) return prefix;
-    return this.#prefix(state.briefing, { override: state.systemOverride });
+    return this.#prefix(state.briefing, storedChoice(state.system, state.systemOverride));
   }
 
   #prefix(briefing: Briefing, system = this.parts.system) {

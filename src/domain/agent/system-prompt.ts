@@ -1,6 +1,8 @@
 import type { Briefing } from "../../ports/conversation.js";
 
-const INSTRUCTIONS = `You are a coding agent, working in the user's project through tools.
+const OPENING = "You are a coding agent, working in the user's project through tools.";
+
+const INSTRUCTIONS = `${OPENING}
 
 - Explore before you edit: search for and read the code involved, and follow its conventions.
 - Make the smallest change that does the whole job. Leave unrelated code alone.
@@ -23,6 +25,11 @@ export interface SystemChoice {
 /** What a stored conversation compares, so that an upgrade or a changed rules file doesn't orphan it. */
 export function userSystemText({ override, preamble }: SystemChoice): string | undefined {
   return override ?? preamble;
+}
+
+/** The choice that a stored prompt was made from. */
+export function storedChoice(system: string, userText: string): SystemChoice {
+  return system.startsWith(`${userText}\n\n${OPENING}`) ? { preamble: userText } : { override: userText };
 }
 
 const FACT_LABELS = { folder: "Working folder", platform: "Platform", date: "Date", rights: "Permissions" } as const;

@@ -90,8 +90,8 @@ async function objectionTo(team: Team, task: TaskState, work: Checking, files: r
   if (trespasses.length > 0) {
     return `It changes ${trespasses.join(", ")}, which another unfinished task owns. Take that change back.`;
   }
-  const patch = work.conflicted && (await team.parts.snapshots.patch(work.base, work.tree));
-  return patch && patch.ok && ADDED_CONFLICT_MARKER.test(patch.value) ? "It still holds conflict markers." : undefined;
+  const patch = work.conflicted ? await team.parts.snapshots.patch(work.base, work.tree) : undefined;
+  return patch?.ok && ADDED_CONFLICT_MARKER.test(patch.value) ? "It still holds conflict markers." : undefined;
 }
 
 function clashWithUser(paths: readonly string[]): string {

@@ -1,7 +1,7 @@
 import type { ConversationStore } from "../../ports/conversation.js";
 import type { RunError, RunEvent } from "../../ports/events.js";
 import type { TaskExecutor, TaskLink, TaskOrder, TaskOutcome, WorkOrder } from "../../ports/executor.js";
-import type { ModelGateway } from "../../ports/model.js";
+import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore, WorkingCopy } from "../../ports/snapshots.js";
 import { ABORTED } from "../abort.js";
@@ -10,6 +10,7 @@ import { assembleAgent } from "../agent/assemble.js";
 import { Conversation } from "../agent/conversation.js";
 import { promptsOf, requestOf } from "../agent/history.js";
 import type { AgentOptions, AgentPorts, Workplace } from "../agent/options.js";
+import { modelName } from "../agent/usage.js";
 import { isInside, resolvePath } from "../paths.js";
 import { fail, messageOf, ok } from "../result.js";
 import { narrower } from "../safety/ruling.js";
@@ -28,15 +29,9 @@ export interface LocalExecutorParts {
   conversations(team: string): ConversationStore;
 }
 
-interface Lease {
-  readonly copy: WorkingCopy;
-  /** Whether its dependencies are in place. */
-  prepared: boolean;
-}
-
 /** Runs each order in this process, as an agent in a copy of the project. */
 export class LocalExecutor implements TaskExecutor {
-  readonly #leases = new Map<string, Lease>();
+  readonly #leases = new Map<string, WorkingCopy>();
 
   constructor(private readonly parts: LocalExecutorParts) {}
 
@@ -46,16 +41,15 @@ export class LocalExecutor implements TaskExecutor {
       if (!model.ok) return failure("model_failed", model.error);
       const { team, id: key, base, tree } = order;
       const copy = await this.parts.snapshots.lease({ team, key, base, tree });
-      if (!copy.ok) return failure("invalid_state", `can't make a copy of the project: ${copy.error}`);
-      const lease = { copy: copy.value, prepared: !copy.value.bare };
-      this.#leases.set(`${team}/${key}`, lease);
+      if (!copy.ok) return failure("invalid_state", copy.error);
+      this.#leases.set(`${team}/${key}`, copy.value);
       const options = await this.#optionsFor(order, link, copy.value, model.value);
 
-      if (order.setup && !lease.prepared) {
+      if (order.setup && copy.value.bare) {
         const setup = await this.#command(order.setup, options, link, signal);
         if (setup.error) return setup;
         if (!setup.passed) return failure("tool_failed", `The setup command \`${order.setup}\` failed:\n${setup.text}`);
-        lease.prepared = true;
+        await copy.value.markPrepared();
       }
       if (order.kind === "check") return await this.#command(order.command, options, link, signal);
       return await this.#work(order, options, link, copy.value, signal);
@@ -65,9 +59,9 @@ export class LocalExecutor implements TaskExecutor {
   }
 
   async acknowledge({ team, id }: Pick<TaskOrder, "team" | "id">): Promise<void> {
-    const lease = this.#leases.get(`${team}/${id}`);
+    const copy = this.#leases.get(`${team}/${id}`);
     this.#leases.delete(`${team}/${id}`);
-    await lease?.copy.release(lease.prepared);
+    await copy?.release();
   }
 
   /** An unfinished team's leases stay on disk, for its next sitting. */
@@ -158,4 +152,13 @@ function withoutHistory(event: RunEvent): RunEvent {
   if (!("snapshot" in event)) return event;
   const messages = event.kind === "snapshot" ? promptsOf(event.snapshot.messages).slice(-1) : [];
   return { ...event, snapshot: { ...event.snapshot, messages } };
+}
+
+/** Opens models by name. The lead's own gateway serves its name, since it may be one that no directory knows. */
+export function modelOpener(models: ModelDirectory, lead?: ModelGateway): LocalExecutorParts["openModel"] {
+  return (name) => {
+    if (lead && name === modelName(lead.card)) return ok(lead);
+    const card = models.find(name);
+    return card.ok ? ok(models.open(card.value)) : card;
+  };
 }

@@ -142,24 +142,14 @@ describe("a copy", () => {
     const prepared = contentsOf(first.root);
     await first.markPrepared();
     sh(first.root, "echo broken | tee node_modules/dep/a generated");
-    await first.release(true);
+    await first.release();
     for (const key of ["1", "2"]) {
       const copy = await lease(key);
       expect(copy.bare).toBe(false);
       expect(contentsOf(copy.root)).toEqual(prepared);
       sh(copy.root, "echo broken | tee node_modules/dep/a generated");
-      await copy.release(true);
+      await copy.release();
     }
-  });
-
-  it("can be declared prepared as it is released", async () => {
-    const { store } = setUp(scratchFolder());
-    const base = must(await store.capture([]));
-    const first = must(await store.lease({ team: "team", key: "1", base, tree: base }));
-    writeFiles(first.root, { "node_modules/dep": "dep" });
-    await first.release(true);
-    const second = must(await store.lease({ team: "team", key: "2", base, tree: base }));
-    expect([second.bare, read(second.root, "node_modules/dep")]).toEqual([false, "dep"]);
   });
 
   it("is one of 32 at once, all removed with their team", async () => {

@@ -1,24 +1,23 @@
-import { existsSync } from "node:fs";
-import { realpath } from "node:fs/promises";
-import { join } from "node:path";
-import { foldersDown, isInside } from "../../domain/paths.js";
+import { realpathSync } from "node:fs";
+import { isInside } from "../../domain/paths.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Locator } from "../filesystem/locator.js";
+import { projectOf } from "../filesystem/project.js";
 import { findCard, knownCards } from "../models/lookup.js";
 import { providerTable } from "../models/providers.js";
 import type { ConfigurationOptions } from "./configuration.js";
 
-/** What the `indusagi` command would pass to `loadConfiguration`, for a caller that has only a folder. */
-export async function standaloneOptions(locator: Locator, folder: string): Promise<ConfigurationOptions> {
-  const cwd = await realpath(folder).catch(() => folder);
-  const project = foldersDown("/", cwd).findLast((above) => existsSync(join(above, ".git"))) ?? cwd;
+/** How a folder's settings are loaded when no flag or environment says otherwise. */
+export function defaultOptions(locator: Locator, folder: string): ConfigurationOptions {
+  const cwd = realOrGiven(folder);
+  const project = projectOf(cwd);
   return {
     locator,
     cwd,
     project,
     providerOf,
     baseProvider: (profile) => providerOf(profile.defaultModel ?? "", profile) ?? "anthropic",
-    defaultMode: isInside(locator.home, project) ? "ask" : "workspace",
+    defaultMode: isInside(realOrGiven(locator.home), project) ? "ask" : "workspace",
   };
 }
 
@@ -26,4 +25,12 @@ function providerOf(modelId: string, { providers }: Settings): string | undefine
   const ids = providerTable(providers).map(({ id }) => id);
   const card = findCard(modelId, knownCards(providers), ids);
   return card.ok ? card.value.provider : undefined;
+}
+
+function realOrGiven(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
 }

@@ -1,0 +1,88 @@
+// Bundles the commands. The target of each dynamic import in src/ becomes an "area": one CJS file that the launcher
+// loads on demand, through a V8 code cache. Areas share no code, so they can't share classes or module state.
+import { createHash } from "node:crypto";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { join, relative, resolve } from "node:path";
+import { build } from "esbuild";
+import { blessedPlugin } from "./blessed.mjs";
+import { lazyBuiltinsPlugin } from "./lazy-builtins.mjs";
+import { precompiledPlugin } from "./schemas.mjs";
+
+const COMMANDS = ["indusagi", "agent"];
+/** Packages that find files beside themselves, or are optional, stay in node_modules. */
+const EXTERNAL = /^(@vscode\/ripgrep|@deepseek-ai\/|bullmq$|ioredis$)/;
+/** Touching Node's own `Headers` or `Response` loads its whole fetch, so these SDKs get those of the fetch they use. */
+const USES_OUR_FETCH = /models\/(anthropic|openai)\/invoke/;
+
+export async function buildCommands(out, schemas, { minify }) {
+  const areas = new Map();
+  const bundleOnce = (entry) => {
+    const name = relative("src", entry)
+      .replace(/^.*node_modules\//, "")
+      .replace(/\.\w+$/, "")
+      .replace(/\W+/g, "-");
+    if (!areas.has(name)) areas.set(name, bundleArea(entry, bundleOnce, schemas, minify));
+    return name;
+  };
+  bundleOnce(resolve("src/app/main.ts"));
+
+  await mkdir(join(out, "areas"), { recursive: true });
+  const hashes = [];
+  // Bundling one area finds others, which this loop then reaches.
+  for (const [name, bundling] of areas) {
+    const code = await bundling;
+    hashes.push(createHash("sha256").update(code).digest("hex"));
+    await writeFile(join(out, "areas", `${name}.cjs`), code);
+  }
+  const buildId = createHash("sha256").update(hashes.sort().join()).digest("hex").slice(0, 16);
+  const launcher = await readFile("scripts/build/launcher.cjs", "utf8");
+  for (const command of COMMANDS) {
+    const source = launcher.replace("BUILD_ID_HERE", buildId).replace("COMMAND_HERE", command);
+    await writeFile(join(out, `${command}.cjs`), source, { mode: 0o755 });
+  }
+}
+
+async function bundleArea(entry, bundleOnce, schemas, minify) {
+  const precompiled = entry.includes("/settings/") ? [schemas.settings] : schemas.general;
+  const { outputFiles } = await build({
+    entryPoints: [entry],
+    bundle: true,
+    write: false,
+    minify,
+    format: "cjs",
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    legalComments: "eof",
+    logLevel: "error",
+    supported: { "dynamic-import": false },
+    inject: USES_OUR_FETCH.test(entry) ? ["scripts/build/fetch-classes.mjs"] : [],
+    // The launcher runs the file as an expression, which spares it from joining strings.
+    banner: { js: "(function (module, exports, require) {" },
+    footer: { js: "})" },
+    plugins: [
+      areaPlugin(bundleOnce),
+      lazyBuiltinsPlugin,
+      precompiledPlugin(precompiled, schemas.options),
+      blessedPlugin,
+    ],
+  });
+  return outputFiles[0].text;
+}
+
+function areaPlugin(bundleOnce) {
+  return {
+    name: "areas",
+    setup(bundler) {
+      // minipass-fetch asks for this 500 KB package, for a method that we never call.
+      bundler.onLoad({ filter: /node_modules\/iconv-lite\// }, () => ({ contents: "" }));
+      bundler.onResolve({ filter: EXTERNAL }, ({ path }) => ({ path, external: true }));
+      bundler.onResolve({ filter: /./ }, async ({ path, kind, importer, resolveDir }) => {
+        if (kind !== "dynamic-import" || importer.includes("node_modules") || path.startsWith("node:")) return;
+        const target = await bundler.resolve(path, { kind: "import-statement", resolveDir });
+        if (target.errors.length > 0) return { errors: target.errors };
+        return { path: `area:${bundleOnce(target.path)}`, external: true };
+      });
+    },
+  };
+}

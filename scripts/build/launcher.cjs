@@ -1,0 +1,59 @@
+#!/usr/bin/env node
+// Loads the bundled areas on demand, through a V8 code cache. The cache is executable, so it lives in the profile,
+// which no sandboxed command can write. V8 checks little of it, so it is filed under the build and the Node version.
+const fs = require("node:fs");
+const path = require("node:path");
+const { Script } = require("node:vm");
+
+const { HOME, INDUSAGI_HOME } = process.env;
+const profile = INDUSAGI_HOME || (HOME && path.join(HOME, ".indusagi"));
+const caches = profile && path.isAbsolute(profile) && path.join(profile, "code-cache");
+const cache = caches && path.join(caches, `BUILD_ID_HERE-${process.version}-${process.arch}`);
+const MAX_CACHES = 4;
+
+const loaded = new Map();
+const uncached = new Map();
+
+function load(id) {
+  if (!id.startsWith("area:")) return require(id);
+  const name = id.slice("area:".length);
+  if (!loaded.has(name)) {
+    const filename = path.join(__dirname, "areas", `${name}.cjs`);
+    const cachedData = ignoringErrors(() => fs.readFileSync(path.join(cache, name)));
+    const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData });
+    if (!cachedData || script.cachedDataRejected) uncached.set(name, script);
+    const module = { exports: {} };
+    script.runInThisContext()(module, module.exports, load);
+    loaded.set(name, module.exports);
+  }
+  return loaded.get(name);
+}
+
+/** Runs at exit, so that the cache also holds the functions that were compiled on the way. */
+function saveCaches() {
+  if (fs.mkdirSync(cache, { recursive: true, mode: 0o700 })) pruneCaches();
+  for (const [name, script] of uncached) {
+    const draft = path.join(cache, `${name}.${process.pid}`);
+    fs.writeFileSync(draft, script.createCachedData(), { mode: 0o600 });
+    fs.renameSync(draft, path.join(cache, name));
+  }
+}
+
+function pruneCaches() {
+  const folders = fs.readdirSync(caches).map((name) => path.join(caches, name));
+  folders.sort((a, b) => fs.statSync(b).mtimeMs - fs.statSync(a).mtimeMs);
+  for (const folder of folders.slice(MAX_CACHES)) fs.rmSync(folder, { recursive: true });
+}
+
+/** A cache that can't be read or written costs only time. */
+function ignoringErrors(act) {
+  try {
+    return act();
+  } catch {
+    return undefined;
+  }
+}
+
+// A run that loads one area, such as `--help`, has compiled too little to be worth keeping.
+process.on("exit", () => uncached.size > 0 && loaded.size > 1 && ignoringErrors(saveCaches));
+load("area:app-main").main("COMMAND_HERE");

@@ -1,0 +1,101 @@
+import { formatBytes } from "../../domain/text/amounts.js";
+import { printable } from "../../domain/text/printable.js";
+import type { RunEvent } from "../../ports/events.js";
+import type { InputSource, OutputSink } from "../../ports/io.js";
+import type { EndOfInput, InteractiveView, Question, SessionControls } from "../../ports/view.js";
+import { Activity, noticeOf } from "./activity.js";
+import { LineDialogue } from "./line-dialogue.js";
+
+export const END_OF_INPUT: EndOfInput = Object.freeze({ kind: "end of interactive input" });
+
+export interface TextViewOptions {
+  readonly input: InputSource;
+  readonly output: OutputSink;
+  /** Someone types the input, so there is a prompt, and questions can be asked. */
+  readonly attended?: boolean;
+  /** Standard output is a terminal, so the model's text must not be able to act on it. */
+  readonly toTerminal?: boolean;
+  /** Whether the model's text is printed as it streams. By default it is. */
+  readonly streams?: boolean;
+  /** Whether thinking, calls, results and usage are printed. By default they are. */
+  readonly activity?: boolean;
+  /** Whether a failed run is reported. By default it is. */
+  readonly faults?: boolean;
+}
+
+/** Plain text: the model's words and commands' replies on standard output, and all else on standard error. */
+export class TextView implements InteractiveView {
+  readonly ask?: (question: Question) => Promise<string | undefined>;
+  readonly #dialogue: LineDialogue;
+  readonly #activity: Activity | undefined;
+  #controls: Pick<SessionControls, "approve"> | undefined;
+  #approval: AbortController | undefined;
+  #midLine = false;
+  #inRun = false;
+
+  constructor(private readonly options: TextViewOptions) {
+    this.#dialogue = new LineDialogue(options.input, options.output);
+    this.#activity = options.activity === false ? undefined : new Activity();
+    if (options.attended) this.ask = (question) => this.#dialogue.ask(question);
+  }
+
+  attach(controls: Pick<SessionControls, "approve">): void {
+    this.#controls = controls;
+  }
+
+  /** Returns a promise while the reader is behind. */
+  render(event: RunEvent): void | Promise<void> {
+    const { output, toTerminal, streams = true, faults = true } = this.options;
+    const isReply = event.kind === "notice" && (event.level === "info" || event.level === "diff");
+    if (isReply) return this.#print(event.text);
+    if ("snapshot" in event) this.#inRun = event.kind === "snapshot";
+    // Outside a run, a command is the user's own, and they want all that it printed.
+    if (event.kind === "tool_finished" && event.name === "run_command" && !this.#inRun)
+      return this.#print(event.outcome.output);
+    if (event.kind !== "text_delta" && event.kind !== "thinking_delta") this.#endLine();
+    this.#report(this.#activity?.linesFor(event) ?? [noticeOf(event) ?? []].flat());
+
+    if (event.kind === "approval_requested") void this.#askApproval(event);
+    if (event.kind === "approval_settled") this.#approval?.abort();
+    if (event.kind === "faulted" && faults) {
+      this.#report([event.error.kind === "aborted" ? "Stopped." : `run failed: ${event.error.message}`]);
+    }
+    if (event.kind !== "text_delta" || !streams) return;
+    this.#midLine = true;
+    return output.write(toTerminal ? printable(event.delta) : event.delta);
+  }
+
+  async prompt(): Promise<string | EndOfInput> {
+    const { attended, output } = this.options;
+    if (attended) output.write("> ");
+    const line = await this.#dialogue.nextLine();
+    if (typeof line === "string") return line;
+    if (line === undefined && attended) output.write("\n");
+    if (line === undefined) return END_OF_INPUT;
+    this.#report([`That line is over ${formatBytes(line.limitBytes)}, so it was dropped. Save it, and name the file.`]);
+    return "";
+  }
+
+  close(): void {
+    this.#endLine();
+  }
+
+  async #askApproval({ id, request }: Extract<RunEvent, { kind: "approval_requested" }>): Promise<void> {
+    this.#approval = new AbortController();
+    this.#controls?.approve(id, await this.#dialogue.approve(request, this.#approval.signal));
+  }
+
+  #print(text: string): void | Promise<void> {
+    this.#endLine();
+    return this.options.output.write(`${this.options.toTerminal ? printable(text) : text}\n`);
+  }
+
+  #report(lines: readonly string[]): void {
+    if (lines.length > 0) this.options.output.writeError(`${printable(lines.join("\n"))}\n`);
+  }
+
+  #endLine(): void {
+    if (this.#midLine) this.options.output.write("\n");
+    this.#midLine = false;
+  }
+}

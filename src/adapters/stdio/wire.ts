@@ -1,0 +1,66 @@
+import { unlessAborted } from "../../domain/abort.js";
+import type { Agent } from "../../domain/agent/agent.js";
+import { formatBytes } from "../../domain/text/amounts.js";
+import type { InputSource, OutputSink } from "../../ports/io.js";
+import { errorLine, eventLine, parseRequest, resultLine, type WireRequest } from "./wire-format.js";
+
+export interface WireOptions {
+  readonly input: InputSource;
+  readonly output: OutputSink;
+  readonly firstPrompt?: string;
+  readonly signal: AbortSignal;
+}
+
+/** Speaks the JSON line protocol until the input ends and every submit that was read has its result. */
+export async function serveWire(agent: Agent, { input, output, firstPrompt, signal }: WireOptions): Promise<void> {
+  let listening = true;
+  let lastRun: Promise<unknown> = Promise.resolve();
+
+  /** Returns what was wrong with the request, if anything. */
+  function obey(request: WireRequest): string | undefined {
+    switch (request.type) {
+      case "submit":
+        lastRun = agent.submit(request.input, {
+          signal,
+          // Read as the run starts, by when the input may have ended.
+          get approvals() {
+            return listening && request.approvals;
+          },
+          onEvent(event) {
+            const isLast = event.kind === "settled" || event.kind === "faulted";
+            return output.write(eventLine(event) + (isLast ? resultLine(event.snapshot) : ""));
+          },
+        });
+        return undefined;
+      case "steer":
+        return agent.steer(request.input, request.teammate)
+          ? undefined
+          : "nothing is running to steer; submit it instead";
+      case "abort":
+        agent.abort(request.teammate);
+        return undefined;
+      case "approve": {
+        const { id, allow, always, reason } = request;
+        return agent.approve(id, allow ? { allow, always } : { allow, reason })
+          ? undefined
+          : `no approval "${id}" is waiting`;
+      }
+    }
+  }
+
+  function problemWith(line: string): string | undefined {
+    const request = line.trim() === "" ? undefined : parseRequest(line);
+    return request?.ok ? obey(request.value) : request?.error;
+  }
+
+  if (firstPrompt) obey({ type: "submit", input: firstPrompt });
+  for (;;) {
+    const line = await unlessAborted(input.nextLine(), signal);
+    if (line === undefined) break;
+    const problem = typeof line === "string" ? problemWith(line) : `the line is over ${formatBytes(line.limitBytes)}`;
+    if (problem) await output.write(errorLine(problem));
+  }
+  listening = false;
+  agent.refuseApprovals();
+  await unlessAborted(lastRun, signal);
+}

@@ -1,0 +1,72 @@
+import type { Configuration, ConfigurationOptions } from "../../adapters/settings/configuration.js";
+import { defaultOptions } from "../../adapters/settings/default-options.js";
+import { loadConfiguration } from "../../adapters/settings/load-settings.js";
+import { applyUpgrades } from "../../adapters/settings/upgrades.js";
+import { unlessAborted } from "../../domain/abort.js";
+import type { PermissionMode } from "../../ports/permission.js";
+import type { Settings, ToolCollection } from "../../ports/settings.js";
+import { TOKENS } from "../container/tokens.js";
+import { numberFlag, textFlag } from "../invocation/parse.js";
+import type { BootContext, Stage } from "./context.js";
+import { isAttended } from "./io.js";
+import { providerByEnvironment } from "./model-choice.js";
+
+export const loadConfigurationStage: Stage<BootContext> = {
+  name: "loadConfiguration",
+  async apply(context) {
+    const { container, notices, locator } = context;
+    const options = optionsFor(context);
+    const found = await loadConfiguration(options);
+    const configuration = (await trustedNow(found, context)) ? await loadConfiguration(options) : found;
+    for (const notice of configuration.notices) notices.post(notice);
+    await applyUpgrades(locator);
+    const settings = withFlags(configuration.settings, options, context);
+    container.bind(TOKENS.Settings).toConstantValue(settings);
+    return { ...context, settings, settingsFiles: configuration.files };
+  },
+};
+
+function optionsFor({ locator, cwd, invocation, container }: BootContext): ConfigurationOptions {
+  const defaults = defaultOptions(locator, cwd);
+  const { env } = container.get(TOKENS.Host);
+  return {
+    ...defaults,
+    trusted: invocation.flags.trust === true,
+    baseProvider: (profile) => defaults.providerOf(profile.defaultModel ?? "", profile) ?? providerByEnvironment(env),
+    defaultCollection: invocation.command === "agent" ? "all" : "coding",
+  };
+}
+
+/** Asks about a project's settings, if someone is there to answer. */
+async function trustedNow({ untrusted }: Configuration, context: BootContext): Promise<boolean> {
+  const { invocation, io, container, notices, signal } = context;
+  if (!untrusted || !isAttended(io) || (invocation.mode !== "repl" && invocation.mode !== "print")) return false;
+  const view = await container.get(TOKENS.View)();
+  const choices = [
+    { value: "trust", label: "Trust this project" },
+    { value: "ignore", label: "Go on without them" },
+  ];
+  const asked = view.ask?.({
+    style: "confirm",
+    title: "Apply this project's settings?",
+    body: untrusted.summary,
+    choices,
+  });
+  if (!asked || (await unlessAborted(asked, signal)) !== "trust") return false;
+  const stored = await untrusted.trust();
+  if (!stored.ok) notices.post(stored.error);
+  return stored.ok;
+}
+
+/** Flags outrank every file, and the command's defaults fill the gaps. */
+function withFlags(settings: Settings, defaults: ConfigurationOptions, { invocation }: BootContext): Settings {
+  const legacyMode = invocation.flags["allow-all-commands"] ? "full" : undefined;
+  const mode = textFlag<PermissionMode>(invocation, "permissions") ?? legacyMode ?? settings.permissions?.mode;
+  const collection = textFlag<ToolCollection>(invocation, "tools") ?? settings.tools?.collection;
+  return {
+    ...settings,
+    permissions: { mode: mode ?? defaults.defaultMode },
+    tools: { collection: collection ?? defaults.defaultCollection },
+    maxCost: numberFlag(invocation, "max-cost") ?? settings.maxCost,
+  };
+}

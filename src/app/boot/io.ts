@@ -1,0 +1,46 @@
+import { isatty } from "node:tty";
+import { readPipedInput } from "../../adapters/stdio/piped-input.js";
+import { StreamSink } from "../../adapters/stdio/stream-sink.js";
+import { StreamSource } from "../../adapters/stdio/stream-source.js";
+import type { Environment, InputSource, OutputSink } from "../../ports/io.js";
+import type { Result } from "../../ports/result.js";
+import type { InteractiveView } from "../../ports/view.js";
+
+/** All that a command takes from the process. Only `output` and `input` are needed to run one inside another program. */
+export interface BootIo {
+  readonly output: OutputSink;
+  readonly input: InputSource;
+  /** By default the process's. */
+  readonly env?: Environment;
+  /** By default the process's. */
+  readonly cwd?: string;
+  /** Which of the standard streams are terminals. By default none. */
+  readonly terminals?: { readonly input: boolean; readonly output: boolean; readonly error: boolean };
+  /** Takes the place of the text view and the terminal UI. */
+  readonly view?: InteractiveView;
+  /** Shuts the command down. */
+  readonly signal?: AbortSignal;
+  /** The streams on which the terminal UI may mount. */
+  readonly screen?: { readonly stdin: NodeJS.ReadStream; readonly stdout: NodeJS.WriteStream };
+  /** All of standard input. By default, the lines of `input`. */
+  readAll?(optional: boolean, notify: (text: string) => void): Promise<Result<string>>;
+  /** Registers for Ctrl-C. Unless the handler returns true, that shuts the command down. */
+  onInterrupt?(handler: () => boolean): void;
+  /** Registers a synchronous clean-up for when the process must end without its teardown. */
+  onCrash?(cleanUp: (error?: unknown) => void): void;
+}
+
+export function isAttended({ terminals }: BootIo): boolean {
+  return terminals?.input === true && terminals.output;
+}
+
+/** The process's standard streams. It sets no signal handler. */
+export function processIo(onOutputClosed?: (error: Error) => void): BootIo & { readonly output: StreamSink } {
+  return {
+    output: new StreamSink(process, onOutputClosed),
+    input: new StreamSource(process),
+    terminals: { input: isatty(0), output: isatty(1), error: isatty(2) },
+    screen: process,
+    readAll: (optional, notify) => readPipedInput(process, optional, notify),
+  };
+}

@@ -1,0 +1,54 @@
+import type { McpFleet } from "../../adapters/mcp/fleet.js";
+import { serversFromFlags } from "../../adapters/mcp/server-flag.js";
+import { loadSkills } from "../../adapters/skills/load-skills.js";
+import { delay, unlessAborted } from "../../domain/abort.js";
+import type { RunHook } from "../../domain/agent/run-hook.js";
+import { TOKENS } from "../container/tokens.js";
+import { workplaceOf } from "../container/workplace.js";
+import { textFlag } from "../invocation/parse.js";
+import { type BootContext, badUsage, type Stage } from "./context.js";
+
+/** A person shouldn't wait long for a slow server: its tools join a later request. */
+const INTERACTIVE_WAIT_MS = 3000;
+
+export const assembleToolsStage: Stage<BootContext> = {
+  name: "assembleTools",
+  async apply(context) {
+    const { invocation, container, settings, notices, locator, project, cwd } = context;
+    const hasTools = !invocation.flags["no-tools"];
+    const found = hasTools ? await loadSkills({ locator, project, cwd }) : { skills: [], notices: [] };
+    for (const notice of found.notices) notices.post(notice);
+    const system = { override: textFlag(invocation, "system"), preamble: settings.systemPrompt };
+    const workplace = workplaceOf(container.get(TOKENS.Site), settings, container.get(TOKENS.Host).env);
+    container
+      .bind(TOKENS.Workplace)
+      .toConstantValue({ ...workplace, profile: locator.profileDir(), skills: found.skills, system });
+
+    const configured = settings.mcpServers ?? [];
+    const flagged = serversFromFlags(
+      invocation.flags.mcp as string[],
+      configured.map(({ id }) => id),
+    );
+    if (!flagged.ok) return { ...context, stop: badUsage(flagged.error) };
+    const servers = [...configured, ...flagged.value];
+    const withServers = { ...context, settings: { ...settings, mcpServers: servers } };
+    if (servers.length === 0 || !hasTools || invocation.mode === "subcommand") return withServers;
+    return { ...withServers, fleet: await container.get(TOKENS.ConnectServers)(servers) };
+  },
+};
+
+/** Holds the first request until the servers have connected, failed or timed out. */
+export function waitForServers(fleet: McpFleet, { invocation, container }: BootContext): RunHook {
+  let waited = false;
+  return {
+    async beforeStep({ signal }) {
+      if (waited) return;
+      const over = new AbortController();
+      const patience =
+        invocation.mode === "repl" ? [delay(container.get(TOKENS.Clock), INTERACTIVE_WAIT_MS, over.signal)] : [];
+      await unlessAborted(Promise.race([fleet.ready, ...patience]), signal);
+      over.abort();
+      waited = !signal.aborted;
+    },
+  };
+}

@@ -1,0 +1,39 @@
+/**
+ * The domain and its ports, with no Node import: for building an agent by hand, on any platform.
+ * @module
+ */
+export type { Agent, Input, RunOptions, RunOutcome } from "../domain/agent/agent.js";
+export { assembleAgent } from "../domain/agent/assemble.js";
+export { CostCap } from "../domain/agent/budget.js";
+export { Conversation } from "../domain/agent/conversation.js";
+export { applyRecord } from "../domain/agent/fold.js";
+export type { AgentOptions, AgentPorts, Limits, Workplace } from "../domain/agent/options.js";
+export type { RunHook } from "../domain/agent/run-hook.js";
+export { fail, ok } from "../domain/result.js";
+export { SecretMask } from "../domain/safety/secret-mask.js";
+export { LocalExecutor } from "../domain/team/local-executor.js";
+export { runPlan } from "../domain/team/run-plan.js";
+export { TeamLead, type TeamPorts } from "../domain/team/team-lead.js";
+export { composeToolBoxes, defineTool, type InputOf, toolBoxOf } from "../domain/tools/compose.js";
+export type * from "../ports/budget.js";
+export type * from "../ports/clock.js";
+export type * from "../ports/conversation.js";
+export type * from "../ports/credentials.js";
+export type * from "../ports/events.js";
+export type * from "../ports/executor.js";
+export type * from "../ports/files.js";
+export type * from "../ports/io.js";
+export type * from "../ports/message.js";
+export type * from "../ports/model.js";
+export type * from "../ports/permission.js";
+export type * from "../ports/result.js";
+export type * from "../ports/settings.js";
+export type * from "../ports/shell.js";
+export type * from "../ports/skills.js";
+export type * from "../ports/snapshots.js";
+export type * from "../ports/team.js";
+export type * from "../ports/team-store.js";
+export type * from "../ports/tool.js";
+export type * from "../ports/undo.js";
+export type * from "../ports/view.js";
+export type * from "../ports/web.js";

@@ -1,0 +1,38 @@
+/**
+ * The agent as a library, and the two commands as functions.
+ * @module
+ */
+export { BRAND, envName, Locator } from "../adapters/filesystem/locator.js";
+export { DEFAULT_SETTINGS, loadSettings } from "../adapters/settings/load-settings.js";
+export { applyUpgrades, UPGRADES, type Upgrade } from "../adapters/settings/upgrades.js";
+export { END_OF_INPUT, TextView } from "../adapters/stdio/text-view.js";
+export type { Closable } from "./boot/closables.js";
+export type { AgentDeps, BootContext, Stage } from "./boot/context.js";
+export type { BootIo } from "./boot/io.js";
+export { FALLBACK_MODEL_ID, resolveModelId } from "./boot/model-choice.js";
+export { BOOT_STAGES, buildBootContext, runStages } from "./boot/stages.js";
+export { TOKENS, type Token } from "./container/tokens.js";
+export * from "./domain.js";
+export { AGENT_FLAG_SPECS, FLAG_SPECS, type FlagKind, type FlagSpec, type FlagValue } from "./invocation/flags.js";
+export {
+  type InvocationError,
+  type Mode,
+  type ParsedInvocation,
+  type TokenizeOptions,
+  tokenizeInvocation,
+} from "./invocation/parse.js";
+export { renderUsage } from "./invocation/usage.js";
+export { type CreateAgentOptions, createAgent, type RunTeamOptions, runTeam } from "./library/create-agent.js";
+export { type ContainerOptions, closeContainer, createEmbeddedContainer } from "./library/embedded-container.js";
+export { runAuthCommand } from "./library/run-auth-command.js";
+export { run } from "./run.js";
+export {
+  type NoRunnerError,
+  OneShotRunner,
+  ReplRunner,
+  RUNNERS,
+  selectRunner,
+  WireRunner,
+} from "./runners/registry.js";
+export type { Runner } from "./runners/runner.js";
+export { resolveVersion } from "./version.js";

@@ -1,0 +1,146 @@
+import { fail, ok } from "../../domain/result.js";
+import type { Result } from "../../ports/result.js";
+import { type CommandName, FLAG_TABLES, type FlagSpec, type FlagValue } from "./flags.js";
+import { isSubcommand, SUBCOMMANDS, type SubcommandName, type SubcommandSpec, wordsProblem } from "./subcommands.js";
+
+export type Mode = "print" | "wire" | "repl" | "acp" | "subcommand" | "help" | "version";
+
+export interface TokenizeOptions {
+  /** Both standard input and output are terminals: the one fact that a pure parser can't find out. */
+  readonly attended?: boolean;
+  /** Whose flag table to read. By default `indusagi`'s. */
+  readonly command?: CommandName;
+}
+
+export interface ParsedInvocation {
+  readonly command: CommandName;
+  readonly subcommand?: SubcommandName;
+  /** By each flag's long name. */
+  readonly flags: Readonly<Record<string, FlagValue>>;
+  readonly positionals: readonly string[];
+  /** The positionals joined with spaces, if there are any. */
+  readonly prompt?: string;
+  readonly mode: Mode;
+}
+
+/** A malformed command line. Its message is exactly what is printed. */
+export interface InvocationError {
+  readonly message: string;
+}
+
+/** One spelling of a flag as it occurred, and the value glued to it, if any. */
+interface Occurrence {
+  readonly spelling: string;
+  readonly glued?: string;
+}
+
+/** Parses a command line in one walk from left to right. It is pure. */
+export function tokenizeInvocation(
+  argv: readonly string[],
+  { attended = false, command = "indusagi" }: TokenizeOptions = {},
+): Result<ParsedInvocation, InvocationError> {
+  const subcommand = command === "indusagi" && isSubcommand(argv[0]) ? argv[0] : undefined;
+  const own: SubcommandSpec | undefined = subcommand && SUBCOMMANDS[subcommand];
+  const walked = walk(argv.slice(subcommand ? 1 : 0), [...FLAG_TABLES[command], ...(own?.flags ?? [])]);
+  if (!walked.ok) return fail({ message: walked.error });
+  const { flags, positionals } = walked.value;
+  const prompt = positionals.length > 0 && !subcommand ? positionals.join(" ") : undefined;
+  const mode = deriveMode(flags, subcommand, prompt, attended);
+  const problem = subcommand && mode === "subcommand" && wordsProblem(subcommand, positionals);
+  return problem ? fail({ message: problem }) : ok({ command, subcommand, flags, positionals, prompt, mode });
+}
+
+function deriveMode(
+  flags: ParsedInvocation["flags"],
+  subcommand: SubcommandName | undefined,
+  prompt: string | undefined,
+  attended: boolean,
+): Mode {
+  if (flags.help && subcommand !== "auth") return "help";
+  if (flags.version) return "version";
+  if (subcommand) return "subcommand";
+  if (flags.acp) return "acp";
+  if (flags.json) return "wire";
+  if (flags.interactive) return "repl";
+  return prompt === undefined && attended ? "repl" : "print";
+}
+
+function walk(argv: readonly string[], table: readonly FlagSpec[]) {
+  const specs = bySpelling(table);
+  const flags: Record<string, FlagValue> = {};
+  for (const spec of table) {
+    const seed = spec.repeatable ? [] : spec.default;
+    if (seed !== undefined) flags[spec.name] = seed;
+  }
+  const positionals: string[] = [];
+  const tokens = argv.values();
+  for (const token of tokens) {
+    if (token === "--") return ok({ flags, positionals: [...positionals, ...tokens] });
+    if (token === "-" || !token.startsWith("-")) {
+      positionals.push(token);
+      continue;
+    }
+    for (const { spelling, glued } of occurrencesIn(token, specs)) {
+      const spec = specs.get(spelling);
+      if (!spec) return fail(`unrecognised flag "${spelling}".`);
+      const value = parseValue(spec, glued ?? (spec.kind === "boolean" ? undefined : tokens.next().value));
+      if (!value.ok) return fail(`flag "${spelling}" ${value.error}.`);
+      const earlier = flags[spec.name];
+      flags[spec.name] = Array.isArray(earlier) ? [...earlier, value.value] : value.value;
+    }
+  }
+  return ok({ flags, positionals });
+}
+
+function bySpelling(table: readonly FlagSpec[]): Map<string, FlagSpec> {
+  const specs = new Map<string, FlagSpec>();
+  for (const spec of table) {
+    for (const spelling of [`--${spec.name}`, ...(spec.aliases ?? [])]) {
+      if (specs.has(spelling)) throw new Error(`two flags are spelled ${spelling}`);
+      specs.set(spelling, spec);
+    }
+  }
+  return specs;
+}
+
+/** A long flag, or a cluster of short ones, which ends at the first that takes a value. */
+function occurrencesIn(token: string, specs: ReadonlyMap<string, FlagSpec>): Occurrence[] {
+  if (token.startsWith("--")) {
+    const equals = token.indexOf("=");
+    return [equals === -1 ? { spelling: token } : { spelling: token.slice(0, equals), glued: token.slice(equals + 1) }];
+  }
+  const found: Occurrence[] = [];
+  let read = 1;
+  for (const letter of token.slice(1)) {
+    const spelling = `-${letter}`;
+    read += letter.length;
+    const rest = token.slice(read);
+    if (specs.get(spelling)?.kind !== "boolean" || rest.startsWith("=")) {
+      return [...found, { spelling, glued: rest === "" ? undefined : rest.replace(/^=/, "") }];
+    }
+    found.push({ spelling });
+  }
+  return found;
+}
+
+function parseValue(spec: FlagSpec, raw: string | undefined): Result<boolean | string | number> {
+  if (spec.kind === "boolean") return raw === undefined ? ok(true) : fail(`takes no value but got "=${raw}"`);
+  if (raw === undefined) return fail("expects a value");
+  const expected = (what: string) => fail(`expects ${what} but got "${raw}"`);
+  if (spec.kind === "string") {
+    return !spec.choices || spec.choices.includes(raw) ? ok(raw) : expected(`one of ${spec.choices.join(", ")}`);
+  }
+  const number = Number(raw);
+  if (Number.isNaN(number)) return expected("a number");
+  if (spec.fractional) return number >= 0 ? ok(number) : expected("a number that is not negative");
+  return Number.isSafeInteger(number) && number > 0 ? ok(number) : expected("a whole number above zero");
+}
+
+/** A string flag's value, unless it is absent or empty. */
+export function textFlag<T extends string = string>({ flags }: ParsedInvocation, name: string): T | undefined {
+  return (typeof flags[name] === "string" && (flags[name] as T)) || undefined;
+}
+
+export function numberFlag({ flags }: ParsedInvocation, name: string): number | undefined {
+  return typeof flags[name] === "number" ? flags[name] : undefined;
+}

@@ -1,0 +1,64 @@
+import type { FlagSpec } from "./flags.js";
+
+export interface SubcommandSpec {
+  /** Each form that help lists, with what it does. */
+  readonly usage: readonly (readonly [string, string])[];
+  /** Its verbs, each with the most words that may follow. The verb `""` is the bare subcommand. */
+  readonly verbs?: Readonly<Record<string, number>>;
+  /** Accepted besides the run flags. */
+  readonly flags?: readonly FlagSpec[];
+}
+
+/** `indusagi` takes one of these when it is exactly the first argument. */
+export const SUBCOMMANDS = {
+  auth: {
+    usage: [["auth <verb> [provider]", "login, refresh, status or logout."]],
+    flags: [{ name: "api-key", kind: "boolean", description: "With login: store an API key, which is asked for." }],
+  },
+  team: {
+    usage: [
+      ["team run <plan.json>", "Run a team, and print its report as JSON."],
+      ["team resume [name]", "Go on with an unfinished team."],
+      ["team list", "List this project's teams."],
+    ],
+    verbs: { run: 1, resume: 1, list: 0 },
+  },
+  worker: {
+    usage: [["worker --queue <url>", "Take team tasks from a queue."]],
+    verbs: { "": 0 },
+    flags: [{ name: "concurrency", kind: "number", value: "n", default: 1, description: "Tasks to work on at once." }],
+  },
+  undo: {
+    usage: [["undo [--redo] [--yes]", "Revert the last turn's changes, after a preview."]],
+    verbs: { "": 0 },
+    flags: [
+      { name: "yes", aliases: ["-y"], kind: "boolean", description: "Go ahead without asking." },
+      { name: "redo", kind: "boolean", description: "Bring back what was last undone." },
+    ],
+  },
+  sessions: {
+    usage: [
+      ["sessions [list] [--all]", "List this folder's conversations."],
+      ["sessions export [id]", "Print a conversation as Markdown."],
+    ],
+    verbs: { "": 0, list: 0, export: 1 },
+    flags: [{ name: "all", kind: "boolean", description: "List the conversations of every folder." }],
+  },
+  models: { usage: [["models", "List the models, and which are usable now."]], verbs: { "": 0 } },
+  doctor: { usage: [["doctor", "Report the sandbox, credentials and settings in force."]], verbs: { "": 0 } },
+} satisfies Record<string, SubcommandSpec>;
+
+export type SubcommandName = keyof typeof SUBCOMMANDS;
+
+export function isSubcommand(word: string | undefined): word is SubcommandName {
+  return word !== undefined && Object.hasOwn(SUBCOMMANDS, word);
+}
+
+/** What is wrong with the words after a subcommand, if anything. `auth` judges its own. */
+export function wordsProblem(name: SubcommandName, words: readonly string[]): string | undefined {
+  const { verbs, usage }: SubcommandSpec = SUBCOMMANDS[name];
+  const [verb = "", ...rest] = words;
+  if (!verbs || (Object.hasOwn(verbs, verb) && rest.length <= (verbs[verb] ?? 0))) return undefined;
+  const forms = usage.map(([form]) => `indusagi ${form}`).join("\n       ");
+  return `Usage: ${forms}\nTo send these words as a prompt, put -- first: indusagi -- ${[name, ...words].join(" ")}`;
+}

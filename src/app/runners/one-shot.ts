@@ -1,0 +1,88 @@
+import { resolve } from "node:path";
+import { unlessAborted } from "../../domain/abort.js";
+import type { Agent, RunOptions } from "../../domain/agent/agent.js";
+import { note } from "../../domain/agent/history.js";
+import { jsonText, outputSchemaHook, schemaInstruction } from "../../domain/hooks/output-schema.js";
+import { fail, ok } from "../../domain/result.js";
+import type { InputSource } from "../../ports/io.js";
+import type { JsonObject, UserBlock } from "../../ports/message.js";
+import type { Result } from "../../ports/result.js";
+import type { SessionControls } from "../../ports/view.js";
+import { type BootContext, badUsage, fault } from "../boot/context.js";
+import { NO_CREDENTIAL } from "../boot/model-choice.js";
+import { readCheckedJson } from "../checked-json.js";
+import { TOKENS } from "../container/tokens.js";
+import { textFlag } from "../invocation/parse.js";
+import { openAgent } from "./open-agent.js";
+import { print } from "./print.js";
+import type { Drive } from "./runner.js";
+
+/** Runs one prompt. `indusagi` streams the text; `agent`, or an output schema, prints only the final answer. */
+export const driveOneShot: Drive = async (context) => {
+  const { invocation, container, signal } = context;
+  const schema = await outputSchema(context);
+  if (!schema.ok) return badUsage(schema.error);
+  const prompt = (await unlessAborted(readPrompt(context), signal)) ?? fail("stopped");
+  if (!prompt.ok) return fault(prompt.error);
+  const resumes = invocation.flags.continue || invocation.flags.resume;
+  if (prompt.value === "" && !resumes) return 0;
+
+  const runHooks = schema.value ? [outputSchemaHook(schema.value, container.get(TOKENS.Validator))] : [];
+  const opened = await openAgent(context, { runHooks });
+  if (!opened.ok) return opened.error;
+  const { agent, keyless } = opened.value;
+  if (prompt.value === "" && !agent.hasCallToResume) return 0;
+  if (keyless) return fault(NO_CREDENTIAL);
+
+  const blocks: UserBlock[] = [{ kind: "text", text: prompt.value }];
+  if (schema.value) blocks.push(note(schemaInstruction(schema.value)));
+  const options = await showRun(agent, context);
+  let streamed = false;
+  agent.subscribe(({ kind }) => {
+    streamed ||= kind === "text_delta";
+  });
+  const { error, answer } = await agent.submit(prompt.value === "" ? undefined : blocks, options);
+  if (error) return fault(error.message);
+  if (schema.value) return print(context, jsonText(answer));
+  return invocation.command === "agent" || !streamed ? print(context, answer) : 0;
+};
+
+/** Connects an agent to the mode's view, for a run outside a REPL. */
+export async function showRun(agent: Agent, { container, signal }: BootContext): Promise<RunOptions> {
+  const view = await container.get(TOKENS.View)();
+  const controls: Pick<SessionControls, "approve"> = { approve: (id, decision) => agent.approve(id, decision) };
+  view.attach?.(controls as SessionControls);
+  return { signal, approvals: view.ask !== undefined, onEvent: (event) => view.render(event) };
+}
+
+/** The words on the command line, with standard input in place of a `-`, or else after them. */
+async function readPrompt({ invocation, io, notices }: BootContext): Promise<Result<string>> {
+  const { positionals, prompt = "" } = invocation;
+  const hasDash = positionals.includes("-");
+  const optional = positionals.length > 0 && !hasDash;
+  const piped = await (io.readAll?.(optional, notices.post) ?? (optional ? ok("") : allLines(io.input)));
+  if (!piped.ok) return piped;
+  const input = piped.value.replace(/\r?\n$/, "");
+  const parts = hasDash ? [positionals.map((word) => (word === "-" ? input : word)).join(" ")] : [prompt, input];
+  return ok(parts.filter((part) => part.trim() !== "").join("\n\n"));
+}
+
+async function allLines(input: InputSource): Promise<Result<string>> {
+  const lines: string[] = [];
+  for (let line = await input.nextLine(); line !== undefined; line = await input.nextLine()) {
+    if (typeof line !== "string") return fail("a line of the input is too long");
+    lines.push(line);
+  }
+  return ok(lines.join("\n"));
+}
+
+async function outputSchema({ invocation, cwd, container }: BootContext): Promise<Result<JsonObject | undefined>> {
+  const file = textFlag(invocation, "output-schema");
+  if (file === undefined) return ok(undefined);
+  const validator = container.get(TOKENS.Validator);
+  const read = await readCheckedJson(resolve(cwd, file), { type: "object" }, validator);
+  if (!read.ok) return read;
+  const schema = read.value as JsonObject;
+  const tried = await validator.violations(schema, null);
+  return tried.ok ? ok(schema) : fail(`${file} is not a usable JSON Schema: ${tried.error}`);
+}

@@ -1,0 +1,76 @@
+import { storeApiKey } from "../../adapters/auth/credential-store.js";
+import { providerTable } from "../../adapters/models/providers.js";
+import type { Agent } from "../../domain/agent/agent.js";
+import { displayPath } from "../../domain/paths.js";
+import type { ConversationDesk } from "../../domain/session/desk.js";
+import { runRepl } from "../../domain/session/repl.js";
+import { Session, type SessionParts } from "../../domain/session/session.js";
+import { count } from "../../domain/text/amounts.js";
+import { printable } from "../../domain/text/printable.js";
+import type { InteractiveView } from "../../ports/view.js";
+import type { BootContext } from "../boot/context.js";
+import { isAttended } from "../boot/io.js";
+import { NO_CREDENTIAL } from "../boot/model-choice.js";
+import { TOKENS } from "../container/tokens.js";
+import { textFlag } from "../invocation/parse.js";
+import { openAgent } from "./open-agent.js";
+import type { Drive } from "./runner.js";
+
+const MAX_COMPLETED_FILES = 100_000;
+
+export const drive: Drive = async (context) => {
+  const { container, invocation, io, notices, signal } = context;
+  const view = await container.get(TOKENS.View)();
+  const opened = await openAgent(context);
+  if (!opened.ok) return opened.error;
+  const { agent, desk, keyless } = opened.value;
+  const session = new Session(sessionParts(context, agent, desk, view));
+  if (keyless && !session.attended) notices.post(NO_CREDENTIAL);
+
+  const onReady = () => notices.showWith((text) => session.say(text, "warning"));
+  const options = { firstLine: invocation.prompt, firstRun: keyless && session.attended, signal, onReady };
+  await runRepl(session, { ...options, onInterrupt: io.onInterrupt });
+  await view.close();
+  notices.showWith((text) => io.output.writeError(`${printable(text)}\n`));
+  if (agent.conversation.begun && isAttended(io)) notices.post(`To resume: ${resumeCommand(context, agent)}`);
+  return 0;
+};
+
+function sessionParts(context: BootContext, agent: Agent, desk: ConversationDesk, view: InteractiveView): SessionParts {
+  const { container, invocation, settings, cwd, fleet, signal } = context;
+  const { skills = [], boundary } = container.get(TOKENS.Workplace);
+  return {
+    agent,
+    desk,
+    view,
+    skills,
+    folder: cwd,
+    effort: textFlag(invocation, "effort"),
+    maxCost: settings.maxCost,
+    models: container.get(TOKENS.Models),
+    files: container.get(TOKENS.Files),
+    undo: container.get(TOKENS.Undo),
+    allowList: container.get(TOKENS.AllowList),
+    clock: container.get(TOKENS.Clock),
+    providers: providerTable(settings.providers).filter(({ fallback }) => fallback),
+    storeApiKey: (provider, key) => storeApiKey(container.get(TOKENS.Credentials), provider, key),
+    async listFiles() {
+      const query = { path: cwd, maxResults: MAX_COMPLETED_FILES, skip: boundary?.hidden ?? [] };
+      const found = await container.get(TOKENS.Searcher).search(query, signal);
+      return found.ok ? found.value.hits.map(({ path }) => displayPath(path, cwd)) : [];
+    },
+    describeServers: () =>
+      fleet
+        ?.status()
+        .map(
+          ({ id, state, tools, detail }) => `${id}: ${state}, ${count(tools, "tool")}${detail ? ` (${detail})` : ""}`,
+        ) ?? [],
+  };
+}
+
+function resumeCommand({ invocation, locator, cwd }: BootContext, { conversation }: Agent): string {
+  const { location = "", state } = conversation;
+  if (location.startsWith(locator.sessionsDir())) return `indusagi --resume ${state.id}`;
+  const quoted = `'${location.replaceAll("'", "'\\''")}'`;
+  return location === locator.agentSessionPath(cwd) ? "agent" : `${invocation.command} --session ${quoted}`;
+}

@@ -1,0 +1,31 @@
+import { authCommand } from "../../adapters/auth/auth-command.js";
+import { LineDialogue } from "../../adapters/stdio/line-dialogue.js";
+import { fail } from "../../domain/result.js";
+import type { AuthIo } from "../../ports/credentials.js";
+import type { BootContext } from "../boot/context.js";
+import { TOKENS } from "../container/tokens.js";
+import type { Drive } from "../runners/runner.js";
+
+export const drive: Drive = (context) => {
+  const { invocation, io } = context;
+  const dialogue = new LineDialogue(io.input, io.output);
+  const passed = ["api-key", "help"].filter((name) => invocation.flags[name]).map((name) => `--${name}`);
+  return authenticate([...invocation.positionals, ...passed], context, {
+    print: (line) => void io.output.write(`${line}\n`),
+    warn: (line) => io.output.writeError(`${line}\n`),
+    ask: (prompt, options) => dialogue.read(prompt, options?.secret && io.terminals?.input, context.signal),
+  });
+};
+
+export function authenticate(argv: readonly string[], { container, settings, locator }: BootContext, io: AuthIo) {
+  const { env } = container.get(TOKENS.Host);
+  const store = container.get(TOKENS.Credentials);
+  const fetch = container.get(TOKENS.Fetch);
+  async function signInToMcp(id: string) {
+    const server = settings.mcpServers?.find((candidate) => candidate.id === id);
+    if (!server) return fail(`No MCP server has the id "${id}". Add it to mcpServers in the settings, or pass --mcp.`);
+    const signIn = await import("../../adapters/mcp/sign-in.js");
+    return signIn.signInToMcp({ server, io, credentials: store, fetch: await fetch(), env });
+  }
+  return authCommand(argv, io, { store, providers: settings.providers, fetch, locator, env, signInToMcp });
+}

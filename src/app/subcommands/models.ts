@@ -1,0 +1,26 @@
+import { modelName } from "../../domain/agent/usage.js";
+import { columns } from "../../domain/text/columns.js";
+import { describeCard } from "../../domain/text/model-card.js";
+import { TOKENS } from "../container/tokens.js";
+import { print } from "../runners/print.js";
+import type { Drive } from "../runners/runner.js";
+
+const LEGEND = "Prices are US dollars per million tokens. provider/id names any model, listed or not.";
+
+export const drive: Drive = async (context) => {
+  const models = context.container.get(TOKENS.Models);
+  const rows = models.cards().map(async (card) => {
+    const state = (await models.isUsable(card.provider)) ? "usable" : "no credential";
+    const name = modelName(card);
+    return [
+      name,
+      name === context.modelId ? `${state}, default` : state,
+      describeCard(card),
+      card.aliases?.join(", ") ?? "",
+    ];
+  });
+  return print(
+    context,
+    `${columns([["MODEL", "STATE", "LIMIT AND PRICE", "ALIASES"], ...(await Promise.all(rows))])}\n\n${LEGEND}`,
+  );
+};

@@ -1,0 +1,98 @@
+import { resolve } from "node:path";
+import { displayPath } from "../../domain/paths.js";
+import { fail, ok } from "../../domain/result.js";
+import { resolvePlan, withRelativeTargets } from "../../domain/team/plan.js";
+import { PLAN_SCHEMA } from "../../domain/team/plan-schema.js";
+import { reportOf } from "../../domain/team/report.js";
+import { runPlan } from "../../domain/team/run-plan.js";
+import { teamsIn } from "../../domain/team/team-lead.js";
+import { formatCost, formatDuration } from "../../domain/text/amounts.js";
+import { oneLine } from "../../domain/text/clip.js";
+import { columns } from "../../domain/text/columns.js";
+import type { Result } from "../../ports/result.js";
+import type { TeamPlan } from "../../ports/team.js";
+import { type AgentDeps, type BootContext, badUsage, fault, type Stop } from "../boot/context.js";
+import { NO_CREDENTIAL } from "../boot/model-choice.js";
+import { readCheckedJson } from "../checked-json.js";
+import { TOKENS } from "../container/tokens.js";
+import { showRun } from "../runners/one-shot.js";
+import { maskStoredSecrets } from "../runners/open-agent.js";
+import { print } from "../runners/print.js";
+import type { Drive } from "../runners/runner.js";
+
+interface Job {
+  readonly plan: TeamPlan;
+  readonly goal: string;
+  readonly deps: AgentDeps;
+}
+
+export const drive: Drive = async (context) => {
+  const [verb, word] = context.invocation.positionals;
+  if (verb === "list") return list(context);
+  const job = await (verb === "run" ? fromFile(context, word) : unfinished(context, word));
+  if (!job.ok) return job.error;
+  const { plan, goal, deps } = job.value;
+  const needsLeadModel = plan.teammates.some(({ model, require_plan_approval }) => !model || require_plan_approval);
+  if (context.modelChoice === "keyless" && !deps.model && needsLeadModel) return fault(NO_CREDENTIAL);
+
+  await maskStoredSecrets(context);
+  const agent = context.makeAgent({ collection: "all", ...deps });
+  const report = await runPlan(agent, plan, { ...(await showRun(agent, context)), goal });
+  if (!report.ok) return fault(report.error);
+  await print(context, JSON.stringify(report.value, null, 2));
+  return report.value.status === "completed" ? 0 : 1;
+};
+
+async function fromFile(
+  { container, cwd, project, settings }: BootContext,
+  file: string | undefined,
+): Promise<Result<Job, Stop>> {
+  if (file === undefined) return fail(badUsage("Name the plan: indusagi team run <plan.json>"));
+  if (settings.tools?.collection === "read-only")
+    return fail(badUsage("Teams need the coding tools. Pass --tools all."));
+  const read = await readCheckedJson(resolve(cwd, file), PLAN_SCHEMA, container.get(TOKENS.Validator));
+  if (!read.ok) return fail(badUsage(read.error));
+  const plan = read.value as TeamPlan;
+  const checked = resolvePlan(withRelativeTargets(plan, cwd, project), displayPath(cwd, project));
+  return checked.ok ? ok({ plan, goal: `Carry out the plan in ${file}.`, deps: {} }) : fail(badUsage(checked.error));
+}
+
+/** A team goes on in its own folder, and with its own model unless a flag names another. */
+async function unfinished(context: BootContext, name: string | undefined): Promise<Result<Job, Stop>> {
+  const { container, project, modelChoice } = context;
+  const teams = await teamsOf(context);
+  const team = teams.find(({ charter, ending }) => (name === undefined ? !ending : charter.name === name));
+  if (!team || team.ending) {
+    const problem = team
+      ? `${name} has finished`
+      : `this project has no unfinished team${name ? ` named ${name}` : ""}`;
+    return fail(fault(`${problem}. See: indusagi team list`));
+  }
+  const { plan, goal, folder, model } = team.charter;
+  const models = container.get(TOKENS.Models);
+  const card = modelChoice === "named" ? undefined : models.find(model);
+  return ok({
+    plan,
+    goal,
+    deps: { folder: resolve(project, folder), ...(card?.ok && { model: models.open(card.value) }) },
+  });
+}
+
+async function list(context: BootContext): Promise<number> {
+  const now = context.container.get(TOKENS.Clock).now();
+  const rows = (await teamsOf(context)).map((team) => {
+    const { team_name, status, tasks_completed, total_tasks, total_cost } = reportOf(team);
+    const { createdAt, goal } = team.charter;
+    const progress = [
+      team.ending ? status : "unfinished",
+      `${tasks_completed}/${total_tasks} tasks`,
+      formatCost(total_cost),
+    ];
+    return [team_name, ...progress, `${formatDuration(now - createdAt)} ago`, oneLine(goal, 60)];
+  });
+  return print(context, columns(rows) || "No teams in this project.");
+}
+
+async function teamsOf({ container }: BootContext) {
+  return teamsIn(await container.get(TOKENS.TeamStore)());
+}

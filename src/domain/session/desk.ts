@@ -1,0 +1,57 @@
+import type { Clock, Randomness } from "../../ports/clock.js";
+import type { ConversationState, ConversationStore, OpenFailure } from "../../ports/conversation.js";
+import type { Result } from "../../ports/result.js";
+import { Conversation } from "../agent/conversation.js";
+import { fail, ok } from "../result.js";
+import { count, formatBytes, formatDuration } from "../text/amounts.js";
+
+export interface DeskParts {
+  readonly store: ConversationStore;
+  /** Takes the new conversation when another process holds `store`'s only file. */
+  readonly spare: ConversationStore;
+  readonly folder: string;
+  readonly clock: Clock;
+  readonly random: Randomness;
+  notify(text: string): void;
+}
+
+/** Hands out a folder's conversations, new or stored, and tells the user what it did. */
+export class ConversationDesk {
+  constructor(private readonly parts: DeskParts) {}
+
+  list(limit: number) {
+    return this.parts.store.list({ folder: this.parts.folder, limit });
+  }
+
+  /** `seed` makes it a fork. */
+  async start(seed?: ConversationState, store = this.parts.store): Promise<Result<Conversation>> {
+    const id = this.parts.random.id();
+    const created = await store.create(id);
+    if (!created.ok) return this.#afterFailure(created.error, store === this.parts.spare, seed);
+    const { log, archivedAs } = created.value;
+    if (archivedAs) this.parts.notify(`The previous conversation is kept in ${archivedAs}`);
+    return ok(Conversation.fresh(id, log, seed));
+  }
+
+  /** The given conversation, or else the folder's latest, or else a new one. */
+  async resume(id?: string): Promise<Result<Conversation>> {
+    const { store, folder, clock, notify } = this.parts;
+    const opened = await (id === undefined ? store.openLatest(folder) : store.open(id));
+    if (!opened.ok) {
+      return opened.error.kind === "missing" && id === undefined ? this.start() : this.#afterFailure(opened.error);
+    }
+    const { state, log, summary, warnings } = opened.value;
+    const size = `${count(state.messages.length, "message")}, ${formatBytes(summary.bytes)}`;
+    notify(
+      `Resumed "${state.title}" (${size}, last used ${formatDuration(Math.max(clock.now() - summary.updatedAt, 0))} ago).`,
+    );
+    for (const warning of warnings) notify(warning);
+    return ok(Conversation.resumed(state, log));
+  }
+
+  #afterFailure({ kind, message }: OpenFailure, isSpare = false, seed?: ConversationState) {
+    if (kind !== "held" || isSpare) return fail(message);
+    this.parts.notify(`${message}\nThis is a new conversation.`);
+    return this.start(seed, this.parts.spare);
+  }
+}

@@ -1,0 +1,106 @@
+import type { PermissionMode } from "../../ports/permission.js";
+import type { SessionControls } from "../../ports/view.js";
+import { onAbort, unlessAborted } from "../abort.js";
+import { note } from "../agent/history.js";
+import { commandHelp, findCommand } from "./commands/index.js";
+import { offerSignIn } from "./commands/models.js";
+import { offerPlan } from "./commands/rights.js";
+import type { Session } from "./session.js";
+
+const NEXT_MODE: Record<PermissionMode, PermissionMode> = {
+  full: "workspace",
+  workspace: "ask",
+  ask: "read-only",
+  "read-only": "workspace",
+};
+
+export interface ReplOptions {
+  readonly firstLine?: string;
+  /** No model was chosen, and no provider has a credential. */
+  readonly firstRun?: boolean;
+  /** Ends the session. */
+  readonly signal: AbortSignal;
+  /** Called once the view shows the conversation, so that what is said next isn't wiped away. */
+  onReady?(): void;
+  /** Registers for Ctrl-C. The handler returns whether it had something to stop. */
+  onInterrupt?(handler: () => boolean): void;
+}
+
+/** Read, submit, render: handles the view's lines one at a time, until the input ends or the user leaves. */
+export async function runRepl(session: Session, options: ReplOptions): Promise<void> {
+  const { firstLine, firstRun, signal, onReady, onInterrupt } = options;
+  const { agent, view } = session.parts;
+  let busy = false;
+  const whileBusy = async (work: () => Promise<unknown>) => {
+    busy = true;
+    session.beginLine();
+    const stopListening = onAbort(signal, () => session.stopLine());
+    await unlessAborted(work(), signal);
+    stopListening();
+    busy = false;
+  };
+  onInterrupt?.(() => {
+    session.stopLine();
+    return busy;
+  });
+  const unsubscribe = agent.subscribe((event) => view.render(event));
+  view.attach?.(controlsOf(session));
+
+  if (agent.conversation.begun) session.showConversation();
+  onReady?.();
+  if (firstRun) await whileBusy(() => offerSignIn(session));
+  if (firstLine) await whileBusy(() => handleLine(session, firstLine));
+  else if (agent.hasCallToResume) await whileBusy(() => session.submit(undefined));
+  while (!session.leaving && !signal.aborted) {
+    const line = await unlessAborted(view.prompt(), signal);
+    if (typeof line !== "string") break;
+    await whileBusy(() => handleLine(session, line));
+  }
+  unsubscribe();
+}
+
+async function handleLine(session: Session, line: string): Promise<void> {
+  const text = line.trim();
+  if (text === "") return;
+  if (text.startsWith("!")) return runShell(session, text.slice(1).trim());
+  // A line that begins with a path, such as `/etc/hosts is wrong`, is a prompt.
+  const [, name, args = ""] = /^\/([^\s/]+)(?:\s+([\s\S]*))?$/.exec(text) ?? /^(exit|quit)$/.exec(text) ?? [];
+  if (name === undefined) return offerPlan(session, await session.prompt(line));
+
+  const command = findCommand(name);
+  if (command) return command.run(session, args);
+  const skill = session.parts.skills.find((candidate) => candidate.name === name);
+  if (!skill) return session.say(`There is no command /${name}. /help lists them.`, "error");
+  const instructions = skill.instructions.replaceAll("$ARGUMENTS", () => args);
+  await session.submit([{ kind: "text", text }, note(`Follow this skill, from ${skill.path}:\n\n${instructions}`)]);
+}
+
+async function runShell(session: Session, command: string): Promise<void> {
+  if (command === "") return session.say("Put a command after the !, as in: !git status", "error");
+  const tell = ({ output }: { output: string }) => `The user ran this command:\n${command}\n\n${output}`;
+  const onEvent = () => {
+    const { runId } = session.agent.snapshot();
+    if (session.runIds.at(-1) !== runId) session.runIds.push(runId);
+  };
+  await session.agent.callTool(
+    "run_command",
+    { command },
+    { ...session.runOptions, title: `!${command}`, tell, onEvent },
+  );
+}
+
+function controlsOf(session: Session): SessionControls {
+  const { agent, skills, listFiles } = session.parts;
+  return {
+    status: () => session.status(),
+    commands: () => commandHelp(skills),
+    files: listFiles,
+    steer: (input, teammate) => agent.steer(input, teammate),
+    unsteer: () => agent.unsteer(),
+    abort: (teammate) => (teammate === undefined ? session.stopLine() : agent.abort(teammate)),
+    approve: (id, decision) => void agent.approve(id, decision),
+    cycleMode() {
+      agent.gate.mode = NEXT_MODE[agent.gate.mode];
+    },
+  };
+}

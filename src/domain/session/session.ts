@@ -1,0 +1,137 @@
+import type { Clock } from "../../ports/clock.js";
+import type { RunEvent } from "../../ports/events.js";
+import type { FileSystem } from "../../ports/files.js";
+import type { Effort, ModelDirectory } from "../../ports/model.js";
+import type { AllowList } from "../../ports/permission.js";
+import type { Result } from "../../ports/result.js";
+import type { Skill } from "../../ports/skills.js";
+import type { UndoHistory } from "../../ports/undo.js";
+import type { InteractiveView, Question, SessionStatus } from "../../ports/view.js";
+import type { Agent, Input, RunOptions, RunOutcome } from "../agent/agent.js";
+import { Conversation } from "../agent/conversation.js";
+import { contextTokens } from "../agent/tokens.js";
+import { modelName } from "../agent/usage.js";
+import { withAttachments } from "./attachments.js";
+import type { ConversationDesk } from "./desk.js";
+
+export interface SessionParts {
+  readonly agent: Agent;
+  readonly view: InteractiveView;
+  readonly desk: ConversationDesk;
+  readonly models: ModelDirectory;
+  readonly files: FileSystem;
+  readonly undo: UndoHistory;
+  readonly allowList: AllowList;
+  readonly clock: Clock;
+  readonly skills: readonly Skill[];
+  readonly folder: string;
+  readonly effort?: Effort;
+  readonly maxCost?: number;
+  /** The providers that take an API key, each with its default model if it has one. */
+  readonly providers: readonly { readonly id: string; readonly name: string; readonly defaultModel?: string }[];
+  storeApiKey(provider: string, key: string): Promise<Result<void>>;
+  listFiles(): Promise<readonly string[]>;
+  /** A line for each MCP server. */
+  describeServers(): readonly string[];
+}
+
+type NoticeLevel = Extract<RunEvent, { kind: "notice" }>["level"];
+
+/** An agent, its view, and what slash commands do with the two. */
+export class Session {
+  readonly agent: Agent;
+  /** Set to end the session after the current line. */
+  leaving = false;
+  /** The runs of this sitting that may have changed files, oldest first. */
+  readonly runIds: string[] = [];
+  #line = new AbortController();
+
+  constructor(readonly parts: SessionParts) {
+    this.agent = parts.agent;
+  }
+
+  /** Whether someone can answer questions. */
+  get attended(): boolean {
+    return this.parts.view.ask !== undefined;
+  }
+
+  get runOptions(): RunOptions {
+    return { signal: this.#line.signal, approvals: this.attended };
+  }
+
+  /** Everything done for one line of input stops together. */
+  beginLine(): void {
+    this.#line = new AbortController();
+  }
+
+  stopLine(): void {
+    this.#line.abort();
+  }
+
+  say(text: string, level: NoticeLevel = "info"): void {
+    this.parts.view.render({ kind: "notice", level, text });
+  }
+
+  async ask(question: Question): Promise<string | undefined> {
+    return this.parts.view.ask?.(question);
+  }
+
+  async confirm(title: string, body: string | undefined, yes: string): Promise<boolean> {
+    const choices = [
+      { value: "yes", label: yes },
+      { value: "no", label: "Cancel" },
+    ];
+    return (await this.ask({ style: "confirm", title, body, choices })) === "yes";
+  }
+
+  /** Sends the user's words to the model, with the files that they mention. */
+  async prompt(text: string): Promise<RunOutcome> {
+    const isFile = async (path: string) => {
+      const real = await this.agent.gate.realPathOf({ kind: "read", path });
+      return real.ok && (await this.parts.files.kindOf(real.value)) === "file";
+    };
+    return this.submit(await withAttachments(text, this.agent, isFile, this.runOptions));
+  }
+
+  async submit(input: Input | undefined): Promise<RunOutcome> {
+    const outcome = await this.agent.submit(input, this.runOptions);
+    this.runIds.push(outcome.runId);
+    return outcome;
+  }
+
+  /** Leaves this conversation for another. If that can't be opened, this one is taken up again. */
+  async switchConversation(open: () => Promise<Result<Conversation>>): Promise<boolean> {
+    const { begun, state } = this.agent.conversation;
+    // A store of one file has one writer, so the old conversation must close first.
+    await this.agent.switchTo(Conversation.fresh(state.id));
+    const wanted = await open();
+    if (!wanted.ok) this.say(wanted.error, "error");
+    const taken = wanted.ok ? wanted : await (begun ? this.parts.desk.resume(state.id) : this.parts.desk.start());
+    if (taken.ok) await this.agent.switchTo(taken.value);
+    else this.leaving = true;
+    if (wanted.ok) this.showConversation();
+    return wanted.ok;
+  }
+
+  showConversation(): void {
+    const { tasks } = this.agent.conversation.state;
+    this.parts.view.render({ kind: "conversation", snapshot: this.agent.snapshot(), tasks });
+  }
+
+  status(): SessionStatus {
+    const { folder, effort, maxCost } = this.parts;
+    const { gate, conversation, model } = this.agent;
+    return {
+      folder,
+      model: modelName(model.card),
+      effort,
+      mode: gate.mode,
+      planning: gate.planning,
+      contextTokens: conversation.state.messages.length > 0 ? contextTokens(conversation.state) : 0,
+      contextWindow: model.card.contextWindow,
+      spent: conversation.state.spent,
+      priced: model.card.price !== undefined,
+      maxCost,
+    };
+  }
+}
