@@ -1,6 +1,7 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { createFetch } from "../../src/adapters/http/fetch.js";
 import { createModelDirectory } from "../../src/adapters/models/directory.js";
+import { createAgent } from "../../src/app/index.js";
 import { promptTokens } from "../../src/domain/agent/usage.js";
 import { answered, ask, user } from "../adapters/models/harness.js";
 import { LLAMA_KEY, startLlamaServer } from "./llama-server.js";
@@ -34,6 +35,13 @@ function gatewayFor(protocol, { key = LLAMA_KEY, forceCall = false } = {}) {
   return directory.open(directory.find("llama/tiny").value);
 }
 
+function agentOn(model, options = {}) {
+  const tools = [{ ...PICK, effect: "read", run: ({ colour }) => ({ output: `Picked ${colour}.` }) }];
+  const agent = createAgent({ model, tools, env: {}, system: "Be brief.", maxTokens: 500, ...options });
+  onTestFinished(() => agent.close());
+  return agent;
+}
+
 describe.each(PROTOCOLS)("llama-server over %s", (protocol) => {
   test("streams text, and counts a cached prompt once", async () => {
     const request = { messages: [user(`${protocol} ${"x".repeat(1000)}`)], tools: [], maxTokens: 500 };
@@ -65,5 +73,31 @@ describe.each(PROTOCOLS)("llama-server over %s", (protocol) => {
     expect(await kindOf(gatewayFor(protocol), user("x".repeat(CONTEXT_TOKENS)))).toBe("overflow");
     expect(await kindOf(gatewayFor(protocol), user("Look", image))).toBe("media");
     expect(await kindOf(gatewayFor(protocol, { key: "wrong" }), user("Hi"))).toBe("fatal");
+  });
+
+  test("an agent that believes in a larger window recovers from a real overflow", async () => {
+    const agent = agentOn(gatewayFor(protocol));
+    expect(agent.model.card.contextWindow).toBeGreaterThan(10 * CONTEXT_TOKENS);
+    const kinds = [];
+    for (let turn = 0; turn < 8; turn++) {
+      const outcome = await agent.submit(`${turn} ${"x".repeat(1200)}`, {
+        onEvent: ({ kind }) => void kinds.push(kind),
+      });
+      expect(outcome.error).toBeUndefined();
+    }
+    expect(kinds).toContain("compaction");
+    expect(kinds).not.toContain("retry");
+  });
+
+  test.each(PROTOCOLS.filter((other) => other !== protocol))("an agent goes on over %s after a call", async (other) => {
+    const agent = agentOn(gatewayFor(protocol, { forceCall: true }), { maxTokens: 2000 });
+    const onEvent = ({ kind }) => {
+      if (kind === "tool_finished") agent.model = gatewayFor(other);
+    };
+    const { error, answer, messages } = await agent.submit("Pick one.", { onEvent });
+    expect(error).toBeUndefined();
+    expect(answer).not.toBe("");
+    expect(messages[2].blocks[0].output).toMatch(/^Picked (red|green)/);
+    expect(messages.at(-1).origin).toContain(other);
   });
 });

@@ -17,6 +17,8 @@ export interface FetchInit {
   readonly lookup?: LookupFunction;
   /** False asks for an uncompressed body. */
   readonly compress?: boolean;
+  /** Set if sending it twice does no harm. It is then sent again if the server had closed its kept connection. */
+  readonly repeatable?: boolean;
 }
 
 export interface FetchResponse {
@@ -63,12 +65,14 @@ export function createFetch(env: Environment): Fetch {
     const proxy = proxyFor(url, env);
     const agent = await agentFor(url, proxy, init.lookup);
     const { method, headers, body, signal, compress } = init;
+    const isReused = Object.keys(agent.freeSockets).length > 0;
     try {
       return await minipassFetch(url.href, { method, headers, body, signal, compress, agent, redirect: "manual" });
     } catch (thrown) {
       if (signal?.aborted) throw thrown;
-      const route = proxy ? `${url.host} through the proxy ${proxy.host}` : url.host;
       const { code } = thrown as NodeJS.ErrnoException;
+      if (init.repeatable && isReused && (code === "ECONNRESET" || code === "EPIPE")) return send(url, init);
+      const route = proxy ? `${url.host} through the proxy ${proxy.host}` : url.host;
       // The library's own message holds the whole URL, whose query may be a secret. Its reason is empty when every
       // address of a host refused.
       const reason = messageOf(thrown).replace(/^request to \S+ failed, reason: /, "") || code;

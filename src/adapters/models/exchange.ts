@@ -74,12 +74,14 @@ export class Exchange {
       const unsigned = { ...ownHeaders, "user-agent": "indusagi-agent", ...route.headers };
       const headers = (await access.sign?.(new URL(url), unsigned, body)) ?? unsigned;
       signal.throwIfAborted();
-      // A compressing proxy would hold deltas back.
       const response = await fetch(url, {
         method: "POST",
         headers,
         body,
+        // A compressing proxy would hold deltas back.
         compress: false,
+        // llama.cpp offers to keep a connection, and then closes it after each stream.
+        repeatable: true,
         signal: this.connection.signal,
       });
       const { ok, status } = response;

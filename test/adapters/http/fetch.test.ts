@@ -73,6 +73,20 @@ test("uses one connection for many requests", async () => {
   expect(target.connections).toBe(1);
 });
 
+test("only a repeatable request is sent again when its kept connection turns out closed", async () => {
+  const used = new WeakSet();
+  const target = await serve(({ socket }, response) => {
+    if (used.has(socket)) socket.destroy();
+    else response.end("hello");
+    used.add(socket);
+  });
+  const fetch = createFetch({});
+  const post = async (repeatable) => (await fetch(target.url, { method: "POST", body: "x", repeatable })).text();
+  expect([await post(true), await post(true)]).toEqual(["hello", "hello"]);
+  await expect(post(false)).rejects.toMatchObject({ code: "ECONNRESET" });
+  expect(target.requests).toHaveLength(4);
+});
+
 test("an abort ends a body that never would", async () => {
   const target = await serve((_incoming, response) => response.write("half"));
   const controller = new AbortController();

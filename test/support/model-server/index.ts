@@ -9,8 +9,6 @@ import { openaiResponses } from "./openai-responses.js";
 import { checkConversation, checkWellFormed, demand, halves, Refused, sse } from "./rules.js";
 import type { Reply, Script, SeenRequest } from "./types.js";
 
-export type { Reply, Script, SeenRequest };
-
 const PROTOCOLS = [anthropic, openaiChat, openaiResponses, gemini];
 
 export async function startModelServer(script: Script) {
