@@ -10,7 +10,7 @@ const MAX_PAGES = 200;
 const MAX_DESCRIPTION_LENGTH = 4096;
 
 /** A tool under the name that its server knows. */
-export interface ServerTool {
+interface ServerTool {
   readonly name: string;
   readonly description: string;
   readonly inputSchema: JsonObject;

@@ -84,7 +84,7 @@ export async function hostedEverything(transport, port = undefined) {
   return { port, kill, url: `http://127.0.0.1:${port}/${transport === "sse" ? "sse" : "mcp"}` };
 }
 
-export async function freePort() {
+async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address();
