@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -13,6 +13,7 @@ export function inTmux(command, { cwd, env, columns = 100, rows = 30 }) {
   const options = { env: { PATH: process.env.PATH, LANG: "C.UTF-8", ...env }, encoding: "utf8" };
   const tmux = (...args) => execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...args], options);
   tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, "-c", cwd, ...command);
+  const pid = tmux("display-message", "-p", "#{pane_pid}").trim();
   const screen = (...flags) => tmux("capture-pane", "-p", ...flags);
   return {
     screen,
@@ -35,9 +36,16 @@ export function inTmux(command, { cwd, env, columns = 100, rows = 30 }) {
         if (Date.now() > deadline) throw new Error(`The screen never showed ${missing}:\n${text}`);
       }
     },
-    close() {
+    /** Hangs up, and waits for the command to finish with its files. */
+    async close() {
       tmux("kill-server");
       rmSync(socket, { force: true });
+      for (const deadline = Date.now() + PATIENCE_MS; isRunning(pid) && Date.now() < deadline; ) await sleep(40);
     },
   };
+}
+
+/** A zombie counts as ended: in a container, nothing may ever reap it. */
+function isRunning(pid) {
+  return /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout ?? "");
 }

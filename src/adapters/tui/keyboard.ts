@@ -11,8 +11,8 @@ export interface KeyEffects {
   editOutside(): void;
   redraw(): void;
   suspend(): void;
-  /** Ends the process as Ctrl+C would at a shell, for a session that doesn't stop when asked. */
-  interrupt(): void;
+  /** Ends the process, for a session that doesn't stop when asked. */
+  terminate(): void;
 }
 
 const QUIT_HINT = "Press ctrl+c again to quit.";
@@ -92,8 +92,8 @@ export class Keyboard {
       else dialog.settle(undefined);
     } else if (key === "enter") this.#answer(dialog);
     else if (dialog.hasField) dialog.press(key);
-    // Someone who is typing may have meant Tab for a completion, so it only ever reaches the last button, which refuses.
-    else if (tab && !composer.isEmpty) dialog.selected = dialog.choices.length - 1;
+    // Someone who is typing may have meant Tab for a completion, so it never reaches a button that agrees.
+    else if (tab && !composer.isEmpty) dialog.selected = dialog.refusal;
     else if (step) dialog.moveButton(step);
     else {
       dialog.selected = undefined;
@@ -107,7 +107,7 @@ export class Keyboard {
     if (answer !== undefined) dialog.settle(answer);
     else if (dialog instanceof ApprovalDialog && !state.composer.isEmpty) {
       this.#link.decide(dialog.id, { allow: false, reason: fullText(this.#take()) });
-    } else if (!dialog.hasField) state.hint = "Press tab to choose, then enter.";
+    } else if (!dialog.hasField) state.hint = "Choose with tab and the arrows, then press enter.";
   }
 
   #pressInView(key: string): boolean {
@@ -161,8 +161,11 @@ export class Keyboard {
     else if (!warned) {
       if (!this.#link.idle) this.#link.stop();
       if (composer.isEmpty) state.hint = QUIT_HINT;
-    } else if (this.#link.idle) this.#link.end();
-    else this.#effects.interrupt();
+    } else if (this.#link.ended) this.#effects.terminate();
+    else {
+      this.#link.end();
+      state.hint = QUIT_HINT;
+    }
   }
 
   async #searchHistory(): Promise<void> {

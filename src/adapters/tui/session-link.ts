@@ -24,6 +24,10 @@ export class SessionLink {
     return this.#waiter !== undefined;
   }
 
+  get ended(): boolean {
+    return this.#ended;
+  }
+
   prompt(): Promise<string | EndOfInput> {
     const state = this.#state;
     // Steering that came too late for the run starts the next one.
@@ -114,5 +118,5 @@ export class SessionLink {
 
 /** A line that the session itself acts on, and the model doesn't read. */
 export function isCommand(line: Line): boolean {
-  return /^(!|\/[\w:-]+(\s|$))/.test(fullText(line));
+  return /^\s*(!|\/[^\s/]+(\s|$))/.test(fullText(line));
 }

@@ -68,7 +68,7 @@ class TuiView implements InteractiveView {
       editOutside: () => void this.#editOutside(),
       redraw: () => this.#terminal.forgetScreen(),
       suspend: () => this.#suspend(),
-      interrupt: () => process.kill(process.pid, "SIGINT"),
+      terminate: () => process.kill(process.pid, "SIGTERM"),
     });
     this.#terminal = new Terminal(stdin, stdout, themeFrom(env), {
       input: (input) => this.#take(input),

@@ -140,7 +140,7 @@ describe("a question", () => {
       style: "confirm",
       choices,
     });
-    expect(await tui.type("y", enter, ctrl("u"), enter)).toContain("delete  made-by-command.txt");
+    expect(await tui.type("y", enter, tab, tab, enter, ctrl("u"), enter)).toContain("delete  made-by-command.txt");
     await tui.type(tab, enter);
     expect(await answer).toBe("yes");
   });

@@ -52,7 +52,7 @@ const COLUMNS: readonly Column[] = [
     rank: 2,
     widest: 8,
     align: "right",
-    cell: ({ log }) => [span(log.cost ? formatCost(log.cost) : "")],
+    cell: ({ log }) => [span(log.cost === undefined ? "" : formatCost(log.cost))],
   },
 ];
 

@@ -64,8 +64,9 @@ function outcome({ state, detail, text, name, startedAt }: CallEntry, now: numbe
 function bodyRows(call: CallEntry, { width, expanded }: Look): Row[] {
   if (call.detail?.kind === "diff") {
     const { hunks } = call.detail;
-    const hidden = expanded ? 0 : hunks.reduce((sum, { lines }) => sum + lines.length, -EXCERPT.diff);
-    return hidden > 0 ? [...diffRows(hunks, width, EXCERPT.diff), moreRow(hidden)] : diffRows(hunks, width);
+    const most = expanded ? Infinity : EXCERPT.diff;
+    const hidden = hunks.reduce((sum, { lines }) => sum + lines.length, -most);
+    return [...diffRows(hunks, width, most), ...(hidden > 0 ? [moreRow(hidden)] : [])];
   }
   const output = call.text.replace(EXIT_LINE, "").trimEnd();
   const lines = output ? linesOf(output) : [];
@@ -86,6 +87,7 @@ function bodyRows(call: CallEntry, { width, expanded }: Look): Row[] {
 function excerpt({ state, byUser, name }: CallEntry, lines: readonly string[]): readonly string[] {
   if (state === "running") return lines.slice(-EXCERPT.running);
   if (byUser) return lines.slice(-EXCERPT.byUser);
-  if (state === "failed") return failingLines(lines, EXCERPT.failed);
+  if (state === "failed")
+    return name === "run_command" ? failingLines(lines, EXCERPT.failed) : lines.slice(0, EXCERPT.failed);
   return state !== "ok" || name === "run_command" ? closingLines(lines, EXCERPT.closing) : [];
 }

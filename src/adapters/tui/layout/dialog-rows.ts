@@ -53,6 +53,7 @@ export function dialogHints(dialog: Dialog): Row {
   const leave = ["esc", dialog instanceof ApprovalDialog ? "stop" : "cancel"] as const;
   if (dialog.question.style === "pick") return keyHints(["↑↓", "move"], ["enter", "choose"], leave);
   if (dialog.hasField) return keyHints(["enter", "accept"], leave);
+  if (dialog.selected === -1) return keyHints(["←→", "choose"], leave);
   return dialog.selected === undefined
     ? keyHints(["tab", "choose"], leave)
     : keyHints(["enter", "confirm"], ["←→", "move"], leave);

@@ -26,7 +26,7 @@ export function teamRows(scene: TeamScene, room: TeamRoom): Row[] {
     const agents = agentTableRows(scene, width, Math.max(3, Math.floor(height * 0.4)));
     const graphHeight = Math.min(Math.floor(height * 0.3), height - agents.length - 3);
     if (graphHeight > 0) overview.push(...indent(taskGraphRows(board, request?.asker, width - 3, graphHeight)), []);
-    overview.push(...agents);
+    overview.push(...agents, ...(height > 24 ? [[]] : []));
   }
   const left = height - overview.length - 1;
   return fill(left < 2 ? overview : [...overview, ...detailRows(scene, room, left)], height);

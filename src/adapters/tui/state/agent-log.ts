@@ -20,7 +20,8 @@ export class AgentLog {
   readonly viewport = new Viewport();
   changes = new Changes();
   tasks: readonly TaskItem[] = [];
-  cost = 0;
+  /** Undefined until a request has a price. */
+  cost: number | undefined;
   contextShare = 0;
   /** When its last event came. */
   heardAt = 0;
@@ -72,7 +73,7 @@ export class AgentLog {
         break;
       }
       case "usage":
-        this.cost += event.cost ?? 0;
+        if (event.cost !== undefined) this.cost = (this.cost ?? 0) + event.cost;
         this.contextShare = event.contextTokens / (event.contextWindow || 1);
         transcript.seal();
         break;

@@ -31,6 +31,9 @@ export class Dialog {
   /** How far the body is scrolled, and how far it can be. The layout sets the limit and the page. */
   scroll = { offset: 0, limit: 0, page: 1 };
 
+  /** The button that is safe to press by accident. -1 is on the row of buttons, but on none of them. */
+  readonly refusal: number = -1;
+
   constructor(question: Question, settle: (answer: string | undefined) => void) {
     this.question = question;
     this.settle = settle;
@@ -65,7 +68,8 @@ export class Dialog {
   /** Moves among the buttons, round and round. From none, forward is the first and back is the last. */
   moveButton(step: number): void {
     const { length } = this.choices;
-    this.selected = ((this.selected ?? (step > 0 ? -1 : 0)) + step + length) % length;
+    const from = this.selected ?? -1;
+    this.selected = ((step > 0 ? from : Math.max(0, from)) + step + length) % length;
   }
 
   #change(field: Draft): void {
@@ -87,6 +91,7 @@ export class ApprovalDialog extends Dialog {
   readonly id: string;
   readonly request: ApprovalRequest;
   readonly since: number;
+  override readonly refusal = VERDICTS.length - 1;
 
   constructor(id: string, request: ApprovalRequest, since: number, settle: (verdict: string | undefined) => void) {
     super({ title: "Needs you", style: "confirm", choices: VERDICTS }, settle);

@@ -59,7 +59,7 @@ export class TeamBoard {
   }
 
   get cost(): number {
-    return this.ended?.report.total_cost ?? this.teammates.reduce((sum, { log }) => sum + log.cost, 0);
+    return this.ended?.report.total_cost ?? this.teammates.reduce((sum, { log }) => sum + (log.cost ?? 0), 0);
   }
 
   /** 0 is the lead. Counts round past the last teammate. */
@@ -130,7 +130,11 @@ export class TeamBoard {
     const owner = task === undefined ? undefined : this.#named(this.tasks[task]?.teammate);
     const verdict = passed ? span("passed", "good") : span("failed", "bad");
 
-    this.#tell(owner?.name, [span(task === undefined ? "check " : `check of ${task + 1} `), verdict], command);
+    this.#tell(
+      owner?.name,
+      [span(task === undefined ? "check " : `check of ${task + 1} `), verdict],
+      passed ? "" : command,
+    );
     if (!owner) return;
     const call = { id: "check", name: "run_command" };
     owner.check = passed ? "passed" : "failed";

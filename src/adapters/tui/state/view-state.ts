@@ -115,7 +115,7 @@ export class ViewState {
     if (echoed === undefined || (echoed.startsWith("/") && !echoed.includes(prompt))) this.#echo(prompt);
     this.#echoed = undefined;
     this.busySince ??= now;
-    Object.assign(this.lead, { changes: new Changes(), cost: 0 });
+    Object.assign(this.lead, { changes: new Changes(), cost: undefined });
     if (this.lead.tasks.every(({ status }) => status === "completed")) this.lead.tasks = [];
     if (this.team?.ended) this.team = undefined;
   }

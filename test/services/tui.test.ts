@@ -1,0 +1,118 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { binOf } from "../support/cli.js";
+import { scratchFolder, scratchRepository } from "../support/scratch.js";
+import { inTmux } from "../support/terminal-tmux.mjs";
+
+const run = (command) => ({ calls: [{ name: "run_command", input: { command } }] });
+const MODES = "#{alternate_on} #{mouse_any_flag} #{cursor_flag} #{wrap_flag}";
+
+/** The built command, started from an interactive shell so that what it leaves behind can be seen. */
+async function launch({ replies, flags = "", command = "indusagi", env = {} }) {
+  const home = scratchFolder({ "script.json": JSON.stringify(replies ?? []) });
+  const cwd = scratchRepository({ "build/out.txt": "built\n" });
+  const terminal = inTmux(["bash", "--norc", "--noprofile"], { cwd, env: { HOME: home, HISTFILE: "", ...env } });
+  onTestFinished(() => terminal.close());
+  const send = (line) => {
+    terminal.type(line);
+    terminal.press("Enter");
+  };
+  const model = replies ? "--model scripted/$HOME/script.json" : "";
+  send(`sh -c 'echo $$ > ~/pid; exec "$@"' sh '${process.execPath}' '${binOf(command)}' ${model} ${flags}`);
+  await terminal.sees("context");
+  const pid = Number(readFileSync(join(home, "pid"), "utf8"));
+  /** Waits for the shell to have the terminal back in its usual state, and gives the command's exit code. */
+  const exited = async () => {
+    await terminal.sees(/(bash-[\d.]+[$#][\s\S]*){2}/);
+    send(`echo "code=$? $(stty -a | grep -o -- '-\\?icanon')"`);
+    const [, code] = /code=(\d+) icanon/.exec(await terminal.sees(/code=\d+ icanon/));
+    expect(terminal.show(MODES)).toBe("0 0 1 1");
+    return Number(code);
+  };
+  return { ...terminal, send, exited, pid, cwd, home };
+}
+
+test.each(["indusagi", "agent"])("%s answers, reflows, and leaves the terminal as it found it", async (command) => {
+  const tui = await launch({ command, replies: [{ text: `**Hello** ${"漢字 ".repeat(12)}end.` }] });
+  tui.paste("line\n".repeat(200));
+  tui.send(" hi");
+  await tui.sees("[paste 1: 200 lines, 1000 B] hi", /Hello .* end\./);
+  tui.resize(40, 20);
+  await tui.sees(/Hello .*\n.* end\./, /^─{40}$/m, "Ask a question");
+  tui.resize(100, 30);
+  tui.press("C-d");
+  await tui.sees("To resume: ");
+  expect(await tui.exited()).toBe(0);
+});
+
+test("typing stop at an approval denies the command", async () => {
+  const tui = await launch({ flags: "--permissions ask", replies: [run("rm -rf build"), { text: "Left alone." }] });
+  tui.send("clean up");
+  await tui.sees("Needs you", "Allow once");
+  tui.send("stop");
+  await tui.sees(/⊘ run +rm -rf build +denied/, "Left alone.");
+  expect(existsSync(join(tui.cwd, "build/out.txt"))).toBe(true);
+});
+
+test("/undo previews what a command deleted, and restores it", async () => {
+  const tui = await launch({ flags: "--permissions full", replies: [run("rm -rf build"), { text: "Gone." }] });
+  tui.send("clean up");
+  await tui.sees("Gone.", "Ask a question");
+  tui.send("/undo");
+  await tui.sees("build/out.txt", "Cancel");
+  expect(existsSync(join(tui.cwd, "build/out.txt"))).toBe(false);
+  tui.press("Tab", "Enter");
+  await tui.sees("1 file changed");
+  expect(readFileSync(join(tui.cwd, "build/out.txt"), "utf8")).toBe("built\n");
+});
+
+test("esc stops a command, and gives the queued text back", async () => {
+  const tui = await launch({ flags: "--permissions full", replies: [run("echo started; sleep 600")] });
+  tui.send("wait");
+  await tui.sees("│ started");
+  tui.send("then this");
+  await tui.sees("queued  then this");
+  tui.press("Escape");
+  await tui.sees(/■ run .* stopped/, "› then this");
+});
+
+test("a first run without a key offers a way in, and keeps the key off the screen", async () => {
+  const tui = await launch({});
+  await tui.sees("Anthropic", "A local model");
+  tui.press("Enter");
+  await tui.sees("API key ─");
+  tui.send("dummy-key-0123456789");
+  expect(await tui.sees("Ask a question")).not.toContain("dummy-key");
+  expect(readFileSync(join(tui.home, ".indusagi/auth.json"), "utf8")).toContain("dummy-key-0123456789");
+});
+
+test("ctrl+z and $EDITOR each hand the terminal over, and take it back", async () => {
+  const tui = await launch({ replies: [], env: { EDITOR: "echo editing; head -n 1 >>" } });
+  tui.type("draft");
+  tui.press("C-z");
+  await tui.sees("Stopped");
+  expect(tui.show(MODES)).toBe("0 0 1 1");
+  tui.send("fg");
+  await tui.sees("› draft");
+  tui.press("C-g");
+  await tui.sees("editing");
+  tui.send(" and more");
+  await tui.sees("› draft and more");
+});
+
+test("SIGTERM restores the terminal", async () => {
+  const tui = await launch({ replies: [] });
+  process.kill(tui.pid, "SIGTERM");
+  expect(await tui.exited()).toBe(143);
+});
+
+test("a crash restores the terminal, and the error can be read", async () => {
+  const files = {
+    "crash.cjs": 'process.on("SIGUSR2", () => setTimeout(() => { throw new Error("thrown from a timer"); }));',
+  };
+  const tui = await launch({ replies: [], env: { NODE_OPTIONS: `--require ${scratchFolder(files)}/crash.cjs` } });
+  process.kill(tui.pid, "SIGUSR2");
+  await tui.sees("thrown from a timer");
+  expect(await tui.exited()).toBe(1);
+});
