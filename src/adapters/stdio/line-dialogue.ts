@@ -16,7 +16,7 @@ export class LineDialogue {
     private readonly output: OutputSink,
   ) {}
 
-  async nextLine(signal = NEVER): ReturnType<InputSource["nextLine"]> {
+  async nextLine(signal: AbortSignal = NEVER): ReturnType<InputSource["nextLine"]> {
     this.#reading ??= this.input.nextLine();
     const line = await unlessAborted(this.#reading, signal);
     if (!signal.aborted) this.#reading = undefined;
@@ -48,7 +48,7 @@ export class LineDialogue {
   }
 
   /** Empty at the end of input. */
-  async read(prompt: string, secret = false, signal = NEVER): Promise<string> {
+  async read(prompt: string, secret = false, signal: AbortSignal = NEVER): Promise<string> {
     this.output.writeError(printable(prompt));
     const hidden = secret && !this.#reading ? this.input.nextSecret?.() : undefined;
     const line = await (hidden ?? this.nextLine(signal));
