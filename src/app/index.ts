@@ -2,11 +2,12 @@
  * The agent as a library, and the two commands as functions.
  * @module
  */
-export { BRAND, envName, Locator } from "../adapters/filesystem/locator.js";
+export { journalStore } from "../adapters/conversations/journal-store.js";
+export { BRAND, envName, Locator, type Locator as ShellLocator } from "../adapters/filesystem/locator.js";
 export { DEFAULT_SETTINGS, loadSettings } from "../adapters/settings/load-settings.js";
 export { applyUpgrades, UPGRADES, type Upgrade } from "../adapters/settings/upgrades.js";
 export { END_OF_INPUT, TextView } from "../adapters/stdio/text-view.js";
-export type { Closable } from "./boot/closables.js";
+export { type Closable, closeAll } from "./boot/closables.js";
 export type { AgentDeps, BootContext, Stage } from "./boot/context.js";
 export type { BootIo } from "./boot/io.js";
 export { FALLBACK_MODEL_ID, resolveModelId } from "./boot/model-choice.js";
@@ -24,7 +25,9 @@ export {
 export { renderUsage } from "./invocation/usage.js";
 export { type CreateAgentOptions, createAgent, type RunTeamOptions, runTeam } from "./library/create-agent.js";
 export { type ContainerOptions, closeContainer, createEmbeddedContainer } from "./library/embedded-container.js";
+export { openConversation } from "./library/open-conversation.js";
 export { runAuthCommand } from "./library/run-auth-command.js";
+export type { MakeAgent, ToolCollectionName, ToolSettings } from "./library/type-names.js";
 export { run } from "./run.js";
 export {
   type NoRunnerError,

@@ -11,7 +11,15 @@ import type { TeamPlan, TeamReport } from "../../ports/team.js";
 import type { Tool } from "../../ports/tool.js";
 import { FALLBACK_MODEL_ID } from "../boot/model-choice.js";
 import { TOKENS } from "../container/tokens.js";
-import { type ContainerOptions, closeContainer, createEmbeddedContainer, hasFolder } from "./embedded-container.js";
+import { checkAgentOptions, defined } from "./check-options.js";
+import {
+  type ContainerOptions,
+  closeContainer,
+  createEmbeddedContainer,
+  hasFolder,
+  knownPorts,
+} from "./embedded-container.js";
+import { EMBEDDED_SERVERS } from "./embedded-servers.js";
 
 export interface CreateAgentOptions
   extends ContainerOptions,
@@ -23,11 +31,9 @@ export interface CreateAgentOptions
   readonly tools?: readonly Tool[];
   /** Replaces the built-in instructions. */
   readonly system?: string;
-  /** US dollars, for this agent and its teams. */
+  /** US dollars, for all the runs and teams of this agent. */
   readonly maxCost?: number;
-  /** Replaces some of this agent's ports. */
-  readonly ports?: Partial<AgentPorts>;
-  /** Shared ports, in place of `folder`, `env` and `settings`. Closing the agent leaves the container open. */
+  /** Shared ports, in place of the container options but `ports`. Closing the agent leaves the container open. */
   readonly container?: Container;
 }
 
@@ -36,25 +42,36 @@ export interface CreateAgentOptions
  * Throws if the options are wrong; whatever goes wrong later is reported in a run's outcome.
  */
 export function createAgent(options: CreateAgentOptions = {}): Agent {
-  const { container: shared, model, tools = [], toolBoxes = [], system, maxCost, ports, ...rest } = options;
-  const { folder: _folder, env: _env, settings: _settings, queue: _queue, onNotice: _onNotice, ...own } = rest;
-  const container = shared ?? createEmbeddedContainer(options);
+  checkAgentOptions(options);
+  const { folder, env, settings: given, queue, onNotice, ports, container: shared, ...own } = options;
+  const { model, tools = [], toolBoxes = [], runHooks = [], system, maxCost, ...rest } = own;
+  const place = { folder, env, settings: given, queue, onNotice };
+  const [misplaced] = shared ? Object.keys(defined(place)) : [];
+  if (misplaced) throw new TypeError(`\`${misplaced}\` can't go beside \`container\`; give it to the container`);
+
+  const container = shared ?? createEmbeddedContainer({ ...place, ports });
   const settings = container.get(TOKENS.Settings);
   const workplace = container.get(TOKENS.Workplace);
-  const collection = own.collection ?? settings.tools?.collection;
-  if (collection && collection !== "none" && !hasFolder(container) && !ports?.files) {
+  const collection = rest.collection ?? settings.tools?.collection ?? "none";
+  if (collection !== "none" && !hasFolder(container)) {
     throw new TypeError("the built-in tools need a folder to work in; pass one as `folder`");
   }
+  const replaced = knownPorts(ports);
+  if (shared && collection === "all" && !replaced.teamLeader && Object.keys(replaced).length > 0) {
+    throw new TypeError("teammates use the container's ports and not `ports`; give those to the container");
+  }
+  const servers = settings.mcpServers?.length ? [container.get(EMBEDDED_SERVERS)] : [];
+
   // Undo is for a person at a terminal, and would cost every turn of a server two snapshots.
-  const allPorts = { ...container.get(TOKENS.AgentPorts), checkpoints: undefined, ...ports };
+  const allPorts: AgentPorts = { ...container.get(TOKENS.AgentPorts), checkpoints: undefined, ...replaced };
   return assembleAgent(allPorts, {
     ...workplace,
-    ...own,
+    ...defined(rest),
     collection,
-    mode: own.mode ?? workplace.mode,
     model: typeof model === "object" ? model : openModel(container, model ?? settings.defaultModel),
-    toolBoxes: [toolBoxOf(tools), ...toolBoxes],
-    system: { ...workplace.system, override: system },
+    toolBoxes: [toolBoxOf(tools), ...toolBoxes, ...servers],
+    runHooks: [...servers, ...runHooks],
+    system: { ...workplace.system, ...defined({ override: system }) },
     budget: new CostCap(maxCost ?? settings.maxCost),
     onClose: shared ? undefined : () => closeContainer(container),
   });
@@ -67,17 +84,23 @@ function openModel(container: Container, id = FALLBACK_MODEL_ID): ModelGateway {
   return models.open(card.value);
 }
 
+/** Teammates have the coding tools and the built-in instructions, so nothing here changes those. */
 export interface RunTeamOptions
-  extends Omit<CreateAgentOptions, "collection" | "tools" | "toolBoxes">,
+  extends ContainerOptions,
+    Limits,
+    Pick<CreateAgentOptions, "model" | "mode" | "approver" | "maxCost" | "container">,
     Omit<RunOptions, "approvals"> {
   /** What the team is for. Every teammate is told. */
   readonly goal?: string;
 }
 
-/** Runs a plan in `folder`, or carries on with the unfinished team that has the same plan. Fails if it can't start. */
+/**
+ * Runs a plan in `folder`, or carries on with the unfinished team that has the same plan. The result is a failure
+ * only if the team can't start; how its tasks went is in the report's `status`.
+ */
 export async function runTeam(
   plan: TeamPlan,
-  { goal, signal, onEvent, ...options }: RunTeamOptions,
+  { goal, signal, onEvent, ...options }: RunTeamOptions = {},
 ): Promise<Result<TeamReport>> {
   const lead = createAgent({ ...options, collection: "all" });
   return runPlan(lead, plan, { goal, signal, onEvent }).finally(() => lead.close());

@@ -1,16 +1,19 @@
-import { realpathSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { realpathSync, statSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import type { Container } from "inversify";
 import { Locator } from "../../adapters/filesystem/locator.js";
 import { MemoryConversationStore } from "../../adapters/memory/memory-conversation-store.js";
+import type { AgentPorts } from "../../domain/agent/options.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
 import type { Settings } from "../../ports/settings.js";
 import { closeAll } from "../boot/closables.js";
 import { containerWith } from "../container/create-container.js";
 import { defineModule } from "../container/module.js";
-import { TOKENS as T } from "../container/tokens.js";
+import { TOKENS as T, type Token } from "../container/tokens.js";
 import { workplaceOf } from "../container/workplace.js";
+import { checkContainerOptions, checkSettings, defined } from "./check-options.js";
+import { EMBEDDED_SERVERS, embeddedServers } from "./embedded-servers.js";
 
 /** The working folder of an agent that was given none. Nothing is there. */
 const NOWHERE = "/nonexistent";
@@ -20,13 +23,30 @@ export interface ContainerOptions {
   readonly folder?: string;
   /** Where keys and endpoints come from, and what commands inherit, less the keys. By default the process's. */
   readonly env?: Environment;
-  /** As in `settings.json`. No settings file is ever read. */
+  /** As in `settings.json`, without its shorthands. No settings file is ever read. */
   readonly settings?: Settings;
+  /** Replaces ports, for the agent and its teammates. With `files`, the folder need not exist on disk. */
+  readonly ports?: Partial<AgentPorts>;
   /** A Redis URL, to run teams' tasks on workers. */
   readonly queue?: string;
   /** Hears what concerns no single run, such as an MCP server that failed. */
   readonly onNotice?: (text: string) => void;
 }
+
+const PORT_TOKENS: Record<keyof AgentPorts, Token<unknown>> = {
+  clock: T.Clock,
+  random: T.Randomness,
+  validator: T.Validator,
+  mask: T.Mask,
+  files: T.Files,
+  searcher: T.Searcher,
+  differ: T.Differ,
+  shell: T.Shell,
+  web: T.Web,
+  allowList: T.AllowList,
+  checkpoints: T.Undo,
+  teamLeader: T.TeamLeader,
+};
 
 /** An embedded agent has none of the user's stored conversations, credentials or approvals. */
 const embeddedModule = defineModule((provide) => {
@@ -47,19 +67,26 @@ const embeddedModule = defineModule((provide) => {
     const workplace = workplaceOf(site, settings, env);
     return { ...workplace, fenced: true, system: { preamble: settings.systemPrompt } };
   });
+  provide(EMBEDDED_SERVERS, [T.Settings, T.ConnectServers, T.Host], ({ mcpServers = [] }, connect, { closables }) =>
+    embeddedServers(() => connect(mcpServers), closables),
+  );
 });
 
-/** The ports of embedded agents. Rebind any token before the first agent is made; many agents can share one. */
+/**
+ * The ports of embedded agents. Rebind any token before the first agent is made; many agents can share one.
+ * Throws if the options are wrong.
+ */
 export function createEmbeddedContainer(options: ContainerOptions = {}): Container {
-  const { env = process.env, settings = {}, onNotice = () => {} } = options;
-  if (options.folder !== undefined && !isAbsolute(options.folder)) {
-    throw new TypeError(`folder must be an absolute path, but is "${options.folder}"`);
-  }
-  const folder = options.folder === undefined ? NOWHERE : realpathSync.native(options.folder);
+  checkContainerOptions(options);
+  const { env = process.env, onNotice = () => {} } = options;
+  const folder = folderOf(options);
   const container = containerWith({ env, closables: [], notify: onNotice }, embeddedModule);
   container.bind(T.Site).toConstantValue({ locator: new Locator(env), folder, project: folder });
-  container.bind(T.Settings).toConstantValue(settings);
+  container.bind(T.Settings).toConstantValue(settingsOf(options));
   container.bind(T.Queue).toConstantValue({ url: options.queue });
+  for (const [name, port] of Object.entries(knownPorts(options.ports))) {
+    container.rebind(PORT_TOKENS[name as keyof AgentPorts]).toConstantValue(port);
+  }
   return container;
 }
 
@@ -70,4 +97,31 @@ export function closeContainer(container: Container): Promise<void> {
 
 export function hasFolder(container: Container): boolean {
   return container.get(T.Site).folder !== NOWHERE;
+}
+
+/** The ports that are really given. A misspelt name would leave the real adapter in use, so it is refused. */
+export function knownPorts(ports: Partial<AgentPorts> | undefined): Partial<AgentPorts> {
+  const unknown = Object.keys(ports ?? {}).find((name) => !Object.hasOwn(PORT_TOKENS, name));
+  if (unknown === undefined) return defined(ports);
+  throw new TypeError(`"${unknown}" is not a port; the ports are ${Object.keys(PORT_TOKENS).join(", ")}`);
+}
+
+function folderOf({ folder, ports }: ContainerOptions): string {
+  if (folder === undefined) return NOWHERE;
+  if (!isAbsolute(folder)) throw new TypeError(`folder must be an absolute path, but is "${folder}"`);
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(folder);
+  if (ports?.files) return resolve(folder);
+  throw new TypeError(`folder must be an existing folder, but "${folder}" is not`);
+}
+
+function settingsOf({ settings, folder }: ContainerOptions): Settings {
+  if (settings === undefined) return {};
+  // The copy drops `undefined` at every depth, and is safe from the caller's later changes.
+  const copy: Settings = JSON.parse(JSON.stringify(settings));
+  checkSettings(copy);
+  const local = copy.mcpServers?.find((server) => "command" in server);
+  if (local && folder === undefined) {
+    throw new TypeError(`the MCP server "${local.id}" needs a folder to start in; pass one as \`folder\``);
+  }
+  return copy;
 }
