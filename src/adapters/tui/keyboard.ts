@@ -88,7 +88,7 @@ export class Keyboard {
     const tab = { tab: 1, "shift+tab": -1 }[key];
     const step = tab ?? (dialog.selected === undefined ? undefined : ARROW_STEPS[key]);
     if (key === "escape") {
-      if (dialog instanceof ApprovalDialog) this.#stop();
+      if (dialog instanceof ApprovalDialog) this.#stop(dialog.teammate);
       else dialog.settle(undefined);
     } else if (key === "enter") this.#answer(dialog);
     else if (dialog.hasField) dialog.press(key);
@@ -114,7 +114,7 @@ export class Keyboard {
     const { composer, board, watched } = this.#state;
     const blank = composer.draft.text === "";
     if (key === "enter") this.#submit();
-    else if (key === "escape") this.#stop();
+    else if (key === "escape") this.#stop(board?.selected?.name);
     else if (key === "tab") board?.selectNext();
     else if (key === "shift+tab") this.#link.controls?.cycleMode();
     else if (key === "ctrl+r") void this.#searchHistory();
@@ -145,8 +145,7 @@ export class Keyboard {
     return line;
   }
 
-  #stop(): void {
-    const teammate = this.#state.board?.selected?.name;
+  #stop(teammate: string | undefined): void {
     if (this.#link.idle) this.#state.watched.viewport.follow();
     else if (teammate) this.#link.controls?.abort(teammate);
     else this.#link.stop();

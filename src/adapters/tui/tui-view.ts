@@ -81,6 +81,7 @@ class TuiView implements InteractiveView {
 
   attach(controls: SessionControls): void {
     this.#link.controls = controls;
+    this.#terminal.askBackground();
     this.#clock.now();
   }
 
@@ -99,6 +100,7 @@ class TuiView implements InteractiveView {
   }
 
   ask(question: Question): Promise<string | undefined> {
+    this.#terminal.askBackground();
     this.#ringIfAway();
     this.#clock.now();
     return this.#link.ask(question);

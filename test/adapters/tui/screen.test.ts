@@ -70,6 +70,7 @@ describe("the screen", () => {
 
   test("the colours follow the background that the terminal reports", async () => {
     const tui = openView();
+    expect(tui.written).toContain("\x1b]11;?\x07");
     const accentOn = async (rgb) => {
       expect(await tui.type(`\x1b]11;rgb:${rgb}\x1b\\`)).not.toContain("rgb");
       return tui.cellAt("indusagi").getFgColor();

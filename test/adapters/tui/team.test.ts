@@ -74,10 +74,12 @@ describe("the team view", () => {
     await tui.sees("› too late", "ana isn't working now");
   });
 
-  test("it says who needs the user", async () => {
+  test("it says who needs the user, and esc then stops only them", async () => {
     const tui = await atWork();
     tui.emit(approval("npm run migrate", { asker: "bo" }));
     await tui.sees("! 3 migration", /bo .*needs you: run npm run migrate/, "Needs you: bo");
+    await tui.type(KEYS.escape);
+    expect(tui.controls.abort.mock.calls).toEqual([["bo"]]);
   });
 
   test("the result returns to the lead's transcript, and the board can be opened again", async () => {

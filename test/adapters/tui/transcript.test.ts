@@ -130,6 +130,11 @@ describe("calls", () => {
   });
 });
 
+test("a table in a notice wraps within its last column", async () => {
+  const text = "/undo  Revert the changes of the last turn\n/q     Leave";
+  await (await showing([{ kind: "notice", level: "info", text }], { columns: 40 })).sees(/the last\n {9}turn\n/);
+});
+
 describe("conversations", () => {
   test("a resumed one replaces the transcript, and hides the runtime's notes", async () => {
     const messages = [

@@ -3,6 +3,7 @@ import type { ApprovalRequest } from "../../../ports/permission.js";
 import type { AgentLog } from "../state/agent-log.js";
 import { isActive, type TeamBoard, type Teammate } from "../state/team-board.js";
 import { fit, joined, label, muted, type Row, rowWidth, spaces, span, strong } from "../text/row.js";
+import { subjectOf } from "./dialog-rows.js";
 import { fieldsThatFit } from "./fields.js";
 import { windowStart } from "./list-rows.js";
 import { elapsed, lineCounts, percent } from "./marks.js";
@@ -75,7 +76,8 @@ export function agentTableRows(scene: TeamScene, width: number, height: number):
       spaces(GAP),
     );
   const selected = board.selected ? agents.indexOf(board.selected) : 0;
-  const start = windowStart(agents.length, selected, height - 1);
+  const asker = agents.findIndex((agent) => agent.name === scene.request?.asker);
+  const start = windowStart(agents.length, asker === -1 ? selected : asker, height - 1);
   const rows = agents.map((_, at) => [
     strong(at === selected ? "▸ " : "  ", "accent"),
     muted(at < 9 ? `${at + 1} ` : "  "),
@@ -96,7 +98,7 @@ function quiet({ task, log }: Teammate, { now }: TeamScene): Row {
 function activity(agent: Teammate, { board, lead, request }: TeamScene): Row {
   const { task, log } = agent;
   if (request?.asker === agent.name)
-    return [strong(`needs you: ${request.action} ${label(request.subject)}`, "warning")];
+    return [strong(`needs you: ${request.action} ${label(subjectOf(request))}`, "warning")];
   if (board.ended) return [muted("finished")];
   if (log === lead) return [muted("waiting for the team")];
   if (task?.status === "checking") return [span("running the check")];

@@ -25,13 +25,10 @@ const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24 };
 /** Any wider, and the eye can't match an outcome to its call. */
 const WIDEST_TITLE = 120;
 const EXIT_LINE = /(?:^|\n)\[exit code (\d+)\]\s*$/;
-/** Their results are shown by the task list and the team board. */
-const SHOWN_ELSEWHERE = new Set(["update_task_list", "spawn_agent_team"]);
 const BAR = [span("│ ", "line")];
 
 export function callRows(call: CallEntry, look: Look, now: number): Row[] {
-  const fine = ["ok", "running", "waiting"].includes(call.state);
-  if (SHOWN_ELSEWHERE.has(call.name) && fine && !look.expanded) return [];
+  if (isShownElsewhere(call) && !look.expanded) return [];
   const inner = { ...look, width: look.width - 2 };
   const whole = look.expanded && (call.subject.includes("\n") || call.subject.length > look.width - 32);
   const body = [...(whole ? wrapText(call.subject, inner.width) : []), ...bodyRows(call, inner)];
@@ -46,6 +43,12 @@ export function callTitle(call: CallEntry, width: number, now: number): Row {
 
 export function moreRow(lines: number): Row {
   return [muted(`… ${count(lines, "more line")} (ctrl+o)`)];
+}
+
+/** The plan and the team have their own views, unless the call was refused before there was anything to show. */
+function isShownElsewhere({ name, state, text }: CallEntry): boolean {
+  if (name === "spawn_agent_team") return text === "" || text.startsWith("{");
+  return name === "update_task_list" && state !== "failed";
 }
 
 function outcome({ state, detail, text, name, startedAt }: CallEntry, now: number): Row {

@@ -1,5 +1,6 @@
 import { count, formatDuration } from "../../../domain/text/amounts.js";
 import { revealed } from "../../../domain/text/printable.js";
+import type { ApprovalRequest } from "../../../ports/permission.js";
 import { ApprovalDialog, type Dialog } from "../state/dialog.js";
 import {
   hang,
@@ -15,7 +16,7 @@ import {
   strong,
   TAB,
 } from "../text/row.js";
-import { wrap, wrapText } from "../text/wrap.js";
+import { wrap, wrapColumns, wrapText } from "../text/wrap.js";
 import { diffRows } from "./diff-rows.js";
 import { listRows } from "./list-rows.js";
 import { elapsed, keyHints } from "./marks.js";
@@ -50,7 +51,10 @@ export function dialogRows(dialog: Dialog, room: Room, now: number): Row[] {
 
 /** What the keys do while the dialog is open. */
 export function dialogHints(dialog: Dialog): Row {
-  const leave = ["esc", dialog instanceof ApprovalDialog ? "stop" : "cancel"] as const;
+  const leave = [
+    "esc",
+    dialog instanceof ApprovalDialog ? `stop ${label(dialog.teammate ?? "")}`.trim() : "cancel",
+  ] as const;
   if (dialog.question.style === "pick") return keyHints(["↑↓", "move"], ["enter", "choose"], leave);
   if (dialog.hasField) return keyHints(["enter", "accept"], leave);
   if (dialog.selected === -1) return keyHints(["←→", "choose"], leave);
@@ -59,13 +63,19 @@ export function dialogHints(dialog: Dialog): Row {
     : keyHints(["enter", "confirm"], ["←→", "move"], leave);
 }
 
+/** A file inside the asker's folder is named from there. */
+export function subjectOf({ action, subject, folder }: ApprovalRequest): string {
+  const inside = (action === "read" || action === "write") && subject.startsWith(`${folder}/`);
+  return inside ? subject.slice(folder.length + 1) : subject;
+}
+
 function titleRow(dialog: Dialog, width: number, now: number): Row {
   const title = label(dialog.question.title);
   if (!(dialog instanceof ApprovalDialog))
     return rule(width, titleFits(dialog, width) ? [strong(title)] : [], [], "accent");
-  const { asker } = dialog.request;
+  const { teammate } = dialog;
   const waited = [muted(`waiting ${formatDuration(elapsed(dialog.since, now))}`)];
-  return rule(width, [strong(asker === "lead" ? title : `${title}: ${label(asker)}`, "warning")], waited, "warning");
+  return rule(width, [strong(teammate ? `${title}: ${label(teammate)}` : title, "warning")], waited, "warning");
 }
 
 function titleFits({ question }: Dialog, width: number): boolean {
@@ -77,13 +87,13 @@ function bodyRows(dialog: Dialog, { width: outer, shorten }: Room): Row[] {
   if (!(dialog instanceof ApprovalDialog)) {
     const { title, body } = dialog.question;
     const heading = titleFits(dialog, outer) ? [] : wrap([strong(label(title))], width);
-    return [...heading, ...(body ? wrapText(body.trimEnd(), width) : [])];
+    return [...heading, ...(body ? wrapColumns(body.trimEnd(), width) : [])];
   }
-  const { action, subject, folder, reason, hunks = [] } = dialog.request;
+  const { action, folder, reason, hunks = [] } = dialog.request;
   const verb = [strong(`${action}  `, "warning")];
-  const lines = revealed(subject).replaceAll("\t", TAB).split("\n");
+  const lines = revealed(subjectOf(dialog.request)).replaceAll("\t", TAB).split("\n");
   const asked = lines.flatMap((line) => wrap([strong(line)], width - rowWidth(verb), "cells"));
-  const place = action.startsWith("run") ? `in ${shorten(folder)} · ` : "";
+  const place = action === "fetch" || action === "call" ? "" : `in ${shorten(folder)} · `;
   return [...hang(asked, verb), ...wrapText(`${place}${reason}`, width, "muted"), ...diffRows(hunks, width)];
 }
 

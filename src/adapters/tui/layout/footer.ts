@@ -19,7 +19,7 @@ export function footerRow(status: SessionStatus, folder: string, width: number):
   const { model, effort, contextTokens, contextWindow, spent, priced, maxCost } = status;
   const share = Math.min(1, contextTokens / (contextWindow || 1));
   const tone = share >= 0.9 ? "bad" : share >= 0.7 ? "warning" : undefined;
-  const filled = Math.ceil(share * GAUGE_CELLS);
+  const filled = share < 0.01 ? 0 : Math.ceil(share * GAUGE_CELLS);
   const cap = maxCost === undefined ? "" : ` of ${formatCost(maxCost)}`;
   const cost = priced || spent.cost > 0 ? [span(formatCost(spent.cost)), muted(cap)] : [muted("no price")];
   const field = (side: "left" | "right", rank: number, ...row: Row) => ({ side, rank, row, width: rowWidth(row) });

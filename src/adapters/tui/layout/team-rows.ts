@@ -1,6 +1,20 @@
 import { formatCost, formatDuration } from "../../../domain/text/amounts.js";
 import type { Happening } from "../state/team-board.js";
-import { clip, fill, fit, hang, indent, joined, label, muted, type Row, rule, span, strong } from "../text/row.js";
+import {
+  clip,
+  fill,
+  fit,
+  hang,
+  indent,
+  joined,
+  label,
+  muted,
+  type Row,
+  rowWidth,
+  rule,
+  span,
+  strong,
+} from "../text/row.js";
 import { wrap } from "../text/wrap.js";
 import { agentTableRows, type TeamScene } from "./agent-table.js";
 import { callTitle } from "./call-rows.js";
@@ -15,6 +29,7 @@ interface TeamRoom {
   transcript(width: number, height: number): Row[];
 }
 
+const WIDEST_TABLE = 140;
 const NARROWEST_WITH_NEWS = 96;
 
 /** The task graph, the agents, and under them the watched agent's transcript beside the team's news. */
@@ -23,7 +38,7 @@ export function teamRows(scene: TeamScene, room: TeamRoom): Row[] {
   const { width, height, expanded } = room;
   const overview = [titleRow(scene, width)];
   if (!expanded) {
-    const agents = agentTableRows(scene, width, Math.max(3, Math.floor(height * 0.4)));
+    const agents = agentTableRows(scene, Math.min(width, WIDEST_TABLE), Math.max(3, height >> 1));
     const graphHeight = Math.min(Math.floor(height * 0.3), height - agents.length - 3);
     if (graphHeight > 0) overview.push(...indent(taskGraphRows(board, request?.asker, width - 3, graphHeight)), []);
     overview.push(...agents, ...(height > 24 ? [[]] : []));
@@ -39,7 +54,8 @@ function titleRow({ board, now }: TeamScene, width: number): Row {
     [muted(formatDuration(elapsed(board.startedAt ?? now, board.ended?.at ?? now)))],
     board.cost > 0 ? [span(formatCost(board.cost))] : [],
   ];
-  return rule(width, clip([strong("Team  ", "accent"), strong(board.goal)], width - 38), joined(totals, DOT));
+  const remark = joined(totals, DOT);
+  return rule(width, clip([strong("Team  ", "accent"), strong(board.goal)], width - rowWidth(remark) - 8), remark);
 }
 
 /** The lead only waits while its team works, so its place is taken by what everyone is doing. */

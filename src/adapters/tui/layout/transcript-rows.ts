@@ -18,7 +18,7 @@ import {
   span,
   strong,
 } from "../text/row.js";
-import { wrap, wrapText } from "../text/wrap.js";
+import { wrap, wrapColumns, wrapText } from "../text/wrap.js";
 import { callRows, moreRow } from "./call-rows.js";
 import { patchRows } from "./diff-rows.js";
 import type { Look } from "./look.js";
@@ -85,16 +85,20 @@ function entryRows(entry: Entry, look: Look, now: number): readonly Row[] {
     case "call":
       return indent(callRows(entry, { ...look, width }, now));
     case "styled":
-      return indent(entry.rows.flatMap((row) => wrap(row, width)));
+      return indent(entry.rows.flatMap((row) => hangingWrap(row, width)));
     case "diff":
       return indent(patchRows(entry.text, width));
     case "info":
-      return indent(wrapText(entry.text.trimEnd(), width));
+      return indent(wrapColumns(entry.text.trimEnd(), width));
     case "warning":
       return indent(marked(MARKS.attention, wrapText(entry.text.trimEnd(), width - 2, "warning")));
     case "error":
       return indent(marked(MARKS.failed, wrapText(entry.text.trimEnd(), width - 2, "bad")));
   }
+}
+
+function hangingWrap(row: Row, width: number): Row[] {
+  return rowWidth(row) <= width ? [row] : hang(wrap(row, width - 4), [], [spaces(4)]);
 }
 
 /** A band across the screen, so that the eye can find each turn. */

@@ -99,4 +99,9 @@ export class ApprovalDialog extends Dialog {
     this.request = request;
     this.since = since;
   }
+
+  /** Who is asking, unless it is the lead. */
+  get teammate(): string | undefined {
+    return this.request.asker === "lead" ? undefined : this.request.asker;
+  }
 }

@@ -136,8 +136,12 @@ export class TeamBoard {
       passed ? "" : command,
     );
     if (!owner) return;
-    const call = { id: "check", name: "run_command" };
     owner.check = passed ? "passed" : "failed";
+    const { transcript } = owner.log;
+    const last = transcript.at(transcript.end - 1);
+    // Its transcript has the check already, unless the check ran somewhere that sends no events.
+    if (last?.kind === "call" && last.subject === command) return;
+    const call = { id: "check", name: "run_command" };
     owner.log.apply({ kind: "tool_started", ...call, input: { command } }, now);
     owner.log.apply({ kind: "tool_finished", ...call, outcome: { id: call.id, output, isError: !passed } }, now);
   }

@@ -103,6 +103,7 @@ export class ViewState {
         break;
       case "settled":
       case "faulted":
+        if (this.team) this.tasksOpen = false;
         this.#addRows(turnSummaryRows(this.lead.changes));
         break;
     }
@@ -117,7 +118,7 @@ export class ViewState {
     this.busySince ??= now;
     Object.assign(this.lead, { changes: new Changes(), cost: undefined });
     if (this.lead.tasks.every(({ status }) => status === "completed")) this.lead.tasks = [];
-    if (this.team?.ended) this.team = undefined;
+    this.team = undefined;
   }
 
   /** Shows a message that entered the history, with its chips if it was queued here. */

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import blessed from "blessed";
 import type { Size } from "../layout/frame.js";
 
-export type Cell = [attribute: number, text: string];
+type Cell = [attribute: number, text: string];
 export type CellLine = Cell[] & { dirty: boolean };
 
 /** The part of a blessed screen that is used. Its published types leave out the cell buffers. */

@@ -26,6 +26,7 @@ export class Terminal {
   #canvas: Canvas | undefined;
   #patience: NodeJS.Timeout | undefined;
   #entered = false;
+  #askedBackground = false;
 
   constructor(stdin: ReadStream, stdout: WriteStream, theme: Theme, listener: TerminalListener) {
     this.#stdin = stdin;
@@ -50,7 +51,7 @@ export class Terminal {
     this.#entered = true;
     this.#stdin.setRawMode(true);
     this.#stdin.setEncoding("utf8").on("data", this.#read).resume();
-    this.#stdout.on("resize", this.#resized).write(ENTER + (this.#theme === "none" ? "" : ASK_BACKGROUND));
+    this.#stdout.on("resize", this.#resized).write(ENTER);
   }
 
   /** Synchronous, and safe to repeat. */
@@ -74,6 +75,13 @@ export class Terminal {
   /** The next frame is drawn from scratch. */
   forgetScreen(): void {
     this.#canvas = undefined;
+  }
+
+  /** Not part of `enter`: after a launch that fails at once, the answer would be typed into the user's shell. */
+  askBackground(): void {
+    if (this.#askedBackground || !this.#entered || this.#theme === "none") return;
+    this.#askedBackground = true;
+    this.#stdout.write(ASK_BACKGROUND);
   }
 
   ring(): void {

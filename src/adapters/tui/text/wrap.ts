@@ -1,5 +1,5 @@
 import { cellWidth, graphemes } from "./cells.js";
-import { linesOf, type Row, rowWidth, type Span, span, type Tone } from "./row.js";
+import { hang, linesOf, type Row, rowWidth, type Span, span, type Tone } from "./row.js";
 
 interface Cell {
   readonly text: string;
@@ -45,6 +45,18 @@ export function wrap(row: Row, width: number, by: "words" | "cells" = "words"): 
 /** Outside text, of any number of lines. */
 export function wrapText(text: string, width: number, tone?: Tone): Row[] {
   return linesOf(text).flatMap((line) => wrap([span(line, tone)], width));
+}
+
+/** Like `wrapText`, but a line that is indented, or set in columns, carries on under its last column. */
+export function wrapColumns(text: string, width: number): Row[] {
+  return linesOf(text).flatMap((line) => {
+    const gap = line.lastIndexOf("  ", width * 0.6);
+    const lead = span(gap === -1 ? "" : line.slice(0, gap + 2));
+    const room = width - rowWidth([lead]);
+    return room < width / 4
+      ? wrap([span(line)], width)
+      : hang(wrap([span(line.slice(lead.text.length))], room), [lead]);
+  });
 }
 
 function regroup(cells: readonly { text: string; from: Span }[]): Row {
