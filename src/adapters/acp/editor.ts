@@ -1,0 +1,68 @@
+import type {
+  AgentContext,
+  PermissionOption,
+  RequestPermissionRequest,
+  SessionUpdate,
+  ToolCallUpdate,
+} from "@agentclientprotocol/sdk";
+import type { ApprovalDecision } from "../../ports/permission.js";
+import type { Question } from "../../ports/view.js";
+import { verbatim } from "./content.js";
+
+const APPROVAL_OPTIONS: PermissionOption[] = [
+  { optionId: "once", kind: "allow_once", name: "Allow" },
+  { optionId: "always", kind: "allow_always", name: "Always allow this" },
+  { optionId: "reject", kind: "reject_once", name: "Reject" },
+];
+const DISMISS: PermissionOption = { optionId: "", kind: "reject_once", name: "Cancel" };
+
+/** The editor, as one session sees it. After it has gone, updates are dropped and every answer is no. */
+export class Editor {
+  constructor(
+    private readonly client: AgentContext,
+    private readonly sessionId: string,
+    private readonly newId: () => string,
+  ) {}
+
+  /** Settles when the editor has kept up. */
+  async show(updates: readonly SessionUpdate[]): Promise<void> {
+    const { client, sessionId } = this;
+    await Promise.allSettled(updates.map((update) => client.notify("session/update", { sessionId, update })));
+  }
+
+  async approve(call: Partial<ToolCallUpdate>, signal: AbortSignal): Promise<ApprovalDecision> {
+    const chosen = await this.#choose(call, APPROVAL_OPTIONS, signal);
+    return chosen === "once" || chosen === "always" ? { allow: true, always: chosen === "always" } : { allow: false };
+  }
+
+  /** A permission request is the one kind of choice that every editor can show. */
+  async ask({ style, title, body, choices = [] }: Question, signal: AbortSignal): Promise<string | undefined> {
+    const isPick = style === "pick";
+    const options = choices.map(({ value, label }, index): PermissionOption => {
+      return { optionId: value, name: label, kind: isPick || index === 0 ? "allow_once" : "reject_once" };
+    });
+    const call = { title, content: body ? [verbatim(body)] : [] };
+    const chosen = await this.#choose(call, isPick ? [...options, DISMISS] : options, signal);
+    return choices.find(({ value }) => value === chosen)?.value;
+  }
+
+  /** A question that belongs to no call is shown as a call of its own. */
+  async #choose(call: Partial<ToolCallUpdate>, options: PermissionOption[], cancellationSignal: AbortSignal) {
+    const { toolCallId = this.newId(), title } = call;
+    const isOwn = call.toolCallId === undefined;
+    if (isOwn) await this.show([{ sessionUpdate: "tool_call", toolCallId, title: title ?? "" }]);
+    const request: RequestPermissionRequest = {
+      sessionId: this.sessionId,
+      toolCall: { ...call, toolCallId, status: "pending" },
+      options,
+    };
+    const chosen = await this.client
+      .request("session/request_permission", request, { cancellationSignal, stopWaitingOnCancel: true })
+      .then(({ outcome }) => (outcome.outcome === "selected" ? outcome.optionId : undefined))
+      .catch(() => undefined);
+    if (isOwn || !cancellationSignal.aborted) {
+      await this.show([{ sessionUpdate: "tool_call_update", toolCallId, status: isOwn ? "completed" : "in_progress" }]);
+    }
+    return chosen;
+  }
+}

@@ -1,0 +1,34 @@
+import type { SessionModeState } from "@agentclientprotocol/sdk";
+import type { Gate } from "../../domain/safety/gate.js";
+import { PERMISSION_MODES } from "../../domain/safety/ruling.js";
+import type { PermissionMode } from "../../ports/permission.js";
+
+type Rights = Pick<Gate, "mode" | "planning">;
+
+const PLAN = "plan";
+
+const MODES: Record<PermissionMode | typeof PLAN, { name: string; description: string }> = {
+  "read-only": { name: "Read only", description: "Changes nothing" },
+  plan: { name: "Plan", description: "Changes nothing until you approve a plan" },
+  ask: { name: "Ask", description: "Asks before each change and command" },
+  workspace: { name: "Workspace", description: "Changes the project and runs commands in a sandbox, unasked" },
+  full: { name: "Full access", description: "Does anything unasked, with no sandbox" },
+};
+
+export function modeOf({ mode, planning }: Rights): string {
+  return planning ? PLAN : mode;
+}
+
+export function modeState(rights: Rights): SessionModeState {
+  const availableModes = Object.entries(MODES).map(([id, words]) => ({ id, ...words }));
+  return { currentModeId: modeOf(rights), availableModes };
+}
+
+/** False if there is no such mode. It holds from the next call on, even within a turn. */
+export function enterMode(rights: Rights, id: string): boolean {
+  const mode = PERMISSION_MODES.find((candidate) => candidate === id);
+  if (!mode && id !== PLAN) return false;
+  rights.planning = id === PLAN;
+  rights.mode = mode ?? rights.mode;
+  return true;
+}
