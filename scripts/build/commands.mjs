@@ -6,6 +6,7 @@ import { join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { blessedPlugin } from "./blessed.mjs";
 import { lazyBuiltinsPlugin } from "./lazy-builtins.mjs";
+import { noticesFor } from "./notices.mjs";
 import { precompiledPlugin } from "./schemas.mjs";
 
 const COMMANDS = ["indusagi", "agent"];
@@ -28,12 +29,15 @@ export async function buildCommands(out, schemas, { minify }) {
 
   await mkdir(join(out, "areas"), { recursive: true });
   const hashes = [];
+  const metafiles = [];
   // Bundling one area finds others, which this loop then reaches.
   for (const [name, bundling] of areas) {
-    const code = await bundling;
+    const { code, metafile } = await bundling;
+    metafiles.push(metafile);
     hashes.push(createHash("sha256").update(code).digest("hex"));
     await writeFile(join(out, "areas", `${name}.cjs`), code);
   }
+  await writeFile(join(out, "THIRD-PARTY-NOTICES.txt"), await noticesFor(metafiles));
   const buildId = createHash("sha256").update(hashes.sort().join()).digest("hex").slice(0, 16);
   const launcher = await readFile("scripts/build/launcher.cjs", "utf8");
   for (const command of COMMANDS) {
@@ -44,10 +48,11 @@ export async function buildCommands(out, schemas, { minify }) {
 
 async function bundleArea(entry, bundleOnce, schemas, minify) {
   const precompiled = entry.includes("/settings/") ? [schemas.settings] : schemas.general;
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     bundle: true,
     write: false,
+    metafile: true,
     minify,
     format: "cjs",
     platform: "node",
@@ -67,7 +72,7 @@ async function bundleArea(entry, bundleOnce, schemas, minify) {
       blessedPlugin,
     ],
   });
-  return outputFiles[0].text;
+  return { code: outputFiles[0].text, metafile };
 }
 
 function areaPlugin(bundleOnce) {
