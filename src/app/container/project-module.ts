@@ -1,11 +1,14 @@
 import { join } from "node:path";
 import { journalStore } from "../../adapters/conversations/journal-store.js";
+import { secretsIn } from "../../adapters/queue/address.js";
+import type { QueueExecutorOptions } from "../../adapters/queue/queue-executor.js";
 import { once } from "../../domain/once.js";
 import { ok } from "../../domain/result.js";
 import type { TeamLeader } from "../../domain/team/host.js";
+import type { SnapshotStore } from "../../ports/snapshots.js";
 import type { Checkpoints, UndoHistory } from "../../ports/undo.js";
 import { defineModule, lazyPort } from "./module.js";
-import { type Lazy, type Site, TOKENS as T } from "./tokens.js";
+import { type ConnectExecutor, type Lazy, type Site, TOKENS as T } from "./tokens.js";
 
 /** The snapshot store and what stands on it: undo and teams. None of it loads before it is used. */
 export const projectModule = defineModule((provide) => {
@@ -26,24 +29,27 @@ export const projectModule = defineModule((provide) => {
 
   provide(
     T.Executor,
-    [T.Site, T.Workplace, T.WorkPorts, T.Snapshots, T.Models],
-    (site, workplace, ports, loadSnapshots, models) => async (leadModel) => {
-      const [{ LocalExecutor, modelOpener }, snapshots] = await Promise.all([
-        import("../../domain/team/index.js"),
-        loadSnapshots(),
-      ]);
-      const conversations = (team: string) => journalStore(join(teamsFolder(site), team));
-      // Each order carries the lead's present mode, which the user may have raised since boot.
-      const rules = { ...workplace, mode: "full" } as const;
-      return ok(
-        new LocalExecutor({
-          ports,
-          workplace: rules,
-          snapshots,
-          conversations,
-          openModel: modelOpener(models, leadModel),
-        }),
-      );
+    [T.Site, T.Workplace, T.WorkPorts, T.Snapshots, T.Models, T.Queue, T.Mask],
+    (site, workplace, ports, loadSnapshots, models, { url }, mask) => {
+      if (url !== undefined) return queueConnector(url, { mask, allowList: ports.allowList }, loadSnapshots);
+      return async (leadModel) => {
+        const [{ LocalExecutor, modelOpener }, snapshots] = await Promise.all([
+          import("../../domain/team/index.js"),
+          loadSnapshots(),
+        ]);
+        const conversations = (team: string) => journalStore(join(teamsFolder(site), team));
+        // Each order carries the lead's present mode, which the user may have raised since boot.
+        const rules = { ...workplace, mode: "full" } as const;
+        return ok(
+          new LocalExecutor({
+            ports,
+            workplace: rules,
+            snapshots,
+            conversations,
+            openModel: modelOpener(models, leadModel),
+          }),
+        );
+      };
     },
   );
 
@@ -63,6 +69,22 @@ export const projectModule = defineModule((provide) => {
     },
   );
 });
+
+function queueConnector(
+  url: string,
+  parts: Pick<QueueExecutorOptions, "mask" | "allowList">,
+  loadSnapshots: Lazy<SnapshotStore>,
+): ConnectExecutor {
+  // The password is masked from the start, whether or not a team ever runs.
+  for (const secret of secretsIn(url)) parts.mask.add(secret);
+  return async (_leadModel, notify) => {
+    const [{ connectQueueExecutor }, snapshots] = await Promise.all([
+      import("../../adapters/queue/queue-executor.js"),
+      loadSnapshots(),
+    ]);
+    return connectQueueExecutor({ ...parts, url, snapshots, notify });
+  };
+}
 
 function storePlaces({ locator, project }: Site) {
   return { project, stateDir: locator.projectStateDir(project), exclude: [locator.profileDir(), locator.agentDir()] };

@@ -1,4 +1,68 @@
-import { fault } from "../boot/context.js";
+import { once } from "node:events";
+import { join } from "node:path";
+import { takeWriterLock } from "../../adapters/filesystem/writer-lock.js";
+import { createSnapshotStore } from "../../adapters/git/snapshot-store.js";
+import { parseAddress, secretsIn } from "../../adapters/queue/address.js";
+import { startQueueWorker } from "../../adapters/queue/queue-worker.js";
+import { CostCap } from "../../domain/agent/budget.js";
+import { fail, ok } from "../../domain/result.js";
+import { oneLine } from "../../domain/text/clip.js";
+import type { Result } from "../../ports/result.js";
+import { type BootContext, badUsage, fault } from "../boot/context.js";
+import { TOKENS as T } from "../container/tokens.js";
+import { numberFlag } from "../invocation/parse.js";
+import { maskStoredSecrets } from "../runners/open-agent.js";
 import type { Drive } from "../runners/runner.js";
 
-export const drive: Drive = async () => fault("this mode is not available yet.");
+const MAX_LOGGED_CHARS = 500;
+
+/** Takes orders from a queue until the command is stopped. */
+export const drive: Drive = async (context) => {
+  const { container, invocation, settings, notices, closables, signal } = context;
+  const { url } = container.get(T.Queue);
+  if (url === undefined) return badUsage("Name the queue: indusagi worker --queue redis://host:port");
+  const address = parseAddress(url);
+  if (!address.ok) return badUsage(address.error);
+  const mask = container.get(T.Mask);
+  for (const secret of secretsIn(url)) mask.add(secret);
+  await maskStoredSecrets(context);
+
+  const models = container.get(T.Models);
+  const card = models.find(context.modelId);
+  if (!card.ok) return badUsage(card.error);
+  const stateDir = claimStateDir(context);
+  if (!stateDir.ok) return fault(stateDir.error);
+  const workplace = container.get(T.Workplace);
+  const processes = { env: container.get(T.ChildEnvironment), supervisor: container.get(T.Supervisor) };
+
+  const worker = await startQueueWorker({
+    url,
+    concurrency: numberFlag(invocation, "concurrency") ?? 1,
+    stateDir: stateDir.value,
+    snapshots: createSnapshotStore({ stateDir: stateDir.value, exclude: [], ...processes }),
+    ports: container.get(T.WorkPorts),
+    workplace: settings.tools?.collection === "read-only" ? { ...workplace, mode: "read-only" } : workplace,
+    models,
+    ownModel: models.open(card.value),
+    budget: new CostCap(settings.maxCost),
+    mask,
+    log: (line) => notices.post(oneLine(mask.apply(line), MAX_LOGGED_CHARS)),
+  });
+  if (!worker.ok) return fault(worker.error);
+  closables.push(() => worker.value.close());
+  if (!signal.aborted) await once(signal, "abort");
+  return 0;
+};
+
+/** The first folder that no running worker holds. So a restarted worker finds its trees and its unfinished work. */
+function claimStateDir({ locator, closables }: BootContext): Result<string> {
+  for (let number = 1; ; number++) {
+    const folder = join(locator.profileDir(), "workers", String(number));
+    const lock = takeWriterLock(folder);
+    if (lock.ok) {
+      closables.push(() => lock.value.release());
+      return ok(folder);
+    }
+    if (lock.error.kind !== "held") return fail(lock.error.message);
+  }
+}

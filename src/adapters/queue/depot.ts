@@ -1,0 +1,126 @@
+import type { Redis } from "ioredis";
+import { fail, ok } from "../../domain/result.js";
+import { SerialQueue } from "../../domain/serial-queue.js";
+import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
+import type { Result } from "../../ports/result.js";
+import type { SnapshotStore, TreeId } from "../../ports/snapshots.js";
+import { KEEP_SECS, KEYS } from "./layout.js";
+import { decode, failure, OUTCOME, TREE } from "./messages.js";
+
+const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
+/** Past this size, a difference becomes the anchor that later ones are taken from, so that it isn't sent again. */
+const REANCHOR_BYTES = 64 * 2 ** 10;
+const ANCHOR = "anchor";
+
+/** Moves trees and outcomes between one machine's snapshot store and Redis. */
+export class Depot {
+  readonly #trees = new SerialQueue();
+  readonly #refusals = new Map<TreeId, string>();
+
+  constructor(
+    private readonly redis: Redis,
+    private readonly snapshots: SnapshotStore,
+    private readonly maxBytes = MAX_BUNDLE_BYTES,
+  ) {}
+
+  /** A team's first tree goes whole, and each later one as its difference from one that has gone. */
+  sendTrees({ team, base, tree }: TaskOrder): Promise<Result<void>> {
+    return this.#trees.run(async () => {
+      const sent = await this.#sendTree(team, base);
+      await this.redis.expire(KEYS.trees(team), KEEP_SECS);
+      return sent.ok && tree !== base ? this.#sendTree(team, tree, base) : sent;
+    });
+  }
+
+  /** Fetches only what this store lacks. */
+  fetchTrees({ team, base, tree }: TaskOrder): Promise<Result<void>> {
+    return this.#trees.run(async () => {
+      for (const wanted of new Set([base, tree])) {
+        const chain = await this.#chain(team, wanted, (link) => this.snapshots.has(link));
+        if (!chain) return fail("the project's files are missing from the queue");
+        for (const link of chain) {
+          const taken = await this.#takeIn(KEYS.trees(team), `bundle:${link}`, link);
+          if (!taken.ok) return taken;
+        }
+      }
+      return ok();
+    });
+  }
+
+  /** Files an outcome under its attempt, and returns what was filed. */
+  async sendOutcome(order: TaskOrder, token: string, outcome: TaskOutcome): Promise<TaskOutcome> {
+    const changed = outcome.tree === order.tree ? undefined : outcome.tree;
+    const bundle = changed ? await this.snapshots.pack(changed, order.tree, this.maxBytes) : ok(new Uint8Array());
+    const filed = bundle.ok ? outcome : failure(outcome.error?.kind ?? "tool_failed", bundle.error);
+    const fields = {
+      [`outcome:${token}`]: JSON.stringify(filed),
+      [`bundle:${token}`]: bundle.ok ? asBuffer(bundle.value) : "",
+    };
+    await this.#store(KEYS.results(order), fields);
+    return filed;
+  }
+
+  /** The outcome, once its tree is in this store. */
+  async fetchOutcome(order: TaskOrder, token: string): Promise<Result<TaskOutcome>> {
+    const key = KEYS.results(order);
+    const outcome = decode(OUTCOME, (await this.#read(key, `outcome:${token}`))?.toString() ?? null);
+    const answer = order.kind === "work" ? outcome?.tree : outcome?.passed;
+    if (!outcome || (answer === undefined && !outcome.error)) return fail("it is malformed");
+    if (outcome.tree === undefined || outcome.tree === order.tree) return ok(outcome);
+    const taken = await this.#takeIn(key, `bundle:${token}`, outcome.tree);
+    return taken.ok ? ok(outcome) : taken;
+  }
+
+  async #sendTree(team: string, tree: TreeId, near?: TreeId): Promise<Result<void>> {
+    const refusal = this.#refusals.get(tree);
+    if (refusal) return fail(refusal);
+    if (await this.#chain(team, tree)) return ok();
+    const known = near ?? (await this.#anchor(team));
+    const bundle = await this.snapshots.pack(tree, known, this.maxBytes);
+    if (!bundle.ok) {
+      this.#refusals.set(tree, bundle.error);
+      return bundle;
+    }
+    const anchors = known === undefined || (near === undefined && bundle.value.length > REANCHOR_BYTES);
+    await this.#store(KEYS.trees(team), {
+      [`bundle:${tree}`]: asBuffer(bundle.value),
+      [`known:${tree}`]: known ?? "",
+      ...(anchors && { [ANCHOR]: tree }),
+    });
+    return ok();
+  }
+
+  async #anchor(team: string): Promise<TreeId | undefined> {
+    const anchor = TREE.safeParse(await this.redis.hget(KEYS.trees(team), ANCHOR)).data;
+    return anchor && (await this.#chain(team, anchor)) && (await this.snapshots.has(anchor)) ? anchor : undefined;
+  }
+
+  /** The trees whose bundles, in this order, make up `tree`. Undefined if Redis lacks one. */
+  async #chain(team: string, tree: TreeId, isHeld?: (link: TreeId) => Promise<boolean>): Promise<TreeId[] | undefined> {
+    const chain: TreeId[] = [];
+    for (let link = tree; link !== "" && !(await isHeld?.(link)); ) {
+      const known = await this.redis.hget(KEYS.trees(team), `known:${link}`);
+      if (known === null || chain.includes(link)) return undefined;
+      chain.unshift(link);
+      link = known;
+    }
+    return chain;
+  }
+
+  async #takeIn(key: string, field: string, tree: TreeId): Promise<Result<void>> {
+    const bundle = await this.#read(key, field);
+    return bundle ? this.snapshots.unpack(bundle, tree) : fail("its bundle is missing or too large");
+  }
+
+  async #read(key: string, field: string): Promise<Buffer | null> {
+    return (await this.redis.hstrlen(key, field)) > this.maxBytes ? null : this.redis.hgetBuffer(key, field);
+  }
+
+  async #store(key: string, fields: Record<string, string | Buffer>): Promise<void> {
+    await Promise.all([this.redis.hset(key, fields), this.redis.expire(key, KEEP_SECS)]);
+  }
+}
+
+function asBuffer({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
+}

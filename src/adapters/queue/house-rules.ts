@@ -1,0 +1,53 @@
+// What a worker holds every order to, whatever the lead says.
+import { modelName } from "../../domain/agent/usage.js";
+import { fail, ok } from "../../domain/result.js";
+import { type LocalExecutorParts, modelOpener } from "../../domain/team/local-executor.js";
+import type { Budget } from "../../ports/budget.js";
+import type { TaskLink } from "../../ports/executor.js";
+import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
+import type { PermissionMode } from "../../ports/permission.js";
+import { SCRIPTED } from "../models/lookup.js";
+
+/** The gate's reason for the one kind of question that stays inside the copy and the sandbox. */
+const ROUTINE_QUESTION = "the mode is ask";
+
+/** Some providers put the id in a URL's path, so no part of it may be `..`, or start a query. */
+const PLAIN_MODEL_NAME = /^[^/]+(\/[\w@~][\w.:@+-]*)+$/;
+
+/** A script is a file on this machine, so an order gets one only if it is the worker's own model. */
+export function modelsForOrders(models: ModelDirectory, own: ModelGateway): LocalExecutorParts["openModel"] {
+  const open = modelOpener(models, own);
+  return (name) => {
+    const isOpenToOrders = PLAIN_MODEL_NAME.test(name) && !name.startsWith(`${SCRIPTED}/`);
+    if (isOpenToOrders || name === modelName(own.card)) return open(name);
+    return fail(`a worker runs the model ${JSON.stringify(name)} only if it was started with that --model.`);
+  };
+}
+
+/** The lead can't approve more than the worker's mode would do unasked, nor spend past the worker's own cap. */
+export function withinHouseRules(link: TaskLink, mode: PermissionMode, budget: Budget): TaskLink {
+  return {
+    emit: link.emit,
+    board: (note) => link.board(note),
+    news: (closing) => link.news(closing),
+    async ask(request, signal) {
+      if (mode === "full" || request.reason === ROUTINE_QUESTION) return link.ask(request, signal);
+      return { allow: false, reason: `${request.reason}, and this worker wasn't started with --permissions full.` };
+    },
+    async reserve(estimate, signal) {
+      const own = await budget.reserve(estimate, signal);
+      if (!own.ok) return fail({ ...own.error, message: `on a worker, ${own.error.message}` });
+      const shared = await link.reserve(estimate, signal);
+      if (!shared.ok) {
+        own.value.settle(undefined);
+        return shared;
+      }
+      return ok({
+        settle(spent) {
+          own.value.settle(spent);
+          shared.value.settle(spent);
+        },
+      });
+    },
+  };
+}

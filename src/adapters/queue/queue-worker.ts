@@ -1,0 +1,189 @@
+import type { Job, Worker } from "bullmq";
+import { unlessAborted } from "../../domain/abort.js";
+import { messageOf, ok } from "../../domain/result.js";
+import type { SecretMask } from "../../domain/safety/secret-mask.js";
+import { SerialQueue } from "../../domain/serial-queue.js";
+import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
+import type { Result } from "../../ports/result.js";
+import { type Connection, connect } from "./connection.js";
+import { Depot } from "./depot.js";
+import { BEAT_MS, CHANNELS, jobIdOf, QUEUE } from "./layout.js";
+import { Ledger } from "./ledger.js";
+import { LinkClient } from "./link-client.js";
+import { decode, failure, isInterruption, NAME, ORDER, STOPPED, type ToLead } from "./messages.js";
+import { type Piece, Workshop, type WorkshopParts } from "./workshop.js";
+
+/** A dead worker's order moves on within ten seconds. BullMQ's defaults take about a minute. */
+const LEASE = { lockDuration: 8000, stalledInterval: BEAT_MS, maxStalledCount: 3, runRetryDelay: BEAT_MS };
+const SHUTDOWN_MS = 8000;
+/** A team that Redis no longer knows is removed after this long, which leaves time to resume it after a restart. */
+const SWEEP_MS = 3_600_000;
+
+export interface QueueWorkerOptions extends WorkshopParts {
+  readonly url: string;
+  readonly concurrency: number;
+  readonly mask: SecretMask;
+  /** One line for each thing that happens. It may hold outside text. */
+  log(line: string): void;
+  readonly maxBundleBytes?: number;
+}
+
+export interface RunningWorker {
+  /** Stops the orders in hand, and puts them back for other workers. */
+  close(): Promise<void>;
+}
+
+export async function startQueueWorker(options: QueueWorkerOptions): Promise<Result<RunningWorker>> {
+  const connection = await connect(options.url);
+  if (!connection.ok) return connection;
+  const worker = new QueueWorker(connection.value, options);
+  await worker.start();
+  return ok(worker);
+}
+
+class QueueWorker implements RunningWorker {
+  readonly #workshop: Workshop;
+  readonly #depot: Depot;
+  readonly #ledger: Ledger;
+  readonly #worker: Worker;
+  readonly #attempts = new Map<LinkClient, { readonly order: TaskOrder; readonly ended: Promise<unknown> }>();
+  /** What to do for a job once BullMQ has stored its outcome. */
+  readonly #releases = new WeakMap<Job, Piece["release"]>();
+  /** Releases and removals. A new attempt waits for those before it. */
+  readonly #chores = new SerialQueue();
+  #sweeping: NodeJS.Timeout | undefined;
+  #closing = false;
+  #isOnline = true;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly options: QueueWorkerOptions,
+  ) {
+    this.#workshop = new Workshop(options);
+    this.#depot = new Depot(connection.bulk, options.snapshots, options.maxBundleBytes);
+    this.#ledger = new Ledger(connection);
+    const settings = { ...LEASE, connection: connection.options, prefix: QUEUE.prefix, autorun: false };
+    this.#worker = new connection.bullmq.Worker(QUEUE.name, (job, token = "") => this.#process(job, token), {
+      ...settings,
+      concurrency: options.concurrency,
+    });
+  }
+
+  async start(): Promise<void> {
+    const { connection, options } = this;
+    connection.commands.on("close", () => this.#noteOnline(false)).on("ready", () => this.#noteOnline(true));
+    this.#worker.on("error", (error) => this.#report(error)).on("completed", (job) => this.#completed(job));
+    await connection.listen(CHANNELS.workers, (text) => {
+      const team = decode(NAME, text);
+      if (team) this.#dropIfEnded(team).catch((thrown) => this.#report(thrown));
+    });
+    const sweep = () => this.#sweep().catch((thrown) => this.#report(thrown));
+    this.#sweeping = setInterval(sweep, SWEEP_MS);
+    await sweep();
+    this.#worker.run().catch((thrown) => this.#report(thrown));
+    const terms = `${options.concurrency} at a time, with at most ${options.workplace.mode} permissions`;
+    options.log(`Taking tasks from ${connection.label}, ${terms}.`);
+  }
+
+  async close(): Promise<void> {
+    this.#closing = true;
+    clearInterval(this.#sweeping);
+    const closed = this.#worker.close(!this.#isOnline).then(() => this.#chores.run(async () => {}));
+    for (const link of this.#attempts.keys()) link.stop();
+    await unlessAborted(closed, AbortSignal.timeout(SHUTDOWN_MS));
+    this.connection.close();
+  }
+
+  /** Returns the token under which the outcome is filed. BullMQ stores it only for the attempt that holds the lease. */
+  async #process(job: Job, token: string): Promise<string> {
+    const { UnrecoverableError, WaitingError } = this.connection.bullmq;
+    const order = ORDER.safeParse(job.data).data;
+    if (!order || job.id !== jobIdOf(order)) {
+      this.options.log("Refused an order that is malformed.");
+      throw new UnrecoverableError("the order is malformed");
+    }
+    const link = new LinkClient(this.connection, order, token, this.options.mask);
+    if (this.#closing) link.stop();
+    const attempt = this.#stop((other) => jobIdOf(other) === job.id).then(() => this.#attempt(order, link));
+    this.#attempts.set(link, { order, ended: attempt.catch(() => {}) });
+    try {
+      const { outcome, release } = await attempt;
+      if (link.lostLease || (this.#closing && isInterruption(outcome))) {
+        this.options.log(`${job.id}: left to another attempt.`);
+        if (order.kind === "check") this.#do(release);
+        if (!link.lostLease) await job.moveToWait(token);
+        throw new WaitingError();
+      }
+      const filed = await this.#depot.sendOutcome(order, token, this.options.mask.applyDeep(outcome));
+      if (order.kind === "check" || !isInterruption(filed)) this.#releases.set(job, release);
+      this.options.log(`${job.id}: ${summaryOf(filed)}`);
+      return token;
+    } finally {
+      this.#attempts.delete(link);
+      link.close();
+    }
+  }
+
+  async #attempt(order: TaskOrder, link: LinkClient): Promise<Piece> {
+    const untouched = (outcome: TaskOutcome) => ({ outcome, release: async () => {} });
+    await unlessAborted(link.open(), link.signal);
+    await this.#chores.run(async () => {});
+    if (link.signal.aborted) return untouched(STOPPED);
+    this.options.log(`${jobIdOf(order)}: started.`);
+    const fetched = await unlessAborted(this.#depot.fetchTrees(order), link.signal);
+    if (!fetched) return untouched(STOPPED);
+    if (!fetched.ok) return untouched(failure("invalid_state", `a worker can't start: ${fetched.error}.`));
+    const piece = await this.#workshop.carryOut(order, link, link.signal);
+    await link.flush();
+    return piece;
+  }
+
+  #completed(job: Job): void {
+    const order = ORDER.parse(job.data);
+    this.connection.send(CHANNELS.lead(order), { type: "look" } satisfies ToLead);
+    const release = this.#releases.get(job);
+    if (release) this.#do(release);
+    this.#ledger
+      .hasTeam(order.team)
+      .then((isKnown) => isKnown || this.#ledger.remove(order))
+      .catch((thrown) => this.#report(thrown));
+  }
+
+  /** Stops the attempts at some orders, and waits until they have left their copies. */
+  async #stop(matches: (order: TaskOrder) => boolean): Promise<void> {
+    const attempts = [...this.#attempts].filter(([, { order }]) => matches(order));
+    for (const [link] of attempts) link.stop();
+    await Promise.all(attempts.map(([, { ended }]) => ended));
+  }
+
+  async #sweep(): Promise<void> {
+    for (const team of await this.#workshop.teamsIdleSince(Date.now() - SWEEP_MS)) await this.#dropIfEnded(team);
+  }
+
+  async #dropIfEnded(team: string): Promise<void> {
+    if (await this.#ledger.hasTeam(team)) return;
+    await this.#stop((order) => order.team === team);
+    this.#do(() => this.#workshop.discard(team));
+  }
+
+  #do(chore: () => Promise<void>): void {
+    this.#chores.run(chore).catch((thrown) => this.#report(thrown));
+  }
+
+  #noteOnline(isOnline: boolean): void {
+    if (isOnline === this.#isOnline || this.#closing) return;
+    this.#isOnline = isOnline;
+    const { label } = this.connection;
+    this.options.log(isOnline ? `Reconnected to ${label}.` : `Lost ${label}. Trying again until it is back.`);
+  }
+
+  /** While Redis is away, every try would say the same. */
+  #report(thrown: unknown): void {
+    if (this.#isOnline && !this.#closing) this.options.log(messageOf(thrown));
+  }
+}
+
+function summaryOf({ error, passed }: TaskOutcome): string {
+  if (error) return error.message;
+  return passed === false ? "the check failed." : "done.";
+}

@@ -1,0 +1,129 @@
+import { existsSync } from "node:fs";
+import { readdir, realpath, rename, rm, stat, utimes } from "node:fs/promises";
+import { join } from "node:path";
+import type { AgentPorts, Workplace } from "../../domain/agent/options.js";
+import { modelName } from "../../domain/agent/usage.js";
+import { isInside } from "../../domain/paths.js";
+import { fail } from "../../domain/result.js";
+import { LocalExecutor } from "../../domain/team/local-executor.js";
+import type { Budget } from "../../ports/budget.js";
+import type { TaskLink, TaskOrder, TaskOutcome, WorkOrder } from "../../ports/executor.js";
+import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
+import type { SnapshotStore } from "../../ports/snapshots.js";
+import { journalStore } from "../conversations/journal-store.js";
+import { makePrivateFolder } from "../filesystem/private-files.js";
+import { modelsForOrders, withinHouseRules } from "./house-rules.js";
+
+export interface WorkshopParts {
+  /** A folder that no other running worker uses. */
+  readonly stateDir: string;
+  /** A store without a project, in that folder. */
+  readonly snapshots: SnapshotStore;
+  readonly ports: AgentPorts;
+  /** The worker's rules. Its `mode` is the most that any order gets. */
+  readonly workplace: Omit<Workplace, "folder">;
+  readonly models: ModelDirectory;
+  readonly ownModel: ModelGateway;
+  readonly budget: Budget;
+}
+
+export interface Piece {
+  readonly outcome: TaskOutcome;
+  /** Gives up the copy. Until then the same order, sent again, carries on in it. */
+  release(): Promise<void>;
+}
+
+/** A worker's copies and conversations, and the local executor that works in them. */
+export class Workshop {
+  constructor(private readonly parts: WorkshopParts) {}
+
+  async carryOut(order: TaskOrder, link: TaskLink, signal: AbortSignal): Promise<Piece> {
+    const { ports, workplace, models, ownModel, budget } = this.parts;
+    const { mode = "workspace" } = workplace;
+    await this.#touch(order.team);
+    if (order.kind === "work") await this.#takeUpConversation(order);
+    const executor = new LocalExecutor({
+      ports: { ...ports, allowList: undefined },
+      workplace: { ...workplace, project: undefined },
+      snapshots: this.#keepingTo(order.folder),
+      openModel: modelsForOrders(models, ownModel),
+      conversations: () => journalStore(this.#conversationOf(order)),
+    });
+    // A check asks no model, so the lead's needn't be usable here.
+    const model = order.kind === "check" ? modelName(ownModel.card) : order.model;
+    const outcome = await executor.execute({ ...order, model }, withinHouseRules(link, mode, budget), signal);
+    const release = async () => {
+      if (order.kind === "work") await rename(this.#conversationOf(order), this.#shelved(order, order.id));
+      await executor.acknowledge(order);
+    };
+    return { outcome, release };
+  }
+
+  /** The teams that have had no order here since the given time. */
+  async teamsIdleSince(epochMs: number): Promise<string[]> {
+    const idle = [];
+    for (const team of await namesIn(this.#folderOf(""))) {
+      if ((await stat(this.#folderOf(team))).mtimeMs < epochMs) idle.push(team);
+    }
+    return idle;
+  }
+
+  async discard(team: string): Promise<void> {
+    if (!existsSync(this.#folderOf(team))) return;
+    // Conversations go first: one that outlived its copy would tell of work that is no longer there.
+    for (const name of await namesIn(this.#folderOf(team)))
+      await rm(join(this.#folderOf(team), name), { recursive: true });
+    await this.parts.snapshots.discard(team);
+    await rm(this.#folderOf(team), { recursive: true });
+  }
+
+  /**
+   * An order carries on with its own conversation, which lasts as long as its copy, or else with the one that ended
+   * the task's last order here. Never with its own finished one: the files that it tells of went with the copy.
+   */
+  async #takeUpConversation(order: WorkOrder): Promise<void> {
+    const own = this.#conversationOf(order);
+    if (existsSync(own)) return;
+    await rm(this.#shelved(order, order.id), { recursive: true, force: true });
+    const shelf = this.#shelved(order, "");
+    await makePrivateFolder(shelf);
+    const [earlier] = await namesIn(shelf);
+    await (earlier ? rename(join(shelf, earlier), own) : makePrivateFolder(own));
+  }
+
+  /** The tree comes from outside too, and could make the working folder a link to anywhere. */
+  #keepingTo(folder: string): SnapshotStore {
+    const { snapshots } = this.parts;
+    const lease: SnapshotStore["lease"] = async (terms) => {
+      const copy = await snapshots.lease(terms);
+      if (!copy.ok) return copy;
+      const { root, release } = copy.value;
+      if (isInside(await realpath(join(root, folder)).catch(() => root), root)) return copy;
+      await release();
+      return fail(`the working folder ${folder} leads out of the project`);
+    };
+    // An executor that is never closed asks for nothing else.
+    return { lease } as SnapshotStore;
+  }
+
+  async #touch(team: string): Promise<void> {
+    await makePrivateFolder(this.#folderOf(team));
+    await utimes(this.#folderOf(team), new Date(), new Date());
+  }
+
+  #conversationOf({ team, id }: TaskOrder): string {
+    return join(this.#folderOf(team), `open-${id}`);
+  }
+
+  #shelved({ team, task }: WorkOrder, id: string): string {
+    return join(this.#folderOf(team), `finished-${task}`, id);
+  }
+
+  #folderOf(team: string): string {
+    return join(this.parts.stateDir, "teams", team);
+  }
+}
+
+async function namesIn(folder: string): Promise<string[]> {
+  return existsSync(folder) ? readdir(folder) : [];
+}
