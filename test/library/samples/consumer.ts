@@ -1,0 +1,48 @@
+// A user's program. It must type-check against the built declarations, and it prints "5".
+import { createAgent, createEmbeddedContainer, defineTool, TOKENS } from "indusagi-agent";
+import type { Clock, RunEvent } from "indusagi-agent/domain";
+import { fileSystemContract, MemoryFileSystem, scriptedModel } from "indusagi-agent/testing";
+
+export type {
+  AgentDeps, AuthIo, BootContext, BootIo, Closable, CompactionSettings, CredentialStore, EndOfInput, FlagKind, FlagSpec,
+  FlagValue, InputSource, InteractiveView, InvocationError, MakeAgent, Mode, NoRunnerError, OutputSink,
+  ParsedInvocation, Runner, Settings, ShellLocator, Stage, StoredCredential, TokenizeOptions, ToolCollectionName,
+  ToolSettings, Upgrade,
+} from "indusagi-agent";
+
+type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
+
+const add = defineTool({
+  name: "add",
+  description: "Adds numbers.",
+  effect: "read",
+  inputSchema: {
+    type: "object",
+    properties: { terms: { type: "array", items: { type: "number" } }, unit: { enum: ["m", "s"] } },
+    required: ["terms"],
+    additionalProperties: false,
+  },
+  run(input) {
+    true satisfies Same<typeof input.terms, number[]>;
+    true satisfies Same<typeof input.unit, "m" | "s" | undefined>;
+    // @ts-expect-error: the schema has no such property
+    input.other;
+    return { output: String(input.terms.reduce((a, b) => a + b)) };
+  },
+});
+
+const container = createEmbeddedContainer();
+const clock = container.get(TOKENS.Clock);
+true satisfies Same<typeof clock, Clock>;
+container.rebind(TOKENS.Files).toConstantValue(new MemoryFileSystem());
+// @ts-expect-error: a clock is not a shell
+() => container.rebind(TOKENS.Shell).toConstantValue(clock);
+fileSystemContract satisfies (...args: never[]) => readonly { name: string }[];
+
+const model = scriptedModel([{ calls: [{ name: "add", input: { terms: [2, 3] } }] }, { text: "Done." }]);
+const agent = createAgent({ container, model, tools: [add] });
+for await (const event of agent.stream("Add 2 and 3.")) {
+  true satisfies Same<typeof event, RunEvent>;
+  if (event.kind === "tool_finished") console.log(event.outcome.output);
+}
+await agent.close();

@@ -1,0 +1,103 @@
+// Installs the last commit as users do. It needs the npm registry.
+import { execFile } from "node:child_process";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { ROOT } from "../library/programs.js";
+import { git, scratchFolder } from "../support/scratch.js";
+
+const INSTALL_MS = 600_000;
+const QUIET = { npm_config_audit: "false", npm_config_fund: "false", npm_config_update_notifier: "false" };
+const SCRIPT = [
+  { calls: [{ name: "search_files", input: { content_pattern: "needle" } }] },
+  { calls: [{ name: "run_command", input: { command: "cp a.txt b.txt" } }] },
+  { text: "Copied." },
+];
+
+const workshop = realpathSync(mkdtempSync(join(tmpdir(), "indusagi-package-")));
+const clone = join(workshop, "a clone");
+const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+const tarball = join(workshop, `${manifest.name}-${manifest.version}.tgz`);
+
+function inFolder(cwd, program, ...args) {
+  const options = { cwd, env: { ...process.env, ...QUIET }, maxBuffer: 2 ** 24 };
+  const running = promisify(execFile)(program, args, options);
+  running.child.stdin.end();
+  return running.catch(({ message, stdout }) => Promise.reject(new Error(`${message}\n${stdout}`)));
+}
+
+/** A run that needs the packages with binaries: ripgrep, and the sandbox's launcher where that is used. */
+async function expectWorkingCommand(program, ...args) {
+  const folder = scratchFolder({ "a.txt": "needle", "script.json": JSON.stringify(SCRIPT) });
+  const { stdout, stderr } = await inFolder(folder, program, ...args, "-m", "scripted/script.json", "copy it");
+  expect(stdout).toBe("Copied.\n");
+  expect(readFileSync(join(folder, "b.txt"), "utf8")).toBe("needle");
+  return stderr;
+}
+
+async function expectWorkingCommands(bin) {
+  await expectWorkingCommand(join(bin, "indusagi"), "-p");
+  expect(await expectWorkingCommand(join(bin, "agent"))).toMatch(/a\.txt.*needle/);
+}
+
+beforeAll(async () => {
+  git(workshop, "clone", "--quiet", ROOT, clone);
+  await inFolder(clone, "npm", "ci");
+  await inFolder(clone, "npm", "pack", "--pack-destination", workshop);
+}, INSTALL_MS);
+
+afterAll(() => rmSync(workshop, { recursive: true, force: true }));
+
+test("the lockfile names no registry, and installing leaves the clone clean", () => {
+  expect(readFileSync(join(clone, "package-lock.json"), "utf8")).not.toMatch(/"resolved"|\.tgz/);
+  expect(git(clone, "status", "--porcelain")).toBe("");
+});
+
+test("npm start works in the folder where it was run, and with -s prints only the answer", async () => {
+  await expectWorkingCommand("npm", "--prefix", clone, "start", "-s", "--", "-p");
+});
+
+test("npm test builds and runs tests in a fresh clone", async () => {
+  rmSync(join(clone, "dist"), { recursive: true });
+  const { stdout } = await inFolder(clone, "npm", "test", "--", "test/library/examples.test.ts");
+  expect(stdout).toMatch(/1 passed/);
+});
+
+test("publint and are-the-types-wrong find nothing", async () => {
+  const tool = (name, ...args) => inFolder(clone, join(clone, "node_modules/.bin", name), ...args);
+  expect((await tool("publint", "run", tarball, "--strict")).stdout).not.toMatch(/Errors|Warnings/);
+  expect((await tool("attw", tarball, "--profile", "esm-only")).stdout).toContain("indusagi-agent/testing");
+});
+
+test("a global install gives both commands, with the notices of what they bundle", async () => {
+  const prefix = scratchFolder();
+  await inFolder(workshop, "npm", "install", "--global", "--prefix", prefix, tarball);
+  await expectWorkingCommands(join(prefix, "bin"));
+  const installed = join(prefix, "lib/node_modules/indusagi-agent");
+  const notices = readFileSync(join(installed, "dist/bin/THIRD-PARTY-NOTICES.txt"), "utf8");
+  for (const name of ["@anthropic-ai/sdk", "openai", "blessed", "inversify"]) expect(notices).toContain(`\n${name} `);
+  expect(notices).toContain("Permission is hereby granted");
+  expect(readdirSync(installed)).not.toContain("src");
+});
+
+test.each([
+  ["the tarball", tarball],
+  ["a git URL", `git+${pathToFileURL(ROOT)}`],
+])(
+  "a project that installs %s gets the commands, and a library that type-checks and runs",
+  async (_name, source) => {
+    const project = scratchFolder({ "package.json": '{"type":"module"}' });
+    await inFolder(project, "npm", "install", source, `@types/node@${manifest.devDependencies["@types/node"]}`);
+    expect(readdirSync(join(project, "node_modules"))).not.toContain("bullmq");
+    await expectWorkingCommands(join(project, "node_modules/.bin"));
+
+    cpSync(join(clone, "test/library/samples/consumer.ts"), join(project, "consumer.ts"));
+    const options = "--strict --module nodenext --target es2023 --lib es2023 --types node".split(" ");
+    await inFolder(project, join(clone, "node_modules/.bin/tsc"), ...options, "consumer.ts");
+    expect(await inFolder(project, "node", "consumer.js")).toEqual({ stdout: "5\n", stderr: "" });
+  },
+  INSTALL_MS,
+);
