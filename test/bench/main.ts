@@ -3,7 +3,11 @@ import { existsSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, release, totalmem, type } from "node:os";
 import { parseArgs } from "node:util";
 import { CONTENDERS, peerVersion } from "./contenders.js";
+import { library } from "./groups/library.js";
 import { peers } from "./groups/peers.js";
+import { scale } from "./groups/scale.js";
+import { start } from "./groups/start.js";
+import { teams } from "./groups/teams.js";
 import { rerunIsolated } from "./harness/isolation.js";
 import { check } from "./harness/job.js";
 import { stopAllGroups } from "./harness/process.js";
@@ -11,7 +15,7 @@ import { headingOf, tableOf } from "./harness/report.js";
 import { closeAllSites, runJob } from "./harness/run-job.js";
 import { DIST, indusagi } from "./harness/site.js";
 
-const GROUPS = { peers };
+const GROUPS = { peers, start, scale, teams, library };
 const JOBS = Object.entries(GROUPS).flatMap(([group, jobs]) => jobs.map((job) => ({ group, ...job })));
 
 const USAGE = [

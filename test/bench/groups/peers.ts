@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CONTENDERS, commandsOf } from "../contenders.js";
 import { checkHolds, type Job, Skipped, times } from "../harness/job.js";
-import { answer } from "../harness/model.js";
+import { ANSWER, answer } from "../harness/model.js";
 import { inTerminal } from "../harness/pty.js";
 import { PROMPT, sourceMark, sourcePath } from "../harness/site.js";
 
@@ -61,12 +61,21 @@ const ROWS = [
       () =>
         inTerminal(tui, site, takeKeyAndIdle),
   },
+  {
+    name: "tui-answer",
+    work: "From the start until a typed prompt's answer is on the screen, since a program may take keys while it loads.",
+    prepare(site, { tui }, { name }) {
+      if (name === "node") throw new Skipped("it has no prompt");
+      site.model.play(() => ({ ...answer }));
+      return () => inTerminal(tui, site, askAndHear);
+    },
+  },
 ];
 
 export const peers: Job[] = ROWS.map(({ name, work, goal, prepare }) => ({
   name,
   work,
-  goal: `${goal.time} of the best peer's time, and ${goal.memory} of the lightest one's memory`,
+  goal: goal && `${goal.time} of the best peer's time, and ${goal.memory} of the lightest one's memory`,
   cases: CONTENDERS.map((contender) => ({
     label: contender.label,
     contender: contender.name,
@@ -88,11 +97,21 @@ function steps(site, argv, count, callAt) {
   };
 }
 
-async function takeKeyAndIdle({ startedAt, type, sees, usage }) {
-  type(KEY);
-  // Some programs drop what is typed before they are ready.
-  const typing = setInterval(() => type(KEY), RETYPE_MS);
-  const shownAt = await sees(KEY).finally(() => clearInterval(typing));
+/** Some programs drop what is typed before they are ready. */
+function typeUntil({ type, sees }, key, wanted) {
+  type(key);
+  const typing = setInterval(() => type(key), RETYPE_MS);
+  return sees(wanted).finally(() => clearInterval(typing));
+}
+
+async function askAndHear(terminal) {
+  await typeUntil(terminal, KEY, KEY);
+  return { ms: (await typeUntil(terminal, "\r", ANSWER)) - terminal.startedAt };
+}
+
+async function takeKeyAndIdle(terminal) {
+  const { startedAt, usage } = terminal;
+  const shownAt = await typeUntil(terminal, KEY, KEY);
   await sleep(SETTLE_MS);
   const before = usage();
   await sleep(IDLE_MS);
@@ -105,5 +124,5 @@ function againstBestPeer(row, rows) {
   const rivals = rows.filter(isPeer);
   if (isPeer(row) || rivals.length === 0) return {};
   const ratio = (column) => row.medians[column] / Math.min(...rivals.map(({ medians }) => medians[column]));
-  return { "time ÷ best peer": ratio("ms"), "memory ÷ best peer": ratio("MB") };
+  return { "time ÷ best peer": ratio("ms"), ...(row.medians.MB && { "memory ÷ best peer": ratio("MB") }) };
 }

@@ -11,6 +11,10 @@ import { openaiResponses } from "../../support/model-server/openai-responses.js"
 
 const PROTOCOLS = [anthropic, openaiChat, openaiResponses, gemini];
 
+/** Where a cloud's sign-in can be pointed. */
+export const TOKEN_PATH = "/token";
+const TOKEN = JSON.stringify({ access_token: "dummy-access-token", token_type: "Bearer", expires_in: 3600 });
+
 export interface Reply {
   /** The text, as its deltas. */
   pieces?: string[];
@@ -21,7 +25,7 @@ export interface Reply {
 
 export type Script = Reply[] | ((body: Buffer, index: number) => Reply);
 
-export const ANSWER = "pong";
+export const ANSWER = "quokka";
 export const answer: Reply = { pieces: [ANSWER] };
 export const call = (name, input): Reply => ({ call: { name, input } });
 
@@ -35,6 +39,7 @@ export async function startModel(tls?: { key: Buffer; cert: Buffer }) {
   async function serve(request, response) {
     const body = Buffer.concat(await request.toArray());
     const protocol = PROTOCOLS.find(({ path }) => path.test(request.url.split("?")[0]));
+    if (request.url === TOKEN_PATH) return response.setHeader("content-type", "application/json").end(TOKEN);
     if (!protocol) return response.writeHead(404).end();
     const index = heard.count++;
     heard.first ??= body;

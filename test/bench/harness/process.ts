@@ -32,8 +32,8 @@ export function kill(pid) {
   }
 }
 
-/** Runs a command to its successful end. `talk` may converse with it, and must then close its input. */
-export async function timeProcess(argv, site, talk?) {
+/** Runs a command to its end. `talk` may converse with it, and must then close its input. */
+export async function timeProcess(argv, site, { talk = undefined, exitCode = 0 } = {}) {
   const report = join(site.root, "peak-kb");
   const stdio = [talk ? "pipe" : "ignore", "pipe", "pipe", "pipe"];
   const { child, stop } = startGroup(["/usr/bin/time", "-f", "%M", "-o", report, ...GATE, ...argv], site, stdio);
@@ -52,7 +52,7 @@ export async function timeProcess(argv, site, talk?) {
     stop();
     const [stderr] = await outputs;
     const stdout = Buffer.concat(chunks).toString();
-    check(code === 0, `ended with ${code ?? signal}: ${stderr.slice(-600)} ${stdout.slice(-600)}`);
+    check(code === exitCode, `ended with ${code ?? signal}: ${stderr.slice(-600)} ${stdout.slice(-600)}`);
     return { figures: { ms, MB: Number(readFileSync(report, "utf8")) / 1024 }, stdout };
   } finally {
     clearTimeout(timer);

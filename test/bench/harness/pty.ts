@@ -47,7 +47,7 @@ export async function inTerminal(argv, site, use) {
     await once(child.stdout, "data");
     const startedAt = performance.now();
     type("\n");
-    return await use({ startedAt, type, sees, usage: () => usageOf(descendantsOf(child.pid)) });
+    return await use({ startedAt, type, sees, screen, usage: () => usageOf(descendantsOf(child.pid)) });
   } finally {
     for (const pid of descendantsOf(child.pid)) kill(pid);
     stop();

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { git, writeFiles } from "../../support/scratch.js";
 import { check, checkHolds, Skipped, times } from "./job.js";
 import { ANSWER, type Script, startModel } from "./model.js";
-import { timeProcess } from "./process.js";
+import { startGroup, timeProcess } from "./process.js";
 
 export const DIST = resolve(process.env.TEST_DIST ?? join(import.meta.dirname, "../../../dist"));
 export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
@@ -29,6 +29,7 @@ export class Site {
   project = join(this.root, "project");
   env: Record<string, string> = { PATH: SYSTEM_PATH, LANG: "C.UTF-8", SHELL: "/bin/bash", HOME: this.home };
   model: Awaited<ReturnType<typeof startModel>>;
+  #stops = [];
 
   constructor() {
     mkdirSync(this.home);
@@ -56,13 +57,32 @@ export class Site {
   /** Times a command against a script, and checks that it took every reply and printed the last. */
   async converse(argv, script: Script, { prints = ANSWER, talk = undefined } = {}) {
     const heard = this.model.play(script);
-    const ran = await timeProcess(argv, this, talk);
+    const ran = await timeProcess(argv, this, { talk });
     if (Array.isArray(script)) check(heard.count === script.length, `${heard.count} requests, not ${script.length}`);
     checkHolds(ran.stdout, prints, "the output");
     return { ...ran, heard };
   }
 
+  /** Empties a folder of the profile. */
+  forget(folder) {
+    rmSync(join(this.home, ".indusagi", folder), { recursive: true, force: true });
+  }
+
+  /** Declares a model with this context window, and makes it the default. */
+  useWindow(contextWindow) {
+    const local = { protocol: "anthropic", baseUrl: this.model.url, models: [{ id: "sized", contextWindow }] };
+    this.settings({ defaultModel: "local/sized", providers: { local } });
+  }
+
+  /** Starts a program that runs beside the case, until the site closes. */
+  keep(argv, env = this.env) {
+    const { child, stop } = startGroup(argv, { project: this.root, env }, ["ignore", "pipe", "pipe"]);
+    this.#stops.push(stop);
+    return child;
+  }
+
   async close() {
+    for (const stop of this.#stops) stop();
     await this.model?.close();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
