@@ -20,7 +20,7 @@ export function modelsForOrders(models: ModelDirectory, own: ModelGateway): Loca
   return (name) => {
     const isOpenToOrders = PLAIN_MODEL_NAME.test(name) && !name.startsWith(`${SCRIPTED}/`);
     if (isOpenToOrders || name === modelName(own.card)) return open(name);
-    return fail(`a worker runs the model ${JSON.stringify(name)} only if it was started with that --model.`);
+    return fail(`it runs the model ${JSON.stringify(name)} only if it was started with that --model.`);
   };
 }
 

@@ -111,7 +111,9 @@ class QueueWorker implements RunningWorker {
       if (link.lostLease || (this.#closing && isInterruption(outcome))) {
         this.options.log(`${job.id}: left to another attempt.`);
         if (order.kind === "check") this.#do(release);
-        if (!link.lostLease) await job.moveToWait(token);
+        // After a `WaitingError`, BullMQ would use the token for its next job, which may be this very one.
+        if (link.lostLease) throw new Error("the worker lost its lease");
+        await job.moveToWait(token);
         throw new WaitingError();
       }
       const filed = await this.#depot.sendOutcome(order, token, this.options.mask.applyDeep(outcome));

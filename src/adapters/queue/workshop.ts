@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { readdir, realpath, rename, rm, stat, utimes } from "node:fs/promises";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import type { AgentPorts, Workplace } from "../../domain/agent/options.js";
 import { modelName } from "../../domain/agent/usage.js";
@@ -56,7 +57,7 @@ export class Workshop {
       if (order.kind === "work") await rename(this.#conversationOf(order), this.#shelved(order, order.id));
       await executor.acknowledge(order);
     };
-    return { outcome, release };
+    return { outcome: namingThisMachine(outcome), release };
   }
 
   /** The teams that have had no order here since the given time. */
@@ -122,6 +123,13 @@ export class Workshop {
   #folderOf(team: string): string {
     return join(this.parts.stateDir, "teams", team);
   }
+}
+
+/** The remedy for a failing model, such as a missing key, lies here and not with the lead who reads of it. */
+function namingThisMachine(outcome: TaskOutcome): TaskOutcome {
+  const { error } = outcome;
+  if (error?.kind !== "model_failed") return outcome;
+  return { ...outcome, error: { ...error, message: `on the worker at ${hostname()}: ${error.message}` } };
 }
 
 async function namesIn(folder: string): Promise<string[]> {

@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { scriptedModel } from "../../../src/adapters/memory/scripted-model.js";
+import { createModelDirectory } from "../../../src/adapters/models/directory.js";
+import { parseAddress, secretsIn } from "../../../src/adapters/queue/address.js";
+import { modelsForOrders } from "../../../src/adapters/queue/house-rules.js";
+import { ANSWERS, decode, ORDER, TO_LEAD } from "../../../src/adapters/queue/messages.js";
+import { modelName } from "../../../src/domain/agent/usage.js";
+import { SecretMask } from "../../../src/domain/safety/secret-mask.js";
+
+const SAMPLE = JSON.parse(readFileSync(new URL("samples/order-v1.json", import.meta.url), "utf8"));
+const read = (shape, value) => decode(shape, JSON.stringify(value));
+
+describe("an order", () => {
+  test("of the first format is read whole", () => {
+    expect(read(ORDER, SAMPLE)).toEqual(SAMPLE);
+  });
+
+  test.each([
+    { team: ".." },
+    { team: "a:b" },
+    { id: "a/b" },
+    { id: "" },
+    { folder: "a/../.." },
+    { folder: "/etc" },
+    { include: ["../secret"] },
+    { task: "../x" },
+    { tree: "--all" },
+    { mode: "root" },
+  ])("is refused with %o", (change) => {
+    expect(read(ORDER, { ...SAMPLE, ...change })).toBeUndefined();
+  });
+
+  test("can't pass an agent's other options as limits", () => {
+    expect(read(ORDER, { ...SAMPLE, limits: { mode: "full", maxTokens: 9 } }).limits).toEqual({ maxTokens: 9 });
+  });
+
+  test("may name any model of the catalog", () => {
+    const models = createModelDirectory({ env: {} });
+    const open = modelsForOrders(models, scriptedModel([]));
+    const names = [...models.cards().map(modelName), "ollama/hf.co/user/model:Q4_K_M"];
+    expect(names.filter((name) => !open(name).ok)).toEqual([]);
+  });
+});
+
+describe("a message", () => {
+  const usage = { inputTokens: 1, outputTokens: 1 };
+  test.each([
+    [
+      "refunds the budget",
+      { type: "call", id: "a", call: { method: "settle", reservation: "r", spent: { usage, cost: -1 } } },
+    ],
+    ["poses as the lead's own question", { type: "event", event: { kind: "approval_settled", id: "a", allow: true } }],
+    ["has text that isn't text", { type: "event", event: { kind: "text_delta", delta: {} } }],
+  ])("is dropped if it %s", (_, message) => {
+    expect(read(TO_LEAD, { token: "t:1", ...message })).toBeUndefined();
+  });
+
+  test("can't add to a worker's allow list", () => {
+    expect(read(ANSWERS.ask, { allow: true, always: true })).toEqual({ allow: true });
+  });
+});
+
+describe("an address", () => {
+  test("gives the host, database and user, and a label without them", () => {
+    expect(parseAddress("rediss://me:p%40ss@[::1]:7000/2").value).toEqual({
+      ...{ label: "rediss://[::1]:7000/2", host: "::1", port: 7000, db: 2 },
+      ...{ secure: true, username: "me", password: "p@ss" },
+    });
+  });
+
+  test.each(["host:7000", "redis://", "redis://:se#cret@host", "redis://:%zz@host", "redis://host?password=secret"])(
+    "%s is refused without being quoted",
+    (url) => expect(parseAddress(url).error).toMatch(/^--queue takes redis:\/\/\[\[user\]/),
+  );
+
+  test("with any password is read back and masked", () => {
+    const property = fc.property(fc.string({ unit: "grapheme", minLength: 1 }), (password) => {
+      const url = `redis://:${encodeURIComponent(password)}@queue.test`;
+      expect(parseAddress(url).value).toMatchObject({ password, label: "redis://queue.test" });
+      expect(new SecretMask(secretsIn(url)).apply(`at ${url}`)).not.toContain("@queue");
+    });
+    fc.assert(property, { seed: 1 });
+  });
+});

@@ -1,0 +1,19 @@
+import { describe, test } from "vitest";
+import { taskExecutorContract } from "../../src/adapters/contracts/task-executor-contract.js";
+import { journalStore } from "../../src/adapters/conversations/journal-store.js";
+import { ok } from "../../src/domain/result.js";
+import { LocalExecutor } from "../../src/domain/team/local-executor.js";
+import { scratchFolder } from "../support/scratch.js";
+import { machine } from "./executor-parts.js";
+
+function localSubject() {
+  const project = scratchFolder();
+  const { ports, snapshots, stateDir } = machine(project);
+  const conversations = (team) => journalStore(`${stateDir}/conversations/${team}`);
+  const parts = { ports, snapshots, conversations, workplace: { project, mode: "full" } };
+  return { project, snapshots, connect: async (model) => new LocalExecutor({ ...parts, openModel: () => ok(model) }) };
+}
+
+describe("the local executor", () => {
+  for (const { name, run } of taskExecutorContract(localSubject)) test(name, run);
+});
