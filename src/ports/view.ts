@@ -1,5 +1,6 @@
 import type { Spending } from "./conversation.js";
 import type { RunEvent } from "./events.js";
+import type { UserBlock } from "./message.js";
 import type { Effort } from "./model.js";
 import type { ApprovalDecision, PermissionMode } from "./permission.js";
 
@@ -67,8 +68,11 @@ export interface SessionControls {
  * again, and it interprets `/commands`, `!commands` and `@paths` itself. A view echoes the user's line.
  */
 export interface InteractiveView {
-  render(event: RunEvent): void;
+  /** Return a promise to hold the run back until it settles. */
+  render(event: RunEvent): void | Promise<void>;
   prompt(): Promise<string | EndOfInput>;
+  /** Hands over, once, what came with the latest line: images, or text from an editor. */
+  takeAttachments?(): readonly UserBlock[];
   close(): void | Promise<void>;
   /** Called once, before the first prompt. `render` and `ask` may come earlier. */
   attach?(controls: SessionControls): void;

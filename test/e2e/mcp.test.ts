@@ -10,8 +10,8 @@ import {
   stub,
   wrappedStubbornStub,
 } from "../adapters/mcp/servers.js";
-import { isRunning } from "../adapters/shell/processes.js";
 import { modelServer, runCli, startCli } from "../support/cli.js";
+import { isRunning } from "../support/processes.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 20 });

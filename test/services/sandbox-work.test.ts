@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { findProgram } from "../../src/adapters/shell/find-program.js";
-import { eventually } from "../adapters/shell/processes.js";
+import { eventually } from "../support/processes.js";
 import { git, scratchFolder, scratchRepository } from "../support/scratch.js";
 import { BACKENDS, COMMIT, sandboxed } from "./sandboxes.js";
 

@@ -4,8 +4,8 @@ import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { eventually } from "../adapters/shell/processes.js";
 import { scratchShell } from "../adapters/shell/shells.js";
+import { eventually } from "../support/processes.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
 import { BACKENDS, COMMIT, sandboxed } from "./sandboxes.js";
 

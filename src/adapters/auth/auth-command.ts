@@ -11,8 +11,6 @@ import { OAUTH_PROVIDERS, oauthClient } from "./oauth-clients.js";
 import { refreshCredential, type SignInServices } from "./refresh.js";
 import { textOf } from "./token-endpoint.js";
 
-export { storeApiKey };
-
 export interface AuthServices extends SignInServices {
   readonly locator: Locator;
   readonly env: Environment;

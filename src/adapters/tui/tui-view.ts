@@ -34,7 +34,9 @@ export interface TuiOptions {
 const LOOKED_AWAY_MS = 10_000;
 
 /** Takes over the terminal at once. `restore` gives it back for good; it is synchronous, and safe to repeat. */
-export function createTuiView(options: TuiOptions): Required<InteractiveView> & { restore(): void } {
+export function createTuiView(
+  options: TuiOptions,
+): Required<Omit<InteractiveView, "takeAttachments">> & { restore(): void } {
   return new TuiView(options);
 }
 

@@ -4,6 +4,7 @@ import { StreamSink } from "../../adapters/stdio/stream-sink.js";
 import { StreamSource } from "../../adapters/stdio/stream-source.js";
 import type { Environment, InputSource, OutputSink } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
+import type { McpServerSettings } from "../../ports/settings.js";
 import type { InteractiveView } from "../../ports/view.js";
 
 /** All that a command takes from the process. Only `output` and `input` are needed to run one inside another program. */
@@ -18,6 +19,8 @@ export interface BootIo {
   readonly terminals?: { readonly input: boolean; readonly output: boolean; readonly error: boolean };
   /** Takes the place of the text view and the terminal UI. */
   readonly view?: InteractiveView;
+  /** Joins the configured servers, and takes the place of any with the same id. */
+  readonly mcpServers?: readonly McpServerSettings[];
   /** Shuts the command down. */
   readonly signal?: AbortSignal;
   /** The streams on which the terminal UI may mount. */

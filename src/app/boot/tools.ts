@@ -24,7 +24,9 @@ export const assembleToolsStage: Stage<BootContext> = {
       .bind(TOKENS.Workplace)
       .toConstantValue({ ...workplace, profile: locator.profileDir(), skills: found.skills, system });
 
-    const configured = settings.mcpServers ?? [];
+    const given = context.io.mcpServers ?? [];
+    const kept = (settings.mcpServers ?? []).filter(({ id }) => !given.some((server) => server.id === id));
+    const configured = [...kept, ...given];
     const flagged = serversFromFlags(
       invocation.flags.mcp as string[],
       configured.map(({ id }) => id),
@@ -32,7 +34,9 @@ export const assembleToolsStage: Stage<BootContext> = {
     if (!flagged.ok) return { ...context, stop: badUsage(flagged.error) };
     const servers = [...configured, ...flagged.value];
     const withServers = { ...context, settings: { ...settings, mcpServers: servers } };
-    if (servers.length === 0 || !hasTools || invocation.mode === "subcommand") return withServers;
+    // Each of an editor's sessions has a boot of its own.
+    const usesServers = hasTools && invocation.mode !== "subcommand" && invocation.mode !== "acp";
+    if (servers.length === 0 || !usesServers) return withServers;
     return { ...withServers, fleet: await container.get(TOKENS.ConnectServers)(servers) };
   },
 };

@@ -1,3 +1,5 @@
+// inversify keeps its metadata through this, and leaves it to us to supply.
+import "reflect-metadata/lite";
 import { Container, type ContainerModule } from "inversify";
 import type { Mode } from "../invocation/parse.js";
 import { type CommandLine, oneShotModule, profileModule, replModule } from "./command-modules.js";

@@ -45,7 +45,8 @@ export function tokenizeInvocation(
   if (!walked.ok) return fail({ message: walked.error });
   const { flags, positionals } = walked.value;
   const prompt = positionals.length > 0 && !subcommand ? positionals.join(" ") : undefined;
-  const mode = deriveMode(flags, subcommand, prompt, attended);
+  // `agent` has no -i, so without a prompt it reads lines, typed or piped. `agent -` takes the input as one prompt.
+  const mode = deriveMode(flags, subcommand, prompt, attended || command === "agent");
   const problem = subcommand && mode === "subcommand" && wordsProblem(subcommand, positionals);
   return problem ? fail({ message: problem }) : ok({ command, subcommand, flags, positionals, prompt, mode });
 }
@@ -54,7 +55,7 @@ function deriveMode(
   flags: ParsedInvocation["flags"],
   subcommand: SubcommandName | undefined,
   prompt: string | undefined,
-  attended: boolean,
+  prefersRepl: boolean,
 ): Mode {
   if (flags.help && subcommand !== "auth") return "help";
   if (flags.version) return "version";
@@ -62,7 +63,7 @@ function deriveMode(
   if (flags.acp) return "acp";
   if (flags.json) return "wire";
   if (flags.interactive) return "repl";
-  return prompt === undefined && attended ? "repl" : "print";
+  return prompt === undefined && prefersRepl ? "repl" : "print";
 }
 
 function walk(argv: readonly string[], table: readonly FlagSpec[]) {

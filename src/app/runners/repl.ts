@@ -36,7 +36,12 @@ export const drive: Drive = async (context) => {
   return 0;
 };
 
-function sessionParts(context: BootContext, agent: Agent, desk: ConversationDesk, view: InteractiveView): SessionParts {
+export function sessionParts(
+  context: BootContext,
+  agent: Agent,
+  desk: ConversationDesk,
+  view: InteractiveView,
+): SessionParts {
   const { container, invocation, settings, cwd, fleet, signal } = context;
   const { skills = [], boundary } = container.get(TOKENS.Workplace);
   return {

@@ -48,6 +48,10 @@ export type RunOutcome = Snapshot & { readonly answer: string };
 
 export type Input = string | readonly UserBlock[];
 
+export function blocksOf(input: Input): readonly UserBlock[] {
+  return typeof input === "string" ? [{ kind: "text", text: input }] : input;
+}
+
 /** One conversation with a model that can use tools. Commands go in, and events come out. Runs happen in order. */
 export class Agent {
   readonly #parts: AgentParts;
@@ -96,7 +100,7 @@ export class Agent {
 
   /** Runs a prompt to its end. Without one, carries on from the last stored step. Failures are in the outcome. */
   submit(input: Input | undefined, options: RunOptions = {}): Promise<RunOutcome> {
-    const blocks = typeof input === "string" ? [{ kind: "text", text: input } as const] : input;
+    const blocks = input === undefined ? undefined : blocksOf(input);
     const run = this.#createRun(blocks ? requestOf({ role: "user", blocks }) : "");
     this.#parts.inbox.open(run);
     return this.#schedule(run, options, async () => {

@@ -5,6 +5,8 @@ import type { SecretMask } from "../safety/secret-mask.js";
 import type { Conversation } from "./conversation.js";
 import { note } from "./history.js";
 
+const STORAGE_REMEDY = "Free some space, or point INDUSAGI_HOME at a folder that can be written.";
+
 export interface RunParts {
   readonly id: string;
   readonly conversation: Conversation;
@@ -51,7 +53,7 @@ export class Run {
   /** A step that can't be stored halts the run, so that no effect ever goes unrecorded. */
   async record(record: ConversationRecord): Promise<void> {
     const saved = await this.conversation.record(this.#mask.applyDeep(record));
-    if (!saved.ok) this.halt({ kind: "invalid_state", message: saved.error });
+    if (!saved.ok) this.halt({ kind: "invalid_state", message: `${saved.error}. ${STORAGE_REMEDY}` });
   }
 
   /** Tells the model something, in the runtime's own voice. */

@@ -18,6 +18,8 @@ export interface ReplOptions {
   readonly firstLine?: string;
   /** No model was chosen, and no provider has a credential. */
   readonly firstRun?: boolean;
+  /** Leaves an unfinished call, such as a team, for the first prompt to carry on. */
+  readonly awaitsPrompt?: boolean;
   /** Ends the session. */
   readonly signal: AbortSignal;
   /** Called once the view shows the conversation, so that what is said next isn't wiped away. */
@@ -28,7 +30,7 @@ export interface ReplOptions {
 
 /** Read, submit, render: handles the view's lines one at a time, until the input ends or the user leaves. */
 export async function runRepl(session: Session, options: ReplOptions): Promise<void> {
-  const { firstLine, firstRun, signal, onReady, onInterrupt } = options;
+  const { firstLine, firstRun, awaitsPrompt, signal, onReady, onInterrupt } = options;
   const { agent, view } = session.parts;
   let busy = false;
   const whileBusy = async (work: () => Promise<unknown>) => {
@@ -50,7 +52,7 @@ export async function runRepl(session: Session, options: ReplOptions): Promise<v
   onReady?.();
   if (firstRun) await whileBusy(() => offerSignIn(session));
   if (firstLine) await whileBusy(() => handleLine(session, firstLine));
-  else if (agent.hasCallToResume) await whileBusy(() => session.submit(undefined));
+  else if (agent.hasCallToResume && !awaitsPrompt) await whileBusy(() => session.submit(undefined));
   while (!session.leaving && !signal.aborted) {
     const line = await unlessAborted(view.prompt(), signal);
     if (typeof line !== "string") break;

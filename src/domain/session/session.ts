@@ -7,7 +7,7 @@ import type { Result } from "../../ports/result.js";
 import type { Skill } from "../../ports/skills.js";
 import type { UndoHistory } from "../../ports/undo.js";
 import type { InteractiveView, Question, SessionStatus } from "../../ports/view.js";
-import type { Agent, Input, RunOptions, RunOutcome } from "../agent/agent.js";
+import { type Agent, blocksOf, type Input, type RunOptions, type RunOutcome } from "../agent/agent.js";
 import { Conversation } from "../agent/conversation.js";
 import { contextTokens } from "../agent/tokens.js";
 import { modelName } from "../agent/usage.js";
@@ -69,7 +69,7 @@ export class Session {
   }
 
   say(text: string, level: NoticeLevel = "info"): void {
-    this.parts.view.render({ kind: "notice", level, text });
+    void this.parts.view.render({ kind: "notice", level, text });
   }
 
   async ask(question: Question): Promise<string | undefined> {
@@ -94,7 +94,9 @@ export class Session {
   }
 
   async submit(input: Input | undefined): Promise<RunOutcome> {
-    const outcome = await this.agent.submit(input, this.runOptions);
+    const blocks =
+      input === undefined ? undefined : [...blocksOf(input), ...(this.parts.view.takeAttachments?.() ?? [])];
+    const outcome = await this.agent.submit(blocks, this.runOptions);
     this.runIds.push(outcome.runId);
     return outcome;
   }
@@ -115,7 +117,7 @@ export class Session {
 
   showConversation(): void {
     const { tasks } = this.agent.conversation.state;
-    this.parts.view.render({ kind: "conversation", snapshot: this.agent.snapshot(), tasks });
+    void this.parts.view.render({ kind: "conversation", snapshot: this.agent.snapshot(), tasks });
   }
 
   status(): SessionStatus {

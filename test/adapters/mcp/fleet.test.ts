@@ -2,8 +2,8 @@
 import { describe, expect, it } from "vitest";
 import { createValidator } from "../../../src/adapters/validation/ajv-validator.js";
 import { MASK } from "../../../src/domain/safety/secret-mask.js";
+import { isRunning } from "../../support/processes.js";
 import { writeFiles } from "../../support/scratch.js";
-import { isRunning } from "../shell/processes.js";
 import { readyFleet, received, startFleet, stub, wrappedStubbornStub } from "./servers.js";
 
 const tool = (name, rest = {}) => ({ name, inputSchema: { type: "object" }, ...rest });

@@ -5,8 +5,8 @@ import { describe, expect, it } from "vitest";
 import { BoundedOutput } from "../../../src/adapters/shell/bounded-output.js";
 import { findProgram } from "../../../src/adapters/shell/find-program.js";
 import { MASK } from "../../../src/domain/safety/secret-mask.js";
+import { eventually, isRunning, pidIn } from "../../support/processes.js";
 import { scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.js";
-import { eventually, isRunning, pidIn } from "./processes.js";
 import { scratchShell } from "./shells.js";
 
 const SECRET = "sk-dummy-0123456789abcdef";

@@ -5,8 +5,8 @@ import { text } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { childEnvironment } from "../../../src/adapters/shell/child-environment.js";
 import { ProcessSupervisor } from "../../../src/adapters/shell/supervisor.js";
+import { eventually, isRunning, pidIn } from "../../support/processes.js";
 import { scratchFolder } from "../../support/scratch.js";
-import { eventually, isRunning, pidIn } from "./processes.js";
 
 const STUBBORN = `sh -c 'trap "" TERM; echo $$ >pid; exec sleep 77'`;
 /** Ways to leave the command's group, which only Linux lets us follow. */

@@ -53,7 +53,8 @@ function callOutput({ callId, output, images }: ToolResultBlock): ResponseInputI
 
 /** The API pairs reasoning with the item after it by their ids, and refuses either half of a pair alone. */
 function outputItems({ blocks }: AssistantMessage, namespace: string | undefined): readonly object[] {
-  const answered = blocks.slice(0, blocks.findLastIndex((block) => block.kind !== "thinking") + 1);
+  const said = blocks.filter((block) => block.kind !== "text" || block.text.trim() !== "");
+  const answered = said.slice(0, said.findLastIndex((block) => block.kind !== "thinking") + 1);
   const isPaired = answered.some((block) => block.native?.reasoning);
   return answered.flatMap((block) => outputItem(block, isPaired ? block.native?.id : undefined, namespace) ?? []);
 }

@@ -17,6 +17,7 @@ export const model: SlashCommand = {
     const cards = models.cards().filter((_card, index) => usable[index]);
     const choices = cards.map((card) => ({ value: modelName(card), label: modelName(card), hint: describeCard(card) }));
     session.say(`The model is ${session.status().model}.`);
+    if (choices.length === 0) return session.say("No provider has a credential. /login stores one.");
     const id = await pick(session, "Switch to which model?", choices, "/model <id>");
     if (id !== undefined) switchModel(session, id);
   },

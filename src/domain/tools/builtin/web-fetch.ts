@@ -24,6 +24,6 @@ export const webFetch = defineBuiltin({
       MAX_PAGE_CHARS,
       "To see it all, download it with a command",
     );
-    return { output: page.value.url === url ? text : `[redirected to ${page.value.url}]\n${text}` };
+    return { output: page.value.url === new URL(url).href ? text : `[redirected to ${page.value.url}]\n${text}` };
   },
 });

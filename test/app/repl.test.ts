@@ -1,0 +1,219 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { Locator } from "../../src/adapters/filesystem/locator.js";
+import { call, png } from "../support/agent.js";
+import { modelServer } from "../support/cli.js";
+import { runHere, scripted } from "../support/in-process.js";
+import { scratchFolder } from "../support/scratch.js";
+
+const numbered = ({ step }) => ({ text: `reply ${step + 1}` });
+const write = (path, content = "x") => call("write_file", { path, content });
+
+async function repl(lines, { script = numbered, argv = [], command, env, ...options } = {}) {
+  const server = await modelServer(script);
+  const ended = await runHere([...(command ? [] : ["-i"]), ...argv], {
+    lines,
+    command,
+    env: { ...server.env, ...env },
+    ...options,
+  });
+  return { ...ended, requests: server.requests, files: readdirSync(ended.cwd) };
+}
+
+describe("the REPL", () => {
+  it.each(["/quit", "/exit", "/q", "exit", "quit"])("leaves on %s", async (word) => {
+    expect(await repl(["", "one", word, "two"])).toMatchObject({ code: 0, stdout: "reply 1\n" });
+  });
+
+  it("submits the command line's prompt first, and prints usage for each turn", async () => {
+    const { stdout, stderr } = await repl(["/etc/hosts is odd"], { argv: ["first"] });
+    expect([stdout, stderr.match(/^usage: /gm).length]).toEqual(["reply 1\nreply 2\n", 2]);
+  });
+
+  it("goes on after a model error, an unknown command and Ctrl-C", async () => {
+    let interrupt;
+    const replies = [() => ({ status: 401 }), () => ({ stall: interrupt() }), () => ({ text: "still here" })];
+    const { code, stdout, stderr } = await repl(["a", "/nope", "b", "c"], {
+      script: () => replies.shift()(),
+      onInterrupt: (handler) => (interrupt = handler),
+    });
+    expect([code, stdout, stderr]).toEqual([
+      0,
+      "still here\n",
+      expect.stringMatching(/run failed: .*no command \/nope.*Stopped\./s),
+    ]);
+  });
+
+  it("reports help, tasks, status, cost and servers", async () => {
+    const script = [
+      call("update_task_list", { items: [{ title: "tidy", status: "blocked" }] }),
+      { text: "ok", usage: { inputTokens: 0, cacheReadTokens: 1e6 } },
+    ];
+    const { stdout } = await repl(["/tasks", "go", "/tasks", "/status", "/cost", "/mcp", "/help"], { script });
+    expect(stdout).toMatch(
+      /No tasks.*\[!\] tidy\nSession file: +\S+\.jsonl.*Messages: +4.*100% from cache.*\$0\.1\d.*No MCP servers.*\/compact/s,
+    );
+  });
+
+  it("switches model in mid-conversation, and keeps the old one after a typo", async () => {
+    const { requests, stderr } = await repl(["a", "/model sonet", "b", "/model gpt-4o", "c"]);
+    expect(requests.map(({ protocol, step }) => `${protocol} ${step}`)).toEqual([
+      "anthropic 0",
+      "anthropic 1",
+      "openai-chat 2",
+    ]);
+    expect(stderr).toContain("Did you mean sonnet");
+  });
+
+  it("compacts on request, and says how and what it saved", async () => {
+    const script = ({ tools }) => ({ text: tools.length > 0 ? "talk ".repeat(500) : "summary" });
+    const { stderr, stdout } = await repl(["/compact", ...Array(8).fill("more"), "/compact"], { script });
+    expect([stdout, stderr]).toEqual([
+      expect.stringContaining("Nothing was compacted"),
+      expect.stringMatching(/Compacted by summarising: \S+ to \S+ tokens/),
+    ]);
+  });
+
+  it("runs !commands, attaches @files and images, and runs skills", async () => {
+    const skill = "---\nname: ship\ndescription: Ships\n---\nShip to $ARGUMENTS.";
+    const cwd = scratchFolder({ "a b.txt": "inside", "p.png": png(4, 4), ".claude/skills/ship/SKILL.md": skill });
+    const { stdout, requests } = await repl(
+      ["!seq 9", 'see @"a b.txt", @"a b.txt" and @p.png, not @nobody', "/ship $& prod"],
+      { cwd },
+    );
+    expect(stdout).toMatch(/^1\n2\n3\n/);
+    expect(requests[0].userText).toMatch(/ran this command:\nseq 9.*attached a b.txt:\n1\|inside/s);
+    expect(requests[0].messages.at(-1).images).toBe(1);
+    expect(requests[1].userText).toContain("Ship to $& prod.");
+  });
+
+  it("stays read-only under /plan until the plan is approved", async () => {
+    const script = [write("early"), { text: "the plan" }, write("late"), { text: "done" }];
+    for (const options of [
+      { lines: ["/plan do it", "/plan approve"] },
+      { lines: ["/plan", "do it", "1"], attended: true },
+    ]) {
+      const { files, requests } = await repl(options.lines, { script, ...options });
+      expect([files, requests[2].system]).toEqual([["late"], requests[0].system]);
+    }
+  });
+
+  it("changes the mode, and stores what is always allowed for the project", async () => {
+    const script = [write("a"), { text: "ok" }];
+    const first = await repl(["/permissions ask", "go", "always"], { script, attended: true });
+    const { stdout } = await repl(["/permissions", "/permissions forget", "/permissions"], {
+      cwd: first.cwd,
+      home: first.home,
+    });
+    expect(stdout.match(/Always allowed: write: .*\/a\n/g)).toHaveLength(1);
+  });
+
+  it("turns teams on with /team", async () => {
+    const { requests } = await repl(["hi", "/team build it"]);
+    expect(requests.map(({ tools }) => tools.includes("spawn_agent_team"))).toEqual([false, true]);
+  });
+
+  it("leads a first run without a key to a stored key", async () => {
+    const key = "sk-dummy-typed-0123456789";
+    const { requests, home } = await repl(["2", key, "hi"], {
+      attended: true,
+      env: { ANTHROPIC_API_KEY: "", OPENAI_API_KEY: "" },
+    });
+    expect(requests[0].headers.authorization).toBe(`Bearer ${key}`);
+    expect(readFileSync(join(home, ".indusagi/auth.json"), "utf8")).toContain(key);
+  });
+});
+
+describe("going back", () => {
+  const script = ({ step, messages }) => (messages.at(-1).role === "tool" ? { text: "ok" } : write(`f${step / 2}`));
+
+  it("/diff shows, /undo previews before it acts, and /redo brings back", async () => {
+    const cwd = scratchFolder();
+    const seen = [];
+    const look = () => void seen.push(readdirSync(cwd).join());
+    const { stdout, requests } = await repl(
+      ["a", "b", "/diff", "/undo", look, "/undo --yes", look, "/redo --yes", look, "c"],
+      { script, cwd },
+    );
+    expect(seen).toEqual(["f0,f1", "f0", "f0,f1"]);
+    expect(stdout).toMatch(/\+\+\+ b\/f0.*\+\+\+ b\/f1.*delete +f1.*To go ahead.*Undone: 1 file/s);
+    expect(requests.at(-1).userText).toContain("The user ran Undo");
+  });
+
+  it.each([
+    ["/rewind 2", ["f0", "f1", "f2"]],
+    ["/rewind 2 --files", ["f0"]],
+  ])("%s forks, and keeps the longer conversation", async (command, kept) => {
+    const { files, cwd, home } = await repl(["first", "second", "third", command], { script });
+    expect([files, readdirSync(join(home, ".indusagi/sessions")).length]).toEqual([kept, 2]);
+    const { requests } = await repl(["other"], { cwd, home, argv: ["-c"] });
+    expect(requests[0].userText).toMatch(/^first\n(?!.*second).*other$/s);
+  });
+
+  it("/new starts afresh, and /resume goes back", async () => {
+    const idIn = ({ stdout }) => `/resume ${/Conversation: +(\w+)/.exec(stdout)[1]}`;
+    const { requests } = await repl(["a", "/status", "/new", "b", "/resume nope", "c", idIn, "d"]);
+    expect(requests.map(({ userText }) => userText)).toEqual(["a", "b", "b\nc", "a\nd"]);
+  });
+});
+
+describe("agent's session file", () => {
+  const fileOf = ({ home, cwd }) => new Locator({ HOME: home }).agentSessionPath(cwd);
+  const again = ({ cwd, home }, lines, argv) => repl(lines, { command: "agent", cwd, home, argv });
+
+  it("is resumed in the same folder, with its tasks", async () => {
+    const items = [{ title: "tidy", status: "pending" }];
+    const first = await repl(["one"], {
+      command: "agent",
+      script: [call("update_task_list", { items }), { text: "ok" }],
+    });
+    expect(fileOf(first)).toMatch(/\/\.agent\/projects\/[^/]+\/sessions\/cli-session\.json$/);
+    expect(JSON.parse(readFileSync(fileOf(first), "utf8"))).toMatchObject({
+      version: 1,
+      tasks: items,
+      messages: { length: 4 },
+    });
+    expect((await again(first, ["/tasks", "/status", "two"])).stdout).toMatch(/\[ \] tidy.*cli-session.json.*reply 3/s);
+  });
+
+  it.each([
+    ["/clear", ["/clear", "two"], []],
+    ["/new", ["/new", "two"], []],
+    ["another system prompt", ["two"], ["--system", "Other."]],
+  ])("is archived, not lost, after %s", async (_name, lines, argv) => {
+    const first = await repl(["one"], { command: "agent" });
+    const { requests, stderr } = await again(first, lines, argv);
+    expect([requests[0].userText, stderr]).toEqual(["two", expect.stringContaining("is kept in")]);
+    expect(readdirSync(dirname(fileOf(first)))).toHaveLength(2);
+  });
+
+  it("can be named, and a file that isn't ours is refused and left alone", async () => {
+    const cwd = scratchFolder({ "package.json": '{"name":"mine"}' });
+    const refused = await repl(["one"], { command: "agent", cwd, argv: ["--session", "package.json"] });
+    expect([refused.code, readFileSync(join(cwd, "package.json"), "utf8")]).toEqual([1, '{"name":"mine"}']);
+    expect((await repl(["one"], { command: "agent", cwd, argv: ["--session", "s.json"] })).files).toContain("s.json");
+  });
+
+  it("has one writer: a second is told who holds it, and gets a new conversation", async () => {
+    const [cwd, home] = [scratchFolder(), scratchFolder()];
+    let second;
+    await repl(["one", async () => void (second = await again({ cwd, home }, ["two"]))], {
+      command: "agent",
+      cwd,
+      home,
+    });
+    expect([second.requests[0].userText, second.stderr]).toEqual([
+      "two",
+      expect.stringMatching(new RegExp(`${process.pid}.*new conversation`, "s")),
+    ]);
+  });
+
+  it("is used when lines are piped in, with no prompt on the command line", async () => {
+    const { stdout } = await runHere(scripted([{ text: "one" }, { text: "two" }]), {
+      command: "agent",
+      lines: ["a", "b", "/status"],
+    });
+    expect(stdout).toMatch(/^one\ntwo\n.*cli-session\.json/s);
+  });
+});

@@ -1,0 +1,329 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { call, nextEvent, testAgent } from "../../support/agent.js";
+import { git, scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.js";
+import { latch, mates, task, testTeam, write } from "../../support/team.js";
+
+const run = (command) => call("run_command", { command });
+const DONE = { text: "done" };
+const statuses = (report) => report.tasks.map(({ status }) => status);
+const landed = (agent, index) => nextEvent(agent, ({ event }) => event?.task === index && event.status === "completed");
+const after = (wait, reply) => async () => {
+  await wait();
+  return reply;
+};
+
+describe("a team", () => {
+  it("hands each task its dependencies' files and notes, in a folder without git", async () => {
+    const team = testTeam({ a: [write("a", "1"), { text: "a holds one" }], b: [run("cat a > b")] });
+    const report = await team.run({ teammates: mates("x", "y"), tasks: [task("a"), task("b", { depends_on: [0] })] });
+    expect(report).toMatchObject({
+      status: "completed",
+      tasks_completed: 2,
+      tasks: [{ files: ["a"], checked: false }, { files: ["b"] }],
+    });
+    expect(team.read("b")).toBe("1");
+    expect(team.heardBy("b")).toMatch(/Your role: worker.*the user's goal.*Do b.*- a.*a holds one/);
+    expect(team.requestsOf.b[0].tools.map(({ name }) => name)).toEqual(
+      expect.arrayContaining(["team_board", "edit_file"]),
+    );
+  });
+
+  it("skips a failed task's dependents with the reason, and goes on with the rest", async () => {
+    const broken = { error: { kind: "fatal", message: "the key was refused" } };
+    const team = testTeam({ a: [write("half", "x"), broken], d: [() => Promise.reject(new Error("a bug"))] });
+    const tasks = [task("a"), task("b", { depends_on: [0] }), task("c", { depends_on: [1] }), task("d"), task("e")];
+    const report = await team.run({ teammates: mates("x"), tasks });
+    expect([report.status, ...statuses(report)]).toEqual([
+      "partial",
+      "failed",
+      "skipped",
+      "skipped",
+      "failed",
+      "completed",
+    ]);
+    expect(report.tasks.map(({ reason }) => reason).join("|")).toMatch(
+      /refused\|.*"a", which failed.\|.*"b", which was skipped.\|.*a bug\|$/,
+    );
+    expect(team.exists("half")).toBe(false);
+    execFileSync("git", ["apply", report.tasks[0].patch], { cwd: team.folder });
+    expect(team.read("half")).toBe("x");
+  });
+
+  it("runs lower priorities first, and lets anyone free claim a task", async () => {
+    const team = testTeam({}, { settings: { team: { maxParallel: 1 } } });
+    const tasks = [task("late", { priority: 2 }), task("first"), task("second")];
+    const report = await team.run({ teammates: mates("x", "y"), auto_assign: false, tasks });
+    expect(Object.keys(team.requestsOf)).toEqual(["first", "second", "late"]);
+    expect(report.tasks[0]).toMatchObject({ teammate: "x", notes: "late is done", files: [] });
+  });
+
+  it("counts usage once, for each agent and in the lead's conversation", async () => {
+    const costing = (inputTokens) => [{ ...DONE, usage: { inputTokens, outputTokens: 0 } }];
+    const team = testTeam({ a: costing(100), b: costing(20) });
+    const report = await team.run({ teammates: mates("x", "y"), tasks: [task("a"), task("b")] });
+    expect([report.total_tokens_used, team.agent.snapshot().usageTotal.inputTokens]).toEqual([120, 120]);
+    expect(Object.fromEntries(report.agents.map(({ name, tokens }) => [name, tokens]))).toEqual({ x: 100, y: 20 });
+  });
+
+  it("can't spawn teams, and a turn may run only three", async () => {
+    const spawn = { name: "spawn_agent_team", input: { teammates: mates("x"), tasks: [task("t")] } };
+    const script = ({ messages }) => (messages.length < 5 ? { calls: [spawn, spawn] } : DONE);
+    const { agent, results, requests } = testAgent({ script, collection: "all" });
+    await agent.submit("go");
+    expect(results().map(({ isError }) => isError)).toEqual([false, false, false, true]);
+    expect(JSON.stringify(requests)).toContain('no tool named \\"spawn_agent_team\\" is available');
+  });
+});
+
+describe("isolation", () => {
+  it("copies the tree as it stands, and leaves the user's index and branches alone", async () => {
+    const folder = scratchRepository({ tracked: "old", ".gitignore": "node_modules/\n" });
+    writeFiles(folder, { tracked: "uncommitted", untracked: "new", "node_modules/dep/index.js": "dep" });
+    const before = [git(folder, "ls-files", "-s"), git(folder, "for-each-ref")];
+    const steps = [
+      run(
+        "cat tracked untracked node_modules/dep/index.js > seen; echo x >> node_modules/dep/index.js; echo y > tracked; git diff; git checkout -qb mine",
+      ),
+    ];
+    const team = testTeam({ a: steps }, { folder });
+    await team.run({ teammates: mates("x"), tasks: [task("a")] });
+    expect([team.read("seen"), team.read("node_modules/dep/index.js")]).toEqual(["uncommittednewdep", "dep"]);
+    expect(team.heardBy("a")).toMatch(/-uncommitted.*\+y/);
+    expect([git(folder, "ls-files", "-s"), git(folder, "for-each-ref")]).toEqual(before);
+  });
+
+  it("shows no teammate another's half-finished work, and removes the copies afterwards", async () => {
+    const [written, looked] = [latch(), latch()];
+    const team = testTeam({
+      a: [write("half", "x"), after(() => Promise.all([written.open(), looked]), DONE)],
+      b: [after(() => written, run("ls; pwd > where")), after(looked.open, DONE)],
+    });
+    await team.run({ teammates: mates("x", "y"), tasks: [task("a"), task("b")] });
+    expect(team.heardBy("b")).not.toContain("half");
+    expect(existsSync(team.read("where").trim())).toBe(false);
+  });
+
+  it("keeps a teammate off another unfinished task's file, and off the user's tree", async () => {
+    const folder = scratchFolder();
+    const writes = ["b.txt", join(folder, "direct")].map((path) => call("write_file", { path, content: "x" }));
+    const team = testTeam({ a: [...writes, write("b.txt", "sneaked"), DONE, run("rm b.txt")] }, { folder });
+    const report = await team.run({
+      teammates: mates("x"),
+      tasks: [task("a"), task("b", { target_file: "b.txt", depends_on: [0] })],
+    });
+    expect(team.heardBy("a")).toMatch(
+      /another task owns b.txt.*that is the user's tree.*It changes b.txt, which another/,
+    );
+    expect([report.tasks[0].attempts, team.exists("b.txt"), team.exists("direct")]).toEqual([2, false, false]);
+  });
+
+  it("lands a target that git ignores", async () => {
+    const team = testTeam({ a: [write("report.log", "x")] }, { files: { ".gitignore": "*.log" } });
+    await team.run({ teammates: mates("x"), tasks: [task("a", { target_file: "report.log" })] });
+    expect(team.read("report.log")).toBe("x");
+  });
+
+  it("gives a teammate no more rights than its lead, and binds it by the hooks", async () => {
+    const replies = { a: [call("write_file", { path: "m", content: "x" }), run("touch m")] };
+    const hooks = { beforeTool: [{ command: `! grep -q '"agent":"x"'` }] };
+    for (const options of [{ mode: "read-only" }, { settings: { hooks } }]) {
+      const team = testTeam(replies, options);
+      const report = await team.run({ teammates: mates("x"), tasks: [task("a")] });
+      expect([report.tasks[0].files, team.exists("m")]).toEqual([[], false]);
+    }
+  });
+});
+
+describe("landing", () => {
+  it("sends a conflict back to its teammate, and never lands the markers", async () => {
+    const replies = {
+      a: [write("same", "from a")],
+      b: [after(() => first, write("same", "from b")), DONE, DONE, write("same", "both")],
+    };
+    const team = testTeam(replies, { files: { same: "start" } });
+    const first = landed(team.agent, 0);
+    const report = await team.run({ teammates: mates("x", "y"), tasks: [task("a"), task("b")] });
+    expect([report.status, report.tasks[1].attempts, team.read("same")]).toEqual(["completed", 3, "both"]);
+    expect(team.heardBy("b")).toMatch(
+      /conflicts with work that landed meanwhile, in same.*still holds conflict markers/,
+    );
+  });
+
+  it("never lets two tasks that break the check only together both land", async () => {
+    const team = testTeam({ a: [write("a", "1")], b: [write("b", "1")] });
+    const report = await team.run({
+      teammates: mates("x", "y"),
+      verify: "! { [ -e a ] && [ -e b ] && echo clash; }",
+      tasks: [task("a"), task("b")],
+    });
+    expect(statuses(report).toSorted()).toEqual(["completed", "failed"]);
+    expect([team.exists("a"), team.exists("b")].toSorted()).toEqual([false, true]);
+    expect(report.tasks.find(({ status }) => status === "failed")).toMatchObject({
+      attempts: 3,
+      reason: expect.stringContaining("clash"),
+      patch: expect.any(String),
+    });
+    expect(report.tasks.find(({ status }) => status === "completed").checked).toBe(true);
+  });
+
+  it("fails the check of a task that breaks a sibling package in an npm workspace", async () => {
+    const folder = scratchRepository({
+      ".gitignore": "node_modules\n",
+      "packages/lib/index.js": "exports.value = 1",
+      "packages/app/test.js": "require('node:assert').equal(require('lib').value, 1)",
+    });
+    mkdirSync(join(folder, "node_modules"));
+    symlinkSync("../packages/lib", join(folder, "node_modules/lib"));
+    const team = testTeam({ a: [write("packages/lib/index.js", "exports.value = 2")] }, { folder });
+    const report = await team.run({ teammates: mates("x"), verify: "node packages/app/test.js", tasks: [task("a")] });
+    expect([report.status, team.read("packages/lib/index.js")]).toEqual(["failed", "exports.value = 1"]);
+  });
+
+  it.each([
+    [["a", "b"], "completed"],
+    [["a"], "partial"],
+  ])("lets a check that fails at the start decide only the final status (%j)", async (titles, status) => {
+    const team = testTeam({ a: [write("a", "1")], b: [write("b", "1")] });
+    const report = await team.run({
+      teammates: mates("x"),
+      verify: "cat a b",
+      tasks: titles.map((title) => task(title)),
+    });
+    expect([report.status, report.tasks_completed, report.tasks[0].checked]).toEqual([status, titles.length, false]);
+  });
+
+  it("holds a task to its own check even if it changed nothing", async () => {
+    const team = testTeam({ a: [DONE, write("a", "1")] });
+    const report = await team.run({ teammates: mates("x"), tasks: [task("a", { verify: "cat a" })] });
+    expect(report.tasks[0]).toMatchObject({ status: "completed", attempts: 2, checked: true });
+  });
+
+  it.each(["while the teammate works", "while the check runs"])(
+    "never writes over an edit that the user made %s",
+    async (when) => {
+      const folder = scratchFolder({ f: "start", other: "start" });
+      const meddle = () => writeFiles(folder, { f: "user's", other: "user's" });
+      const team = testTeam(
+        { a: [write("f", "theirs"), after(() => when.endsWith("works") && meddle(), DONE)] },
+        { folder },
+      );
+      void nextEvent(team.agent, ({ event }) => event?.kind === "check").then(meddle);
+      const report = await team.run({ teammates: mates("x"), tasks: [task("a", { verify: "true" })] });
+      expect([team.read("f"), team.read("other")]).toEqual(["user's", "user's"]);
+      expect(report.tasks[0]).toMatchObject({
+        status: "failed",
+        reason: expect.stringContaining("meanwhile to f"),
+        patch: expect.any(String),
+      });
+    },
+  );
+
+  it("merges with the user's edit to another part of the file", async () => {
+    const folder = scratchFolder({ f: "1\n2\n3\n4\n5\n" });
+    const meddle = () => writeFiles(folder, { f: "1\n2\n3\n4\nuser\n" });
+    const team = testTeam(
+      { a: [call("edit_file", { path: "f", old_text: "1", new_text: "mate" }), after(meddle, DONE)] },
+      { folder },
+    );
+    await team.run({ teammates: mates("x"), tasks: [task("a")] });
+    expect(team.read("f")).toBe("mate\n2\n3\n4\nuser\n");
+  });
+});
+
+describe("plan approval", () => {
+  const teammates = [{ name: "x", role: "worker", require_plan_approval: true }];
+  const create = call("write_file", { path: "f", content: "x" });
+
+  it("allows no write before it, and carries the feedback and the approved plan", async () => {
+    const review = [{ text: "Not APPROVED: add tests" }, { text: "APPROVED. Go." }];
+    const team = testTeam({ review, a: [create, { text: "plan one" }, { text: "plan two" }, create] });
+    const report = await team.run({ teammates, tasks: [task("a")] });
+    expect(team.heardBy("a")).toMatch(/read-only.*add tests.*approved this plan:\\nplan two.*Created f/);
+    expect([report.status, team.heardBy("review")]).toEqual(["completed", expect.stringContaining("plan two")]);
+  });
+
+  it("fails the task after three rejections, with nothing written", async () => {
+    const team = testTeam({ review: Array(3).fill({ text: "No." }), a: [run("touch f")] });
+    const report = await team.run({ teammates, tasks: [task("a")] });
+    expect([report.tasks[0].reason, team.exists("f")]).toEqual([expect.stringContaining("rejected 3 times"), false]);
+  });
+});
+
+describe("while a team works", () => {
+  const two = { teammates: mates("x", "y"), tasks: [task("a"), task("b")] };
+
+  it("a note reaches a running teammate between steps", async () => {
+    const posted = latch();
+    const team = testTeam({
+      a: [call("team_board", { note: "errors are codes" }), after(posted.open, DONE)],
+      b: [after(() => posted, call("list_directory"))],
+    });
+    await team.run(two);
+    expect(team.heardBy("b").match(/Board note from x: errors are codes/g)).toHaveLength(1);
+    expect(team.heardBy("a")).toMatch(/1\. \[(working|waiting)\] b/);
+  });
+
+  it("the user can steer one teammate, even during its last reply, and stop another", async () => {
+    const team = testTeam({
+      a: [after(() => team.agent.steer("one more thing", "x"), DONE), { text: "did that too" }],
+      b: [write("half", "x"), after(() => team.agent.abort("y"), DONE)],
+    });
+    const report = await team.run(two);
+    expect(report.tasks).toMatchObject([
+      { notes: "did that too" },
+      { status: "failed", reason: "The user stopped it.", patch: expect.any(String) },
+    ]);
+    expect(team.agent.steer("too late", "x")).toBe(false);
+  });
+
+  it("approvals share one queue and name the asker; with nobody there they are refused at once", async () => {
+    const replies = Object.fromEntries(["a", "b"].map((path) => [path, [call("write_file", { path, content: "x" })]]));
+    const team = testTeam(replies, { mode: "ask" });
+    const onEvent = ({ kind, id, request }) =>
+      void (kind === "approval_requested" && team.agent.approve(id, { allow: request.asker === "x" }));
+    await team.run(two, { approvals: true, onEvent });
+    expect(team.events.flatMap(({ kind }) => /^approval_(.*)/.exec(kind)?.[1] ?? [])).toEqual([
+      "requested",
+      "settled",
+      "requested",
+      "settled",
+    ]);
+    expect([team.exists("a"), team.exists("b")]).toEqual([true, false]);
+    expect((await testTeam(replies, { mode: "ask" }).run(two)).tasks.map(({ files }) => files)).toEqual([[], []]);
+  });
+
+  it("abort reaches every process, and the same plan goes on from the last stored step", async () => {
+    const log = join(scratchFolder(), "log");
+    const team = testTeam({
+      a: [run(`echo a >> ${log}; touch a`)],
+      b: [run(`echo b >> ${log}; touch b`), after(() => first, run("echo up; sleep 600"))],
+    });
+    const first = landed(team.agent, 0);
+    void nextEvent(team.agent, ({ event }) => event?.event?.delta === "up\n").then(() => team.agent.abort());
+    expect(await team.run(two)).toMatchObject({
+      status: "partial",
+      reason: expect.stringContaining("indusagi team resume"),
+    });
+    expect((await team.run(two)).status).toBe("completed");
+    expect([team.exists("a"), team.exists("b"), execFileSync("sort", [log], { encoding: "utf8" })]).toEqual([
+      true,
+      true,
+      "a\nb\n",
+    ]);
+  });
+
+  it("one cost cap covers everyone, and pauses the team", async () => {
+    const dollar = { ...call("list_directory"), usage: { inputTokens: 1000, outputTokens: 0 } };
+    const card = { price: { input: 1000, output: 0 } };
+    const team = testTeam({ a: Array(20).fill(dollar), b: Array(20).fill(dollar) }, { card, maxCost: 5 });
+    const report = await team.run(two);
+    expect([report.total_cost, report.tasks_failed, report.reason]).toEqual([
+      5,
+      0,
+      expect.stringContaining("cost cap"),
+    ]);
+  });
+});

@@ -1,0 +1,77 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { call } from "../support/agent.js";
+import { modelServer, runCli, startCli } from "../support/cli.js";
+import { scratchFolder } from "../support/scratch.js";
+import { seededFractions } from "../support/seeded.js";
+
+const FULL = ["--permissions", "full"];
+
+it.each([
+  ["journal", ["-c"], 70],
+  ["document", ["--session", "talk.json"], 30],
+])(
+  "a %s survives SIGKILL at any moment: no finished step is lost, and no command runs twice",
+  { timeout: 300_000 },
+  async (_format, args, kills) => {
+    const [cwd, home] = [scratchFolder(), scratchFolder()];
+    let issued = 0;
+    let finished = [];
+    let onRequest = () => {};
+    const lost = [];
+    const server = await modelServer(({ results, userText }) => {
+      if (finished.some((result, index) => results[index] !== result)) lost.push(results);
+      finished = results;
+      onRequest();
+      if (userText.endsWith("finish")) return { text: "done" };
+      const next = () => call("run_command", { command: `echo ${++issued} | tee -a ran` }).calls[0];
+      return { thinking: "next", calls: [next(), next()] };
+    });
+
+    for (const [round, fraction] of seededFractions(11, kills).entries()) {
+      const { child, ended } = startCli("indusagi", [...FULL, ...args, "go"], {
+        cwd,
+        home,
+        env: server.env,
+        input: "",
+      });
+      const kill = (ms) => setTimeout(() => child.kill("SIGKILL"), ms);
+      // Some kills fall during start-up and resuming, and the rest among the steps.
+      if (round % 5 === 4) kill(fraction * 150);
+      onRequest = () => kill(fraction * 90);
+      expect((await ended).signal).toBe("SIGKILL");
+    }
+    onRequest = () => {};
+    expect(await runCli("indusagi", [...FULL, ...args, "finish"], { cwd, home, env: server.env })).toMatchObject({
+      code: 0,
+      stdout: "done\n",
+    });
+
+    const ran = existsSync(join(cwd, "ran")) ? readFileSync(join(cwd, "ran"), "utf8").trim().split("\n") : [];
+    expect([server.refusals, lost, new Set(ran).size]).toEqual([[], [], ran.length]);
+    expect(finished.some((result) => result.startsWith("Interrupted"))).toBe(true);
+    for (const result of finished.filter((text) => text.endsWith("[exit code 0]")))
+      expect(ran).toContain(result.split("\n")[0]);
+  },
+);
+
+it("2,000 steps of large output fit a small window and a small heap, and the first request survives", {
+  timeout: 300_000,
+}, async () => {
+  const request = "Read it all, but leave keep/ alone.";
+  const models = [{ id: "claude-sonnet-5-6", contextWindow: 32_000 }];
+  const home = scratchFolder({ ".indusagi/settings.json": JSON.stringify({ providers: { anthropic: { models } } }) });
+  const cwd = scratchFolder({ big: `${"word ".repeat(20)}\n`.repeat(1000) });
+  let steps = 0;
+  const server = await modelServer(({ tools }) => {
+    server.requests.splice(0, server.requests.length - 1);
+    if (tools.length === 0) return { text: "A summary." };
+    return ++steps < 2000 ? call("read_file", { path: "big" }) : { text: "done" };
+  });
+  // The outputs add up to 56 MB, so a run that kept them would not fit.
+  const env = { ...server.env, NODE_OPTIONS: "--max-old-space-size=40" };
+  const { code, stdout } = await runCli("indusagi", ["--max-iterations", "2000", request], { cwd, home, env });
+  expect([code, stdout, server.refusals]).toEqual([0, "done\n", []]);
+  expect(server.requests.at(-1).userText).toContain(request);
+});

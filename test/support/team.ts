@@ -1,0 +1,44 @@
+import { textOf } from "../../src/domain/agent/history.js";
+import { runPlan } from "../../src/domain/team/run-plan.js";
+import { testAgent } from "./agent.js";
+
+export const write = (path, content) => ({
+  calls: [{ name: "run_command", input: { command: `printf %s '${content}' > ${path}` } }],
+});
+export const task = (title, more = {}) => ({ title, description: `Do ${title}.`, ...more });
+export const mates = (...names) => names.map((name) => ({ name, role: "worker" }));
+
+/** A promise that a test settles by hand. */
+export function latch() {
+  let open;
+  return Object.assign(new Promise((resolve) => (open = resolve)), { open: () => open() });
+}
+
+/**
+ * A lead with real copies and git. `replies` gives each task's replies by title, and the lead's reviews as `review`.
+ * A reply may be a function of the request.
+ */
+export function testTeam(replies, options = {}) {
+  const requestsOf = {};
+  async function script(request) {
+    const title = request.tools.length === 0 ? "review" : /Your task: (.*)/.exec(textOf(request.messages[0]))?.[1];
+    requestsOf[title] ??= [];
+    const asked = requestsOf[title].push(request);
+    const step = title === "review" ? asked - 1 : request.messages.filter(({ role }) => role === "assistant").length;
+    const reply = replies[title]?.[step] ?? { text: `${title} is done` };
+    return typeof reply === "function" ? reply(request) : reply;
+  }
+  const bench = testAgent({ script, collection: "all", ...options });
+  return {
+    ...bench,
+    requestsOf,
+    /** All that a task's teammate was last sent, as text. */
+    heardBy: (title) => JSON.stringify(requestsOf[title].at(-1).messages),
+    teamEvents: (kind) => bench.eventsOf("team").flatMap(({ event }) => (event.kind === kind ? event : [])),
+    async run(plan, runOptions = {}) {
+      const report = await runPlan(bench.agent, plan, { goal: "the user's goal", ...runOptions });
+      if (!report.ok) throw new Error(report.error);
+      return report.value;
+    },
+  };
+}
