@@ -177,9 +177,9 @@ test("the cost cap pauses a team on workers, and a new one lets it finish", asyn
   const { hold, cwd, lead, worker, server } = await scene();
   hold.reached = true;
   await worker("--concurrency", "2");
-  const { stdout, stderr } = await lead("run", "plan.json", "--max-cost", "0.0005").ended;
+  const { stdout, stderr } = await lead("run", "plan.json", "--max-cost", "0.000001").ended;
   expect(stdout + stderr).toMatch(/cost cap was reached/);
-  expect(server.requests).toHaveLength(2);
+  expect(server.requests).toHaveLength(1);
   await expectCompleted(lead("resume"), cwd);
   expect(server.requests).toHaveLength(6);
 });
