@@ -4,7 +4,8 @@
  */
 export type { ContractCase } from "../adapters/contracts/contract-case.js";
 export { conversationStoreContract } from "../adapters/contracts/conversation-store-contract.js";
-export { fileSystemContract } from "../adapters/contracts/file-system-contract.js";
+export { type FileSystemSubject, fileSystemContract } from "../adapters/contracts/file-system-contract.js";
+export { type TaskExecutorSubject, taskExecutorContract } from "../adapters/contracts/task-executor-contract.js";
 export { MemoryConversationStore } from "../adapters/memory/memory-conversation-store.js";
 export { MemoryFileSystem } from "../adapters/memory/memory-file-system.js";
 export {

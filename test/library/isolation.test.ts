@@ -6,15 +6,16 @@ import { modelServer } from "../support/cli.js";
 import { scratchFolder } from "../support/scratch.js";
 import { call, ROOT, runSource } from "./programs.js";
 
-/** Defines `touched`, and `watch`, which notes each use of some members that comes from outside Node itself. */
+/** Defines `touched`, and `watch`, which notes each use of some members by the given files. */
 const WATCH = `
   const touched = [];
-  function watch(owner, names, byWhom = /./) {
+  function watch(owner, names, byWhom) {
     for (const name of names) {
       const value = owner[name];
       const note = () => {
-        const callers = new Error().stack.split("\\n").slice(3).filter((line) => !/node:|\\[eval|<anonymous>\\)$/.test(line));
-        if (byWhom.test(callers[0] ?? "")) touched.push(name + callers[0]);
+        // Resolving a relative path reads the working folder on its caller's behalf.
+        const caller = new Error().stack.split("\\n").slice(3).find((line) => !line.includes("node:path")) ?? "";
+        if (byWhom.test(caller)) touched.push(name + caller);
       };
       const spy = function (...args) { note(); return value.apply(this, args); };
       const get = typeof value === "function" ? () => Object.assign(spy, value) : () => (note(), value);
@@ -69,7 +70,7 @@ test("an embedded agent at work never touches the working folder, signals or sta
   ]);
   const source = `${WATCH}
     const { stdout } = process;
-    watch(process, ["cwd", "chdir", "stdin", "stdout", "stderr", "exit"]);
+    watch(process, ["cwd", "chdir", "stdin", "stdout", "stderr", "exit"], /dist\\/lib|node_modules/);
     process.on("newListener", (name) => touched.push(name));
     const { createAgent } = await import("indusagi-agent");
     const agent = createAgent({ folder: process.env.FOLDER, collection: "all" });

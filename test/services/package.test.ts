@@ -23,7 +23,7 @@ const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 const tarball = join(workshop, `${manifest.name}-${manifest.version}.tgz`);
 
 function inFolder(cwd, program, ...args) {
-  const options = { cwd, env: { ...process.env, ...QUIET }, maxBuffer: 2 ** 24 };
+  const options = { cwd, env: { ...process.env, ...QUIET }, maxBuffer: 2 ** 24, timeout: INSTALL_MS };
   const running = promisify(execFile)(program, args, options);
   running.child.stdin.end();
   return running.catch(({ message, stdout }) => Promise.reject(new Error(`${message}\n${stdout}`)));
@@ -74,7 +74,9 @@ test("publint and are-the-types-wrong find nothing", async () => {
 
 test("a global install gives both commands, with the notices of what they bundle", async () => {
   const prefix = scratchFolder();
-  await inFolder(workshop, "npm", "install", "--global", "--prefix", prefix, tarball);
+  // A new prefix would also move npm's own configuration, which may say how to reach the registry.
+  const config = (await inFolder(workshop, "npm", "config", "get", "globalconfig")).stdout.trim();
+  await inFolder(workshop, "npm", "install", "--global", "--prefix", prefix, "--globalconfig", config, tarball);
   await expectWorkingCommands(join(prefix, "bin"));
   const installed = join(prefix, "lib/node_modules/indusagi-agent");
   const notices = readFileSync(join(installed, "dist/bin/THIRD-PARTY-NOTICES.txt"), "utf8");
