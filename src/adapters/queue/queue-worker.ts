@@ -15,6 +15,8 @@ import { type Piece, Workshop, type WorkshopParts } from "./workshop.js";
 
 /** A dead worker's order moves on within ten seconds. BullMQ's defaults take about a minute. */
 const LEASE = { lockDuration: 8000, stalledInterval: BEAT_MS, maxStalledCount: 3, runRetryDelay: BEAT_MS };
+/** An idle worker that misses its wake-up call looks for itself after this long. */
+const IDLE_SECS = BEAT_MS / 1000;
 const SHUTDOWN_MS = 8000;
 /** A team that Redis no longer knows is removed after this long, which leaves time to resume it after a restart. */
 const SWEEP_MS = 3_600_000;
@@ -66,6 +68,7 @@ class QueueWorker implements RunningWorker {
     this.#worker = new connection.bullmq.Worker(QUEUE.name, (job, token = "") => this.#process(job, token), {
       ...settings,
       concurrency: options.concurrency,
+      drainDelay: IDLE_SECS,
     });
   }
 
