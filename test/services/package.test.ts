@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROOT } from "../library/programs.js";
-import { git, scratchFolder } from "../support/scratch.js";
+import { git, scratchFolder, writeFiles } from "../support/scratch.js";
 
 const INSTALL_MS = 600_000;
 const QUIET = { npm_config_audit: "false", npm_config_fund: "false", npm_config_update_notifier: "false" };
@@ -23,7 +23,12 @@ const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 const tarball = join(workshop, `${manifest.name}-${manifest.version}.tgz`);
 
 function inFolder(cwd, program, ...args) {
-  const options = { cwd, env: { ...process.env, ...QUIET }, maxBuffer: 2 ** 24, timeout: INSTALL_MS };
+  const options = {
+    cwd,
+    env: { ...process.env, ...QUIET, npm_config_cache: join(workshop, "cache") },
+    maxBuffer: 2 ** 24,
+    timeout: INSTALL_MS,
+  };
   const running = promisify(execFile)(program, args, options);
   running.child.stdin.end();
   return running.catch(({ message, stdout }) => Promise.reject(new Error(`${message}\n${stdout}`)));
@@ -49,7 +54,7 @@ beforeAll(async () => {
   await inFolder(clone, "npm", "pack", "--pack-destination", workshop);
 }, INSTALL_MS);
 
-afterAll(() => rmSync(workshop, { recursive: true, force: true }));
+afterAll(() => rmSync(workshop, { recursive: true, force: true }), INSTALL_MS);
 
 test("the lockfile names no registry, and installing leaves the clone clean", () => {
   expect(readFileSync(join(clone, "package-lock.json"), "utf8")).not.toMatch(/"resolved"|\.tgz/);
@@ -73,7 +78,7 @@ test("publint and are-the-types-wrong find nothing", async () => {
 });
 
 test("a global install gives both commands, with the notices of what they bundle", async () => {
-  const prefix = scratchFolder();
+  const prefix = join(workshop, "prefix");
   // A new prefix would also move npm's own configuration, which may say how to reach the registry.
   const config = (await inFolder(workshop, "npm", "config", "get", "globalconfig")).stdout.trim();
   await inFolder(workshop, "npm", "install", "--global", "--prefix", prefix, "--globalconfig", config, tarball);
@@ -91,13 +96,14 @@ test.each([
 ])(
   "a project that installs %s gets the commands, and a library that type-checks and runs",
   async (_name, source) => {
-    const project = scratchFolder({ "package.json": '{"type":"module"}' });
+    const project = mkdtempSync(join(workshop, "project-"));
+    writeFiles(project, { "package.json": '{"type":"module"}' });
     await inFolder(project, "npm", "install", source, `@types/node@${manifest.devDependencies["@types/node"]}`);
     expect(readdirSync(join(project, "node_modules"))).not.toContain("bullmq");
     await expectWorkingCommands(join(project, "node_modules/.bin"));
 
     cpSync(join(clone, "test/library/samples/consumer.ts"), join(project, "consumer.ts"));
-    const options = "--strict --module nodenext --target es2023 --lib es2023 --types node".split(" ");
+    const options = "--strict --module nodenext --target es2023 --types node".split(" ");
     await inFolder(project, join(clone, "node_modules/.bin/tsc"), ...options, "consumer.ts");
     expect(await inFolder(project, "node", "consumer.js")).toEqual({ stdout: "5\n", stderr: "" });
   },
