@@ -33,13 +33,15 @@ export async function planSearch(query: SearchQuery): Promise<Result<SearchPlan>
       return refuse("searches never enter it");
     }
     const folder = stats.isFile() ? dirname(root) : root;
+    const repository = foldersDown("/", folder).findLast((each) => existsSync(join(each, ".git")));
+    const prefix = repository && repository !== folder ? `${displayPath(folder, repository)}/` : "";
     return ok({
       query,
       folder,
       file: stats.isFile() ? basename(root) : undefined,
-      repository: foldersDown("/", folder).findLast((each) => existsSync(join(each, ".git"))),
+      repository,
       skip: skip.filter((path) => isInside(path, folder)).map((path) => displayPath(path, folder)),
-      wanted: await globMatcher(query.filePattern, query.path),
+      wanted: await globMatcher(query.filePattern, query.path, prefix),
       shown: (relative) => (stats.isFile() ? query.path : `${query.path.replace(/\/$/, "")}/${relative}`),
     });
   } catch (thrown) {
@@ -47,14 +49,20 @@ export async function planSearch(query: SearchQuery): Promise<Result<SearchPlan>
   }
 }
 
-/** As in `.gitignore`, a glob without a slash matches names at any depth, and `!` negates. */
-async function globMatcher(pattern: string | undefined, root: string): Promise<(relative: string) => boolean> {
+/**
+ * As in `.gitignore`, a glob without a slash matches names at any depth, and `!` negates. One with a slash starts at
+ * `root`, or at the repository, from which `prefix` leads to `root`.
+ */
+async function globMatcher(pattern: string | undefined, root: string, prefix: string): Promise<SearchPlan["wanted"]> {
   if (!pattern) return () => true;
   const { default: picomatch } = await import("picomatch/posix.js");
   const negated = /^!(?!\()/.test(pattern);
   const glob = negated ? pattern.slice(1) : pattern;
   const anchored = displayPath(glob, root).replace(/^\//, "").replace(/\/$/, "/**");
-  const matches = picomatch(anchored, { dot: true, posix: true, flags: "s" });
-  const byName = !glob.includes("/");
-  return (relative) => matches(byName ? relative.slice(relative.lastIndexOf("/") + 1) : relative) !== negated;
+  // Parentheses may be a group, or part of a name such as `app/(shop)`.
+  const readings = [anchored, anchored.replace(/(?<!\\)[()]/g, "[$&]")];
+  const matches = picomatch(readings, { dot: true, posix: true, flags: "s" });
+  if (!glob.includes("/")) return (relative) => matches(relative.slice(relative.lastIndexOf("/") + 1)) !== negated;
+  const spellsPrefix = prefix !== "" && anchored.startsWith(prefix);
+  return (relative) => (matches(relative) || (spellsPrefix && matches(prefix + relative))) !== negated;
 }

@@ -89,6 +89,18 @@ describe.each([
     expect(await found(root, { filePattern })).toEqual(expected);
   });
 
+  test("finds a folder with parentheses in its name, and still reads a group as one", async () => {
+    const root = scratchFolder(each(["app/(shop)/a.ts", "app/b.js"]));
+    expect(await found(root, { filePattern: "app/(shop)/*.ts" })).toEqual(["app/(shop)/a.ts"]);
+    expect(await found(root, { filePattern: "*.(js|md)" })).toEqual(["app/b.js"]);
+  });
+
+  test("takes a glob that repeats the searched folder", async () => {
+    const src = `${scratchRepository(each(["src/a.ts", "src/deep/b.ts"]))}/src`;
+    expect(await found(src, { filePattern: "src/*.ts" })).toEqual(["a.ts"]);
+    expect(await found(src, { filePattern: "*/*.ts" })).toEqual(["deep/b.ts"]);
+  });
+
   test("skips what it must, by any name, and follows no link", async () => {
     const odd = "k [e]*{y,s} ü😀 ";
     const root = scratchFolder(each([`home/${odd}/id`, "home/token", "home/sub/token", "outside/x"]));
@@ -120,8 +132,21 @@ describe.each([
   });
 
   test("shortens a huge line", async () => {
-    const { hits } = (await search(scratchFolder({ a: "x".repeat(2e7) }), { contentPattern: "x" })).value;
-    expect(hits.map((hit) => hit.text)).toEqual([`${"x".repeat(400)}…`]);
+    const { hits } = (await search(scratchFolder({ a: "x ".repeat(1e7) }), { contentPattern: "x" })).value;
+    expect(hits.map((hit) => hit.text)).toEqual([`${"x ".repeat(200)}…`]);
+  });
+
+  test("leaves no part of a key, which couldn't be masked, where it cuts a line", async () => {
+    const start = `${"x ".repeat(185)}"`;
+    const root = scratchFolder({ a: `${start}sk-test-0123456789_abcdefghijklmnop"` });
+    expect((await search(root, { contentPattern: "x" })).value.hits[0].text).toBe(`${start}…`);
+  });
+
+  test("doesn't pass off a pattern that spans lines as having no match", async () => {
+    const root = scratchFolder({ a: "one\ntwo\n" });
+    const incomplete = async (contentPattern) => (await search(root, { contentPattern })).value.incomplete;
+    for (const pattern of ["one\\ntwo", "one\ntwo"]) expect(await incomplete(pattern)).toMatch(/within one line/);
+    for (const pattern of ["six[^\\n]", "six\\\\n"]) expect(await incomplete(pattern)).toBeUndefined();
   });
 
   test("isn't confused by binary files, and says so when asked for one", async () => {
