@@ -7,7 +7,7 @@ import type { McpServerSettings, SandboxSettings, Settings } from "../../ports/s
 import { showPath } from "../validation/violation.js";
 import { parseJson } from "./parse-json.js";
 import type { FileProblem } from "./text-file.js";
-import { validParts } from "./valid-parts.js";
+import { type Dropped, validParts } from "./valid-parts.js";
 
 export interface SourceFile {
   /** `servers` is a `.mcp.json`. */
@@ -40,7 +40,7 @@ interface WrittenSettings extends Omit<Settings, "permissions" | "mcpServers"> {
 }
 
 /** Loose enough to catch the usual misspellings. */
-const LIMIT = /permis|sandbox|tools|max.?cost/i;
+const LIMIT = /permis|sandbox|tools|max.?cost|before.?tool/i;
 const MAX_NOTICES = 20;
 
 export async function readLayer(file: SourceFile, folders: Folders): Promise<Layer> {
@@ -61,8 +61,14 @@ export async function readLayer(file: SourceFile, folders: Folders): Promise<Lay
     settings,
     notices,
     broken: false,
-    lostLimit: dropped.some(({ path }) => LIMIT.test(path[0] ?? "")),
+    lostLimit: dropped.some(mayBeLimit),
   };
+}
+
+/** A hook that could have refused a call is a limit too. It is lost only if it goes whole. */
+function mayBeLimit({ path: [section = "", event = "", , field] }: Dropped): boolean {
+  if (!/^hooks?$/i.test(section)) return LIMIT.test(section);
+  return field === undefined && !["afterTool", "turnEnd"].includes(event);
 }
 
 function objectIn({ kind, path, text }: SourceFile): Result<object> {

@@ -97,11 +97,19 @@ describe("one file", () => {
     { permisions: "read-only" },
     { permissions: "full", maxCost: "5" },
     { sandbox: { netwrok: false } },
+    { hooks: { beforeTool: [{ command: "./allowed.sh", tools: "run_command" }] } },
+    { hooks: { PreToolUse: [{ command: "./allowed.sh" }] } },
+    '{"hooks": {"beforeTool": [{"command": "./allowed.sh"}]}',
     " ".repeat(2 ** 20 + 1),
   ])("a typo doesn't lift a limit (%#)", async (profile) => {
     const { settings, notices } = await setUp({ profile }).load();
     expect(settings.permissions).toEqual({ mode: "ask" });
     expect(notices.at(-1)).toContain('the permission mode is "ask"');
+  });
+
+  test("a mistake that costs no hook its veto leaves the mode alone", async () => {
+    const hooks = { beforeTool: [{ command: "./allowed.sh", note: "mine" }], turnEnd: [{ command: 1 }] };
+    expect((await setUp({ profile: { hooks } }).load()).settings.permissions).toBeUndefined();
   });
 
   test("the fall to ask never widens read-only", async () => {
