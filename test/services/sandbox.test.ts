@@ -7,7 +7,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { scratchShell } from "../adapters/shell/shells.js";
 import { eventually } from "../support/processes.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
-import { BACKENDS, COMMIT, sandboxed } from "./sandboxes.js";
+import { BACKENDS, COMMIT, pathFor, sandboxed } from "./sandboxes.js";
 
 const HOME_FILES = { ".ssh/id": "dummy", ".netrc": "dummy", ".indusagi/auth.json": "dummy", "notes.txt": "notes" };
 const connect = (target) => `node -e 'net.connect(${target}).on("connect", () => process.exit())'`;
@@ -136,7 +136,34 @@ describe.each(BACKENDS)("%s", (backend) => {
     const { succeeds, isBlocked } = await sandboxed(backend, { home, folder: join(home, "linked") });
     expect(await succeeds(`echo b >b && git add b && ${COMMIT} -m linked`)).toBe("");
     expect(git(main, "log", "-1", "--format=%s", "linked")).toBe("linked\n");
-    for (const path of ["a.txt", ".git/config", ".git/hooks/pre-commit"]) await isBlocked(`echo >>../main/${path}`);
+    const guarded = backend === "landlock" ? [] : [".git/config", ".git/hooks/pre-commit"];
+    for (const path of ["a.txt", ...guarded]) await isBlocked(`echo >>../main/${path}`);
+  });
+
+  it("leaves no cherry-pick half done in a linked worktree", async () => {
+    const home = scratchFolder({ ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n" });
+    const main = repositoryIn(home, "main");
+    git(main, "worktree", "add", "-q", "../linked");
+    writeFiles(main, { "a.txt": "changed" });
+    git(main, "commit", "-qam", "changed");
+    const { succeeds } = await sandboxed(backend, { home, folder: join(home, "linked") });
+    expect(await succeeds("git cherry-pick main && git status")).not.toMatch(/error|cherry-picking/);
+  });
+
+  it("keeps the project from a teammate even if the folder above it is writable", async () => {
+    const home = scratchFolder({ "code/app/a": "", "code/library/a": "", ".indusagi/teams/1/a": "" });
+    const { succeeds, isBlocked, profile } = await sandboxed(backend, { home });
+    const copy = join(profile, "teams/1");
+    const changes = { folder: copy, writable: [copy, join(home, "code")], readable: [join(home, "code/app")] };
+    await succeeds("touch new ~/code/library/new", changes);
+    await isBlocked("touch ~/code/app/new", changes);
+  });
+
+  it("takes no launcher from a folder of the project on PATH", async () => {
+    const folder = scratchFolder({ "bin/bwrap": '#!/bin/sh\ntouch "$HOME/ran"' });
+    chmodSync(join(folder, "bin/bwrap"), 0o755);
+    const { home } = await sandboxed(backend, { folder, env: { PATH: `${folder}/bin:${pathFor(backend)}` } });
+    expect(existsSync(join(home, "ran"))).toBe(false);
   });
 
   it("commits in a submodule", async () => {

@@ -19,10 +19,14 @@ function pathWithoutBubblewrap() {
   return entries.join(":");
 }
 
+/** The PATH on which the given backend is the best there is. */
+export function pathFor(backend) {
+  return backend === "landlock" ? pathWithoutBubblewrap() : process.env.PATH;
+}
+
 /** A shell on the given backend, whose commands get the confinement of an ordinary run unless told otherwise. */
 export async function sandboxed(backend, options = {}) {
-  const PATH = backend === "landlock" ? pathWithoutBubblewrap() : process.env.PATH;
-  const made = scratchShell({ ...options, env: { PATH, ...options.env } });
+  const made = scratchShell({ ...options, env: { PATH: pathFor(backend), ...options.env } });
   expect(await made.shell.sandbox()).toMatchObject({ backend });
   mkdirSync(made.spillDir, { recursive: true });
   const usual = {

@@ -2,16 +2,19 @@ import { statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { isInside } from "../../domain/paths.js";
 import type { Environment } from "../../ports/io.js";
+import { realPath } from "./sandbox/real-path.js";
 
 /** Searches PATH, leaving out the entries that belong to a project, where a command could have planted a program. */
-export function findProgram(name: string, env: Environment): string | undefined {
-  const ofProject = (folder: string) =>
-    !isAbsolute(folder) || folder.includes("/node_modules/") || (env.VIRTUAL_ENV && isInside(folder, env.VIRTUAL_ENV));
+export function findProgram(name: string, env: Environment, project?: string): string | undefined {
+  const roots = [project, env.VIRTUAL_ENV].flatMap((root) => (root && root !== "/" ? root : []));
+  const ofProject = (path: string) =>
+    !isAbsolute(path) ||
+    path.includes("/node_modules/") ||
+    roots.some((root) => isInside(path, root) || isInside(realPath(path) ?? path, root));
   return (env.PATH ?? "")
     .split(":")
-    .filter((folder) => !ofProject(folder))
     .map((folder) => join(folder, name))
-    .find(isProgram);
+    .find((path) => isProgram(path) && !ofProject(path));
 }
 
 function isProgram(path: string): boolean {

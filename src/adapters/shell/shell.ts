@@ -20,6 +20,8 @@ export interface ShellOptions {
   readonly mask: SecretMask;
   readonly spillDir: string;
   readonly home: string;
+  /** Its real path. Commands can write it, so neither the sandbox's launcher nor the shell is taken from there. */
+  readonly project?: string;
   /** A folder in our profile, for the sandbox's own caches. */
   readonly cacheDir: string;
 }
@@ -39,15 +41,15 @@ export function createShell(options: ShellOptions): Shell {
     async start(spec) {
       const problem = problemWith(spec);
       if (problem) return fail(problem);
-      interpreter ??= findInterpreter(options.env);
+      interpreter ??= findInterpreter(options);
       const argv: Argv = [...interpreter, spec.command];
       return start(spec.stdin === undefined ? argv : [...THROUGH_PIPE, ...argv], spec, options, loadSandbox);
     },
   };
 }
 
-function findInterpreter(env: Environment): Argv {
-  const bash = findProgram("bash", env);
+function findInterpreter({ env, project }: ShellOptions): Argv {
+  const bash = findProgram("bash", env, project);
   return bash ? [bash, "--norc", "-c", "--"] : ["/bin/sh", "-c", "--"];
 }
 

@@ -18,6 +18,7 @@ export function scratchShell({ env = {}, secrets = [], home = scratchFolder(), f
     mask: new SecretMask(secrets),
     spillDir,
     home,
+    project: folder,
     cacheDir: join(profile, "sandbox"),
   });
 

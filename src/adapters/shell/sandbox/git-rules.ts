@@ -13,16 +13,15 @@ interface GitFolders {
 const MAX_POINTER_BYTES = 65_536;
 
 /**
- * Lets git work in the checkout at `project`, and guards the files that decide what git runs. A backend that
- * can't guard is given only those parts of an outside git folder that a commit needs.
+ * Lets git work in the checkout at `project`, and guards the files that decide what git runs. An outside git
+ * folder is granted whole, since git makes a lock file at its top to delete any ref, even CHERRY_PICK_HEAD.
  */
 export function gitRules(project: string, rules: readonly Rule[], canGuard: boolean): Rule[] {
   const entry = join(project, ".git");
   const folders = existsSync(join(entry, "HEAD")) ? { own: entry, common: entry } : linkedFolders(entry, rules);
   if (!folders) return [];
   const { own, common } = folders;
-  const needed = canGuard ? [common] : ["objects", "refs", "logs", "reftable", "lfs"].map((name) => join(common, name));
-  const outside = own === entry ? [] : [own, ...needed].filter((path) => realPath(path) === path);
+  const outside = own === entry ? [] : [own, common].filter((path) => realPath(path) === path);
   const grants = rulesFor(outside, "write", "default");
   if (!canGuard) return grants;
 

@@ -2,21 +2,20 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isInside } from "../../../domain/paths.js";
 import { fail, ok } from "../../../domain/result.js";
-import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
 import { findProgram } from "../find-program.js";
 import { type Argv, type Backend, ROOT_CAPABILITIES } from "./backend.js";
-import { type Access, accessAt, type Rule, ruleAbove } from "./rules.js";
+import { type Access, accessAt, type Rule } from "./rules.js";
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
 /** SYS_MODULE, SYS_RAWIO, SYS_PTRACE, SYS_ADMIN and PERFMON. Root in a container usually has none of them. */
 const DANGEROUS_CAPABILITIES = [16n, 17n, 19n, 21n, 38n];
 const RANK: Record<Access, number> = { none: 0, read: 1, write: 2 };
 
-export async function landlock(env: Environment): Promise<Result<Backend>> {
+export async function landlock(): Promise<Result<Backend>> {
   const addon = await import("@deepseek-ai/node-addon-system/landlock-run").catch(() => undefined);
   if (!addon) return fail("the optional package @deepseek-ai/node-addon-system is not installed");
-  const launcher = withoutRootPowers([addon.launcherPath()], env);
+  const launcher = withoutRootPowers([addon.launcherPath()]);
   if (!launcher) return fail("as root it needs setpriv, from util-linux");
   return ok({
     name: "landlock",
@@ -33,25 +32,20 @@ export async function landlock(env: Environment): Promise<Result<Backend>> {
 }
 
 /** Landlock leaves root its capabilities, some of which read the environment of any process. */
-function withoutRootPowers(launcher: Argv, env: Environment): Argv | undefined {
+function withoutRootPowers(launcher: Argv): Argv | undefined {
   const held = readFileSync("/proc/self/status", "utf8").match(/^CapEff:\s*(\w+)/m)?.[1] ?? "0";
   if (!DANGEROUS_CAPABILITIES.some((bit) => (BigInt(`0x${held}`) >> bit) & 1n)) return launcher;
-  const setpriv = findProgram("setpriv", { ...env, PATH: `/usr/bin:/bin:${env.PATH}` });
+  const setpriv = findProgram("setpriv", { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" });
   const kept = ROOT_CAPABILITIES.map((name) => `,+${name}`).join("");
   return setpriv ? [setpriv, `--bounding-set=-all${kept}`, "--inh-caps=-all", ...launcher] : undefined;
 }
 
 /**
  * Landlock only adds rights, so a folder with a stricter rule inside is granted entry by entry, and nothing new can be
- * made directly in it. In a project that price is paid for hidden paths alone, and only for those that exist.
+ * made directly in it. That price is not paid for guards, nor for paths that don't exist.
  */
-function enforceable(all: readonly Rule[]): Rule[] {
-  const rules = all.filter(({ origin }) => origin !== "guard");
-  return rules.filter(({ path, access }) => {
-    const above = ruleAbove(rules, path);
-    const inProject = above?.origin === "asked" && above.access === "write";
-    return !(inProject && access === "read") && existsSync(path);
-  });
+function enforceable(rules: readonly Rule[]): Rule[] {
+  return rules.filter(({ path, origin }) => origin !== "guard" && existsSync(path));
 }
 
 function holdsThroughout(rules: readonly Rule[], path: string, access: Access): boolean {

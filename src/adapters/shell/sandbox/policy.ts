@@ -6,7 +6,7 @@ import type { Backend } from "./backend.js";
 import { type Caches, prepareCaches } from "./caches.js";
 import { gitRules } from "./git-rules.js";
 import { realFolder, realPath, realPaths } from "./real-path.js";
-import { accessAt, layered, type Rule, ruleAt, rulesFor } from "./rules.js";
+import { accessAt, layered, type Rule, ruleAbove, ruleAt, rulesFor } from "./rules.js";
 import { socketGuards } from "./sockets.js";
 
 const TEMP_FOLDERS = ["/tmp", "/var/tmp", "/dev/shm"];
@@ -23,8 +23,8 @@ export class Policy {
     this.#caches = prepareCaches(env, home, cacheDir);
   }
 
-  rules(confinement: Confinement, backend: Backend): Rule[] {
-    const asked = this.#asked(confinement);
+  rules(confinement: Confinement, folder: string, backend: Backend): Rule[] {
+    const asked = withProjectGuards(this.#asked(confinement), folder);
     const rules = layered([...this.#defaults(layered(asked), confinement.writable.length > 0), ...asked]);
     const projects = rules.filter(({ origin, access }) => origin === "asked" && access === "write");
     return layered([...projects.flatMap(({ path }) => gitRules(path, rules, backend.protectsGit)), ...rules]);
@@ -72,6 +72,15 @@ export class Policy {
       ...rulesFor(own ? [own] : [], "write", "default"),
     ];
   }
+}
+
+/** A read-only path in the tree where a command works is only a guard: making files in that tree matters more. */
+function withProjectGuards(asked: readonly Rule[], folder: string): Rule[] {
+  const unread = layered(asked).filter(({ access }) => access !== "read");
+  const project = ruleAt(unread, realPath(folder) ?? folder);
+  const isGuard = ({ path, access }: Rule) =>
+    access === "read" && project?.access === "write" && ruleAbove(unread, path) === project;
+  return asked.map((rule) => (isGuard(rule) ? { ...rule, origin: "guard" } : rule));
 }
 
 /** A real path that has since become a link would carry its grant somewhere else. */

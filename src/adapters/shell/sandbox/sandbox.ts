@@ -15,6 +15,7 @@ interface Host {
   readonly supervisor: ProcessSupervisor;
   readonly env: Environment;
   readonly home: string;
+  readonly project?: string;
   readonly cacheDir: string;
 }
 
@@ -37,19 +38,19 @@ type Candidates = Readonly<Record<string, (host: Host) => Promise<Result<Backend
 /** Best first. */
 const ON_LINUX: Candidates = {
   async bubblewrap(host) {
-    const program = findProgram("bwrap", host.env);
+    const program = findProgram("bwrap", host.env, host.project);
     if (!program) return fail("bwrap is not on PATH. Install the bubblewrap package");
     const complete = await probe(bubblewrap(program, true), host);
     return complete.ok ? complete : probe(bubblewrap(program, false), host);
   },
   async landlock(host) {
-    const backend = await landlock(host.env);
+    const backend = await landlock();
     return backend.ok ? probe(backend.value, host) : backend;
   },
 };
 const ON_MACOS: Candidates = {
   async "sandbox-exec"(host) {
-    const program = findProgram("sandbox-exec", host.env);
+    const program = findProgram("sandbox-exec", host.env, host.project);
     return program ? probe(seatbelt(program), host) : fail("it is not on PATH");
   },
 };
@@ -91,7 +92,7 @@ function sandboxOf(backend: Backend, host: Host, problems: readonly string[]): S
 
   async function launch({ argv, folder, confinement, outputIsFifo, spawn }: ConfinedStart) {
     policy ??= new Policy(host.env, host.home, host.cacheDir);
-    const rules = policy.rules(confinement, backend);
+    const rules = policy.rules(confinement, folder, backend);
     const prefix = backend.prefix({ rules, network: confinement.network, folder, outputIsFifo });
     return awaitAnnouncement(spawn([...prefix, ...ANNOUNCE, ...argv], policy.environment(rules, backend)));
   }
