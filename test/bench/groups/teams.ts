@@ -1,6 +1,9 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Case, check, type Job, times } from "../harness/job.js";
+import { startRedis } from "../../support/redis-server.js";
+import { startWorker } from "../../support/redis-workers.js";
+import { type Case, check, type Job, Skipped, times } from "../harness/job.js";
 import { answer, call } from "../harness/model.js";
 import { indusagi, sourceMark } from "../harness/site.js";
 
@@ -31,7 +34,27 @@ export const teams: Job[] = [
     work: "A plan on 4 teammates and 200 files, with a model that answers at once.",
     cases: [20, 200].map((tasks) => team({ label: `${tasks} tasks`, files: 200, tasks, teammates: 4 })),
   },
+  {
+    name: "queue",
+    work: "32 two-call tasks on workers that are already up, with a model that takes 1 s a call. MB is the lead's.",
+    goal: "4 workers at least 3.2 times as fast as 1",
+    cases: [
+      { label: "1 worker", prepare: (site) => onWorkers(site, 1) },
+      { label: "4 workers", prepare: (site) => onWorkers(site, 4) },
+    ],
+    compare: (row, [first]) => (row === first ? {} : { "times as fast": first.medians.ms / row.medians.ms }),
+  },
 ];
+
+async function onWorkers(site, count) {
+  if (spawnSync("redis-server", ["--version"]).error) throw new Skipped("redis-server is not installed");
+  site.fill(200);
+  const { url } = site.keep(await startRedis());
+  const [, bin] = indusagi();
+  const { HOME: _, ...env } = site.env;
+  for (let started = 0; started < count; started++) site.keep(await startWorker(bin, url, { env }));
+  return planRun(site, { tasks: 32, teammates: 4, delayMs: CALL_MS, flags: ["--queue", url] });
+}
 
 function team({ label, files, tasks, teammates, delayMs = 0, isFirstUse = false }): Case {
   return {

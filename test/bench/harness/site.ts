@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { git, writeFiles } from "../../support/scratch.js";
 import { check, checkHolds, Skipped, times } from "./job.js";
 import { ANSWER, type Script, startModel } from "./model.js";
-import { startGroup, timeProcess } from "./process.js";
+import { timeProcess } from "./process.js";
 
 export const DIST = resolve(process.env.TEST_DIST ?? join(import.meta.dirname, "../../../dist"));
 export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
@@ -29,7 +29,7 @@ export class Site {
   project = join(this.root, "project");
   env: Record<string, string> = { PATH: SYSTEM_PATH, LANG: "C.UTF-8", SHELL: "/bin/bash", HOME: this.home };
   model: Awaited<ReturnType<typeof startModel>>;
-  #stops = [];
+  #kept = [];
 
   constructor() {
     mkdirSync(this.home);
@@ -74,15 +74,14 @@ export class Site {
     this.settings({ defaultModel: "local/sized", providers: { local } });
   }
 
-  /** Starts a program that runs beside the case, until the site closes. */
-  keep(argv, env = this.env) {
-    const { child, stop } = startGroup(argv, { project: this.root, env }, ["ignore", "pipe", "pipe"]);
-    this.#stops.push(stop);
-    return child;
+  /** Closes a server or a worker along with the site. */
+  keep(closable) {
+    this.#kept.push(closable);
+    return closable;
   }
 
   async close() {
-    for (const stop of this.#stops) stop();
+    for (const closable of this.#kept.splice(0).reverse()) await closable.close();
     await this.model?.close();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }

@@ -7,6 +7,7 @@ const { createAgent, createEmbeddedContainer } = await import(`${library}/index.
 const { scriptedModel } = await import(`${library}/testing.js`);
 
 const STEPS = 10;
+const SCHEMA = { type: "object", properties: { step: { type: "integer" } } };
 const container = sharing === "shared" ? createEmbeddedContainer() : undefined;
 let steps = 0;
 
@@ -23,7 +24,7 @@ function open(name) {
   const whose = {
     name: "whose",
     description: "Says whose conversation this is.",
-    inputSchema: { type: "object", properties: { step: { type: "integer" } } },
+    inputSchema: SCHEMA,
     effect: "read",
     access: () => ({ kind: "none" }),
     run: () => ({ output: name }),
