@@ -1,104 +1,158 @@
-import { chmodSync, copyFileSync, realpathSync, rmSync, type Stats } from "node:fs";
-import type { FileState } from "../../domain/undo/change.js";
+import { chmodSync, copyFileSync, realpathSync, rmSync, utimesSync } from "node:fs";
+import { type FileState, isFolder } from "../../domain/undo/change.js";
 import type { TreeId } from "../../ports/snapshots.js";
-import { hasContent, inspect, makeFolder, statOf } from "./disk.js";
-import { encodePath, namesIn, native, parentsOf } from "./file-names.js";
-import { type Entry, entryOf, Manifest } from "./manifest.js";
+import { makeFolder, markTime, statOf, statWithoutLinks } from "./disk.js";
+import { encodePath, isUnder, literalPattern, splitRecords } from "./file-names.js";
+import { type RunOptions, UNLOCK_FOLDERS } from "./programs.js";
 import { layOutRepository, type Repository, writeUnshared } from "./repository.js";
-import { matchesEntry } from "./trees.js";
+import { gitMode } from "./trees.js";
 
 const COPY_CONFIG = "[core]\nrepositoryformatversion = 0\nfilemode = true\n[gc]\nauto = 0\n";
+const NO_OBJECT = "0".repeat(40);
+
+/** The topmost paths that may differ from the tree that was checked out. */
+export interface Differences {
+  readonly tracked: readonly string[];
+  readonly untracked: readonly string[];
+}
 
 /**
- * Removes all that a copy holds but `spared` folders and the files that are just as `wanted` has them, and returns
- * those files. It follows no link, and reads nothing of the copy's `.git`.
+ * A tree written out in a folder. Git and `find` look over its files, so this process handles only those that changed.
+ * A private index tells what has come, gone or moved. Git's clock counts whole seconds, so a marker's time tells what
+ * was edited. The marker exists only while the index is right. Nothing here follows a link or reads the copy's `.git`.
  */
-export async function sweep(
-  repository: Repository,
-  root: string,
-  wanted: ReadonlyMap<string, FileState>,
-  spared: ReadonlyMap<string, unknown>,
-  pristine: Manifest,
-): Promise<Map<string, Entry>> {
-  const folders = new Set<string>();
-  for (const path of [...wanted.keys(), ...spared.keys()]) for (const parent of parentsOf(path)) folders.add(parent);
-  const kept = new Map<string, Entry>();
-  const strayFolders: string[] = [];
+export class Checkout {
+  readonly #repository: Repository;
+  readonly #root: string;
+  readonly #index: string;
+  readonly #marker: string;
 
-  // A copy's `.git` is nearly always small. Any other folder is refused here, and left to `rm`.
-  const discard = (path: string, stats: Stats | undefined) => {
-    const absolute = `${root}/${path}`;
+  /** Its records are kept in `folder`. */
+  constructor(repository: Repository, root: string, folder: string) {
+    this.#repository = repository;
+    this.#root = root;
+    this.#index = `${folder}/index`;
+    this.#marker = `${folder}/checked-out`;
+  }
+
+  /** Removes all but the `spared` folders and the files that are as they were written; or, failing that, everything. */
+  async sweep(spared: Iterable<string>): Promise<void> {
+    const isReusable = statOf(this.#marker) && statOf(this.#root)?.isDirectory();
+    const swept =
+      isReusable &&
+      (await this.#removeChanges(spared).then(
+        () => true,
+        () => false,
+      ));
+    rmSync(this.#marker, { force: true });
+    if (swept) return;
+    await this.#repository.programs.remove([this.#root, this.#index, `${this.#index}.lock`].filter(statOf));
+    makeFolder(this.#root);
+  }
+
+  /** Writes the files that are missing or differ, and removes those of the last tree that this one lacks. */
+  async write(tree: TreeId): Promise<void> {
+    await this.#git(["read-tree", "--reset", "-u", tree]);
+    trustTimes(this.#index);
+  }
+
+  /** Gives it a new repository, which borrows our objects and has `base` as HEAD. From here on, changes count. */
+  async handOver(base: TreeId, tree: TreeId, ignoreRules: string): Promise<void> {
+    const gitDir = `${this.#root}/.git`;
+    layOutRepository(gitDir, COPY_CONFIG);
+    writeUnshared(`${gitDir}/objects/info/alternates`, `${realpathSync(this.#repository.objects)}\n`);
+    writeUnshared(`${gitDir}/info/exclude`, ignoreRules);
+    writeUnshared(`${gitDir}/refs/heads/main`, `${this.#repository.commit(base)}\n`);
+    copyFileSync(this.#index, `${gitDir}/index`);
+    if (base !== tree) await this.#git(["read-tree", "--reset", "-i", base], `${gitDir}/index`);
+    await markTime(this.#marker);
+  }
+
+  async files(): Promise<Set<string>> {
+    return new Set(splitRecords(await this.#git(["ls-files", "-z"])));
+  }
+
+  /** Edits inside the `skipped` folders aren't looked for. A folder that can't be read counts as changed. */
+  async differences(skipped: Iterable<string>): Promise<Differences> {
+    const locked = ["-type", "d", "!", "-perm", "-500", "-prune"];
+    const changed = ["-name", ".git", "-prune", "-o", "(", ...locked, "-o", ...this.#edited(), ")", "-print0"];
+    const [listed, edited] = await Promise.all([
+      this.#git(["ls-files", "-z", "-t", "--modified", "--others", "--directory"]).then(splitRecords),
+      this.#find([...pruning(this.#realFolders(skipped)), ...changed]),
+    ]);
+    const tagged = (tag: string) =>
+      listed.filter((row) => row.startsWith(tag)).map((row) => row.slice(tag.length).replace(/\/$/, ""));
+    const [modified, untracked] = [tagged("C "), tagged("? ")];
+    const known = new Set([...modified, ...untracked]);
+    return { tracked: [...modified, ...edited.filter((path) => !isUnder(path, known))], untracked };
+  }
+
+  /** The tree that was checked out, without the `removed` files and with these, whose blobs are stored. */
+  async treeWith(removed: readonly string[], files: ReadonlyMap<string, FileState>): Promise<TreeId> {
+    const rows = removed.map((path) => `0 ${NO_OBJECT}\t${path}\0`);
+    for (const [path, state] of files) {
+      if (!isFolder(state)) rows.push(`${gitMode(state).toString(8)} ${state.blob}\t${path}\0`);
+    }
+    const index = this.#repository.scratchPath();
     try {
-      rmSync(native(absolute), { recursive: path === ".git" || !path.isWellFormed(), force: true });
-    } catch (thrown) {
-      if (!stats?.isDirectory()) throw thrown;
-      strayFolders.push(absolute);
+      copyFileSync(this.#index, index);
+      trustTimes(index);
+      await this.#git(["update-index", "-z", "--index-info"], index, encodePath(rows.join("")));
+      return (await this.#git(["write-tree"], index)).toString().trim();
+    } finally {
+      rmSync(index, { force: true });
     }
-  };
-
-  const visit = (prefix: string) => {
-    for (const name of namesIn(`${root}/${prefix}`)) {
-      const path = prefix + name;
-      const absolute = `${root}/${path}`;
-      const stats = statOf(absolute);
-      if (stats?.isDirectory() && (folders.has(path) || spared.has(path))) {
-        if ((stats.mode & 0o700) !== 0o700) chmodSync(native(absolute), 0o755);
-        if (!spared.has(path)) visit(`${path}/`);
-        continue;
-      }
-      const entry = pristine.entries.get(path);
-      const candidate = stats && entry?.mode === stats.mode && matchesEntry(entry, wanted.get(path) ?? null);
-      if (candidate && (pristine.current(path, stats) || inspect(absolute)?.blob === entry.blob)) {
-        kept.set(path, entryOf(stats, entry.blob));
-      } else discard(path, stats);
-    }
-  };
-  if (statOf(root)?.isDirectory()) chmodSync(root, 0o700);
-  else rmSync(root, { force: true });
-  makeFolder(root);
-  visit("");
-  await repository.programs.remove(strayFolders);
-  return kept;
-}
-
-interface Checkout {
-  readonly root: string;
-  readonly base: TreeId;
-  readonly tree: TreeId;
-  readonly wanted: ReadonlyMap<string, FileState>;
-  /** The files already in place. */
-  readonly kept: ReadonlyMap<string, Entry>;
-  /** For the copy's `info/exclude`. */
-  readonly ignoreRules: string;
-}
-
-/** Writes the missing files, and a new repository of the copy's own, which borrows our objects and has `base` as HEAD. */
-export async function checkOut(repository: Repository, checkout: Checkout): Promise<Manifest> {
-  const { root, base, tree, wanted, kept } = checkout;
-  const gitDir = `${root}/.git`;
-  layOutRepository(gitDir, COPY_CONFIG);
-  writeUnshared(`${gitDir}/objects/info/alternates`, `${realpathSync(repository.objects)}\n`);
-  writeUnshared(`${gitDir}/info/exclude`, checkout.ignoreRules);
-  writeUnshared(`${gitDir}/refs/heads/main`, `${repository.commit(base)}\n`);
-
-  const missing = [...wanted].filter(([path]) => !kept.has(path));
-  const index = repository.scratchPath();
-  const options = { cwd: root, env: { GIT_WORK_TREE: root, GIT_INDEX_FILE: index } };
-  try {
-    await repository.git(["read-tree", tree], options);
-    const input = encodePath(missing.map(([path]) => `${path}\0`).join(""));
-    if (missing.length > 0)
-      await repository.git(["checkout-index", "-f", "-u", "-z", "--stdin"], { ...options, input });
-    if (base !== tree) await repository.git(["read-tree", "--reset", "-i", base], options);
-    copyFileSync(index, `${gitDir}/index`);
-  } finally {
-    rmSync(index, { force: true });
   }
 
-  const entries = new Map(kept);
-  for (const [path, { blob }] of missing) {
-    const stats = statOf(`${root}/${path}`);
-    if (stats && hasContent(stats)) entries.set(path, entryOf(stats, blob));
+  async #removeChanges(spared: Iterable<string>): Promise<void> {
+    chmodSync(this.#root, 0o700);
+    const folders = this.#realFolders(spared);
+    const unlock = [...UNLOCK_FOLDERS, "-false", "-o"];
+    const remove = [
+      "(",
+      "-name",
+      ".git",
+      "-prune",
+      "-o",
+      ...this.#edited(),
+      ")",
+      "-exec",
+      "rm",
+      "-rf",
+      "--",
+      "{}",
+      "+",
+    ];
+    await this.#find([...unlock, ...pruning(folders), ...remove]);
+    await this.#git(["clean", "-ffdxq", ...folders.map((path) => `--exclude=/${literalPattern(path)}`)]);
   }
-  return new Manifest(Date.now(), entries);
+
+  #realFolders(paths: Iterable<string>): string[] {
+    return [...paths].filter((path) => statWithoutLinks(`${this.#root}/${path}`)?.isDirectory());
+  }
+
+  #edited(): string[] {
+    return ["!", "-type", "d", "-cnewer", this.#marker];
+  }
+
+  async #find(expression: readonly string[]): Promise<string[]> {
+    const args = [".", "-mindepth", "1", "-ignore_readdir_race", ...expression];
+    const output = await this.#repository.programs.run("find", args, { cwd: this.#root });
+    return splitRecords(output).map((path) => path.slice("./".length));
+  }
+
+  #git(args: readonly string[], index = this.#index, input?: RunOptions["input"]): Promise<Buffer> {
+    const env = { GIT_WORK_TREE: this.#root, GIT_INDEX_FILE: index };
+    return this.#repository.git(args, { cwd: this.#root, env, input });
+  }
+}
+
+function pruning(folders: readonly string[]): string[] {
+  return folders.flatMap((path) => ["-path", `./${literalPattern(path)}`, "-prune", "-o"]);
+}
+
+/** Git rereads every file that is as new as its index, in case it was edited within that second. The marker tells us. */
+function trustTimes(index: string): void {
+  const later = new Date(Date.now() + 2000);
+  utimesSync(index, later, later);
 }

@@ -12,6 +12,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Sighting } from "../../domain/undo/attribution.js";
 import { errorCode, PRIVATE_FILE, PRIVATE_FOLDER } from "../filesystem/private-files.js";
 import { native, parentsOf } from "./file-names.js";
@@ -109,6 +110,17 @@ export function makeFolder(folder: string): void {
 
 export function uniqueName(): string {
   return Math.random().toString(36).slice(2);
+}
+
+/** How long a file system that gave this time may go on giving it. Some count whole seconds. */
+export function clockTickMs(time: number): number {
+  return time % 1000 === 0 ? 2000 : 20;
+}
+
+/** Writes a marker and waits for the file system's clock to tick, so that any later change is newer than it. */
+export async function markTime(marker: string): Promise<void> {
+  publish(marker, "");
+  await sleep(clockTickMs(statSync(marker).mtimeMs));
 }
 
 /** Writes one of our files in a single step. This takes the place of locks, which a killed process would leave. */

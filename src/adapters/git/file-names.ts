@@ -61,6 +61,11 @@ export function isSafePath(path: string): boolean {
   return !UNSAFE_PART.test(path);
 }
 
+/** A pattern for git or `find` that matches this path. A line break, which a rule can't hold, matches any character. */
+export function literalPattern(path: string): string {
+  return path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?");
+}
+
 /** `a/b/c` gives `a/b` and `a`. */
 export function parentsOf(path: string): string[] {
   const parents: string[] = [];

@@ -1,23 +1,14 @@
 import { constants, copyFileSync, mkdirSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { isInside } from "../../domain/paths.js";
-import type { FileState } from "../../domain/undo/change.js";
 import { DependencyCopier, dependencyFoldersIn } from "./dependencies.js";
-import { publish, statOf } from "./disk.js";
+import { markTime, statOf } from "./disk.js";
 import { isUnder } from "./file-names.js";
 import type { Programs } from "./programs.js";
 
 const SMALL = { bytes: 2 ** 20, files: 500 };
 /** Stale build products could make a check pass or fail by themselves. */
 const BUILD_PRODUCT = /(\.(o|obj|d|pyc|class|log|tmp|swp|pid|tsbuildinfo)|\.eslintcache|\.DS_Store)$/;
-const LONGEST_CLOCK_TICK_MS = 11;
-
-/** Waits for the file system's clock to tick, so that any later change is newer than the marker. */
-export async function markSynced(marker: string): Promise<void> {
-  publish(marker, "");
-  await sleep(LONGEST_CLOCK_TICK_MS);
-}
 
 /** Where a copy's ignored files come from. */
 export interface Source {
@@ -40,7 +31,7 @@ export class Furnishing {
   readonly #to: string;
   readonly #copier: DependencyCopier;
 
-  constructor(programs: Programs, source: Source, root: string, tree: ReadonlyMap<string, FileState>) {
+  constructor(programs: Programs, source: Source, root: string, tree: ReadonlySet<string>) {
     const { root: from, whole, excluded, tooWide } = source;
     const touchesExcluded = (path: string) => excluded.some((one) => isInside(one, path) || isInside(path, one));
     const isOffLimits = (folder: string) => touchesExcluded(folder) || tooWide.some((one) => isInside(one, folder));
@@ -69,10 +60,15 @@ export class Furnishing {
     return [...this.folders.keys(), ...this.files];
   }
 
-  /** The copy must hold nothing but its tree's files and these folders. `marker` dates the folders' last sync. */
-  async place(marker: string): Promise<void> {
+  /**
+   * The copy must hold nothing but its tree's files and these folders. `marker` dates the folders' last sync. True if
+   * anything in them was copied.
+   */
+  async place(marker: string): Promise<boolean> {
     for (const path of this.files) this.#placeFile(path);
-    if (await this.#copier.sync(this.folders, marker)) await markSynced(marker);
+    const copied = await this.#copier.sync(this.folders, marker);
+    if (copied) await markTime(marker);
+    return copied;
   }
 
   #placeFile(path: string): void {

@@ -1,6 +1,6 @@
 import { linkSync, type Stats } from "node:fs";
 import type { Sighting, Snapshot } from "../../domain/undo/attribution.js";
-import { publish, sightingOf, statOf, textOf } from "./disk.js";
+import { clockTickMs, publish, sightingOf, statOf, textOf } from "./disk.js";
 import { isSafePath, isUnder } from "./file-names.js";
 
 export interface Entry extends Sighting {
@@ -121,8 +121,7 @@ export class Manifest {
   current(path: string, stats: Stats): Entry | undefined {
     const entry = this.entries.get(path);
     if (!entry || !isUntouched(entry, stats)) return undefined;
-    const tick = entry.changedAt % 1000 === 0 ? 2000 : 20;
-    return entry.changedAt + tick < this.readAt ? entry : undefined;
+    return entry.changedAt + clockTickMs(entry.changedAt) < this.readAt ? entry : undefined;
   }
 
   /** `leftOut` are the paths that the scan passed over. */

@@ -1,9 +1,11 @@
+import { spawn } from "node:child_process";
 import { isAbsolute } from "node:path";
 import type { Readable } from "node:stream";
 import { isInside } from "../../domain/paths.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { Environment } from "../../ports/io.js";
 import { errorCode } from "../filesystem/private-files.js";
+import { within } from "../shell/deadline.js";
 import type { ProcessSupervisor } from "../shell/supervisor.js";
 
 export interface RunOptions {
@@ -17,6 +19,12 @@ export interface RunOptions {
 }
 
 const COPY_FLAGS = process.platform === "darwin" ? ["-cRPp"] : ["-RP", "--preserve=mode,timestamps", "--reflink=auto"];
+
+/** For `find`: opens each folder that its owner couldn't otherwise empty. */
+export const UNLOCK_FOLDERS = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "755", "{}", ";"];
+
+const REMOVE_SCRIPT = `rm -rf -- "$@" || { find "$@" '${UNLOCK_FOLDERS.join("' '")}'; rm -rf -- "$@"; }`;
+const BRIEF_WAIT_MS = 100;
 
 /** Runs git and a few standard programs, with nothing of the user's environment but its `PATH`. */
 export class Programs {
@@ -78,10 +86,20 @@ export class Programs {
         input: `${paths.join("\0")}\0`,
       });
     await remove().catch(async () => {
-      const unlock = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"];
-      await this.run("find", [...paths, ...unlock], { accept: [1] });
+      await this.run("find", [...paths, ...UNLOCK_FOLDERS], { accept: [1] });
       await remove();
     });
+  }
+
+  /**
+   * Removes folders that nothing uses any more, and waits only briefly. It is the one program that may outlive us, so
+   * it is not supervised: it holds none of our pipes, and ends by itself.
+   */
+  async removeInBackground(paths: readonly string[]): Promise<void> {
+    const options = { cwd: "/", env: this.#env, stdio: "ignore", detached: true } as const;
+    const child = spawn("/bin/sh", ["-c", REMOVE_SCRIPT, "indusagi-tidy", ...paths], options);
+    await within(BRIEF_WAIT_MS, new Promise((ended) => child.on("exit", ended).on("error", ended)));
+    child.unref();
   }
 }
 

@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { formatBytes } from "../../domain/text/amounts.js";
 import { errorCode } from "../filesystem/private-files.js";
 import { contentOf, hasContent, isAbsence, objectId, statOf, statWithoutLinks } from "./disk.js";
-import { isGitName, isSafePath, isUnder, namesIn, native } from "./file-names.js";
+import { isGitName, isSafePath, isUnder, namesIn, native, parentsOf } from "./file-names.js";
 import type { IgnoreRules } from "./ignore-rules.js";
 import { type Entry, entryOf, isUntouched, Manifest } from "./manifest.js";
 import type { Repository } from "./repository.js";
@@ -27,6 +27,8 @@ interface ScanRequest {
   readonly include: Iterable<string>;
   /** Relative paths to treat as ignored, whatever the rules say. */
   readonly omit: readonly string[];
+  /** If given, only these paths, and what is in them, are looked at. */
+  readonly only?: readonly string[];
   readonly limits: Limits;
 }
 
@@ -58,6 +60,7 @@ class Scanner {
   readonly #unread = new Map<string, Stats>();
   readonly #oversized: string[] = [];
   readonly #unreadable: string[] = [];
+  readonly #isWanted: (path: string) => boolean;
   #count = 0;
   #touched = false;
 
@@ -66,6 +69,8 @@ class Scanner {
     this.#rules = rules;
     this.#request = request;
     this.#ignored = new Set(request.omit);
+    const [only, above] = [new Set(request.only), new Set(request.only?.flatMap(parentsOf))];
+    this.#isWanted = (path) => !request.only || above.has(path) || isUnder(path, only);
   }
 
   async scan(): Promise<Scan> {
@@ -123,7 +128,7 @@ class Scanner {
     const { root, limits, previous } = this.#request;
     for (const name of names) {
       const path = prefix + name;
-      if (this.#ignored.has(path) || isGitName(name)) continue;
+      if (this.#ignored.has(path) || isGitName(name) || !this.#isWanted(path)) continue;
       if (++this.#count > limits.entries) {
         throw new Error(`it holds over ${limits.entries.toLocaleString("en")} files that aren't ignored`);
       }

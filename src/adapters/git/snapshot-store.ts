@@ -6,8 +6,7 @@ import type { Result } from "../../ports/result.js";
 import type { FileChange, SnapshotStore, TreeId } from "../../ports/snapshots.js";
 import { attempt } from "./attempt.js";
 import { packTree, unpackTree } from "./bundles.js";
-import { ifPresent } from "./disk.js";
-import { namesIn, parentsOf } from "./file-names.js";
+import { parentsOf } from "./file-names.js";
 import type { Source } from "./furnishing.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import type { Manifest } from "./manifest.js";
@@ -20,7 +19,7 @@ import { holderOf, TeamFolders } from "./team-folders.js";
 import { diffTrees, matchesEntry, mergeTrees, writeTree } from "./trees.js";
 import { CopyFolder, refuseOversized, TREE_LIMITS } from "./working-copy.js";
 
-/** Copies filled or captured at once. Each holds a list of every file meanwhile, so this bounds memory. */
+/** Copies filled or captured at once. More would only compete for the disk, and delay the first teammates. */
 const LANES = 4;
 
 export function createSnapshotStore(options: StoreOptions): SnapshotStore {
@@ -132,13 +131,9 @@ class GitSnapshotStore implements SnapshotStore {
   }
 
   async discard(team: string): Promise<void> {
-    // Pruning clears away whatever a failure leaves of it.
     await this.#attempt("remove the copies", [], async () => {
-      const rubbish = this.#repository.scratchPath();
-      this.#teams.moveAway(team, rubbish);
-      const copies = ifPresent(() => namesIn(rubbish)) ?? [];
-      await this.#repository.programs.remove(copies.map((name) => `${rubbish}/${name}`));
-      rmSync(rubbish, { recursive: true, force: true });
+      const rubbish = this.#teams.throwAway(team);
+      if (rubbish.length > 0) await this.#repository.programs.removeInBackground(rubbish);
       await pruneIfDue(this.#repository, this.#options.stateDir);
     });
   }

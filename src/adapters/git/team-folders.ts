@@ -1,14 +1,16 @@
 import { readdirSync, readlinkSync, realpathSync, renameSync, symlinkSync } from "node:fs";
 import type { TreeId } from "../../ports/snapshots.js";
 import { errorCode } from "../filesystem/private-files.js";
-import { ifPresent, keyFor, makeFolder, publish } from "./disk.js";
+import { ifPresent, keyFor, makeFolder, publish, statOf, uniqueName } from "./disk.js";
 
 /** Where teams keep their copies and the names of the trees that they need. */
 export class TeamFolders {
   readonly #folder: string;
+  readonly #trash: string;
 
   constructor(stateDir: string) {
     this.#folder = `${stateDir}/copies`;
+    this.#trash = `${stateDir}/trash`;
   }
 
   /** The real path of the copy that `key` holds, or else of the first free one, which it then holds. */
@@ -40,9 +42,15 @@ export class TeamFolders {
     return teams.flatMap((team) => ifPresent(() => readdirSync(`${this.#folder}/${team}/trees`)) ?? []);
   }
 
-  /** Takes a team's folder out of use in one step, so that a crash leaves no half of it to be leased. */
-  moveAway(team: string, destination: string): void {
-    ifPresent(() => renameSync(this.#of(team), destination));
+  /**
+   * Takes a team's folder out of use in one step, so that a crash leaves no half of it to be leased. Returns what to
+   * remove: that folder, and any whose removal was cut short. Nothing, if the team has no folder.
+   */
+  throwAway(team: string): string[] {
+    if (!statOf(this.#of(team))) return [];
+    makeFolder(this.#trash);
+    renameSync(this.#of(team), `${this.#trash}/${uniqueName()}`);
+    return readdirSync(this.#trash).map((name) => `${this.#trash}/${name}`);
   }
 
   #of(team: string): string {

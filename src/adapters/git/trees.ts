@@ -11,7 +11,7 @@ export function isLink({ mode }: FileState): boolean {
 }
 
 /** The little that a tree keeps of a mode. */
-function gitMode(state: FileState): number {
+export function gitMode(state: FileState): number {
   if (isLink(state)) return 0o120000;
   return state.mode & constants.S_IXUSR ? 0o100755 : 0o100644;
 }
@@ -77,10 +77,9 @@ export async function diffTrees(repository: Repository, from: TreeId, to: TreeId
   return changes;
 }
 
-/** Every file of a tree. */
-export async function listTree(repository: Repository, tree: TreeId): Promise<Map<string, FileState>> {
-  const changes = await diffTrees(repository, writeTreeObject(repository, []), tree);
-  return new Map(changes.flatMap(({ path, after }) => (after ? [[path, after]] : [])));
+/** The path of every file of a tree. */
+export async function pathsIn(repository: Repository, tree: TreeId): Promise<Set<string>> {
+  return new Set(splitRecords(await repository.git(["ls-tree", "-r", "-z", "--name-only", tree])));
 }
 
 function entryOf(mode = "", blob = ""): FileState | null {

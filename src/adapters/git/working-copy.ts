@@ -2,16 +2,16 @@ import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { formatBytes } from "../../domain/text/amounts.js";
 import type { TreeId } from "../../ports/snapshots.js";
-import { checkOut, sweep } from "./checkout.js";
+import { Checkout } from "./checkout.js";
 import { dependencyFoldersIn } from "./dependencies.js";
-import { makeFolder, publish, statOf, textOf } from "./disk.js";
-import { isUnder } from "./file-names.js";
-import { Furnishing, markSynced, type Source } from "./furnishing.js";
+import { makeFolder, markTime, publish, statOf, textOf } from "./disk.js";
+import { isUnder, literalPattern } from "./file-names.js";
+import { Furnishing, type Source } from "./furnishing.js";
 import type { IgnoreRules } from "./ignore-rules.js";
 import { Manifest } from "./manifest.js";
 import type { Repository } from "./repository.js";
 import { type Limits, type Scan, scanFolder } from "./scanner.js";
-import { listTree, writeTree } from "./trees.js";
+import { pathsIn } from "./trees.js";
 
 export const TREE_LIMITS: Limits = { entries: 500_000, fileBytes: 2 ** 29, totalBytes: 2 ** 33, listingMs: 60_000 };
 
@@ -34,6 +34,7 @@ export class CopyFolder {
   readonly root: string;
   readonly #folder: string;
   readonly #repository: Repository;
+  readonly #checkout: Checkout;
   readonly #rules: IgnoreRules;
   readonly #project: string | undefined;
 
@@ -41,6 +42,7 @@ export class CopyFolder {
     this.root = `${folder}/work`;
     this.#folder = folder;
     this.#repository = repository;
+    this.#checkout = new Checkout(repository, this.root, folder);
     this.#rules = rules;
     this.#project = project;
   }
@@ -52,40 +54,40 @@ export class CopyFolder {
 
   /** Makes the copy hold `tree`, and nothing of its last use. */
   async reset(base: TreeId, tree: TreeId, projectSource: () => Promise<Source>): Promise<LeaseRecord> {
-    const { root } = this;
     this.endLease();
     const seed = this.#seed();
-    const [wanted, source, ruleFiles] = await Promise.all([
-      listTree(this.#repository, tree),
-      seed ?? projectSource(),
-      this.#rules.ruleFiles(this.#project),
-    ]);
-    const furnishing = new Furnishing(this.#repository.programs, source, root, wanted);
-    const kept = await sweep(this.#repository, root, wanted, furnishing.folders, this.#pristine());
-    await furnishing.place(`${this.#folder}/synced`);
+    const source = seed ?? (await projectSource());
+    const inTree = source.ignored.length > 0 ? await pathsIn(this.#repository, tree) : new Set<string>();
+    const furnishing = new Furnishing(this.#repository.programs, source, this.root, inTree);
+    await this.#checkout.sweep(furnishing.folders.keys());
+    await this.#checkout.write(tree);
+    // A file of the tree may lie in a dependency folder, and outranks what was copied there.
+    if (await furnishing.place(`${this.#folder}/synced`)) await this.#checkout.write(tree);
     const furnished = furnishing.paths;
-    const literal = (path: string) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}`;
-    const ignoreRules = `${[...ruleFiles.map(textOf), ...furnished.map(literal)].join("\n")}\n`;
-    const manifest = await checkOut(this.#repository, { root, base, tree, wanted, kept, ignoreRules });
-    manifest.save(`${this.#folder}/manifest.json`);
+    const rules = (await this.#rules.ruleFiles(this.#project)).map(textOf);
+    rules.push(...furnished.map((path) => `/${literalPattern(path)}`));
+    await this.#checkout.handOver(base, tree, `${rules.join("\n")}\n`);
     return this.#record({ bare: !seed && furnishing.folders.size === 0, furnished });
   }
 
   async capture(include: readonly string[]): Promise<TreeId> {
-    const scan = await this.#scan(include);
+    const { tracked, untracked } = await this.#checkout.differences(this.#furnished());
+    // What was leased stays covered, whatever the teammate does to `.gitignore`.
+    const scan = await this.#scan([...tracked, ...untracked], [...include, ...tracked]);
     refuseOversized(scan);
     if (scan.unreadable[0]) throw new Error(`${scan.unreadable[0]} can't be read; change its permissions`);
-    return writeTree(this.#repository, scan.manifest.entries);
+    return this.#checkout.treeWith(tracked, scan.manifest.entries);
   }
 
   /** Saves a bare copy's ignored files as its seed, from which each later lease gets them afresh. */
   async keepAsPrepared(): Promise<void> {
     const lease = this.lease();
     if (!lease?.bare) return;
-    const { ignored, manifest } = await this.#scan([]);
+    const { untracked } = await this.#checkout.differences(lease.furnished);
+    const [{ ignored }, inTree] = await Promise.all([this.#scan(untracked, []), this.#checkout.files()]);
     const environments = new Set(dependencyFoldersIn(this.root, ignored));
     const paths = [...environments, ...ignored.filter((path) => !isUnder(path, environments))].filter(
-      (path) => path.isWellFormed() && !manifest.entries.get(path)?.blob && statOf(`${this.root}/${path}`),
+      (path) => path.isWellFormed() && !inTree.has(path) && statOf(`${this.root}/${path}`),
     );
     const seed = `${this.#folder}/seed`;
     await this.#repository.programs.remove(statOf(seed) ? [seed] : []);
@@ -93,7 +95,7 @@ export class CopyFolder {
       makeFolder(dirname(`${seed}/${path}`));
       await this.#repository.programs.copy(this.root, [path], dirname(`${seed}/${path}`));
     }
-    await markSynced(`${this.#folder}/synced`);
+    await markTime(`${this.#folder}/synced`);
     publish(`${this.#folder}/seed.json`, JSON.stringify(paths));
     this.#record({ ...lease, bare: false });
   }
@@ -113,22 +115,21 @@ export class CopyFolder {
     return { root: `${this.#folder}/seed`, ignored: JSON.parse(text), whole: true, excluded: [], tooWide: [this.root] };
   }
 
-  /** The files as they were leased. */
-  #pristine(): Manifest {
-    return Manifest.load(`${this.#folder}/manifest.json`) ?? new Manifest();
-  }
-
-  /** What was leased stays covered, and what we furnished stays out, whatever the teammate does to `.gitignore`. */
-  #scan(include: readonly string[]): Promise<Scan> {
+  #furnished(): readonly string[] {
     const lease = this.lease();
     if (!lease) throw new Error(`${this.root} is gone`);
-    const previous = this.#pristine();
+    return lease.furnished;
+  }
+
+  /** What we furnished stays out, whatever the teammate does to `.gitignore`. */
+  #scan(only: readonly string[], include: readonly string[]): Promise<Scan> {
     return scanFolder(this.#repository, this.#rules, {
       root: this.root,
       checkout: this.#project,
-      previous,
-      include: [...include, ...previous.entries.keys()],
-      omit: lease.furnished,
+      previous: new Manifest(),
+      only,
+      include,
+      omit: this.#furnished(),
       limits: TREE_LIMITS,
     });
   }

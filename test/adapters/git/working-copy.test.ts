@@ -113,6 +113,47 @@ describe("a copy", () => {
     expect(lstatSync(join(first.root, "node_modules/other/index.js")).ctimeMs).toBe(untouched);
   });
 
+  it.each([
+    "cp -p a .git/a; echo b > a; touch -r .git/a a",
+    "mv one swap; mv two one; mv swap two",
+    "mv one moved; ln -s moved one",
+    "rm a; mkdir -p a/b; touch a/b/c a/b/ignored.log",
+    "rm -r one; echo file > one; chmod +x two/same",
+    "git init -q one; git init -q new; echo hidden > new/.gitignore; touch one/added new/hidden new/shown",
+    "mkfifo one/pipe; touch \"$(printf 'one/\\377')\" 'two/[a]*\nb' two/ignored.log; rm two/same",
+  ])("is captured as a full scan would see it, and is then reused clean, after `%s`", async (command) => {
+    const { lease } = await workspace("mkdir one two; echo 1 > one/same; echo 2 > two/same");
+    const copy = await lease("1");
+    const fresh = contentsOf(copy.root);
+    sh(copy.root, command);
+    const scanned = must(await setUp(copy.root).store.capture([]));
+    expect(must(await copy.capture([]))).toBe(scanned);
+    await copy.release();
+    expect(contentsOf((await lease("2")).root)).toEqual(fresh);
+    expect(sh(copy.root, "find . -name .git")).toBe("./.git\n");
+  });
+
+  it("holds the tree's version of a file in a dependency folder, and captures an edit to it", async () => {
+    const { lease, store, project } = await workspace();
+    const target = "node_modules/dep/index.js";
+    const tree = must(await store.capture([target]));
+    sh(project, `printf new > ${target}`);
+    const copy = await lease("1", tree);
+    expect(read(copy.root, target)).toBe("dep");
+    sh(copy.root, `printf DEP > ${target}`);
+    const changes = must(await store.changes(tree, must(await copy.capture([target]))));
+    expect(changes).toEqual([{ path: target, change: "modified" }]);
+  });
+
+  it("is made afresh if we were killed while filling it", async () => {
+    const { lease } = await workspace();
+    const first = await lease("1");
+    const fresh = contentsOf(first.root);
+    await first.release();
+    sh(first.root, "echo b > a; rm ../checked-out; touch ../index.lock");
+    expect(contentsOf((await lease("2")).root)).toEqual(fresh);
+  });
+
   it("gets what the user installed meanwhile", async () => {
     const { lease, project } = await workspace();
     await (await lease("1")).release();
@@ -158,6 +199,14 @@ describe("a copy", () => {
     expect(new Set(copies.map(({ root }) => root)).size).toBe(32);
     await store.discard("team");
     expect(readdirSync(join(stateDir, "copies"))).toEqual([]);
-    expect(readdirSync(join(stateDir, "snapshots")).filter((name) => name.startsWith("tmp"))).toEqual([]);
+    await expect.poll(() => readdirSync(join(stateDir, "trash")), { timeout: 20_000 }).toEqual([]);
+  });
+
+  it("is removed along with what an interrupted removal left, read-only folders included", async () => {
+    const { lease, store, stateDir } = await workspace();
+    sh((await lease("1")).root, "chmod 500 dist");
+    writeFiles(stateDir, { "trash/earlier/1/work/a": "a" });
+    await store.discard("team");
+    await expect.poll(() => readdirSync(join(stateDir, "trash")), { timeout: 20_000 }).toEqual([]);
   });
 });
