@@ -55,6 +55,22 @@ test("typing stop at an approval denies the command", async () => {
   expect(existsSync(join(tui.cwd, "build/out.txt"))).toBe(true);
 });
 
+test("denied and stopped calls don't turn into failures when the conversation is resumed", async () => {
+  const tui = await launch({ flags: "--permissions ask", replies: [run("rm -rf build"), run("make")] });
+  tui.send("clean up");
+  await tui.sees("run  rm -rf build", "Allow once");
+  tui.send("no");
+  await tui.sees("run  make", "Allow once");
+  tui.press("Escape");
+  await tui.sees("Stopped.", "Ask a question");
+  tui.send("/clear");
+  await tui.sees(/^(?![\s\S]*clean up)[\s\S]*Ask a question/);
+  tui.send("/resume");
+  await tui.sees("▸ clean up");
+  tui.press("Enter");
+  await tui.sees(/⊘ run +rm -rf build +denied/, /■ run +make +stopped/);
+});
+
 test("/undo previews what a command deleted, and restores it", async () => {
   const tui = await launch({ flags: "--permissions full", replies: [run("rm -rf build"), { text: "Gone." }] });
   tui.send("clean up");
@@ -84,7 +100,8 @@ test("a first run without a key offers a way in, and keeps the key off the scree
   await tui.sees("API key ─");
   tui.send("dummy-key-0123456789");
   expect(await tui.sees("Ask a question")).not.toContain("dummy-key");
-  expect(readFileSync(join(tui.home, ".indusagi/auth.json"), "utf8")).toContain("dummy-key-0123456789");
+  const stored = () => readFileSync(join(tui.home, ".indusagi/auth.json"), "utf8");
+  await expect.poll(stored, { timeout: 15_000 }).toContain("dummy-key-0123456789");
 });
 
 test("ctrl+z and $EDITOR each hand the terminal over, and take it back", async () => {
@@ -99,6 +116,17 @@ test("ctrl+z and $EDITOR each hand the terminal over, and take it back", async (
   await tui.sees("editing");
   tui.send(" and more");
   await tui.sees("› draft and more");
+});
+
+test("a stop signal from outside hands the terminal over too", async () => {
+  const tui = await launch({ replies: [] });
+  process.kill(tui.pid, "SIGTSTP");
+  await tui.sees("Stopped");
+  expect(tui.show(MODES)).toBe("0 0 1 1");
+  tui.send("fg");
+  await tui.sees("Ask a question");
+  tui.type("back");
+  await tui.sees("› back");
 });
 
 test("SIGTERM restores the terminal", async () => {

@@ -73,7 +73,7 @@ export class Keyboard {
     if (key === "ctrl+o") state.expanded = !state.expanded;
     else if (key === "ctrl+t") {
       state.tasksOpen = !state.tasksOpen && (state.team !== undefined || state.lead.tasks.length > 0);
-      if (!state.team && state.lead.tasks.length === 0) state.hint = "There is no plan or team yet.";
+      if (!state.team && state.lead.tasks.length === 0) state.hint = "There is no plan or team to show.";
     } else if (key === "ctrl+l") this.#effects.redraw();
     else if (key === "ctrl+z") this.#effects.suspend();
     else if (position && state.team && Number(position) <= state.team.teammates.length + 1) {
@@ -128,15 +128,14 @@ export class Keyboard {
   #submit(): void {
     const state = this.#state;
     const { composer, board } = state;
-    const teammate = board?.selected?.name;
+    const teammate = board?.selected;
     if (composer.draft.text.endsWith("\\") && composer.draft.cursor === composer.draft.text.length) {
       for (const key of ["backspace", "ctrl+j"]) composer.press(key);
     } else if (composer.isEmpty) state.watched.viewport.follow();
     else if (!teammate || this.#link.idle || isCommand(composer.line)) this.#link.send(this.#take());
-    else if (this.#link.controls?.steer(fullText(composer.line), teammate)) {
-      this.#take();
-      state.hint = `Sent to ${teammate}, who reads it at the next step.`;
-    } else state.hint = `${teammate} isn't working now. Press tab for another agent.`;
+    else if (this.#link.controls?.steer(fullText(composer.line), teammate.name)) {
+      teammate.steering = [...(teammate.steering ?? []), this.#take()];
+    } else state.hint = `${teammate.name} isn't working now. Press tab for another agent.`;
   }
 
   #take(): Line {

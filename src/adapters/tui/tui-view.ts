@@ -69,12 +69,12 @@ class TuiView implements InteractiveView {
       remember: (line) => this.#history.append(line),
       editOutside: () => void this.#editOutside(),
       redraw: () => this.#terminal.forgetScreen(),
-      suspend: () => this.#suspend(),
+      suspend: () => this.#terminal.suspend(),
       terminate: () => process.kill(process.pid, "SIGTERM"),
     });
     this.#terminal = new Terminal(stdin, stdout, themeFrom(env), {
       input: (input) => this.#take(input),
-      resized: () => this.#clock.now(),
+      disturbed: () => this.#clock.now(),
       ended: () => this.#hangUp(),
     });
     this.#enter();
@@ -168,13 +168,6 @@ class TuiView implements InteractiveView {
   #hangUp(): void {
     if (!this.#link.idle && !this.#restored) this.#link.controls?.abort();
     this.#link.end();
-  }
-
-  /** The signal stops the whole job, as the terminal's own Ctrl+Z does, and the call returns when it is resumed. */
-  #suspend(): void {
-    this.#terminal.leave();
-    process.kill(0, "SIGTSTP");
-    this.#enter();
   }
 
   async #editOutside(): Promise<void> {

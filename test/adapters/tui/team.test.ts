@@ -49,7 +49,7 @@ describe("the team view", () => {
       "✓ 1 schema ─┬─▸ ● 2 pricing ana ──┬─▸ ○ 4 review after 2,3",
       /╰─▸ ● 3 migration bo ─╯/,
       /ana +2 pricing +run node x.js .*\+2 -1 +failed +31% +\$0.62/,
-      /bo +notes errors have a code/,
+      /bo +note: errors have a code/,
       /ana +✓ edit +price.js/,
     );
   });
@@ -77,9 +77,43 @@ describe("the team view", () => {
   test("it says who needs the user, and esc then stops only them", async () => {
     const tui = await atWork();
     tui.emit(approval("npm run migrate", { asker: "bo" }));
-    await tui.sees("! 3 migration", /bo .*needs you: run npm run migrate/, "Needs you: bo");
+    const screen = await tui.sees("! 3 migration", /bo .*needs you: run npm run migrate/, "Needs you: bo");
+    expect(screen).not.toContain("tab next agent");
     await tui.type(KEYS.escape);
     expect(tui.controls.abort.mock.calls).toEqual([["bo"]]);
+  });
+
+  test("an approval in a teammate's copy names the project, and not the copy's path", async () => {
+    const tui = await atWork();
+    const folder = "/home/ada/.indusagi/projects/shop-1f/copies/2a/1/work";
+    tui.emit(approval(`${folder}/db/up.sql`, { asker: "bo", action: "write", folder }));
+    expect(await tui.sees("write  db/up.sql", "in a private copy of /home/ada/shop")).not.toContain("copies");
+  });
+
+  test("words for a teammate stay in view until it reads them", async () => {
+    const tui = await atWork();
+    expect(await tui.type(KEYS.tab, "no negatives", KEYS.enter)).toContain("for ana  no negatives");
+    tui.emit(from("ana", 1, [{ kind: "steered", input: "no negatives" }]));
+    expect(await tui.sees("› no negatives")).not.toContain("for ana");
+  });
+
+  test("a teammate whose task failed isn't called done", async () => {
+    const tui = await atWork();
+    tui.emit(team({ kind: "task", task: 1, status: "failed", teammate: "ana", reason: "The user stopped it." }));
+    await tui.sees(/ana +2 pricing +failed/, "failed · The user stopped it.");
+    expect(await tui.type(KEYS.tab)).toContain("› ana isn't working now");
+  });
+
+  test("nothing in a paused team looks as if it were running, or finished", async () => {
+    const tui = await atWork();
+    const statuses = ["completed", "working", "checking", "waiting"];
+    const tasks = TASKS.map(({ title }, index) => ({ title, status: statuses[index], files: [] }));
+    const totals = { total_tasks: 4, tasks_completed: 1, total_tokens_used: 1, total_cost: 0 };
+    tui.emit(team({ kind: "ended", report: { status: "partial", ...totals, tasks } }));
+    await tui.sees("■ 2 pricing", "■ 3 migration");
+    const board = await tui.type(ctrl("t"));
+    expect(board).toMatch(/ana +2 pricing +paused/);
+    expect(board).not.toContain("●");
   });
 
   test("the result returns to the lead's transcript, and the board can be opened again", async () => {

@@ -49,7 +49,7 @@ describe("answers", () => {
     const usage = { kind: "usage", usage: { inputTokens: 1, outputTokens: 1 }, contextTokens: 2, contextWindow: 9 };
     const retry = { kind: "retry", attempt: 2, maxAttempts: 5, delayMs: 4000, reason: "overloaded" };
     const tui = await showing([says("Kept."), usage, says("Doomed.\n\nAlso doomed."), retry, says("Second try.")]);
-    expect(await tui.sees("Kept.", "Retry 2 of 5 in 4s: overloaded", "Second try.")).not.toMatch(/doomed/i);
+    expect(await tui.sees("Kept.", "Attempt 2 of 5 in 4s: overloaded", "Second try.")).not.toMatch(/doomed/i);
   });
 
   test("Markdown that overflows the parser is shown as it came", async () => {
@@ -140,10 +140,25 @@ describe("conversations", () => {
     const messages = [
       { role: "user", blocks: [...userSays("old question").blocks, { kind: "text", text: "briefing", note: true }] },
       { role: "assistant", blocks: [{ kind: "tool_call", id: "c", name: "run_command", input: { command: "make" } }] },
-      { role: "tool", blocks: [{ kind: "tool_result", callId: "c", output: "boom\n[exit code 2]", isError: true }] },
+      {
+        role: "tool",
+        blocks: [{ kind: "tool_result", callId: "c", output: "Refused: boom\n[exit code 2]", isError: true }],
+      },
     ];
     const tui = await showing([says("before"), { kind: "conversation", snapshot: snapshotOf(messages), tasks: [] }]);
     expect(await tui.sees("› old question", /make +exit 2/, "boom")).not.toMatch(/before|briefing/);
+  });
+
+  test("a resumed one keeps its team's result", async () => {
+    const tasks = [{ title: "schema", status: "completed", teammate: "ana", files: ["a"], checked: true }];
+    const report = { status: "completed", total_tasks: 1, tasks_completed: 1, total_tokens_used: 9, tasks };
+    const messages = [JSON.stringify(report), "The plan has a cycle."].flatMap((output, index) => [
+      { role: "assistant", blocks: [{ kind: "tool_call", id: `c${index}`, name: "spawn_agent_team", input: {} }] },
+      { role: "tool", blocks: [{ kind: "tool_result", callId: `c${index}`, output, isError: index > 0 }] },
+    ]);
+    const tui = await showing([{ kind: "conversation", snapshot: snapshotOf(messages), tasks: [] }]);
+    const screen = await tui.sees("Team completed  1 of 1 task", "✓ 1 schema  ana", "The plan has a cycle.");
+    expect(screen).not.toContain("ctrl+t");
   });
 
   test("a prompt is shown once, whether or not it was typed here", async () => {

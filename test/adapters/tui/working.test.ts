@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { approval, ctrl, KEYS, openView, paste, ran, says, snapshotOf } from "../../support/terminal.js";
 
 const { enter, tab, up, down, right, pageDown, shiftTab, escape: esc } = KEYS;
@@ -52,6 +52,30 @@ describe("while the agent works", () => {
 
   test("shift+tab changes the mode in the footer", async () => {
     expect(await (await busy()).type(shiftTab)).toContain("ask first");
+  });
+
+  test.each([
+    [9_999, false],
+    [10_000, true],
+  ])("the bell calls the user back only after long work: %i ms", async (ms, rings) => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const tui = await busy();
+    vi.setSystemTime(Date.now() + ms);
+    void tui.view.ask({ title: "Go on?", style: "text" });
+    void tui.view.prompt();
+    expect(tui.written.filter((text) => text === "\x07")).toHaveLength(rings ? 2 : 0);
+  });
+
+  test("ctrl+c ends the process only when stopping and quitting have both gone unheard", async () => {
+    const kill = vi.spyOn(process, "kill").mockReturnValue(true);
+    onTestFinished(() => kill.mockRestore());
+    const tui = await busy();
+    await tui.type(ctrl("c"), ctrl("c"));
+    expect(tui.controls.abort).toHaveBeenCalledOnce();
+    expect(kill).not.toHaveBeenCalled();
+    await tui.type(ctrl("c"));
+    expect(kill.mock.calls).toEqual([[process.pid, "SIGTERM"]]);
   });
 
   test("a terminal that goes away stops the run and ends the input", async () => {
@@ -122,7 +146,7 @@ describe("an approval", () => {
   test("shows the diff of a write", async () => {
     const hunks = [{ oldStart: 7, newStart: 7, lines: ["-old", "+new"] }];
     const tui = await asked(approval("/home/ada/shop/a.js", { action: "write", hunks }));
-    await tui.sees("7 - old", "7 + new");
+    await tui.sees("7 - old", "7 + new", "Always allow this file");
   });
 });
 

@@ -1,7 +1,8 @@
 import { formatCost, formatDuration } from "../../../domain/text/amounts.js";
 import type { ApprovalRequest } from "../../../ports/permission.js";
 import type { AgentLog } from "../state/agent-log.js";
-import { isActive, type TeamBoard, type Teammate } from "../state/team-board.js";
+import { isActive } from "../state/task-status.js";
+import type { TeamBoard, Teammate } from "../state/team-board.js";
 import { fit, joined, label, muted, type Row, rowWidth, spaces, span, strong } from "../text/row.js";
 import { subjectOf } from "./dialog-rows.js";
 import { fieldsThatFit } from "./fields.js";
@@ -99,11 +100,13 @@ function activity(agent: Teammate, { board, lead, request }: TeamScene): Row {
   const { task, log } = agent;
   if (request?.asker === agent.name)
     return [strong(`needs you: ${request.action} ${label(subjectOf(request))}`, "warning")];
-  if (board.ended) return [muted("finished")];
-  if (log === lead) return [muted("waiting for the team")];
+  if (log === lead) return [muted(board.ended ? "" : "waiting for the team")];
   if (task?.status === "checking") return [span("running the check")];
   if (isActive(task)) return [span(task?.status === "planning" ? `planning: ${log.activity}` : log.activity)];
   const next = board.tasks.find(({ status, teammate }) => status === "waiting" && teammate === agent.name);
   const awaited = next ? board.awaited(next) : [];
-  return [muted(awaited.length > 0 ? `waiting for ${awaited.join(", ")}` : next || !task ? "free" : "done")];
+  if (next && board.ended) return [muted("paused")];
+  if (awaited.length > 0) return [muted(`waiting for ${awaited.join(", ")}`)];
+  if (next || !task) return [muted("free")];
+  return [task.status === "failed" ? span("failed", "bad") : muted("done")];
 }

@@ -24,7 +24,7 @@ import { DOT, elapsed, lineCounts, MARKS, spinner } from "./marks.js";
 const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24 };
 /** Any wider, and the eye can't match an outcome to its call. */
 const WIDEST_TITLE = 120;
-const EXIT_LINE = /(?:^|\n)\[exit code (\d+)\]\s*$/;
+const EXIT_LINE = /(?:^|\n)\[(?:exit code (\d+)|stopped)\]\s*$/;
 const BAR = [span("│ ", "line")];
 
 export function callRows(call: CallEntry, look: Look, now: number): Row[] {

@@ -24,8 +24,8 @@ import { elapsed, keyHints } from "./marks.js";
 interface Room {
   readonly width: number;
   readonly height: number;
-  /** Writes a path as the user would. */
-  readonly shorten: (path: string) => string;
+  /** Names a folder as the user would. */
+  readonly nameFolder: (path: string) => string;
 }
 
 const MOST_CHOICES = 10;
@@ -82,7 +82,7 @@ function titleFits({ question }: Dialog, width: number): boolean {
   return rowWidth([span(label(question.title))]) <= width - 4;
 }
 
-function bodyRows(dialog: Dialog, { width: outer, shorten }: Room): Row[] {
+function bodyRows(dialog: Dialog, { width: outer, nameFolder }: Room): Row[] {
   const width = outer - 3;
   if (!(dialog instanceof ApprovalDialog)) {
     const { title, body } = dialog.question;
@@ -93,7 +93,7 @@ function bodyRows(dialog: Dialog, { width: outer, shorten }: Room): Row[] {
   const verb = [strong(`${action}  `, "warning")];
   const lines = revealed(subjectOf(dialog.request)).replaceAll("\t", TAB).split("\n");
   const asked = lines.flatMap((line) => wrap([strong(line)], width - rowWidth(verb), "cells"));
-  const place = action === "fetch" || action === "call" ? "" : `in ${shorten(folder)} · `;
+  const place = action === "fetch" || action === "call" ? "" : `in ${nameFolder(folder)} · `;
   return [...hang(asked, verb), ...wrapText(`${place}${reason}`, width, "muted"), ...diffRows(hunks, width)];
 }
 

@@ -3,8 +3,9 @@ import type { SessionStatus } from "../../../ports/view.js";
 import type { Point } from "../input/key-parser.js";
 import { type Line, shownText } from "../input/pastes.js";
 import { ApprovalDialog } from "../state/dialog.js";
+import { isActive } from "../state/task-status.js";
 import type { ViewState } from "../state/view-state.js";
-import { clip, label, muted, type Row, rule, span, spread, strong } from "../text/row.js";
+import { clip, joined, label, muted, type Row, rule, span, spread, strong } from "../text/row.js";
 import { wrapText } from "../text/wrap.js";
 import { dialogHints, dialogRows } from "./dialog-rows.js";
 import { footerRow } from "./footer.js";
@@ -12,7 +13,7 @@ import { helpRows } from "./help-rows.js";
 import { type Field, fieldRows } from "./input-rows.js";
 import { listRows } from "./list-rows.js";
 import type { Look } from "./look.js";
-import { elapsed, keyHints, spinner } from "./marks.js";
+import { DOT, elapsed, keyHints, spinner } from "./marks.js";
 import { planRows } from "./plan-rows.js";
 import { teamRows } from "./team-rows.js";
 import { TranscriptLayout } from "./transcript-rows.js";
@@ -47,7 +48,7 @@ export class FrameLayout {
     const below = height < 5 ? [] : [rule(width), this.#footer(state, status, width)];
     const input = [...(height < 2 ? [] : [statusRule(state, width, now)]), ...field.rows, ...below];
     const room = height - input.length;
-    const panel = this.#panel(state, { width, height: room }, now).slice(0, Math.max(0, room));
+    const panel = this.#panel(state, status, { width, height: room }, now).slice(0, Math.max(0, room));
     const above = [...this.#main(state, { width, height: room - panel.length }, now), ...panel];
     const cursor = { x: field.cursor.x, y: height - below.length - field.rows.length + field.cursor.y };
     const onButton = state.dialog?.hasField === false && state.dialog.selected !== undefined;
@@ -64,10 +65,14 @@ export class FrameLayout {
   }
 
   /** What lies between the transcript and the input. */
-  #panel(state: ViewState, { width, height }: Size, now: number): Row[] {
+  #panel(state: ViewState, status: SessionStatus | undefined, { width, height }: Size, now: number): Row[] {
     const { dialog, composer } = state;
     const most = Math.max(Math.min(height, 10), Math.floor(height * 0.75));
-    if (dialog) return dialogRows(dialog, { width, height: most, shorten: (path) => this.#shorten(path) }, now);
+    const nameFolder = (folder: string) =>
+      state.team && status && folder !== status.folder
+        ? `a private copy of ${this.#shorten(status.folder)}`
+        : this.#shorten(folder);
+    if (dialog) return dialogRows(dialog, { width, height: most, nameFolder }, now);
     if (state.helpOpen) return helpRows(width);
     if (composer.menu) {
       const { items, selected } = composer.menu;
@@ -106,6 +111,7 @@ function placeholder({ dialog, busySince, board }: ViewState): string {
       dialog.question.style
     ];
   if (busySince === undefined) return "Ask a question, or describe a change";
+  if (board?.selected && !isActive(board.selected.task)) return `${label(board.selected.name)} isn't working now`;
   return `Type to steer ${label(board?.selected?.name ?? (board ? "the lead" : ""))}`;
 }
 
@@ -124,10 +130,15 @@ function statusRule(state: ViewState, width: number, now: number): Row {
   return rule(width, title, keyHints(...folding, ["esc", teammate ? `stop ${teammate}` : board ? "stop all" : "stop"]));
 }
 
-function queueRows({ steering, held }: ViewState, width: number): Row[] {
+function queueRows({ steering, held, board }: ViewState, width: number): Row[] {
   const row = (when: string) => (line: Line) => [muted(`  ${when}  `), span(label(shownText(line)))];
   const rows = [...steering.map(row("queued")), ...held.map(row("next"))];
+  const teammate = board?.selected;
+  // What a teammate was told can't be taken back, so only the lead's lines offer an edit.
+  const edit = rows.length > 0 ? keyHints(["↑", "edit"]) : [];
+  if (teammate?.steering && isActive(teammate.task))
+    rows.push(...teammate.steering.map(row(`for ${label(teammate.name)}`)));
   const hidden = rows.length - MOST_QUEUED;
-  const remark = [muted(hidden > 0 ? `${hidden} more · ` : ""), ...keyHints(["↑", "edit"])];
+  const remark = joined([hidden > 0 ? [muted(`${hidden} more`)] : [], edit], DOT);
   return rows.slice(-MOST_QUEUED).map((own, index) => spread(own, index === 0 ? remark : [], width - 1));
 }

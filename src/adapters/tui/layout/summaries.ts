@@ -1,6 +1,7 @@
 import { count, formatCost, formatTokens } from "../../../domain/text/amounts.js";
 import type { TaskReport, TeamPreview, TeamReport } from "../../../ports/team.js";
 import type { Changes } from "../state/changes.js";
+import { isActive } from "../state/task-status.js";
 import type { TeamBoard } from "../state/team-board.js";
 import { joined, label, muted, type Row, spaces, span, strong } from "../text/row.js";
 import { DOT, keyHints, lineCounts, MARKS, TASK_MARKS } from "./marks.js";
@@ -38,13 +39,13 @@ export function teamPlanRows({ tasks, teammates }: TeamBoard, preview: TeamPrevi
   ];
 }
 
-export function teamResultRows(report: TeamReport): Row[] {
+export function teamResultRows(report: TeamReport, hints: Row = []): Row[] {
   const tone = ({ completed: "good", partial: "warning", failed: "bad" } as const)[report.status];
   const totals = [
     [span(`${report.tasks_completed} of ${count(report.total_tasks, "task")}`)],
     [muted(`${formatTokens(report.total_tokens_used)} tokens`)],
     report.total_cost > 0 ? [muted(formatCost(report.total_cost))] : [],
-    keyHints(["ctrl+t", "board"]),
+    hints,
   ];
   return [
     [strong(`Team ${report.status}  `, tone), ...joined(totals, DOT)],
@@ -56,5 +57,7 @@ export function teamResultRows(report: TeamReport): Row[] {
 function taskResultRow({ title, status, teammate, files, checked, reason, patch }: TaskReport, index: number): Row {
   const changed = files.length > 0 && `${count(files.length, "file")} · ${checked ? "checked" : "not checked"}`;
   const facts = [teammate, changed, reason, patch && `kept in ${patch}`].filter(Boolean).join(" · ");
-  return [spaces(2), TASK_MARKS[status], muted(` ${index + 1} `), span(label(title)), muted(`  ${label(facts)}`)];
+  // A task that is still under way in a report was cut short by a pause.
+  const mark = isActive({ status }) ? MARKS.stopped : TASK_MARKS[status];
+  return [spaces(2), mark, muted(` ${index + 1} `), span(label(title)), muted(`  ${label(facts)}`)];
 }

@@ -61,7 +61,9 @@ function titleRow({ board, now }: TeamScene, width: number): Row {
 /** The lead only waits while its team works, so its place is taken by what everyone is doing. */
 function detailRows(scene: TeamScene, { width, expanded, transcript }: TeamRoom, height: number): Row[] {
   const { selected, happenings } = scene.board;
-  const hints = keyHints(["tab", "next agent"], ["ctrl+o", expanded ? "board" : "open"], ["ctrl+t", "close"]);
+  // While an approval is open, Tab goes to its buttons.
+  const next = scene.request ? [] : [["tab", "next agent"] as const];
+  const hints = keyHints(...next, ["ctrl+o", expanded ? "board" : "open"], ["ctrl+t", "close"]);
   if (!selected && !expanded) {
     return [
       rule(width, [strong("Activity")], hints),

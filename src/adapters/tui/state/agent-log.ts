@@ -3,10 +3,11 @@ import { clipMiddle, tail } from "../../../domain/text/clip.js";
 import { printable } from "../../../domain/text/printable.js";
 import { describeCall } from "../../../domain/tools/describe-call.js";
 import type { RunEvent, ToolOutcome } from "../../../ports/events.js";
-import type { Message, TaskItem, UserMessage } from "../../../ports/message.js";
+import type { Message, TaskItem, ToolResultBlock, UserMessage } from "../../../ports/message.js";
 import { label } from "../text/row.js";
 import { Changes } from "./changes.js";
 import type { CallEntry } from "./entry.js";
+import { storedOutcome, storedTeamRows } from "./stored-results.js";
 import { Transcript, type TranscriptLimits } from "./transcript.js";
 import { Viewport } from "./viewport.js";
 
@@ -67,7 +68,7 @@ export class AgentLog {
         this.#finishCall(event.outcome);
         break;
       case "retry": {
-        const when = `Retry ${event.attempt} of ${event.maxAttempts} in ${formatDuration(event.delayMs)}`;
+        const when = `Attempt ${event.attempt} of ${event.maxAttempts} in ${formatDuration(event.delayMs)}`;
         transcript.withdraw();
         transcript.add({ kind: "warning", text: `${when}: ${event.reason}` });
         break;
@@ -121,11 +122,17 @@ export class AgentLog {
         if (block.kind === "text") this.transcript.addAnswer(block.text);
         else if (block.kind === "thinking") this.transcript.addThinking(block.text);
         else if (block.kind === "tool_call") this.#startCall(block.id, block.name, block.input, 0);
-        else this.#finishCall({ id: block.callId, output: block.output, isError: block.isError });
+        else this.#replayResult(block);
       }
       this.transcript.seal();
     }
     this.#endStep();
+  }
+
+  #replayResult(result: ToolResultBlock): void {
+    this.#finishCall(storedOutcome(result));
+    const rows = this.transcript.call(result.callId)?.name === "spawn_agent_team" ? storedTeamRows(result.output) : [];
+    if (rows.length > 0) this.transcript.add({ kind: "styled", rows });
   }
 
   #startCall(id: string, name: string, input: unknown, startedAt: number): void {
@@ -160,7 +167,7 @@ export function wordsOf({ blocks }: UserMessage): string {
 }
 
 function phaseAfter(event: RunEvent): string | undefined {
-  if (event.kind === "retry") return `retry ${event.attempt} of ${event.maxAttempts}`;
+  if (event.kind === "retry") return `retrying: attempt ${event.attempt} of ${event.maxAttempts}`;
   const phases: Partial<Record<RunEvent["kind"], string>> = {
     thinking_delta: "thinking",
     text_delta: "writing",

@@ -81,20 +81,23 @@ export class Dialog {
   }
 }
 
-const VERDICTS: readonly Choice[] = [
-  { value: "once", label: "Allow once" },
-  { value: "always", label: "Always allow exactly this" },
-  { value: "deny", label: "Deny" },
-];
+/** What is remembered for a write is its path, and not the change that is shown. */
+function verdicts({ action }: ApprovalRequest): Choice[] {
+  return [
+    { value: "once", label: "Allow once" },
+    { value: "always", label: action === "write" ? "Always allow this file" : "Always allow exactly this" },
+    { value: "deny", label: "Deny" },
+  ];
+}
 
 export class ApprovalDialog extends Dialog {
   readonly id: string;
   readonly request: ApprovalRequest;
   readonly since: number;
-  override readonly refusal = VERDICTS.length - 1;
+  override readonly refusal = this.choices.length - 1;
 
   constructor(id: string, request: ApprovalRequest, since: number, settle: (verdict: string | undefined) => void) {
-    super({ title: "Needs you", style: "confirm", choices: VERDICTS }, settle);
+    super({ title: "Needs you", style: "confirm", choices: verdicts(request) }, settle);
     this.id = id;
     this.request = request;
     this.since = since;

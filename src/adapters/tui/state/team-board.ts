@@ -1,10 +1,12 @@
 import { count } from "../../../domain/text/amounts.js";
 import type { TeamEvent } from "../../../ports/events.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
+import { fullText, type Line } from "../input/pastes.js";
 import { label, muted, type Row, span, type Tone } from "../text/row.js";
 import { AgentLog } from "./agent-log.js";
 import { Changes } from "./changes.js";
 import type { CallEntry } from "./entry.js";
+import { isActive } from "./task-status.js";
 
 export interface BoardTask {
   /** From 1, as people count. */
@@ -19,6 +21,8 @@ export interface Teammate {
   readonly name: string;
   readonly log: AgentLog;
   task?: BoardTask;
+  /** What the user has told it, and it has not yet read. */
+  steering?: readonly Line[];
   /** `stale`: it has edited since. */
   check?: "passed" | "failed" | "stale";
 }
@@ -28,10 +32,6 @@ export type Happening = { readonly who: string } & ({ readonly call: CallEntry }
 
 const TEAMMATE_LIMITS = { entries: 500, characters: 300_000 };
 const MOST_HAPPENINGS = 200;
-
-export function isActive(task: BoardTask | undefined): boolean {
-  return task?.status === "planning" || task?.status === "working" || task?.status === "checking";
-}
 
 /** One team's tasks, teammates and news, folded from its events. */
 export class TeamBoard {
@@ -93,7 +93,7 @@ export class TeamBoard {
         break;
       }
       case "note":
-        this.#tell(event.from, [span("notes", "keyword"), span(` ${label(event.text)}`)]);
+        this.#tell(event.from, [span("note:", "keyword"), span(` ${label(event.text)}`)]);
         break;
       case "teammate":
         this.#hear(event, now);
@@ -101,7 +101,10 @@ export class TeamBoard {
       case "ended":
         this.ended = { at: now, report: event.report };
         this.selected = undefined;
-        for (const task of this.tasks) task.status = event.report.tasks[task.number - 1]?.status ?? task.status;
+        for (const task of this.tasks) {
+          const reported = event.report.tasks[task.number - 1] ?? task;
+          task.status = isActive(reported) ? "waiting" : reported.status;
+        }
     }
   }
 
@@ -112,7 +115,7 @@ export class TeamBoard {
     task.teammate = event.teammate ?? task.teammate;
     const teammate = this.#named(task.teammate);
     if (teammate && isActive(task) && teammate.task !== task) {
-      Object.assign(teammate, { task, check: undefined });
+      Object.assign(teammate, { task, check: undefined, steering: [] });
       Object.assign(teammate.log, { changes: new Changes(), heardAt: now });
       teammate.log.addPrompt(`Task ${task.number}: ${task.title}`);
     }
@@ -150,15 +153,19 @@ export class TeamBoard {
     const teammate = this.#named(name);
     if (!teammate) return;
     teammate.log.apply(event, now);
-    if (event.kind === "steered") teammate.log.addPrompt(event.input);
+    if (event.kind === "steered") {
+      teammate.steering = teammate.steering?.filter((line) => fullText(line) !== event.input);
+      teammate.log.addPrompt(event.input);
+    }
     if (event.kind !== "tool_finished") return;
     const call = teammate.log.transcript.call(event.id);
-    if (call) this.#record({ who: name, call });
+    // A note is news already.
+    if (call && !(call.name === "team_board" && call.state === "ok")) this.#record({ who: name, call });
     if (teammate.check && call?.detail?.kind === "diff") teammate.check = "stale";
   }
 
   #tell(who: string | undefined, headline: Row, detail = ""): void {
-    this.#record({ who: who ?? "team", news: detail ? [...headline, muted(` ${label(detail)}`)] : headline });
+    this.#record({ who: who ?? "team", news: detail ? [...headline, muted(` · ${label(detail)}`)] : headline });
   }
 
   #record(happening: Happening): void {

@@ -1,6 +1,7 @@
 import type { RunEvent, Snapshot } from "../../../ports/events.js";
 import type { Composer } from "../input/composer.js";
 import { fullText, type Line, shownText } from "../input/pastes.js";
+import { keyHints } from "../layout/marks.js";
 import type { Selection } from "../layout/selection.js";
 import { teamPlanRows, teamResultRows, turnSummaryRows, welcomeRows } from "../layout/summaries.js";
 import type { Row } from "../text/row.js";
@@ -136,7 +137,7 @@ export class ViewState {
     if (this.team?.name !== name) return;
     this.team.apply(event, now);
     if (event.kind === "started" || event.kind === "ended") this.tasksOpen = event.kind === "started";
-    if (event.kind === "ended") this.#addRows(teamResultRows(event.report));
+    if (event.kind === "ended") this.#addRows(teamResultRows(event.report, keyHints(["ctrl+t", "board"])));
   }
 
   #addRows(rows: readonly Row[]): void {

@@ -6,7 +6,8 @@ import type { Theme } from "./palette.js";
 
 export interface TerminalListener {
   input(input: Input): void;
-  resized(): void;
+  /** The screen must be drawn again: it has a new size, or the shell has had it. */
+  disturbed(): void;
   /** The terminal has gone. */
   ended(): void;
 }
@@ -52,18 +53,28 @@ export class Terminal {
     this.#stdin.setRawMode(true);
     this.#stdin.setEncoding("utf8").on("data", this.#read).resume();
     this.#stdout.on("resize", this.#resized).write(ENTER);
+    process.on("SIGTSTP", this.suspend);
   }
 
   /** Synchronous, and safe to repeat. */
   leave(): void {
     if (!this.#entered) return;
     this.#entered = false;
+    process.off("SIGTSTP", this.suspend);
     clearTimeout(this.#patience);
     this.forgetScreen();
     this.#stdout.off("resize", this.#resized).write(LEAVE);
     this.#stdin.off("data", this.#read).pause();
     this.#stdin.setRawMode(false);
   }
+
+  /** The signal stops the whole job, as the terminal's own Ctrl+Z does, and the call returns when it is resumed. */
+  readonly suspend = (): void => {
+    this.leave();
+    process.kill(0, "SIGTSTP");
+    this.enter();
+    this.#listener.disturbed();
+  };
 
   draw(frame: Frame): void {
     if (!this.#entered) return;
@@ -109,6 +120,6 @@ export class Terminal {
 
   readonly #resized = (): void => {
     this.forgetScreen();
-    this.#listener.resized();
+    this.#listener.disturbed();
   };
 }
