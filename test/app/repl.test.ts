@@ -183,8 +183,8 @@ describe("agent's session file", () => {
     ["another system prompt", ["two"], ["--system", "Other."]],
   ])("is archived, not lost, after %s", async (_name, lines, argv) => {
     const first = await repl(["one"], { command: "agent" });
-    const { requests, stderr } = await again(first, lines, argv);
-    expect([requests[0].userText, stderr]).toEqual(["two", expect.stringContaining("is kept in")]);
+    const { requests, stdout } = await again(first, lines, argv);
+    expect([requests[0].userText, stdout]).toEqual(["two", expect.stringContaining("is kept in")]);
     expect(readdirSync(dirname(fileOf(first)))).toHaveLength(2);
   });
 

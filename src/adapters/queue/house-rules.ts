@@ -1,15 +1,13 @@
 // What a worker holds every order to, whatever the lead says.
 import { modelName } from "../../domain/agent/usage.js";
 import { fail, ok } from "../../domain/result.js";
+import { ASK_MODE } from "../../domain/safety/ruling.js";
 import { type LocalExecutorParts, modelOpener } from "../../domain/team/local-executor.js";
 import type { Budget } from "../../ports/budget.js";
 import type { TaskLink } from "../../ports/executor.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { PermissionMode } from "../../ports/permission.js";
 import { SCRIPTED } from "../models/lookup.js";
-
-/** The gate's reason for the one kind of question that stays inside the copy and the sandbox. */
-const ROUTINE_QUESTION = "the mode is ask";
 
 /** Some providers put the id in a URL's path, so no part of it may be `..`, or start a query. */
 const PLAIN_MODEL_NAME = /^[^/]+(\/[\w@~][\w.:@+-]*)+$/;
@@ -31,7 +29,7 @@ export function withinHouseRules(link: TaskLink, mode: PermissionMode, budget: B
     board: (note) => link.board(note),
     news: (closing) => link.news(closing),
     async ask(request, signal) {
-      if (mode === "full" || request.reason === ROUTINE_QUESTION) return link.ask(request, signal);
+      if (mode === "full" || request.reason === ASK_MODE) return link.ask(request, signal);
       return { allow: false, reason: `${request.reason}, and this worker wasn't started with --permissions full.` };
     },
     async reserve(estimate, signal) {

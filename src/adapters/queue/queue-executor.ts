@@ -33,6 +33,7 @@ export async function connectQueueExecutor(options: QueueExecutorOptions): Promi
 }
 
 class QueueExecutor implements TaskExecutor {
+  readonly resumeFlags = "--queue <url>";
   readonly #parts: DispatchParts;
   /** Fires when Redis has been silent for too long. Commands wait for it without end, so each is raced with this. */
   readonly #lost = new AbortController();

@@ -1,11 +1,9 @@
 import { existsSync } from "node:fs";
-import { readdir, realpath, rename, rm, stat, utimes } from "node:fs/promises";
+import { readdir, rename, rm, stat, utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import type { AgentPorts, Workplace } from "../../domain/agent/options.js";
 import { modelName } from "../../domain/agent/usage.js";
-import { isInside } from "../../domain/paths.js";
-import { fail } from "../../domain/result.js";
 import { LocalExecutor } from "../../domain/team/local-executor.js";
 import type { Budget } from "../../ports/budget.js";
 import type { TaskLink, TaskOrder, TaskOutcome, WorkOrder } from "../../ports/executor.js";
@@ -46,7 +44,7 @@ export class Workshop {
     const executor = new LocalExecutor({
       ports: { ...ports, allowList: undefined },
       workplace: { ...workplace, project: undefined },
-      snapshots: this.#keepingTo(order.folder),
+      snapshots: this.parts.snapshots,
       openModel: modelsForOrders(models, ownModel),
       conversations: () => journalStore(this.#conversationOf(order)),
     });
@@ -90,21 +88,6 @@ export class Workshop {
     await makePrivateFolder(shelf);
     const [earlier] = await namesIn(shelf);
     await (earlier ? rename(join(shelf, earlier), own) : makePrivateFolder(own));
-  }
-
-  /** The tree comes from outside too, and could make the working folder a link to anywhere. */
-  #keepingTo(folder: string): SnapshotStore {
-    const { snapshots } = this.parts;
-    const lease: SnapshotStore["lease"] = async (terms) => {
-      const copy = await snapshots.lease(terms);
-      if (!copy.ok) return copy;
-      const { root, release } = copy.value;
-      if (isInside(await realpath(join(root, folder)).catch(() => root), root)) return copy;
-      await release();
-      return fail(`the working folder ${folder} leads out of the project`);
-    };
-    // An executor that is never closed asks for nothing else.
-    return { lease } as SnapshotStore;
   }
 
   async #touch(team: string): Promise<void> {

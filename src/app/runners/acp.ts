@@ -61,7 +61,7 @@ async function threadOf(context: BootContext, resume: string): Promise<Opened> {
     folder: context.cwd,
     async run(view, signal) {
       const session = new Session(sessionParts(context, agent, desk, view));
-      const onReady = () => context.notices.showWith((text) => session.say(text, "warning"));
+      const onReady = () => context.notices.showWith((text, level) => session.say(text, level));
       await runRepl(session, { signal, onReady, awaitsPrompt: true }).finally(() => closeAll(context.closables));
     },
   });

@@ -27,7 +27,7 @@ export const drive: Drive = async (context) => {
   const session = new Session(sessionParts(context, agent, desk, view));
   if (keyless && !session.attended) notices.post(NO_CREDENTIAL);
 
-  const onReady = () => notices.showWith((text) => session.say(text, "warning"));
+  const onReady = () => notices.showWith((text, level) => session.say(text, level));
   const options = { firstLine: invocation.prompt, firstRun: keyless && session.attended, signal, onReady };
   await runRepl(session, { ...options, onInterrupt: io.onInterrupt });
   await view.close();

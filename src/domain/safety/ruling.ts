@@ -28,7 +28,8 @@ export interface Circumstances {
 }
 
 const READ_ONLY = { refusal: "this session is read-only" };
-const ASK_MODE = "the mode is ask";
+/** The reason for the one kind of question whose subject stays inside the project and the sandbox. */
+export const ASK_MODE = "the mode is ask";
 
 /** Git's own data and our settings decide what later runs outside the sandbox. */
 const GUARDED = /\/\.(git|indusagi)(\/|$)/i;

@@ -12,7 +12,7 @@ export interface DeskParts {
   readonly folder: string;
   readonly clock: Clock;
   readonly random: Randomness;
-  notify(text: string): void;
+  notify(text: string, level?: "info"): void;
 }
 
 /** Hands out a folder's conversations, new or stored, and tells the user what it did. */
@@ -29,7 +29,7 @@ export class ConversationDesk {
     const created = await store.create(id);
     if (!created.ok) return this.#afterFailure(created.error, store === this.parts.spare, seed);
     const { log, archivedAs } = created.value;
-    if (archivedAs) this.parts.notify(`The previous conversation is kept in ${archivedAs}`);
+    if (archivedAs) this.parts.notify(`The previous conversation is kept in ${archivedAs}`, "info");
     return ok(Conversation.fresh(id, log, seed));
   }
 
@@ -42,9 +42,8 @@ export class ConversationDesk {
     }
     const { state, log, summary, warnings } = opened.value;
     const size = `${count(state.messages.length, "message")}, ${formatBytes(summary.bytes)}`;
-    notify(
-      `Resumed "${state.title}" (${size}, last used ${formatDuration(Math.max(clock.now() - summary.updatedAt, 0))} ago).`,
-    );
+    const age = formatDuration(Math.max(clock.now() - summary.updatedAt, 0));
+    notify(`Resumed "${state.title}" (${size}, last used ${age} ago).`, "info");
     for (const warning of warnings) notify(warning);
     return ok(Conversation.resumed(state, log));
   }

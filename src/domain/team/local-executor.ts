@@ -43,7 +43,9 @@ export class LocalExecutor implements TaskExecutor {
       const copy = await this.parts.snapshots.lease({ team, key, base, tree });
       if (!copy.ok) return failure("invalid_state", copy.error);
       this.#leases.set(`${team}/${key}`, copy.value);
-      const options = await this.#optionsFor(order, link, copy.value, model.value);
+      const folder = await this.#folderIn(copy.value.root, order.folder);
+      if (!folder.ok) return failure("tool_failed", folder.error);
+      const options = { ...this.#rulesFor(order, link, copy.value), folder: folder.value, model: model.value };
 
       if (order.setup && copy.value.bare) {
         const setup = await this.#command(order.setup, options, link, signal);
@@ -70,20 +72,24 @@ export class LocalExecutor implements TaskExecutor {
     if (finished) await this.parts.snapshots.discard(team);
   }
 
-  async #optionsFor(order: TaskOrder, link: TaskLink, copy: WorkingCopy, model: ModelGateway): Promise<AgentOptions> {
-    const { workplace, ports } = this.parts;
+  /** A tree from another machine could make the working folder a link to anywhere. An empty one isn't in the tree. */
+  async #folderIn(root: string, folder: string): Promise<Result<string>> {
+    const { files } = this.parts.ports;
+    const real = await files?.realPath(resolvePath(root, folder));
+    if (real?.ok && !isInside(real.value, root)) return fail(`the working folder ${folder} leads out of the project`);
+    return ok(real?.ok && (await files?.kindOf(real.value)) === "directory" ? real.value : root);
+  }
+
+  #rulesFor(order: TaskOrder, link: TaskLink, copy: WorkingCopy): Omit<AgentOptions, "folder" | "model"> {
+    const { workplace } = this.parts;
     const { boundary, project: original, mode: ceiling = "workspace" } = workplace;
-    const wanted = resolvePath(copy.root, order.folder);
-    const isUsable = isInside(wanted, copy.root) && (await ports.files?.kindOf(wanted)) === "directory";
     const others = (boundary?.writable ?? []).filter((path) => original === undefined || !isInside(path, original));
     const readable = [...(boundary?.readable ?? []), ...copy.readable, ...(original === undefined ? [] : [original])];
     return {
       ...workplace,
-      folder: isUsable ? wanted : copy.root,
       project: copy.root,
       boundary: { ...boundary, writable: others, readable },
       mode: narrower(order.mode, ceiling),
-      model,
       collection: "coding",
       name: order.agent,
       approver: link,

@@ -18,7 +18,8 @@ export async function sit(team: Team, terms: { resumed: boolean; maxParallel: nu
   if (!team.pausedBy && !state.ending) await conclude(team);
 
   const pause = state.ending ? undefined : team.pausedBy;
-  const report = reportOf(state, pause && `Paused: ${pause.message} To go on: indusagi team resume ${team.name}`);
+  const resume = `indusagi team resume ${team.name} ${team.parts.executor.resumeFlags ?? ""}`.trimEnd();
+  const report = reportOf(state, pause && `Paused: ${pause.message} To go on: ${resume}`);
   await team.emit({ kind: "ended", report });
   // Halting the lead leaves its call open, so that resuming its conversation resumes the team.
   if (pause?.kind === "cost_budget") team.parts.host.run.halt(pause);
