@@ -5,8 +5,7 @@ import type { TeamLog, TeamRecord, TeamStore } from "../../ports/team-store.js";
 import { causeOf } from "../filesystem/file-failures.js";
 import { createJournal, type Journal, openJournal, readJournal } from "../filesystem/journal.js";
 import { writePrivateFile } from "../filesystem/private-files.js";
-
-const VERSION = 1;
+import { firstRecord, laterRecord } from "./record-shapes.js";
 
 /** Keeps each team in `<folder>/<name>/`: its journal, and the patches of work that could not land. */
 export function journalTeamStore(folder: string): TeamStore {
@@ -47,10 +46,5 @@ export function journalTeamStore(folder: string): TeamStore {
 }
 
 function collectInto(records: TeamRecord[]): (record: unknown) => void {
-  return (value) => {
-    const { type, version } = (value ?? {}) as { type?: unknown; version?: unknown };
-    if (records.length === 0 && version !== VERSION) throw new Error(`it is not a version ${VERSION} team journal`);
-    if (typeof type !== "string") throw new Error("not a record");
-    records.push(value as TeamRecord);
-  };
+  return (value) => void records.push(records.length === 0 ? firstRecord(value) : laterRecord(value));
 }

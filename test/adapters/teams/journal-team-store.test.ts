@@ -1,0 +1,109 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { journalTeamStore } from "../../../src/adapters/teams/journal-team-store.js";
+import { reportOf } from "../../../src/domain/team/report.js";
+import { teamsIn } from "../../../src/domain/team/team-lead.js";
+import { scratchFolder, writeFiles } from "../../support/scratch.js";
+import { must } from "../git/fixtures.js";
+
+const SAMPLE = readFileSync(join(import.meta.dirname, "samples/version-1.jsonl"), "utf8");
+const LINES = SAMPLE.trimEnd().split("\n");
+const RECORDS = LINES.map((line) => JSON.parse(line));
+
+function storeWith(journals = {}) {
+  const folder = scratchFolder();
+  for (const [name, text] of Object.entries(journals)) writeFiles(folder, { [`${name}/team.jsonl`]: text });
+  return { folder, store: journalTeamStore(folder) };
+}
+
+/** The way to each value inside a JSON value. */
+function placesIn(value) {
+  if (typeof value !== "object") return [];
+  return Object.keys(value).flatMap((key) => [[key], ...placesIn(value[key]).map((rest) => [key, ...rest])]);
+}
+
+describe("a team's journal", () => {
+  it("of version 1 is read whole, and folds to the same report", async () => {
+    const { store } = storeWith({ team: SAMPLE });
+    expect(await store.list()).toEqual([RECORDS]);
+    const [team] = await teamsIn(store);
+    expect(team).toMatchObject({ baselinePassed: true, outsideEdits: ["total.js"], notes: [{ from: "api" }] });
+    expect(reportOf(team)).toMatchObject({
+      status: "partial",
+      agents: [{ name: "api", tokens: 6812 }, { name: "lead" }, { name: "docs" }],
+      tasks: [
+        { status: "completed", checked: true, files: ["coupon.js"], notes: "Added coupons." },
+        { status: "failed", attempts: 3, patch: expect.stringContaining("task-1.patch") },
+        { status: "skipped" },
+      ],
+    });
+  });
+
+  it("gives back what was appended, and is private, as are its patches", async () => {
+    const { store, folder } = storeWith();
+    const log = must(await store.create("team"));
+    for (const record of RECORDS) must(await log.append(record));
+    const patch = must(await log.keepPatch(1, "a patch"));
+    await log.close();
+    expect(await store.list()).toEqual([RECORDS]);
+    expect(readFileSync(patch, "utf8")).toBe("a patch");
+    const modes = [join(folder, "team"), join(folder, "team/team.jsonl"), patch].map((path) => statSync(path).mode);
+    expect(modes.map((mode) => mode & 0o777)).toEqual([0o700, 0o600, 0o600]);
+  });
+
+  it("has one writer at a time, and can be listed meanwhile", async () => {
+    const { store } = storeWith({ team: SAMPLE });
+    const { log } = must(await store.open("team"));
+    expect((await store.open("team")).error).toContain("in use");
+    expect(await store.list()).toHaveLength(1);
+    await log.close();
+    await must(await store.open("team")).log.close();
+  });
+
+  it("goes on after a line that a crash tore", async () => {
+    const { store } = storeWith({ team: `${LINES[0]}\n${LINES[1].slice(0, 20)}` });
+    const { log, records } = must(await store.open("team"));
+    expect(records).toEqual([RECORDS[0]]);
+    must(await log.append({ type: "ended" }));
+    await log.close();
+    expect(await store.list()).toEqual([[RECORDS[0], { type: "ended" }]]);
+  });
+
+  it.each([
+    ["a newer version", SAMPLE.replace('"version":1', '"version":2'), "upgrade"],
+    ["no charter", '{"version":1,"type":"chartered"}\n', "damaged"],
+    ["no JSON", "hello\n", "damaged"],
+  ])("with %s is refused and left alone, and the others are listed newest first", async (_, text, reason) => {
+    const { store, folder } = storeWith({ "team-1": `${LINES[0]}\n`, "team-2": text, "team-3": SAMPLE });
+    expect((await store.open("team-2")).error).toContain(reason);
+    expect(readFileSync(join(folder, "team-2/team.jsonl"), "utf8")).toBe(text);
+    expect(await store.list()).toEqual([RECORDS, [RECORDS[0]]]);
+  });
+
+  it.each([
+    "null",
+    '{"type":"stage","task":0}',
+    '{"type":"stage","task":0,"stage":{"kind":"completed"}}',
+    '{"type":"stage","task":0,"stage":{"kind":"constructor"}}',
+    '{"type":"spent","agent":"api","spent":{"cost":1}}',
+    '{"type":"edited","tree":"a","paths":7}',
+  ])("loses only the damaged line %s", async (line) => {
+    const { store } = storeWith({ team: `${LINES.toSpliced(3, 0, line).join("\n")}\n` });
+    expect(await store.list()).toEqual([RECORDS]);
+  });
+
+  it("can't crash a listing, whichever value in it is damaged", async () => {
+    const { store, folder } = storeWith();
+    const places = fc.constantFrom(...placesIn(RECORDS).filter((place) => place.length > 1));
+    const junk = fc.constantFrom(undefined, null, -1, "x", true, [], [null], {});
+    const survives = fc.asyncProperty(places, junk, async (place, value) => {
+      const records = structuredClone(RECORDS);
+      place.slice(0, -1).reduce((inner, key) => inner[key], records)[place.at(-1)] = value;
+      writeFiles(folder, { "team/team.jsonl": records.map((record) => `${JSON.stringify(record)}\n`).join("") });
+      for (const team of await teamsIn(store)) expect(reportOf(team).total_tokens_used).not.toBeNaN();
+    });
+    await fc.assert(survives, { seed: 1, numRuns: 200 });
+  });
+});
