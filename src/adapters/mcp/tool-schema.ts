@@ -18,28 +18,30 @@ const only =
   (value) =>
     typeof value === type ? value : undefined;
 
+const array: Repair = (value) => (Array.isArray(value) ? value : undefined);
+const amount: Repair = (value) => (Number.isInteger(value) && Number(value) >= 0 ? value : undefined);
+const each = (keywords: string, repair: Repair) =>
+  Object.fromEntries(keywords.split(" ").map((keyword) => [keyword, repair]));
+
 /** By keyword: the forms of old drafts and of hand-written schemas, which make a provider refuse the whole request. */
 const REPAIRS = new Map<string, Repair>(
   Object.entries({
-    properties: named,
-    patternProperties: named,
-    $defs: named,
-    definitions: named,
-    additionalProperties: one,
-    anyOf: list,
-    oneOf: list,
-    allOf: list,
-    prefixItems: list,
+    ...each("properties patternProperties dependentSchemas $defs definitions", named),
+    ...each("additionalProperties unevaluatedProperties propertyNames contains then else", one),
+    ...each("anyOf oneOf allOf prefixItems", list),
+    ...each("minimum maximum exclusiveMinimum exclusiveMaximum", only("number")),
+    ...each("minLength maxLength minItems maxItems minProperties maxProperties", amount),
+    ...each("description title format $comment", only("string")),
+    ...each("uniqueItems deprecated readOnly writeOnly", only("boolean")),
+    examples: array,
+    multipleOf: (value) => (typeof value === "number" && value > 0 ? value : undefined),
     items: (value, repair) => repair(Array.isArray(value) ? { anyOf: value } : value),
-    type: (value) => ([value].flat().every((type) => TYPES.includes(type)) ? value : undefined),
-    required: (value) => (Array.isArray(value) ? [...new Set(value)] : undefined),
+    type: (value) => (isType(value) ? value : undefined),
+    required: (value) =>
+      Array.isArray(value) ? [...new Set(value.filter((name) => typeof name === "string"))] : undefined,
     enum: (value) => (Array.isArray(value) && value.length > 0 ? value : undefined),
     $ref: (value, _repair, root) => (referredTo(value, root) === undefined ? undefined : value),
     pattern: (value) => (isRegExp(value) ? value : undefined),
-    exclusiveMinimum: only("number"),
-    exclusiveMaximum: only("number"),
-    description: only("string"),
-    title: only("string"),
   } satisfies Record<string, Repair>),
 );
 
@@ -94,6 +96,11 @@ function referredTo(reference: unknown, root: JsonObject): unknown {
   const [start, ...path] = String(reference).split("/");
   const step = (node: unknown, key: string) => (node as JsonObject | null | undefined)?.[key];
   return start === "#" ? path.reduce<unknown>(step, root) : undefined;
+}
+
+function isType(value: unknown): boolean {
+  const types = [value].flat();
+  return types.length > 0 && TYPES.filter((type) => types.includes(type)).length === types.length;
 }
 
 /** Servers in other languages write patterns such as `(?P<name>...)`. */

@@ -38,6 +38,18 @@ describe("schemas", () => {
     expect(Object.keys(schema.properties)).toEqual(["pair", "list", "size", "type"]);
   });
 
+  it("lets no keyword with a value of the wrong type fail every request", () => {
+    const keywords =
+      `type required enum items properties anyOf additionalProperties propertyNames minimum maximum multipleOf
+      minLength maxLength minItems maxItems uniqueItems format examples default deprecated readOnly title`.split(/\s+/);
+    const values = [null, "1", "string", -1, 1.5, true, [], [1], ["string", "string"], {}, { a: null }];
+    const ajv = new Ajv2020();
+    const invalid = keywords
+      .flatMap((keyword) => values.map((value) => ({ [keyword]: value })))
+      .filter((a) => !ajv.validateSchema(offered({ properties: { a } })));
+    expect(invalid).toEqual([]);
+  });
+
   it("drops the references and patterns that would make a tool impossible to call", () => {
     const usable = { a: { pattern: "^a" }, b: { $ref: "#/properties/a" } };
     const unusable = { c: { pattern: "(?P<x>.)" }, d: { $ref: "#/$defs/Gone" }, e: { $ref: "other.json" } };
