@@ -24,8 +24,10 @@ function claude(price: Price): Traits {
   return { contextWindow: 1_000_000, maxOutputTokens: 128_000, thinking: "adaptive", efforts: TO_MAX, price };
 }
 
-/** The window ends where the price doubles. */
-function gpt(price: Price, efforts = TO_MAX): Traits {
+/** The window ends where the price rises, though the settings may widen it. */
+function gpt(below: Rates, efforts = TO_MAX): Traits {
+  const { input, output, cacheRead = 0, cacheWrite = 0 } = below;
+  const price = tiered(below, 272_000, rates(input * 2, output * 1.5, cacheRead * 2, cacheWrite * 2));
   return { contextWindow: 272_000, maxOutputTokens: 128_000, thinking: "effort", efforts, price };
 }
 
@@ -40,6 +42,13 @@ function kimi(price: Price): Traits {
 
 const SONNET = claude(rates(2, 10, 0.1, 2.5));
 const OPUS = claude(rates(4, 20, 0.2, 5));
+const OLDER_OPUS = claude(rates(5, 25, 0.5, 6.25));
+const HAIKU_4_5: Traits = {
+  contextWindow: 200_000,
+  maxOutputTokens: 64_000,
+  thinking: "budget",
+  price: rates(1, 5, 0.1, 1.25),
+};
 const SOL = gpt(rates(2, 10, 0.1, 2.5));
 
 const GPT = {
@@ -68,15 +77,14 @@ const MODELS: Readonly<Record<string, Readonly<Record<string, Traits>>>> = {
     "claude-sonnet-5-5": SONNET,
     "claude-opus-5-5": OPUS,
     "claude-sonnet-5": claude(rates(2, 10, 0.2, 2.5)),
-    "claude-opus-5": claude(rates(5, 25, 0.5, 6.25)),
-    "claude-opus-4-8": claude(rates(5, 25, 0.5, 6.25)),
+    "claude-fable-5-1": claude(rates(10, 50, 0.25, 12.5)),
+    "claude-opus-5": OLDER_OPUS,
+    "claude-opus-4-8": OLDER_OPUS,
+    "claude-opus-4-7": OLDER_OPUS,
+    "claude-opus-4-6": { ...OLDER_OPUS, efforts: [...TO_HIGH, "max"] },
     "claude-sonnet-4-6": { ...claude(rates(3, 15, 0.3, 3.75)), efforts: [...TO_HIGH, "max"] },
-    "claude-haiku-4-5": {
-      contextWindow: 200_000,
-      maxOutputTokens: 64_000,
-      thinking: "budget",
-      price: rates(1, 5, 0.1, 1.25),
-    },
+    "claude-haiku-4-5": HAIKU_4_5,
+    "claude-haiku-4-5-20251001": HAIKU_4_5,
   },
   openai: {
     ...GPT,
@@ -87,7 +95,7 @@ const MODELS: Readonly<Record<string, Readonly<Record<string, Traits>>>> = {
     "gpt-4o-mini": { contextWindow: 128_000, maxOutputTokens: 16_384, price: rates(0.15, 0.6, 0.075) },
   },
   google: { ...GEMINI, "gemini-3.1-pro-preview": gemini(tiered(rates(2, 12, 0.2), 200_000, rates(4, 18, 0.4))) },
-  "google-vertex": GEMINI,
+  "google-vertex": { ...GEMINI, "claude-sonnet-5-6": SONNET, "claude-opus-5-6": OPUS },
   amazon: {
     "anthropic.claude-sonnet-5-5": claude(rates(2.2, 11, 0.11, 2.75)),
     "anthropic.claude-opus-5-5": claude(rates(4.4, 22, 0.22, 5.5)),

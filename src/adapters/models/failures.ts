@@ -18,7 +18,7 @@ const RATE_LIMIT = /rate[_ ]limit|too many requests|throttl|resource_exhausted/i
 const OVERFLOW =
   /(prompt|input) (is )?too long|context_length_exceeded|maximum context length|exceeds? (the )?(available )?context|exceed_context_size|context window exceeds|exceeded model token limit|input token count/i;
 const STALE_THINKING =
-  /bound to a different conversation|invalid `?signature|blocks[^"]* cannot be modified|thought[_ ]?signature|encrypted[_ ]content|required (following|'reasoning') item/i;
+  /bound to a different conversation|invalid `?signature|blocks[^"]* cannot be modified|cannot be `thinking`|thought[_ ]?signature|encrypted[_ ]content|required (following|'reasoning') item/i;
 const MEDIA = /\b(images?|image_url|multimodal|vision)\b/i;
 const BAD_REQUEST = /invalid_(request|prompt|argument)|authentication_error|permission_error|not_found/i;
 /** Network faults that time will not heal. */
@@ -33,6 +33,7 @@ export function classify(refusal: Refusal, attempt: Attempt): ModelFailure {
     200: "That is no event stream, so check the base URL",
     401: remedy(route),
     404: `Check the model id "${card.id}" and the base URL`,
+    407: "That is your proxy, so put its user and password in HTTPS_PROXY or HTTP_PROXY",
   };
   const said = `${route.name} ${status ? `answered ${status}` : "failed"}: ${tidy(error.message, attempt) || "no details"}`;
   const hint = status && kind === "fatal" && advice[status];

@@ -93,3 +93,23 @@ test.each([
     expect([body.thinking, body.output_config?.effort]).toEqual([thinking, sent]);
   },
 );
+
+test("a thinking budget waits for the next prompt, if this one's calls began without thinking", async () => {
+  const { ask, server } = await model("claude-haiku-4-5", () => ({ thinking: "Hm", ...CALL }), { env });
+  const { blocks } = (await ask({ effort: "high" })).value;
+  const stripped = [user("Hi"), ...answered({ blocks: blocks.slice(1) })];
+  const closed = [...stripped, { role: "assistant", blocks: [{ kind: "text", text: "Ok" }] }, user("More")];
+  for (const messages of [[user("Hi"), ...answered({ blocks })], stripped, closed])
+    await ask({ effort: "high", messages });
+  expect(server.refusals).toEqual([]);
+  expect(server.requests.map(({ body }) => "thinking" in body)).toEqual([true, true, false, true]);
+});
+
+test.each([{ AWS_BEARER_TOKEN_BEDROCK: "k" }, { AWS_ACCESS_KEY_ID: "a", AWS_SECRET_ACCESS_KEY: "s" }])(
+  "Bedrock is sent a version that its older models know, with %j",
+  async (keys) => {
+    const options = { env: { ...keys, AWS_REGION: "us-east-1" } };
+    const { ask } = await model("amazon/us.anthropic.claude-sonnet-4-6", [{ text: "Ok" }], options);
+    expect((await ask()).text).toBe("Ok");
+  },
+);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createModelDirectory } from "../../../src/adapters/models/directory.js";
 import { providerTable, secretVariables } from "../../../src/adapters/models/providers.js";
+import { costOf } from "../../../src/domain/agent/usage.js";
 import { ask } from "./harness.js";
 
 const noNetwork = () => Promise.reject(new Error("this test has no network"));
@@ -79,4 +80,10 @@ test("secret variables are the keys and tokens, even a replaced one, and no prof
 test("a scripted model needs no network", async () => {
   const { open, find } = directory({ loadScript: async (path) => ({ ok: true, value: [{ text: path }] }) });
   expect((await ask(open(find("scripted/demo.json").value))).text).toBe("demo.json");
+});
+
+test("a GPT prompt past 272,000 tokens costs the higher rate", () => {
+  const card = directory().find("gpt-6.2-sol").value;
+  const costs = [200_000, 400_000].map((inputTokens) => costOf({ inputTokens, outputTokens: 100_000 }, card));
+  expect(costs).toEqual([0.4 + 1, 1.6 + 1.5]);
 });

@@ -22,6 +22,7 @@ test.each([
   ["overflow", 400, { error: { message: "invalid params, context window exceeds limit" } }],
   ["overflow", 400, [{ error: { message: "Your request exceeded model token limit: 262144" } }]],
   ["stale_thinking", 400, { error: { message: "Invalid `signature` in `thinking` block" } }],
+  ["stale_thinking", 400, { error: { message: "The final block in an assistant message cannot be `thinking`." } }],
   ["fatal", 400, { error: { message: "tools.0: the property image is not allowed" } }],
   ["transient", 502, "<html>Bad Gateway</html>"],
   ["fatal", 404, ""],

@@ -84,6 +84,13 @@ describe("Chat Completions", () => {
     const property = fc.asyncProperty(fc.string({ unit: "grapheme", minLength: 8 }), fc.array(fc.nat()), survives);
     await fc.assert(property, { seed: 1, numRuns: 25 });
   });
+
+  test("a server behind OPENAI_BASE_URL is sent no cache key, which it may not know", async () => {
+    const options = { env: { ...env, OPENAI_BASE_URL: "https://llm.example.com/v1" } };
+    const { ask, server } = await model("gpt-4o", [{ text: "Ok" }], options);
+    await ask();
+    expect(server.requests[0].body).not.toHaveProperty("prompt_cache_key");
+  });
 });
 
 describe("Responses", () => {
@@ -114,6 +121,14 @@ describe("Responses", () => {
     await ask({ messages: [user("Hi"), { role: "assistant", blocks: [thinking] }, user("Go on")] });
     expect(server.refusals).toEqual([]);
     expect(server.requests[1].body.input[1].phase).toBe("commentary");
+  });
+
+  test("an unverified organization gets its answers, and is asked for a summary only once", async () => {
+    const refusal = { status: 400, message: "Your organization must be verified to generate reasoning summaries." };
+    const script = ({ body }) => (body.reasoning.summary ? refusal : { text: "Ok" });
+    const { ask, server } = await model("gpt-6.2-sol", script, { env });
+    expect([(await ask()).text, (await ask()).text]).toEqual(["Ok", "Ok"]);
+    expect(server.requests).toHaveLength(3);
   });
 
   test("an overflow inside the stream is an overflow", async () => {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import { demand, digest, halves, onlyFields, sse, Transcript } from "./rules.js";
 
 const FIELDS =
@@ -16,6 +17,7 @@ const ERROR_TYPES = {
   529: "overloaded_error",
 };
 
+const isSchema = new Ajv2020().getSchema("https://json-schema.org/draft/2020-12/schema");
 const event = (type, fields = {}) => sse({ type, ...fields }, type);
 const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []));
 const textOf = (blocks) => blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n\n");
@@ -27,7 +29,7 @@ export const anthropic = {
   error: (status, message) => ({ type: "error", error: { type: ERROR_TYPES[status] ?? "api_error", message } }),
   errorEvent: (message) => event("error", { error: { type: "overloaded_error", message } }),
 
-  read(body, path) {
+  read(body, path, headers) {
     onlyFields(body, FIELDS);
     demand(body.max_tokens >= 1, "max_tokens: field required");
     const budget = body.thinking?.budget_tokens;
@@ -36,11 +38,15 @@ export const anthropic = {
       "thinking.budget_tokens: out of range",
     );
     demand(body.messages.at(-1)?.role !== undefined, "messages: at least one message is required");
+    if (budget) checkOpening(body.messages);
+    const isOldOnBedrock = /anthropic\.claude-\w+-4-[1-6]/.test(body.model);
+    demand(!isOldOnBedrock || headers["anthropic-version"] === "2023-06-01", "anthropic-version: not supported");
     const system = blocksOf(body.system);
     const tools = body.tools ?? [];
     for (const { name, input_schema: schema } of tools) {
       demand(schema?.type === "object", `tools.${name}.input_schema: the root must be an object`);
       demand(!(schema.anyOf || schema.oneOf || schema.allOf), `tools.${name}.input_schema: no combinators at the root`);
+      demand(isSchema(schema), `tools.${name}.input_schema: it must match JSON Schema draft 2020-12`);
     }
     const blocks = [...system, ...body.messages.flatMap(({ content }) => blocksOf(content))];
     for (const block of blocks) checkBlock(block);
@@ -88,6 +94,13 @@ export const anthropic = {
     return { content, ending: [event("message_delta", { delta, usage: totals }), event("message_stop")] };
   },
 };
+
+function checkOpening(messages) {
+  const isResult = ({ type }) => type === "tool_result";
+  const asked = messages.findLastIndex(({ role, content }) => role === "user" && !blocksOf(content).some(isResult));
+  const [opening] = blocksOf(messages[asked + 1]?.content);
+  demand(!opening || /thinking/.test(opening.type), "a final assistant message must start with a thinking block");
+}
 
 function checkBlock(block) {
   if (block.type === "text") demand(block.text.trim(), "text content blocks must contain non-whitespace text");

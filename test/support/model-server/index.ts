@@ -62,7 +62,7 @@ function inspect(protocol, { url, headers }, bytes) {
   checkWellFormed(json);
   const body = JSON.parse(json);
   demand(body.stream || url.endsWith("?alt=sse"), "this server only streams");
-  const view = protocol.read(body, url);
+  const view = protocol.read(body, url, headers);
   checkConversation(view);
   const byRole = (role) => view.messages.filter((message) => message.role === role);
   return {

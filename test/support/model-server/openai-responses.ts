@@ -27,6 +27,8 @@ export const openaiResponses = {
       if (item.type === "reasoning") {
         transcript.as("assistant").thinking.push(textOf(item.summary));
       } else if (item.type === "function_call") {
+        // The real API says nothing, and withholds the reasoning that follows.
+        demand(!item.id || item.status === "completed", `input.${index}: prefix_mismatch, the call lost its status`);
         transcript
           .as("assistant")
           .calls.push({ id: item.call_id, name: item.name, input: parseArguments(item.arguments) });

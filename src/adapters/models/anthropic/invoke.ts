@@ -6,6 +6,8 @@ import { messagesRequest } from "./request.js";
 import { readMessagesStream } from "./stream.js";
 
 const VERTEX_VERSION = "vertex-2023-10-16";
+/** Bedrock refuses the SDK's own version for models before Claude 4.7. */
+const BEDROCK_VERSION = "2023-06-01";
 
 /** Takes nothing from the process's environment or from a profile on disk. */
 class Client extends BaseAnthropic {
@@ -52,7 +54,8 @@ function addressed({ card, route, request }: Attempt): { readonly path: string; 
 /** Null removes a header that the SDK would send. */
 function headersFor({ route, access: { secret } }: Attempt): Record<string, string | null> {
   if (route.cloud?.vendor === "google") return { "anthropic-version": null };
-  if (!secret) return { authorization: null };
+  const version = route.cloud?.vendor === "aws" && { "anthropic-version": BEDROCK_VERSION };
+  if (!secret) return { ...version, authorization: null };
   if (secret.kind === "oauth") return { "anthropic-beta": "oauth-2025-04-20" };
-  return route.keyHeader ? { authorization: null, [route.keyHeader]: secret.value } : {};
+  return route.keyHeader ? { authorization: null, [route.keyHeader]: secret.value } : { ...version };
 }

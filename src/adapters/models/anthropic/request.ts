@@ -19,11 +19,12 @@ const MIN_THINKING_BUDGET = 1024;
 
 export function messagesRequest(card: ModelCard, request: ModelRequest): MessageCreateParamsStreaming {
   const { system, tools } = request;
+  const history = turns(request.messages);
   return {
     model: card.id,
     max_tokens: request.maxTokens,
     stream: true,
-    ...thinkingOptions(card, request),
+    ...thinkingOptions(card, request, history),
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, inputSchema }) => ({
         name,
@@ -34,19 +35,31 @@ export function messagesRequest(card: ModelCard, request: ModelRequest): Message
       })),
     }),
     ...(system && { system: [{ type: "text", text: system, ...CACHED }] }),
-    messages: withCacheMarkers(turns(request.messages)) as MessageParam[],
+    messages: withCacheMarkers(history) as MessageParam[],
   };
 }
 
-function thinkingOptions(card: ModelCard, request: ModelRequest): Partial<MessageCreateParamsStreaming> {
+function thinkingOptions(
+  card: ModelCard,
+  request: ModelRequest,
+  history: readonly Turn[],
+): Partial<MessageCreateParamsStreaming> {
   const effort = effortFor(card, request.effort);
   if (card.thinking === "budget") {
     const budget = thinkingBudget(effort ?? "none", request.maxTokens);
-    return budget >= MIN_THINKING_BUDGET ? { thinking: { type: "enabled", budget_tokens: budget } } : {};
+    const canThink = budget >= MIN_THINKING_BUDGET && !beganWithoutThinking(history);
+    return canThink ? { thinking: { type: "enabled", budget_tokens: budget } } : {};
   }
   if (!card.thinking) return {};
   if (effort === "none") return { thinking: { type: "disabled" } };
   return { thinking: { type: "adaptive", display: "summarized" }, ...(effort && { output_config: { effort } }) };
+}
+
+/** A budget can't start in the middle of a run of calls, as it would after a compaction or a change of model. */
+function beganWithoutThinking(history: readonly Turn[]): boolean {
+  const asked = history.findLastIndex(({ role, content }) => role === "user" && content[0]?.type !== "tool_result");
+  const opening = history[asked + 1]?.content[0];
+  return opening !== undefined && opening.type !== "thinking" && opening.type !== "redacted_thinking";
 }
 
 /** Results and the user's words that follow them make one turn. */

@@ -19,8 +19,12 @@ export function createSignIn(env: Environment, fetch: Fetch, onSecret: (value: s
 
   async function openAccount() {
     const key: JWTInput = JSON.parse((await readFile(path, "utf8")).trim());
-    const transporterOptions = { fetchImplementation: withWebResponses(fetch) };
+    // Our fetch finds the proxy. The library's own search would throw on a bare `host:port`.
+    const transporterOptions = { fetchImplementation: withWebResponses(fetch), noProxy: [/./] };
     const client = new GoogleAuth({ scopes: SCOPE }).fromJSON(key, { transporterOptions });
+    // A federated account trades its token through an inner client, which no option reaches.
+    const { stsCredential = {} } = client as { stsCredential?: object };
+    Object.assign(stsCredential, { transporter: client.transporter });
     return { client, project: key.project_id ?? key.quota_project_id };
   }
 

@@ -5,6 +5,8 @@ import type { Attempt } from "../exchange.js";
 import type { Route } from "../providers.js";
 import { cacheKey, dataUrl } from "./fields.js";
 
+const OPENAI_ITSELF = /^https:\/\/([\w-]+\.)?api\.openai\.com\//;
+
 export function chatRequest(attempt: Attempt): object {
   const { system, tools, messages } = attempt.request;
   return {
@@ -32,7 +34,8 @@ function dialectOptions({ card, route, request }: Attempt): object {
       return {
         max_completion_tokens: request.maxTokens,
         reasoning_effort: effort,
-        prompt_cache_key: cacheKey(request),
+        // OPENAI_BASE_URL often leads to an imitation, and some of those refuse a field that they don't know.
+        ...(OPENAI_ITSELF.test(route.baseUrl) && { prompt_cache_key: cacheKey(request) }),
       };
     case "openrouter":
       return {

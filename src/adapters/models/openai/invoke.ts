@@ -1,5 +1,6 @@
 import { type ClientOptions, OpenAI } from "openai/client";
 import { Exchange, type Invoke, type StreamedResponse } from "../exchange.js";
+import type { Route } from "../providers.js";
 import { serverEvents } from "../server-events.js";
 import { chatRequest } from "./chat-request.js";
 import { readChatStream } from "./chat-stream.js";
@@ -18,7 +19,17 @@ class Client extends OpenAI {
   }
 }
 
-export const invoke: Invoke = (attempt) => {
+/** Routes whose organization OpenAI hasn't verified. They may reason, but are refused a summary of it. */
+const unverified = new WeakSet<Route>();
+
+export const invoke: Invoke = async (attempt) => {
+  const reply = await send(attempt);
+  if (reply.ok || !reply.error.message.includes("verified to generate reasoning summaries")) return reply;
+  unverified.add(attempt.route);
+  return send(attempt);
+};
+
+const send: Invoke = (attempt) => {
   const { route, access } = attempt;
   const isChatGptSignIn = route.id === "openai" && access.secret?.kind === "oauth";
   const api = route.protocol === "openai-responses" || isChatGptSignIn ? RESPONSES : CHAT;
@@ -30,7 +41,7 @@ export const invoke: Invoke = (attempt) => {
       .post(api.path, {
         stream: true,
         headers: { "content-type": "application/json", ...(!access.secret && { authorization: null }) },
-        body: JSON.stringify(api.write(attempt, isChatGptSignIn)),
+        body: JSON.stringify(api.write(attempt, { isChatGptSignIn, allowsSummaries: !unverified.has(route) })),
       })
       .asResponse();
     return api.read(serverEvents((response as StreamedResponse).body), exchange.draft, attempt);

@@ -7,8 +7,13 @@ import { cacheKey, dataUrl } from "./fields.js";
 const MIN_OUTPUT_TOKENS = 16;
 const NAMESPACE = "workspace";
 
-/** A ChatGPT sign-in refuses an output limit, and wants function tools inside a namespace. */
-export function responsesRequest({ card, request }: Attempt, isChatGptSignIn: boolean): object {
+export interface Account {
+  /** It refuses an output limit, and wants function tools inside a namespace. */
+  readonly isChatGptSignIn: boolean;
+  readonly allowsSummaries: boolean;
+}
+
+export function responsesRequest({ card, request }: Attempt, { isChatGptSignIn, allowsSummaries }: Account): object {
   const functions = request.tools.map(({ name, description, inputSchema }) => ({
     type: "function",
     name,
@@ -27,7 +32,7 @@ export function responsesRequest({ card, request }: Attempt, isChatGptSignIn: bo
     prompt_cache_key: cacheKey(request),
     ...(!isChatGptSignIn && { max_output_tokens: Math.max(MIN_OUTPUT_TOKENS, request.maxTokens) }),
     ...(card.thinking && {
-      reasoning: { effort: effortFor(card, request.effort), summary: "auto" },
+      reasoning: { effort: effortFor(card, request.effort), summary: allowsSummaries ? "auto" : undefined },
       include: ["reasoning.encrypted_content"],
     }),
     ...(functions.length > 0 && { tools }),
@@ -68,8 +73,9 @@ function outputItem(block: AssistantBlock, id: unknown, namespace: string | unde
       return { type: "message", id, role: "assistant", status: "completed", phase: block.native?.phase, content };
     }
     case "tool_call": {
-      const { name, input } = block;
-      return { type: "function_call", id, call_id: block.id, namespace, name, arguments: JSON.stringify(input) };
+      const call = { call_id: block.id, namespace, name: block.name, arguments: JSON.stringify(block.input) };
+      // Without its status a call counts as edited, and the reasoning after it is silently withheld.
+      return { type: "function_call", id, status: "completed", ...call };
     }
   }
 }
