@@ -1,14 +1,48 @@
 import Turndown from "turndown";
-import { type HtmlElement, parseHtml } from "./html.js";
+import { type HtmlDocument, type HtmlElement, parseHtmlInSlices } from "./html.js";
+import { TimeSlices } from "./time-slices.js";
 
 const NOT_CONTENT = ["SCRIPT", "STYLE", "NOSCRIPT", "TEMPLATE", "TITLE", "CANVAS", "IFRAME", "svg"];
+/** Blocks that add no markup of their own, so that their children can be converted apart. */
+const WRAPPER = /^(DIV|MAIN|ARTICLE|SECTION|FORM|CENTER|DL|DD)$/;
+const STARTS_BLOCK = /^(DIV|ARTICLE|SECTION|P|H[1-6]|PRE|TABLE|UL|OL|DL|DT|BLOCKQUOTE)$/;
+const PIECE_LENGTH = 4096;
+/** Each level measures all the text below it again. */
+const MAX_OPEN = 64;
 
-export function markdownOf(html: string, url: string): string {
-  const document = parseHtml(html);
+/** Rejects once the signal has fired. */
+export async function markdownOf(html: string, url: string, signal: AbortSignal): Promise<string> {
+  const slices = new TimeSlices(signal);
+  const document = await parseHtmlInSlices(html, slices);
   const declaredBase = document.querySelector("base[href]")?.getAttribute("href");
-  const body = document.body ? converter(absolute(declaredBase, url) ?? url).turndown(document.body) : "";
-  const hasHeading = document.querySelector("h1") || document.title === "";
-  return hasHeading ? body : `# ${document.title}\n\n${body}`.trim();
+  const turndown = converter(absolute(declaredBase, url) ?? url);
+  const parts = document.querySelector("h1") || document.title === "" ? [] : [`# ${document.title}`];
+  for (const piece of piecesOf(document)) {
+    parts.push(turndown.turndown(piece));
+    if (slices.isSpent()) await slices.next();
+  }
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** Empties the body into pieces that end between blocks, because Turndown can't pause. */
+function* piecesOf(document: HtmlDocument): Iterable<HtmlElement> {
+  const open = document.body ? [document.body] : [];
+  for (let parent = open.at(-1); parent; parent = open.at(-1)) {
+    const piece = document.createElement("div");
+    let length = 0;
+    for (let child = parent.firstChild; child; child = parent.firstChild) {
+      if (length > PIECE_LENGTH && STARTS_BLOCK.test(child.nodeName)) break;
+      const added = child.textContent.length;
+      if (added > PIECE_LENGTH && WRAPPER.test(child.nodeName) && open.length < MAX_OPEN) {
+        open.push(child);
+        break;
+      }
+      piece.appendChild(child);
+      length += added;
+    }
+    if (!parent.firstChild) open.pop()?.remove();
+    yield piece;
+  }
 }
 
 function converter(base: string): Turndown {

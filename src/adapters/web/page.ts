@@ -30,7 +30,7 @@ export function pageFetcher(download: Downloader): Web["fetch"] {
       if (!response.ok) return response;
       const { status, headers } = response.value;
       const location = status >= 300 && status < 400 && headers.get("location");
-      if (!location) return pageOf(href, response.value);
+      if (!location) return pageOf(href, response.value, signal);
       url = webUrl(location, href);
     }
     return url.ok ? fail(`the page redirected more than ${MAX_REDIRECTS} times`) : url;
@@ -63,14 +63,14 @@ async function pin(host: string): Promise<{ isPrivate: boolean; lookup: LookupFu
   }
 }
 
-function pageOf(url: string, response: Download): Result<WebPage> {
-  const markdown = contentOf(url, response);
+async function pageOf(url: string, response: Download, signal: AbortSignal): Promise<Result<WebPage>> {
+  const markdown = await contentOf(url, response, signal);
   if (response.status < 300) return markdown.ok ? ok({ url, markdown: markdown.value }) : markdown;
   const excerpt = markdown.ok ? oneLine(markdown.value, 300) : "";
   return fail(`${new URL(url).host} answered with HTTP ${response.status}${excerpt && `: ${excerpt}`}`);
 }
 
-function contentOf(url: string, response: Download): Result<string> {
+async function contentOf(url: string, response: Download, signal: AbortSignal): Promise<Result<string>> {
   const type = response.headers.get("content-type") ?? "";
   const text = textOf(response);
   if (BINARY_TYPE.test(type) || text.slice(0, 8192).includes("\0")) {
@@ -78,8 +78,9 @@ function contentOf(url: string, response: Download): Result<string> {
   }
   const isHtml = type === "" ? /^\s*<(!doctype html|html)/i.test(text) : /html/i.test(type);
   try {
-    return ok(isHtml ? markdownOf(text, url) : text);
+    return ok(isHtml ? await markdownOf(text, url, signal) : text);
   } catch (error) {
+    if (signal.aborted) return fail("the request was stopped");
     return fail(`the page's HTML could not be converted: ${messageOf(error)}`);
   }
 }

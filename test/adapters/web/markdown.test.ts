@@ -1,6 +1,8 @@
 import { expect, it } from "vitest";
 import { markdownOf } from "../../../src/adapters/web/markdown.js";
 
+const convert = (html, signal = new AbortController().signal) => markdownOf(html, "https://example.com/docs/a", signal);
+
 it.each([
   ["drops scripts and styles", "<style>p{}</style><p>a<script>b()</script><svg><text>c</text></svg>", "a"],
   ["uses the title where there is no heading", "<title>T</title><p>a", "# T\n\na"],
@@ -20,6 +22,22 @@ it.each([
   ],
   ["unwraps a layout table", "<table><tr><td><h2>A</h2><td><pre>b\n c</pre></table>", "## A\n\n```\nb\n c\n```"],
   ["takes an empty page", "", ""],
-])("%s", (_case, html, markdown) => {
-  expect(markdownOf(html, "https://example.com/docs/a")).toBe(markdown);
+])("%s", async (_case, html, markdown) => {
+  expect(await convert(html)).toBe(markdown);
+});
+
+const SECTION = "<div><h2>A</h2>b <i>c</i><!-- d --><ol><li>e<li>f</ol></div>";
+
+it("loses and splits nothing where a long page is cut into pieces", async () => {
+  const line = "word <b>bold</b> ".repeat(600);
+  const sections = Array(1000).fill(await convert(SECTION));
+  expect(await convert(`x<main>y<div>${SECTION.repeat(1000)}</div>${line}</main>z`)).toBe(
+    ["x", "y", ...sections, "word **bold** ".repeat(600).trim(), "z"].join("\n\n"),
+  );
+});
+
+it("doesn't hold the event loop for a large page, so it can be stopped", async () => {
+  const stop = new AbortController();
+  setImmediate(() => stop.abort(new Error("stopped")));
+  await expect(convert(SECTION.repeat(80_000), stop.signal)).rejects.toThrow("stopped");
 });
