@@ -1,9 +1,10 @@
 import { realpathSync, rmSync } from "node:fs";
 import { displayPath } from "../../domain/paths.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
-import { type Change, isFolder } from "../../domain/undo/change.js";
+import type { Change } from "../../domain/undo/change.js";
 import type { Result } from "../../ports/result.js";
 import type { FileChange, SnapshotStore, TreeId } from "../../ports/snapshots.js";
+import { applyChanges } from "./apply-changes.js";
 import { attempt } from "./attempt.js";
 import { packTree, unpackTree } from "./bundles.js";
 import { parentsOf } from "./file-names.js";
@@ -14,9 +15,9 @@ import { patchBetween } from "./patch.js";
 import { ProjectFiles } from "./project-files.js";
 import { pruneIfDue } from "./prune.js";
 import { isObjectId, Repository, type StoreOptions } from "./repository.js";
-import { planRewrite, removeIfEmpty, rewrite } from "./rewrite.js";
+import { removeIfEmpty } from "./rewrite.js";
 import { holderOf, TeamFolders } from "./team-folders.js";
-import { diffTrees, matchesEntry, mergeTrees, writeTree } from "./trees.js";
+import { diffTrees, mergeTrees, writeTree } from "./trees.js";
 import { CopyFolder, refuseOversized, TREE_LIMITS } from "./working-copy.js";
 
 /** Copies filled or captured at once. More would only compete for the disk, and delay the first teammates. */
@@ -75,13 +76,8 @@ class GitSnapshotStore implements SnapshotStore {
       const changes = relative.map((change) => ({ ...change, path: `${project.root}/${change.path}` }));
       const forbidden = changes.find(({ path }) => project.isExcluded(path));
       if (forbidden) throw new Error(`${forbidden.path} belongs to indusagi itself`);
-      const contents = await this.#repository.readBlobs(changes.flatMap(({ after }) => after?.blob ?? []));
-      // In a tree, a folder at a path is no file at that path.
-      const plan = planRewrite(changes, (found, entry) => matchesEntry(isFolder(found) ? null : found, entry));
-      if (plan.blocked.length > 0)
-        return { blockedBy: plan.blocked.map(({ path }) => displayPath(path, project.root)) };
-      const steps = plan.steps.map((step) => (isFolder(step.found) ? { ...step, found: null } : step));
-      rewrite(steps, contents, false);
+      const blocked = await applyChanges(this.#repository, changes);
+      if (blocked.length > 0) return { blockedBy: blocked.map(({ path }) => displayPath(path, project.root)) };
       const emptied = relative.flatMap(({ path, after }) => (after ? [] : parentsOf(path)));
       for (const folder of [...new Set(emptied)].sort().reverse()) removeIfEmpty(`${project.root}/${folder}`);
       return { blockedBy: [] };

@@ -89,6 +89,19 @@ describe("apply", () => {
   const FILES = { a: "a", private: "p", "dir/b": "b", "gone/deep/c": "c" };
   const CHANGE = "rm -r a dir gone; mkdir a; echo x > a/inner; echo y > dir; echo q > private; ln -s dir link";
 
+  it("takes back what it wrote when a later file can't be written", async () => {
+    const { store, project } = await start(FILES, "chmod 600 private");
+    // Leaves room in a path for the file's name, but not for the longer name of its draft.
+    const room = (process.platform === "darwin" ? 1024 : 4096) - project.length - 16;
+    const deep = `${"z".repeat(99)}/`.repeat(50).slice(0, room);
+    sh(project, `mkdir -p ${deep}; cp -p private a ${deep}; rm private; echo changed > a; touch added`);
+    const tree = must(await store.capture([]));
+    sh(project, `mv ${deep}/private ${deep}/a .; rm added`);
+    const [base, before] = [must(await store.capture([])), contentsOf(project)];
+    expect((await store.apply(base, tree)).error).toContain("ENAMETOOLONG");
+    expect(contentsOf(project)).toEqual(before);
+  });
+
   it("makes the changes, keeps permissions, and can run again from any point", async () => {
     const { store, base, variant, project } = await start(FILES, "chmod 600 private");
     const tree = await variant(CHANGE);
