@@ -3,12 +3,12 @@ import { processIo } from "./boot/io.js";
 import type { CommandName } from "./invocation/flags.js";
 import { run } from "./run.js";
 
-const SIGNAL_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
+const SIGNAL_CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGTERM: 143 } as const;
 const BROKEN_PIPE_CODE = 141;
 /** How long teardown may take after a signal, before the process ends without it. */
 const TEARDOWN_MS = 15_000;
 
-/** The commands' entry point: the only code that handles signals and crashes, or ends the process. */
+/** The commands' entry point: the only code that ends the process, after a signal and a crash too. */
 export async function main(command: CommandName): Promise<never> {
   const shutdown = new AbortController();
   const cleanUps: ((error?: unknown) => void)[] = [];

@@ -46,3 +46,10 @@ export async function delay(clock: Clock, ms: number, signal: AbortSignal): Prom
   await unlessAborted(elapsed, signal);
   cancel();
 }
+
+/** Settles with the work, or with undefined once the time is up. */
+export async function withinTime<T>(work: Promise<T>, clock: Clock, ms: number): Promise<T | undefined> {
+  const deadline = new AbortController();
+  const cancel = clock.after(ms, () => deadline.abort());
+  return unlessAborted(work, deadline.signal).finally(cancel);
+}

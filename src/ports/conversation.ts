@@ -1,4 +1,5 @@
 import type { AssistantMessage, Message, TaskItem, ToolResultBlock, Usage, UserMessage } from "./message.js";
+import type { PermissionMode } from "./permission.js";
 import type { Result } from "./result.js";
 import type { ToolDescriptor } from "./tool.js";
 
@@ -19,6 +20,14 @@ export interface Spending {
   readonly cost: number;
 }
 
+/** How the user had things set, to be taken up again on resuming. */
+export interface Stance {
+  readonly model: string;
+  readonly mode: PermissionMode;
+  readonly planning: boolean;
+  readonly teams: boolean;
+}
+
 export interface ConversationState {
   readonly id: string;
   readonly folder: string;
@@ -33,6 +42,7 @@ export interface ConversationState {
   readonly system: string;
   readonly tools: readonly ToolDescriptor[];
   readonly briefing: Briefing;
+  readonly stance?: Stance;
   readonly messages: readonly Message[];
   readonly tasks: readonly TaskItem[];
   readonly spent: Spending;
@@ -46,6 +56,7 @@ export type ConversationRecord =
   | { readonly type: "user"; readonly message: UserMessage; readonly briefing?: Briefing }
   | { readonly type: "assistant"; readonly message: AssistantMessage; readonly spent?: Spending }
   | { readonly type: "result"; readonly result: ToolResultBlock; readonly tasks?: readonly TaskItem[] }
+  | { readonly type: "stance"; readonly stance: Stance }
   /** A request that left no message: a summary, a failed attempt or a team's work. */
   | { readonly type: "spent"; readonly spent: Spending }
   /** The one way in which the prompt's prefix changes. It replaces the given fields and drops all thinking. */

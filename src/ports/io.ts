@@ -10,11 +10,19 @@ export interface OversizedLine {
   readonly limitBytes: number;
 }
 
+export interface EditOptions {
+  /** Only what is typed after the prompt shows can answer a question. */
+  readonly question?: boolean;
+  /** Not echoed. */
+  readonly secret?: boolean;
+  readonly signal?: AbortSignal;
+}
+
 export interface InputSource {
   /** Splits on LF alone and drops a final CR. Undefined at the end of input. */
   nextLine(): Promise<string | OversizedLine | undefined>;
-  /** At a terminal, a line that is not echoed. */
-  nextSecret?(): Promise<string | undefined>;
+  /** At a terminal: shows a prompt, and lets the person edit one line. Undefined at the end of input, or if withdrawn. */
+  edit?(prompt: string, options: EditOptions): Promise<string | undefined>;
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;

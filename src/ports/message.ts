@@ -1,3 +1,5 @@
+import type { ToolDetail } from "./tool.js";
+
 export type JsonObject = { readonly [key: string]: unknown };
 
 interface ProviderData {
@@ -42,6 +44,7 @@ export interface ToolResultBlock {
   readonly output: string;
   readonly isError: boolean;
   readonly images?: readonly ImageBlock[];
+  readonly detail?: ToolDetail;
 }
 
 export type UserBlock = TextBlock | ImageBlock;

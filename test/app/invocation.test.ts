@@ -45,6 +45,7 @@ describe("the grammar", () => {
     ["-izp", 'unrecognised flag "-z".'],
     ["--print=1", 'flag "--print" takes no value but got "=1".'],
     ["--model", 'flag "--model" expects a value.'],
+    ["--resume=", 'flag "--resume" expects a value.'],
     ["-m", 'flag "-m" expects a value.'],
     ["--max-tokens x", 'flag "--max-tokens" expects a number but got "x".'],
     ["--max-iterations 0", 'flag "--max-iterations" expects a whole number above zero but got "0".'],

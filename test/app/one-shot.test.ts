@@ -49,7 +49,7 @@ describe("a one-shot run", () => {
       1,
       expect.stringMatching(/^run failed: the cost cap was reached \(\$2.00 spent of \$1.50\)/),
     ]);
-    expect(await runHere(["-c", "go on"], { env: server.env, cwd: first.cwd, home: first.home })).toMatchObject({
+    expect(await runHere(["-c"], { env: server.env, cwd: first.cwd, home: first.home })).toMatchObject({
       code: 0,
       stdout: "done\n",
     });

@@ -5,7 +5,7 @@ import { Locator } from "../../src/adapters/filesystem/locator.js";
 import { call, png } from "../support/agent.js";
 import { modelServer } from "../support/cli.js";
 import { runHere, scripted } from "../support/in-process.js";
-import { scratchFolder } from "../support/scratch.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
 
 const numbered = ({ step }) => ({ text: `reply ${step + 1}` });
 const write = (path, content = "x") => call("write_file", { path, content });
@@ -43,6 +43,10 @@ describe("the REPL", () => {
       "still here\n",
       expect.stringMatching(/run failed: .*no command \/nope.*Stopped\./s),
     ]);
+  });
+
+  it("exits 1 if piped input ends after a turn that failed", async () => {
+    expect((await repl(["a"], { command: "agent", script: [{ status: 401 }] })).code).toBe(1);
   });
 
   it("reports help, tasks, status, cost and servers", async () => {
@@ -106,7 +110,7 @@ describe("the REPL", () => {
       cwd: first.cwd,
       home: first.home,
     });
-    expect(stdout.match(/Always allowed: write: .*\/a\n/g)).toHaveLength(1);
+    expect(stdout.match(/Always allowed: write: a\n/g)).toHaveLength(1);
   });
 
   it("turns teams on with /team", async () => {
@@ -155,6 +159,48 @@ describe("going back", () => {
     const idIn = ({ stdout }) => `/resume ${/Conversation: +(\w+)/.exec(stdout)[1]}`;
     const { requests } = await repl(["a", "/status", "/new", "b", "/resume nope", "c", idIn, "d"]);
     expect(requests.map(({ userText }) => userText)).toEqual(["a", "b", "b\nc", "a\nd"]);
+  });
+});
+
+describe("a resumed conversation", () => {
+  const settings = JSON.stringify({ providers: { local: { baseUrl: "http://127.0.0.1:9" } } });
+
+  it.each([
+    ["agent", [], ["again"]],
+    [undefined, ["-c"], ["again"]],
+    [undefined, [], [({ id }) => `/resume ${id}`, "again"]],
+  ])("stays with its vendor (%s %j)", async (command, argv, lines) => {
+    const { cwd, home, stdout } = await repl(["one", "/model gpt-4o", "/status"], { command });
+    const id = /Conversation: +(\w+)/.exec(stdout)[1];
+    const typed = lines.map((line) => (typeof line === "function" ? line({ id }) : line));
+    const { requests } = await repl(typed, { command, argv, cwd, home });
+    expect(requests.map(({ model, step }) => [model, step])).toEqual([["gpt-4o", 1]]);
+  });
+
+  it("is sent nowhere if its model can't be found", async () => {
+    const home = scratchFolder({ ".indusagi/settings.json": settings });
+    const { cwd } = await repl(["one", "/model local/m"], { home });
+    writeFiles(home, { ".indusagi/settings.json": "{}" });
+    expect(await repl(["again"], { cwd, home, argv: ["-c"] })).toMatchObject({
+      code: 1,
+      requests: [],
+      stderr: expect.stringContaining("--model"),
+    });
+  });
+
+  it.each([
+    [["one", "/permissions ask"], [], []],
+    [["/plan one"], [], []],
+    [["one", "/permissions ask"], ["--permissions", "workspace"], ["f"]],
+  ])("after %j and with %j writes %j", async (lines, flags, written) => {
+    const { cwd, home } = await repl(lines);
+    const { files } = await repl(["again"], {
+      cwd,
+      home,
+      argv: ["-c", ...flags],
+      script: [write("f"), { text: "ok" }],
+    });
+    expect(files).toEqual(written);
   });
 });
 

@@ -185,7 +185,7 @@ describe("a team that is killed", () => {
     stop = () => child.kill(signal);
     await ended;
     stop = () => {};
-    expect(await runCli("indusagi", [...flags, "-c"], options)).toMatchObject({ code: 0, stdout: "completed\n" });
+    expect(await runCli("indusagi", [...FULL, "-c"], options)).toMatchObject({ code: 0, stdout: "completed\n" });
     expect(treeOf(options.cwd)).toEqual(FINAL);
   });
 });

@@ -74,8 +74,13 @@ export class Updates {
         case "tool_call":
           return this.calls.updatesFor({ ...block, kind: "tool_started" });
         default: {
-          const { callId: id, output, isError } = block;
-          return this.calls.updatesFor({ kind: "tool_finished", id, name: "", outcome: { id, output, isError } });
+          const { callId: id, output, isError, detail } = block;
+          return this.calls.updatesFor({
+            kind: "tool_finished",
+            id,
+            name: "",
+            outcome: { id, output, isError, detail },
+          });
         }
       }
     });

@@ -60,7 +60,15 @@ const spent = shape({
   }),
 });
 
+const stance = shape({
+  model: text,
+  mode: oneOf("read-only", "ask", "workspace", "full"),
+  planning: flag,
+  teams: flag,
+});
+
 const state = shape({
+  stance: optional(stance),
   id: text,
   folder: text,
   createdAt: number,
@@ -80,6 +88,7 @@ const laterRecord = variants("type", {
   user: shape({ message: variants("role", { user }), briefing: optional(briefing) }),
   assistant: shape({ message: variants("role", { assistant }), spent: optional(spent) }),
   result: shape({ result, tasks: optional(tasks) }),
+  stance: shape({ stance }),
   spent: shape({ spent }),
   rebased: shape({
     reason: text,

@@ -27,7 +27,9 @@ export class Locator {
 
   constructor(env: Environment = process.env) {
     this.home = resolve(env.HOME || homedir());
-    this.#profile = resolve(env[envName("home")] || join(this.home, BRAND.profileDirName));
+    this.#profile = resolve(
+      env[envName("home")]?.replace(/^~(?=\/|$)/, () => this.home) || join(this.home, BRAND.profileDirName),
+    );
   }
 
   profileDir(): string {

@@ -1,5 +1,6 @@
 import { unlessAborted } from "../../domain/abort.js";
 import { messageOf, ok } from "../../domain/result.js";
+import { allowEntry } from "../../domain/safety/gate.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import type { TaskExecutor, TaskLink, TaskOrder, TaskOutcome } from "../../ports/executor.js";
 import type { AllowList } from "../../ports/permission.js";
@@ -117,7 +118,7 @@ class QueueExecutor implements TaskExecutor {
       board: async (note) => mask.apply(await link.board(note)),
       news: async (closing) => mask.applyDeep(await link.news(closing)),
       async ask(request, signal) {
-        const entry = `${request.action}: ${request.subject}`;
+        const entry = allowEntry(request);
         if ((await allowList?.entries())?.includes(entry)) return { allow: true };
         const decision = await link.ask(request, signal);
         if (decision.allow && decision.always) await allowList?.add(entry);

@@ -21,7 +21,7 @@ export function noticeOf(event: RunEvent): string | undefined {
     case "notice":
       return event.text;
     case "retry":
-      return `${event.reason}; attempt ${event.attempt} of ${event.maxAttempts} in ${formatDuration(event.delayMs)}`;
+      return `${event.reason.replace(/\.$/, "")}; attempt ${event.attempt} of ${event.maxAttempts} in ${formatDuration(event.delayMs)}`;
     case "compaction":
       return `Compacted by ${STRATEGIES[event.strategy]}: ${formatTokens(event.tokensBefore)} to ${formatTokens(event.tokensAfter)} tokens.`;
     default:
@@ -60,6 +60,7 @@ export class Activity {
       case "settled":
       case "faulted": {
         const { spent, priced, calls } = this.#turn;
+        if (spent === NOTHING_SPENT) return [];
         return [`usage: ${describeSpending(spent, priced)}, ${count(calls, "tool call")}`];
       }
       default:

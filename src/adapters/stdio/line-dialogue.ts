@@ -1,35 +1,50 @@
 import { unlessAborted } from "../../domain/abort.js";
 import { printable, revealed } from "../../domain/text/printable.js";
-import type { InputSource, OutputSink } from "../../ports/io.js";
+import type { EditOptions, InputSource, OutputSink } from "../../ports/io.js";
 import type { ApprovalDecision, ApprovalRequest } from "../../ports/permission.js";
 import type { Question } from "../../ports/view.js";
 
-const NEVER = new AbortController().signal;
+type Line = Awaited<ReturnType<InputSource["nextLine"]>>;
 
-/** Asks the person at a plain terminal. Questions go to standard error, so that they stay out of a piped answer. */
+/** Talks with a person line by line. It writes to standard error, so that it stays out of a piped answer. */
 export class LineDialogue {
   /** A read that a withdrawn question began. Its line belongs to whoever reads next. */
-  #reading: ReturnType<InputSource["nextLine"]> | undefined;
+  #reading: Promise<Line> | undefined;
 
   constructor(
     private readonly input: InputSource,
     private readonly output: OutputSink,
   ) {}
 
-  async nextLine(signal: AbortSignal = NEVER): ReturnType<InputSource["nextLine"]> {
-    this.#reading ??= this.input.nextLine();
-    const line = await unlessAborted(this.#reading, signal);
-    if (!signal.aborted) this.#reading = undefined;
+  async line(prompt: string, options: EditOptions = {}): Promise<Line> {
+    const { input, output } = this;
+    const text = printable(prompt);
+    // An editor redraws its own row, so it gets only the last.
+    const cue = input.edit ? text.slice(text.lastIndexOf("\n") + 1) : "";
+    output.writeError(text.slice(0, text.length - cue.length));
+    if (input.edit) return input.edit(cue, options);
+
+    const { signal } = options;
+    this.#reading ??= input.nextLine();
+    const line = await (signal ? unlessAborted(this.#reading, signal) : this.#reading);
+    if (!signal?.aborted) this.#reading = undefined;
     return line;
   }
 
-  async ask({ title, body, style, choices = [] }: Question): Promise<string | undefined> {
+  /** Empty at the end of input. */
+  async answer(prompt: string, options: Omit<EditOptions, "question"> = {}): Promise<string> {
+    const line = await this.line(prompt, { ...options, question: true });
+    return typeof line === "string" ? line.trim() : "";
+  }
+
+  async ask({ title, body, style, choices = [] }: Question, signal?: AbortSignal): Promise<string | undefined> {
     const rows = choices.map(({ label, hint }, index) => `  ${index + 1}. ${label}${hint ? ` (${hint})` : ""}`);
-    const cue = choices.length > 0 ? "Number, or Enter to cancel" : style === "secret" ? "(hidden)" : "Answer";
-    const answer = await this.read(
-      `${[body, title, ...rows].filter(Boolean).join("\n")}\n${cue}: `,
-      style === "secret",
-    );
+    const secret = style === "secret";
+    const cue = choices.length > 0 ? "Number, or Enter to cancel" : secret ? "(hidden)" : "Answer";
+    const answer = await this.answer(`${[body, title, ...rows].filter(Boolean).join("\n")}\n${cue}: `, {
+      secret,
+      signal,
+    });
     return choices.length > 0 ? choices[Number(answer) - 1]?.value : answer || undefined;
   }
 
@@ -38,21 +53,10 @@ export class LineDialogue {
     const { asker, action, subject, reason, hunks = [] } = request;
     const diff = hunks.flatMap(({ oldStart, newStart, lines }) => [`@@ -${oldStart} +${newStart} @@`, ...lines]);
     const lines = [`${asker} asks to ${action}: ${subject}`, ...diff, `Asked because ${reason}.`];
-    const answer = await this.read(
-      `${revealed(lines.join("\n"))}\nAllow? yes / always / no, or say why not: `,
-      false,
+    const answer = await this.answer(`${revealed(lines.join("\n"))}\nAllow? yes / always / no, or say why not: `, {
       signal,
-    );
+    });
     if (/^(y|yes|always)$/i.test(answer)) return { allow: true, always: /always/i.test(answer) };
     return { allow: false, reason: /^(n|no|)$/i.test(answer) ? undefined : answer };
-  }
-
-  /** Empty at the end of input. */
-  async read(prompt: string, secret = false, signal: AbortSignal = NEVER): Promise<string> {
-    this.output.writeError(printable(prompt));
-    const hidden = secret && !this.#reading ? this.input.nextSecret?.() : undefined;
-    const line = await (hidden ?? this.nextLine(signal));
-    if (hidden || line === undefined) this.output.writeError("\n");
-    return typeof line === "string" ? line.trim() : "";
   }
 }

@@ -29,7 +29,7 @@ export class StreamSink implements OutputSink {
 
   writeError(text: string): void {
     this.#flush();
-    this.#errorsWritten = this.#send(this.streams.stderr, text);
+    if (text !== "") this.#errorsWritten = this.#send(this.streams.stderr, text);
   }
 
   /** Settles once the readers have been given everything, or have gone. */

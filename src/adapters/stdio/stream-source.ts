@@ -4,11 +4,6 @@ import type { InputSource, OversizedLine } from "../../ports/io.js";
 export const MAX_INPUT_BYTES = 32 * 2 ** 20;
 
 const LF = 0x0a;
-const CR = 0x0d;
-const CTRL_C = 0x03;
-const CTRL_D = 0x04;
-
-type Input = Readable & { setRawMode?(raw: boolean): unknown };
 
 /** Reads lines as bytes, so that a character split between chunks stays whole, and only as fast as they are asked for. */
 export class StreamSource implements InputSource {
@@ -16,43 +11,27 @@ export class StreamSource implements InputSource {
   #rest: Buffer = Buffer.alloc(0);
 
   constructor(
-    private readonly streams: { readonly stdin: Input },
+    private readonly streams: { readonly stdin: Readable },
     private readonly limitBytes = MAX_INPUT_BYTES,
   ) {}
 
   async nextLine(): Promise<string | OversizedLine | undefined> {
-    const line = await this.#readUntil((chunk) => chunk.indexOf(LF));
-    return line && "text" in line ? line.text.replace(/\r$/, "") : line;
-  }
-
-  async nextSecret(): Promise<string | undefined> {
-    const { stdin } = this.streams;
-    stdin.setRawMode?.(true);
-    const line = await this.#readUntil((chunk) => chunk.findIndex((byte) => [LF, CR, CTRL_C, CTRL_D].includes(byte)));
-    stdin.setRawMode?.(false);
-    if (!line || !("text" in line) || line.ending === CTRL_C) return undefined;
-    return [...line.text].reduce((typed, key) => (key === "\x7f" ? typed.slice(0, -1) : typed + key), "");
-  }
-
-  async #readUntil(
-    findEnd: (chunk: Buffer) => number,
-  ): Promise<{ text: string; ending?: number } | OversizedLine | undefined> {
     const pieces: Buffer[] = [];
     let size = 0;
-    let ending: number | undefined;
-    while (ending === undefined) {
+    let ended = false;
+    while (!ended) {
       const chunk = this.#rest.length > 0 ? this.#rest : await this.#nextChunk();
       if (!chunk) break;
-      const end = findEnd(chunk);
+      const end = chunk.indexOf(LF);
       const piece = end === -1 ? chunk : chunk.subarray(0, end);
       this.#rest = chunk.subarray(piece.length + 1);
-      ending = chunk[end];
+      ended = end !== -1;
       size += piece.length;
       if (size <= this.limitBytes) pieces.push(piece);
     }
     if (size > this.limitBytes) return { limitBytes: this.limitBytes };
-    if (size === 0 && ending === undefined) return undefined;
-    return { text: new TextDecoder().decode(Buffer.concat(pieces)), ending };
+    if (size === 0 && !ended) return undefined;
+    return new TextDecoder().decode(Buffer.concat(pieces)).replace(/\r$/, "");
   }
 
   /** An input that fails, as a closed terminal does, has ended. */

@@ -2,7 +2,7 @@ import { formatBytes } from "../../domain/text/amounts.js";
 import { printable } from "../../domain/text/printable.js";
 import type { RunEvent } from "../../ports/events.js";
 import type { InputSource, OutputSink } from "../../ports/io.js";
-import type { EndOfInput, InteractiveView, Question, SessionControls } from "../../ports/view.js";
+import type { EndOfInput, InteractiveView, SessionControls } from "../../ports/view.js";
 import { Activity, noticeOf } from "./activity.js";
 import { LineDialogue } from "./line-dialogue.js";
 
@@ -25,18 +25,19 @@ export interface TextViewOptions {
 
 /** Plain text: the model's words and commands' replies on standard output, and all else on standard error. */
 export class TextView implements InteractiveView {
-  readonly ask?: (question: Question) => Promise<string | undefined>;
+  readonly ask?: InteractiveView["ask"];
   readonly #dialogue: LineDialogue;
   readonly #activity: Activity | undefined;
   #controls: Pick<SessionControls, "approve"> | undefined;
   #approval: AbortController | undefined;
+  readonly #closing = new AbortController();
   #midLine = false;
   #inRun = false;
 
   constructor(private readonly options: TextViewOptions) {
     this.#dialogue = new LineDialogue(options.input, options.output);
     this.#activity = options.activity === false ? undefined : new Activity();
-    if (options.attended) this.ask = (question) => this.#dialogue.ask(question);
+    if (options.attended) this.ask = (question, signal) => this.#dialogue.ask(question, signal);
   }
 
   attach(controls: Pick<SessionControls, "approve">): void {
@@ -66,17 +67,15 @@ export class TextView implements InteractiveView {
   }
 
   async prompt(): Promise<string | EndOfInput> {
-    const { attended, output } = this.options;
-    if (attended) output.write("> ");
-    const line = await this.#dialogue.nextLine();
+    const line = await this.#dialogue.line(this.options.attended ? "> " : "", { signal: this.#closing.signal });
     if (typeof line === "string") return line;
-    if (line === undefined && attended) output.write("\n");
     if (line === undefined) return END_OF_INPUT;
     this.#report([`That line is over ${formatBytes(line.limitBytes)}, so it was dropped. Save it, and name the file.`]);
     return "";
   }
 
   close(): void {
+    this.#closing.abort();
     this.#endLine();
   }
 

@@ -36,7 +36,7 @@ export function parseRequest(line: string): Result<WireRequest> {
   for (const [name, type] of Object.entries(fields)) {
     const value = request[name];
     const fits = value === undefined ? type.endsWith("?") : type.startsWith(typeof value);
-    if (!fits) return fail(`"${name}" of a ${request.type} request must be a ${type.replace("?", "")}`);
+    if (!fits) return fail(`in ${request.type} requests, "${name}" must be a ${type.replace("?", "")}`);
   }
   if (typeof request.input === "string" && request.input.trim() === "") return fail(`"input" is empty`);
   return ok(request as WireRequest);

@@ -2,6 +2,7 @@ import { isatty } from "node:tty";
 import { readPipedInput } from "../../adapters/stdio/piped-input.js";
 import { StreamSink } from "../../adapters/stdio/stream-sink.js";
 import { StreamSource } from "../../adapters/stdio/stream-source.js";
+import { once } from "../../domain/once.js";
 import type { Environment, InputSource, OutputSink } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings } from "../../ports/settings.js";
@@ -39,10 +40,18 @@ export function isAttended({ terminals }: BootIo): boolean {
 
 /** The process's standard streams. It sets no signal handler. */
 export function processIo(onOutputClosed?: (error: Error) => void): BootIo & { readonly output: StreamSink } {
+  const terminals = { input: isatty(0), output: isatty(1), error: isatty(2) };
+  const source = new StreamSource(process);
+  const editor = once(async () => {
+    const { TerminalEditor } = await import("../../adapters/stdio/terminal-editor.js");
+    const interrupt = () => process.kill(process.pid, "SIGINT");
+    return new TerminalEditor(process, { isDumb: process.env.TERM === "dumb", interrupt });
+  });
+  const edit: InputSource["edit"] = async (prompt, options) => (await editor()).edit(prompt, options);
   return {
     output: new StreamSink(process, onOutputClosed),
-    input: new StreamSource(process),
-    terminals: { input: isatty(0), output: isatty(1), error: isatty(2) },
+    input: { nextLine: () => source.nextLine(), edit: terminals.input ? edit : undefined },
+    terminals,
     screen: process,
     readAll: (optional, notify) => readPipedInput(process, optional, notify),
   };

@@ -88,10 +88,11 @@ async function chooseForAgent(context: BootContext, models: ModelDirectory): Pro
   if (id !== undefined) return chosen("named", cardFor(id));
 
   const configured = given === undefined && !env.LLM_PROVIDER ? configuredCard(context, models) : undefined;
-  if (configured) return chosen("named", ok(configured));
+  if (configured) return chosen("default", ok(configured));
   const fallback = own?.fallback ?? row.defaultModel;
   if (fallback === undefined) return fail(`${provider} has no default model. Name one with --model.`);
-  const choice = given !== undefined || env.LLM_PROVIDER || (await models.isUsable(provider)) ? "named" : "keyless";
+  const unnamed = (await models.isUsable(provider)) ? "default" : "keyless";
+  const choice = given !== undefined || env.LLM_PROVIDER ? "named" : unnamed;
   return chosen(choice, own ? cardFor(fallback) : models.find(`${provider}/${fallback}`));
 }
 

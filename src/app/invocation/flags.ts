@@ -16,6 +16,8 @@ export interface FlagSpec {
   /** What help calls the value. */
   readonly value?: string;
   readonly choices?: readonly string[];
+  /** An empty string then means the default. Otherwise it is refused, as it is usually an unset shell variable. */
+  readonly mayBeEmpty?: boolean;
   /** Lets a number be a fraction or zero. Otherwise it must be whole, and above zero. */
   readonly fractional?: boolean;
 }
@@ -75,6 +77,7 @@ const SHARED: readonly FlagSpec[] = [
 export const FLAG_SPECS: readonly FlagSpec[] = [
   {
     name: "model",
+    mayBeEmpty: true,
     aliases: ["-m"],
     kind: "string",
     value: "id",
@@ -99,7 +102,13 @@ export const FLAG_SPECS: readonly FlagSpec[] = [
     description: "Force the read-eval-print loop even with a prompt present.",
   },
   { name: "cwd", kind: "string", value: "dir", description: "Run as if started from this working directory." },
-  { name: "system", kind: "string", value: "text", description: "Override the system prompt with the given text." },
+  {
+    name: "system",
+    mayBeEmpty: true,
+    kind: "string",
+    value: "text",
+    description: "Override the system prompt with the given text.",
+  },
   { name: "no-tools", kind: "boolean", description: "Disable every tool; the model may only produce text." },
   MCP,
   HELP,
@@ -127,7 +136,7 @@ export const FLAG_SPECS: readonly FlagSpec[] = [
 /** The `agent` command's. */
 export const AGENT_FLAG_SPECS: readonly FlagSpec[] = [
   { name: "provider", aliases: ["-p"], kind: "string", value: "name", description: "claude or openai" },
-  { name: "model", aliases: ["-m"], kind: "string", value: "id", description: "model id" },
+  { name: "model", mayBeEmpty: true, aliases: ["-m"], kind: "string", value: "id", description: "model id" },
   {
     name: "dir",
     aliases: ["-d"],
@@ -138,7 +147,7 @@ export const AGENT_FLAG_SPECS: readonly FlagSpec[] = [
   },
   { name: "max-tokens", kind: "number", value: "n", default: 16384, description: "default 16384" },
   { name: "max-iterations", kind: "number", value: "n", default: 50, description: "default 50" },
-  { name: "system", kind: "string", value: "text", description: "override system prompt" },
+  { name: "system", mayBeEmpty: true, kind: "string", value: "text", description: "override system prompt" },
   { name: "session", kind: "string", value: "path", description: "custom REPL session file" },
   { name: "allow-all-commands", kind: "boolean", description: "legacy flag; the same as --permissions full" },
   ...SHARED,

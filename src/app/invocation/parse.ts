@@ -126,7 +126,7 @@ function occurrencesIn(token: string, specs: ReadonlyMap<string, FlagSpec>): Occ
 
 function parseValue(spec: FlagSpec, raw: string | undefined): Result<boolean | string | number> {
   if (spec.kind === "boolean") return raw === undefined ? ok(true) : fail(`takes no value but got "=${raw}"`);
-  if (raw === undefined) return fail("expects a value");
+  if (raw === undefined || (raw === "" && spec.kind === "string" && !spec.mayBeEmpty)) return fail("expects a value");
   const expected = (what: string) => fail(`expects ${what} but got "${raw}"`);
   if (spec.kind === "string") {
     return !spec.choices || spec.choices.includes(raw) ? ok(raw) : expected(`one of ${spec.choices.join(", ")}`);

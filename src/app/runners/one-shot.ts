@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { unlessAborted } from "../../domain/abort.js";
 import type { Agent, RunOptions } from "../../domain/agent/agent.js";
-import { note } from "../../domain/agent/history.js";
+import { note, pendingCalls } from "../../domain/agent/history.js";
 import { jsonText, outputSchemaHook, schemaInstruction } from "../../domain/hooks/output-schema.js";
 import { fail, ok } from "../../domain/result.js";
 import type { InputSource } from "../../ports/io.js";
@@ -17,6 +17,8 @@ import { openAgent } from "./open-agent.js";
 import { print } from "./print.js";
 import type { Drive } from "./runner.js";
 
+const SCHEMA_ROOTS = ["type", "properties", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"];
+
 /** Runs one prompt. `indusagi` streams the text; `agent`, or an output schema, prints only the final answer. */
 export const driveOneShot: Drive = async (context) => {
   const { invocation, container, signal } = context;
@@ -31,7 +33,10 @@ export const driveOneShot: Drive = async (context) => {
   const opened = await openAgent(context, { runHooks });
   if (!opened.ok) return opened.error;
   const { agent, keyless } = opened.value;
-  if (prompt.value === "" && !agent.hasCallToResume) return 0;
+  // With no prompt, a turn that was cut short carries on.
+  const { messages } = agent.conversation.state;
+  const isCutShort = pendingCalls(messages).length > 0 || (messages.at(-1)?.role ?? "assistant") !== "assistant";
+  if (prompt.value === "" && !isCutShort) return 0;
   if (keyless) return fault(NO_CREDENTIAL);
 
   const blocks: UserBlock[] = [{ kind: "text", text: prompt.value }];
@@ -83,6 +88,9 @@ async function outputSchema({ invocation, cwd, container }: BootContext): Promis
   const read = await readCheckedJson(resolve(cwd, file), { type: "object" }, validator);
   if (!read.ok) return read;
   const schema = read.value as JsonObject;
+  // A wrapper or a misspelt keyword would let every answer pass.
+  if (!SCHEMA_ROOTS.some((keyword) => keyword in schema))
+    return fail(`${file} has none of ${SCHEMA_ROOTS.join(", ")} at its root.`);
   const tried = await validator.violations(schema, null);
-  return tried.ok ? ok(schema) : fail(`${file} is not a usable JSON Schema: ${tried.error}`);
+  return tried.ok ? ok(schema) : fail(`${file}: ${tried.error}`);
 }

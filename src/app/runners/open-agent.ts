@@ -2,8 +2,10 @@ import { journalStore } from "../../adapters/conversations/journal-store.js";
 import type { Agent } from "../../domain/agent/agent.js";
 import type { Conversation } from "../../domain/agent/conversation.js";
 import { userSystemText } from "../../domain/agent/system-prompt.js";
+import { modelName } from "../../domain/agent/usage.js";
 import { fail, ok } from "../../domain/result.js";
 import { ConversationDesk } from "../../domain/session/desk.js";
+import { takeUp } from "../../domain/session/stance.js";
 import type { Result } from "../../ports/result.js";
 import { type AgentDeps, type BootContext, fault, type Stop } from "../boot/context.js";
 import { TOKENS } from "../container/tokens.js";
@@ -31,13 +33,17 @@ export async function openAgent(context: BootContext, deps: AgentDeps = {}): Pro
   if (!conversation.ok) return fail(fault(conversation.error));
   await maskStoredSecrets(context);
 
-  // A resumed conversation stays with its model, so that it never goes to another vendor unasked.
-  const models = container.get(TOKENS.Models);
-  const stored =
-    modelChoice !== "named" && conversation.value?.begun ? models.find(conversation.value.state.model) : undefined;
-  const model = stored?.ok ? { model: models.open(stored.value) } : {};
-  const agent = context.makeAgent({ conversation: conversation.value, ...model, ...deps });
-  return ok({ agent, desk, keyless: modelChoice === "keyless" && !stored?.ok });
+  const agent = context.makeAgent(deps);
+  const { flags } = context.invocation;
+  const pinned = {
+    model: modelChoice === "named",
+    mode: "permissions" in flags || "allow-all-commands" in flags,
+    tools: "tools" in flags,
+  };
+  const taken = conversation.value && (await takeUp(agent, conversation.value, container.get(TOKENS.Models), pinned));
+  if (taken && !taken.ok) return fail(fault(taken.error));
+  for (const news of taken?.value ?? []) notices.post(news, "info");
+  return ok({ agent, desk, keyless: modelChoice === "keyless" && modelName(agent.model.card) === context.modelId });
 }
 
 /** Stored credentials are hidden from results even when no request has used them. */
@@ -65,10 +71,5 @@ async function openConversation(
   if (id !== undefined || invocation.flags.continue) return desk.resume(id);
   if (invocation.command === "indusagi" && !hasFile) return desk.start();
 
-  const resumed = await desk.resume();
-  const wanted = userSystemText(container.get(TOKENS.Workplace).system ?? {});
-  if (!resumed.ok || !resumed.value.begun || resumed.value.state.systemOverride === wanted) return resumed;
-  notices.post("The system prompt has changed, so this is a new conversation.");
-  await resumed.value.close();
-  return desk.start();
+  return desk.resumeUnder(userSystemText(container.get(TOKENS.Workplace).system ?? {}));
 }

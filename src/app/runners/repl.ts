@@ -33,7 +33,8 @@ export const drive: Drive = async (context) => {
   await view.close();
   notices.showWith((text) => io.output.writeError(`${printable(text)}\n`));
   if (agent.conversation.begun && isAttended(io)) notices.post(`To resume: ${resumeCommand(context, agent)}`);
-  return 0;
+  // A script that pipes in a prompt must hear that it failed.
+  return session.lastRunFailed && !session.attended && !session.leaving ? 1 : 0;
 };
 
 export function sessionParts(

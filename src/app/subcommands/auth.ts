@@ -13,7 +13,7 @@ export const drive: Drive = (context) => {
   return authenticate([...invocation.positionals, ...passed], context, {
     print: (line) => void io.output.write(`${line}\n`),
     warn: (line) => io.output.writeError(`${line}\n`),
-    ask: (prompt, options) => dialogue.read(prompt, options?.secret && io.terminals?.input, context.signal),
+    ask: (prompt, options) => dialogue.answer(prompt, { ...options, signal: context.signal }),
   });
 };
 

@@ -103,9 +103,10 @@ export class Agent {
     const blocks = input === undefined ? undefined : blocksOf(input);
     const run = this.#createRun(blocks ? requestOf({ role: "user", blocks }) : "");
     this.#parts.inbox.open(run);
+    onAbort(run.signal, () => this.#parts.inbox.abandon(run));
     return this.#schedule(run, options, async () => {
       const outcome = await this.#converse(run, blocks);
-      this.#parts.inbox.close(run);
+      this.#parts.inbox.abandon(run);
       await run.recorder?.end();
       return this.#conclude(run, outcome.ok ? undefined : (run.haltedBy ?? outcome.error));
     });
@@ -164,7 +165,7 @@ export class Agent {
 
   /** Takes back the steering that no step has used. */
   unsteer(): string[] {
-    return this.#parts.inbox.drain();
+    return this.#parts.inbox.takeBack();
   }
 
   /** Stops the active run, or one teammate's task. */
@@ -190,6 +191,7 @@ export class Agent {
   /** Closes this conversation and takes up another. Call it while no run is active. */
   async switchTo(conversation: Conversation): Promise<void> {
     const left = this.#conversation;
+    await this.#parts.setup.keepStance(this.#createRun(""));
     this.#conversation = conversation;
     this.#justOpened = true;
     this.#parts.bench.seen.clear();
@@ -203,6 +205,7 @@ export class Agent {
     for (const run of this.#runs) run.halt(ABORTED);
     return this.#queue.run(async () => {
       await this.#parts.bench.commands.stopAll();
+      await this.#parts.setup.keepStance(this.#createRun(""));
       await this.#conversation.close();
       await this.#parts.onClose?.();
     });
@@ -230,7 +233,7 @@ export class Agent {
         throw bug;
       } finally {
         this.#runs.shift();
-        this.#parts.inbox.close(run);
+        this.#parts.inbox.abandon(run);
         unsubscribe?.();
         stopListening();
       }
@@ -238,12 +241,14 @@ export class Agent {
   }
 
   async #converse(run: Run, blocks: readonly UserBlock[] | undefined): Promise<Result<void, RunError>> {
-    const { setup, pipeline } = this.#parts;
+    const { setup, pipeline, compactor } = this.#parts;
     const resumesCall = this.hasCallToResume;
-    this.#justOpened = false;
     const announceStart = () => run.emit({ kind: "snapshot", snapshot: this.#snapshotOf(run) });
 
-    if (resumesCall) await announceStart();
+    const refusal = blocks && compactor.refusalOf(blocks);
+    if (resumesCall || refusal) await announceStart();
+    if (refusal) return fail(refusal);
+    this.#justOpened = false;
     await closePendingCalls(run, pipeline, resumesCall);
     // A prompt after a call that is still open would close it for good.
     if (blocks && !(resumesCall && run.haltedBy)) await setup.openTurn(run, blocks);

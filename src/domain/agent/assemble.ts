@@ -12,6 +12,7 @@ import { BuiltinToolBox } from "../tools/builtin-tool-box.js";
 import { Commands } from "../tools/commands.js";
 import { composeToolBoxes } from "../tools/compose.js";
 import { ToolPipeline } from "../tools/pipeline.js";
+import { ReadLedger } from "../tools/read-ledger.js";
 import type { Workbench } from "../tools/workbench.js";
 import { ABSENT_PORTS } from "./absent-ports.js";
 import { Agent } from "./agent.js";
@@ -39,7 +40,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   const approvals = new ApprovalQueue(events.emit);
   const approver = options.approver ?? approvals;
   const boundary = boundaryOf(project, options);
-  const gateParts = { files, shell, approver, allowList, mask, asker: name, folder, home, boundary, fenced };
+  const gateParts = { files, shell, approver, allowList, mask, asker: name, folder, project, home, boundary, fenced };
   const gate = new Gate(options.mode ?? "workspace", gateParts);
   const retry = { ...DEFAULT_RETRY, ...options.retry };
   const model = new ModelClient(options.model, { clock, random, budget, retry, maxTokens, effort });
@@ -49,7 +50,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   const lead = { gate, approver, budget, model, crew, folder, project, limits: { maxIterations, maxTokens, effort } };
   const leadTeam: Workbench["leadTeam"] =
     teamLeader && ((plan, { run, callId }) => teamLeader.lead(plan, { ...lead, run, callId }));
-  const bench: Workbench = { files, searcher, differ, web, commands, mask, seen: new Map(), leadTeam };
+  const bench: Workbench = { files, searcher, differ, web, commands, mask, seen: new ReadLedger(), leadTeam };
   const withheld = [...(ports.web && boundary.network ? [] : WEB_TOOLS), ...(teamLeader ? [] : [spawnAgentTeam])];
   const builtins = new BuiltinToolBox(options.collection ?? "none", bench, withheld);
   const tools = composeToolBoxes([builtins, ...(options.toolBoxes ?? [])]);

@@ -45,6 +45,9 @@ export class CostCap implements Budget {
 
   #exhausted(): RunError {
     const amounts = `${formatCost(this.#spent)} spent of ${formatCost(this.maxCost)}`;
-    return { kind: "cost_budget", message: `the cost cap was reached (${amounts}). Resume with a new --max-cost.` };
+    return {
+      kind: "cost_budget",
+      message: `the cost cap was reached (${amounts}). Raise --max-cost, or resume with a new one.`,
+    };
   }
 }

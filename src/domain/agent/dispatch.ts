@@ -1,13 +1,12 @@
 import type { ToolCallBlock } from "../../ports/message.js";
 import type { ToolResult } from "../../ports/tool.js";
-import type { ToolPipeline } from "../tools/pipeline.js";
+import { NOT_RUN, stopped, type ToolPipeline } from "../tools/pipeline.js";
 import { pendingCalls } from "./history.js";
 import { INTERRUPTED } from "./request.js";
 import type { Run } from "./run.js";
 
 const MAX_PARALLEL_READS = 8;
 
-const NOT_RUN = "Not run: the turn was stopped first.";
 const PAUSED = "Paused before it finished. Make the same call again to carry on from where it stopped.";
 
 /** Runs a reply's calls: neighbouring reads together, changes alone. Results are recorded in call order. */
@@ -17,7 +16,7 @@ export async function dispatch(run: Run, calls: readonly ToolCallBlock[], pipeli
     const started = !run.haltedBy;
     const running = batch.map((call) => ({ call, outcome: started ? start(run, call, pipeline) : undefined }));
     for (const { call, outcome } of running) {
-      const result = (await outcome) ?? { output: NOT_RUN, isError: true };
+      const result = (await outcome) ?? NOT_RUN;
       // A resumable call stays open when its run is halted, so that resuming the conversation resumes the call.
       const staysOpen = started && run.haltedBy && result.isError && pipeline.toolFor(call)?.resumable;
       if (!staysOpen) await record(run, call, result);
@@ -31,7 +30,7 @@ export async function closePendingCalls(run: Run, pipeline: ToolPipeline, resume
   for (const call of pendingCalls(run.state.messages)) {
     const resumable = pipeline.toolFor(call)?.resumable;
     if (resumable && resume) await dispatch(run, [call], pipeline);
-    else await record(run, call, { output: resumable ? PAUSED : INTERRUPTED, isError: true });
+    else await record(run, call, stopped(resumable ? PAUSED : INTERRUPTED));
   }
 }
 
@@ -46,9 +45,14 @@ export async function announce(run: Run, { id, name }: ToolCallBlock, result: To
   if (tasks) await run.emit({ kind: "tasks", items: tasks });
 }
 
-function record(run: Run, call: ToolCallBlock, { output, isError = false, images, tasks }: ToolResult): Promise<void> {
-  const result = { kind: "tool_result", callId: call.id, output, isError, ...(images?.length && { images }) } as const;
-  return run.record({ type: "result", result, tasks });
+function record(run: Run, call: ToolCallBlock, result: ToolResult): Promise<void> {
+  const { output, isError = false, images, detail, tasks } = result;
+  const extras = { ...(images && { images }), ...(detail && { detail }) };
+  return run.record({
+    type: "result",
+    result: { kind: "tool_result", callId: call.id, output, isError, ...extras },
+    tasks,
+  });
 }
 
 function batches(calls: readonly ToolCallBlock[], pipeline: ToolPipeline): ToolCallBlock[][] {

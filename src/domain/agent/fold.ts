@@ -27,6 +27,8 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
       else messages.push({ role: "tool", blocks: [record.result] });
       return record.tasks ? { ...state, tasks: record.tasks } : state;
     }
+    case "stance":
+      return { ...state, stance: record.stance };
     case "spent":
       return { ...state, spent: addSpending(state.spent, record.spent) };
     case "rebased": {

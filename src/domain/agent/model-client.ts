@@ -6,14 +6,14 @@ import type { Usage } from "../../ports/message.js";
 import type { DeltaListener, Effort, ModelFailure, ModelGateway, ModelReply, ModelRequest } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { RetrySettings } from "../../ports/settings.js";
-import { ABORTED, delay, onAbort, unlessAborted } from "../abort.js";
+import { ABORTED, delay } from "../abort.js";
 import { fail, ok } from "../result.js";
+import { attempt } from "./attempt.js";
 import { textOf } from "./history.js";
 import { retryDelay } from "./retry.js";
 import type { Run } from "./run.js";
 import { CHARS_PER_TOKEN, contextTokens, estimateTokens } from "./tokens.js";
 import { costOf, modelName } from "./usage.js";
-import { Watchdog } from "./watchdog.js";
 
 const DEFAULT_MAX_TOKENS = 32_000;
 /** Room for a reply even when the context is all but full. */
@@ -51,22 +51,20 @@ export class ModelClient {
 
   async request(run: Run, prompt: Prompt, progress = UNWATCHED): Promise<Result<PaidReply, ModelFailure | RunError>> {
     const { clock, random, retry } = this.parts;
-    for (let attempt = 1; ; attempt++) {
+    const { maxAttempts } = retry;
+    for (let tries = 1; ; tries++) {
       const reply = await this.#attemptWithinBudget(run, prompt, progress.onDelta);
       if (reply.ok) return reply;
-      if (run.haltedBy) return fail(run.haltedBy);
-      if (reply.error.kind !== "transient") return reply;
-      const wait = retryDelay(reply.error, attempt, retry.maxAttempts, random.fraction());
+      const { error } = reply;
+      const isTransient = error.kind === "transient" && !run.haltedBy;
+      const wait = isTransient ? retryDelay(error, tries, maxAttempts, random.fraction()) : fail(run.haltedBy ?? error);
+      if (wait.ok) {
+        progress.onWithdrawn();
+        await run.emit({ kind: "retry", attempt: tries + 1, maxAttempts, delayMs: wait.value, reason: error.message });
+      }
+      // Only now, because a retry withdraws the deltas since the last usage event.
+      if (error.spent) await this.announce(run, error.spent);
       if (!wait.ok) return wait;
-      progress.onWithdrawn();
-      const { maxAttempts } = retry;
-      await run.emit({
-        kind: "retry",
-        attempt: attempt + 1,
-        maxAttempts,
-        delayMs: wait.value,
-        reason: reply.error.message,
-      });
       await delay(clock, wait.value, run.signal);
     }
   }
@@ -107,7 +105,7 @@ export class ModelClient {
     run: Run,
     { tokens, ...prompt }: Prompt,
     onDelta: DeltaListener,
-  ): Promise<Result<PaidReply, ModelFailure | RunError>> {
+  ): Promise<Result<PaidReply, (ModelFailure | RunError) & { readonly spent?: Spending }>> {
     const { gateway } = this;
     const { card } = gateway;
     const room = Math.max(card.contextWindow - tokens, MIN_MAX_TOKENS);
@@ -117,47 +115,21 @@ export class ModelClient {
     if (!reserved.ok) return reserved;
 
     const request = { ...prompt, maxTokens, effort: this.parts.effort, sessionId: run.state.id };
+    const { clock, retry } = this.parts;
+    const terms = { clock, idleTimeoutSecs: retry.idleTimeoutSecs, promptTokens: tokens, onDelta, signal: run.signal };
     const pay = (usage: Usage): Spending => ({ usage, cost: costOf(usage, card) ?? 0 });
     let spent: Spending | undefined;
     try {
-      const reply = await this.#attempt(gateway, request, onDelta, run.signal);
+      const reply = await attempt(gateway, request, terms);
       if (reply.ok) {
-        const { blocks, usage } = reply.value;
-        spent = pay(usage ?? { inputTokens: tokens, outputTokens: estimateTokens([{ role: "assistant", blocks }]) });
+        spent = pay(reply.value.usage);
         return ok({ ...reply.value, spent });
       }
       spent = reply.error.usage && pay(reply.error.usage);
-      // The retry event that follows must still withdraw this attempt's deltas, so this spending is not announced.
       if (spent) await run.record({ type: "spent", spent });
-      return reply;
+      return fail({ ...reply.error, spent });
     } finally {
       reserved.value.settle(spent);
-    }
-  }
-
-  async #attempt(
-    gateway: ModelGateway,
-    request: ModelRequest,
-    onDelta: DeltaListener,
-    signal: AbortSignal,
-  ): Promise<Result<ModelReply, ModelFailure>> {
-    const { idleTimeoutSecs } = this.parts.retry;
-    const attempt = new AbortController();
-    const stopListening = onAbort(signal, () => attempt.abort());
-    const watchdog = new Watchdog(this.parts.clock, idleTimeoutSecs * 1000, () => attempt.abort());
-    const watched: DeltaListener = (delta) => {
-      if (attempt.signal.aborted) return;
-      watchdog.feed();
-      const wait = onDelta(delta);
-      return wait && watchdog.hold(wait);
-    };
-    try {
-      const reply = await unlessAborted(gateway.invoke(request, watched, attempt.signal), attempt.signal);
-      if (reply && !attempt.signal.aborted) return reply;
-      return fail({ kind: "transient", message: `the model was silent for ${idleTimeoutSecs} s` });
-    } finally {
-      watchdog.stop();
-      stopListening();
     }
   }
 }

@@ -12,6 +12,18 @@ import type { Setup } from "./setup.js";
 
 const MAX_CUT_OFFS_IN_A_ROW = 3;
 
+/** Small models sometimes stop without a word, which must not pass for success. */
+const SAY_SOMETHING: RunHook = {
+  async beforeSettle(answer, objections) {
+    if (answer.trim() !== "") return ok(undefined);
+    if (objections === 0) return ok("Your reply was empty. Go on with the task, or give your answer.");
+    return fail({
+      kind: "model_failed",
+      message: "the model gave an empty reply twice. Try again, or use another model.",
+    });
+  },
+};
+
 export interface LoopParts extends ReplyParts {
   readonly setup: Setup;
   readonly pipeline: ToolPipeline;
@@ -44,12 +56,12 @@ export async function react(run: Run, parts: LoopParts): Promise<Result<void, Ru
     }
     if (calls.length > 0 || stop === "pause") continue;
 
-    const objection = cutOff ? ok(GO_ON) : await objectionTo(run, parts.hooks, objections);
+    const objection = cutOff ? ok(GO_ON) : await objectionTo(run, [SAY_SOMETHING, ...parts.hooks], objections);
     if (!objection.ok) return objection;
     if (objection.value) await run.tell(objection.value);
     else if (parts.inbox.closeIfEmpty(run)) return ok();
   }
-  const message = `the limit of ${parts.maxIterations} steps was reached. Ask it to go on, or raise --max-iterations.`;
+  const message = `the limit of ${parts.maxIterations} steps was reached. Raise --max-iterations, or ask for less.`;
   return fail({ kind: "turn_budget", message });
 }
 

@@ -52,9 +52,13 @@ function round(reply: AssistantMessage, stored: readonly ToolResultBlock[], used
       return isBlank(block.text) && !block.native ? [] : [{ ...block, text: block.text.toWellFormed() }];
     }
     const id = portableId(block.id, usedIds);
-    const result = stored.find(({ callId }) => callId === block.id) ?? { output: INTERRUPTED, isError: true };
-    const output = isBlank(result.output) ? "(no output)" : result.output.toWellFormed();
-    results.push({ ...result, kind: "tool_result", callId: id, output });
+    const {
+      output: text = INTERRUPTED,
+      isError = true,
+      images,
+    } = stored.find(({ callId }) => callId === block.id) ?? {};
+    const output = isBlank(text) ? "(no output)" : text.toWellFormed();
+    results.push({ kind: "tool_result", callId: id, output, isError, ...(images && { images }) });
     return [{ ...block, id, name: portableName(block.name), input: wellFormed(block.input) }];
   });
   const cleaned: Message = { ...reply, blocks };

@@ -1,5 +1,5 @@
 import type { Clock } from "../../ports/clock.js";
-import type { Briefing, ConversationState } from "../../ports/conversation.js";
+import type { Briefing, ConversationState, Stance } from "../../ports/conversation.js";
 import type { FileSystem } from "../../ports/files.js";
 import type { UserBlock } from "../../ports/message.js";
 import type { Skill } from "../../ports/skills.js";
@@ -46,7 +46,7 @@ export class Setup {
     const isFork = run.state.system !== "";
     const prefix = isFork ? {} : this.#prefix(await this.#brief());
     const name = run.state.title || oneLine(title, MAX_TITLE_CHARS);
-    const state = { ...run.state, ...prefix, folder, createdAt: clock.now(), title: name };
+    const state = { ...run.state, ...prefix, folder, createdAt: clock.now(), title: name, stance: this.#stance() };
     await run.record({ version: 1, type: "began", state });
   }
 
@@ -62,11 +62,25 @@ export class Setup {
 
   /** Rebases the conversation if its model, its tools or the user's system prompt have changed. */
   async keepCurrent(run: Run): Promise<void> {
+    await this.keepStance(run);
     const { state } = run;
     const userSystem = userSystemText(this.parts.system);
     const sameSystem = userSystem === undefined || userSystem === state.systemOverride;
     if (sameSystem && state.model === modelName(this.parts.model.gateway.card) && this.#hasSameTools(state)) return;
     await run.record({ type: "rebased", reason: "setup", changes: this.prefixFor(state) });
+  }
+
+  /** Stores the model and rights, if the user has changed them. */
+  async keepStance(run: Run): Promise<void> {
+    const stance = this.#stance();
+    const hasChanged = JSON.stringify(stance) !== JSON.stringify(run.state.stance);
+    if (hasChanged && run.conversation.begun) await run.record({ type: "stance", stance });
+  }
+
+  #stance(): Stance {
+    const { model, gate, tools } = this.parts;
+    const teams = tools.find("spawn_agent_team") !== undefined;
+    return { model: modelName(model.gateway.card), mode: gate.mode, planning: gate.planning, teams };
   }
 
   /** The prefix for a conversation that is being rebased. A system prompt that the user gave earlier stays. */
@@ -78,11 +92,10 @@ export class Setup {
 
   #prefix(briefing: Briefing, system = this.parts.system) {
     const tools = uniqueDescriptors(this.parts.tools.descriptors());
-    const hasTeams = tools.some(({ name }) => name === "spawn_agent_team");
     return {
       model: modelName(this.parts.model.gateway.card),
       systemOverride: userSystemText(system),
-      system: systemPrompt(system, briefing, hasTeams),
+      system: systemPrompt(system, briefing, this.#stance().teams),
       tools,
       briefing,
     };

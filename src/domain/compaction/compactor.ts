@@ -1,5 +1,5 @@
 import type { RunError, RunEvent } from "../../ports/events.js";
-import type { Message } from "../../ports/message.js";
+import type { Message, UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { CompactionSettings } from "../../ports/settings.js";
 import type { ModelClient } from "../agent/model-client.js";
@@ -20,6 +20,11 @@ const TARGET_SHARE = 0.6;
 /** A compaction that saves less than this share isn't worth losing the cache for. */
 const MIN_SAVING = 0.05;
 const MIN_ROOM_TOKENS = 400;
+
+const TOO_LITTLE: RunError = {
+  kind: "compaction_failed",
+  message: "there is too little old history to save anything.",
+};
 
 type Strategy = Extract<RunEvent, { kind: "compaction" }>["strategy"];
 
@@ -42,6 +47,15 @@ export class Compactor {
     private readonly setup: Setup,
     private readonly settings: CompactionSettings,
   ) {}
+
+  /** A prompt that could never fit is refused before it is stored, so that it doesn't burden the next. */
+  refusalOf(blocks: readonly UserBlock[]): RunError | undefined {
+    const { contextWindow } = this.model.gateway.card;
+    const tokens = estimateTokens([{ role: "user", blocks }]);
+    const sizes = `about ${formatTokens(tokens)} tokens, and the model's context window ${formatTokens(contextWindow)}`;
+    const message = `the prompt is ${sizes}. Save it to a file and name that, or use a larger model.`;
+    return tokens < contextWindow ? undefined : { kind: "compaction_failed", message };
+  }
 
   /** Before each request. Fails only if the request can't fit the window. */
   async compactIfDue(run: Run): Promise<Result<unknown, RunError>> {
@@ -67,15 +81,17 @@ export class Compactor {
   }
 
   /** At the user's request. */
-  compactNow(run: Run): Promise<Result<unknown, RunError>> {
+  async compactNow(run: Run): Promise<Result<unknown, RunError>> {
     const room = this.#room(run);
-    return this.#compact(run, { room, recentRoom: room / 2, urgent: false }, true);
+    const tokens = estimateTokens(run.state.messages);
+    if (tokens < MIN_ROOM_TOKENS) return fail(TOO_LITTLE);
+    return this.#compact(run, { room, recentRoom: Math.min(room / 2, tokens / 3), urgent: false }, true);
   }
 
   async #compact(run: Run, job: Job, chosen = false): Promise<Result<unknown, RunError>> {
     const { messages, tasks } = run.state;
     const split = splitHistory(messages, this.settings.keepRecent, job.recentRoom);
-    const recent = squeeze(split.recent, job.recentRoom);
+    const recent = squeeze(split.recent, job.room / 2);
     const { old } = split;
     const pruned = prune(old);
     const outputDominates = estimateTokens(pruned) <= estimateTokens(old) / 2;
@@ -85,20 +101,26 @@ export class Compactor {
     }
 
     run.phase = "compacting";
-    const maxTokens = Math.max(job.room - job.recentRoom, MIN_ROOM_TOKENS);
+    const maxTokens = Math.max(job.room / 2, MIN_ROOM_TOKENS);
     const sizes = { pieceTokens: Math.max(job.room, MIN_ROOM_TOKENS), summaryTokens: maxTokens * 0.4 };
     const summary = await summarise(run, this.model, old, sizes);
-    if (summary.ok) {
-      return this.#commit(run, "summarise", [digest(old, { summary: summary.value, tasks, maxTokens }), ...recent]);
+    if (!summary.ok && summary.error.kind !== "model_failed") return summary;
+    if (!summary.ok && !job.urgent) {
+      return fail({ kind: "compaction_failed", message: `the summary failed (${summary.error.message}).` });
     }
-    if (summary.error.kind !== "model_failed") return summary;
-    if (job.urgent) return this.#commit(run, "truncate", [digest(old, { tasks, maxTokens }), ...recent]);
-    return fail({ kind: "compaction_failed", message: `the summary failed (${summary.error.message}).` });
+    const { message, cutsFirstRequest } = digest(old, {
+      summary: summary.ok ? summary.value : undefined,
+      tasks,
+      maxTokens,
+    });
+    if (cutsFirstRequest)
+      await run.warn("Your first request is too long to keep whole in this model's window, so its middle is cut.");
+    return this.#commit(run, summary.ok ? "summarise" : "truncate", [message, ...recent]);
   }
 
   async #commit(run: Run, strategy: Strategy, messages: readonly Message[]): Promise<Result<void, RunError>> {
     if (estimateTokens(messages) >= estimateTokens(run.state.messages) * (1 - MIN_SAVING)) {
-      return fail({ kind: "compaction_failed", message: "there is too little old history to save anything." });
+      return fail(TOO_LITTLE);
     }
     const tokensBefore = contextTokens(run.state);
     await run.record({

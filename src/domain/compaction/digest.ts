@@ -5,6 +5,7 @@ import { clipMiddle } from "../text/clip.js";
 import { taskLines } from "../text/task-lines.js";
 
 const OPENING = "Earlier messages were condensed. The user's requests in them follow word for word, oldest first.";
+const FIRST_REQUEST_SHARE = 1.3;
 const SUMMARY_HEADING = "Summary of the work so far:\n";
 const NO_SUMMARY = "Steps after this were dropped without a summary. Check the files before you rely on memory.";
 
@@ -12,15 +13,16 @@ const NO_SUMMARY = "Steps after this were dropped without a summary. Check the f
 export function digest(
   old: readonly Message[],
   { summary, tasks, maxTokens }: { summary?: string; tasks: readonly TaskItem[]; maxTokens: number },
-): UserMessage {
+): { message: UserMessage; cutsFirstRequest: boolean } {
   const texts = old.flatMap(({ role, blocks }) =>
     role === "user" ? blocks.filter((block) => block.kind === "text") : [],
   );
   const maxChars = Math.floor(maxTokens * CHARS_PER_TOKEN);
-  const requests = withinBudget(
-    texts.filter((block) => !block.note),
-    Math.floor(maxChars * 0.6),
-  );
+  const [first, ...later] = texts.filter((block) => !block.note);
+  // The first request is the task itself, so it may overrun the digest's room.
+  const opening = first && { ...first, text: clipMiddle(first.text, Math.floor(maxChars * FIRST_REQUEST_SHARE)) };
+  const laterChars = Math.max(maxChars * 0.6 - (opening?.text.length ?? 0), maxChars * 0.15);
+  const requests = [...(opening ? [opening] : []), ...latestWithin(later, Math.floor(laterChars))];
   const earlier = texts.findLast((block) => block.note && block.text.startsWith(SUMMARY_HEADING))?.text;
   const account = summary === undefined ? earlier : SUMMARY_HEADING + summary;
   const notes = [
@@ -28,22 +30,20 @@ export function digest(
     summary === undefined && NO_SUMMARY,
     tasks.length > 0 && `Your task list:\n${taskLines(tasks)}`,
   ];
-  return { role: "user", blocks: [note(OPENING), ...requests, ...notes.flatMap((text) => (text ? [note(text)] : []))] };
+  const blocks = [note(OPENING), ...requests, ...notes.flatMap((text) => (text ? [note(text)] : []))];
+  return { message: { role: "user", blocks }, cutsFirstRequest: opening?.text !== first?.text };
 }
 
-/** The first request, then as many of the latest as fit. */
-function withinBudget([first, ...later]: readonly TextBlock[], maxChars: number): TextBlock[] {
-  if (!first) return [];
-  const opening = { ...first, text: clipMiddle(first.text, maxChars) };
-  let left = maxChars - opening.text.length;
+/** As many of the latest requests as fit. The very latest always stays, if only in part. */
+function latestWithin(requests: readonly TextBlock[], maxChars: number): TextBlock[] {
   const kept: TextBlock[] = [];
-  for (const request of later.toReversed()) {
-    const isLatest = kept.length === 0;
-    const text = isLatest ? clipMiddle(request.text, Math.max(left, Math.floor(maxChars / 2))) : request.text;
+  let left = maxChars;
+  for (const request of requests.toReversed()) {
+    const text = kept.length === 0 ? clipMiddle(request.text, maxChars) : request.text;
+    if (text.length > left && kept.length > 0) continue;
     left -= text.length;
-    if (left >= 0 || isLatest) kept.unshift({ ...request, text });
-    else left += text.length;
+    kept.unshift({ ...request, text });
   }
-  const omitted = later.length - kept.length;
-  return [opening, ...(omitted > 0 ? [note(`(${omitted} other requests are left to the summary.)`)] : []), ...kept];
+  const omitted = requests.length - kept.length;
+  return omitted > 0 ? [note(`(${omitted} other requests are left to the summary.)`), ...kept] : kept;
 }

@@ -20,6 +20,7 @@ export class LineWindow {
   #line = "";
   #lineLength = 0;
   #anyLineCut = false;
+  #finished = false;
 
   constructor(
     private readonly limits: WindowLimits,
@@ -39,6 +40,7 @@ export class LineWindow {
   /** The lines, then what was left out and how to get it. */
   finish(): string {
     if (this.#lineLength > 0) this.#endLine();
+    this.#finished = true;
     const { firstLine } = this.limits;
     const total = this.#ended;
     if (total === 0) return "[empty file]";
@@ -49,6 +51,14 @@ export class LineWindow {
       this.#anyLineCut && "[to see the rest of a cut line, use a command such as cut -c]",
     ];
     return [...this.#shown, ...notes.filter(Boolean)].join("\n");
+  }
+
+  /** What `finish` gave, unless a line of it was cut. */
+  linesShownWhole(): { first: number; last: number; total: number } | undefined {
+    const { firstLine: first } = this.limits;
+    return this.#finished && !this.#anyLineCut
+      ? { first, last: first + this.#shown.length - 1, total: this.#ended }
+      : undefined;
   }
 
   get #wanted(): boolean {

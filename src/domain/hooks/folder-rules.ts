@@ -9,11 +9,11 @@ export function folderRules(files: FileSystem, project: string, folder: string):
   /** A rebased history is a new list, so it starts with nothing visited. */
   const visitedIn = new WeakMap<readonly Message[], Set<string>>();
   return {
-    async afterTool({ access, path }, _result, { state }) {
+    async afterTool({ name, access, path }, _result, { state }) {
       if (!("path" in access) || !isInside(path, project)) return undefined;
       const visited = visitedIn.get(state.messages) ?? new Set(foldersDown(project, folder));
       visitedIn.set(state.messages, visited);
-      const levels = foldersDown(project, path).slice(0, -1);
+      const levels = foldersDown(project, path).slice(0, name === "list_directory" ? undefined : -1);
       const fresh = levels.filter((level) => !visited.has(level) && !level.includes("/node_modules/"));
       for (const level of fresh) visited.add(level);
       const rules = await Promise.all(fresh.map((level) => readRules(files, level, project)));

@@ -34,7 +34,7 @@ export function outputSchemaHook(schema: JsonObject, validator: SchemaValidator)
       if (problems.value.length === 0) return ok(undefined);
       const list = problems.value.join("\n");
       if (corrections < MAX_CORRECTIONS)
-        return ok(`That answer fails the schema:\n${list}\nAnswer again with JSON only.`);
+        return ok(`That answer fails the schema:\n${list}\n${schemaInstruction(schema)}`);
       return fail({
         kind: "model_failed",
         message: `no answer passed the output schema in ${corrections + 1} tries:\n${list}`,

@@ -1,9 +1,9 @@
 import type { FileSystem } from "../../ports/files.js";
 import type { Access, AllowList, Approver, Grant, PermissionMode } from "../../ports/permission.js";
-import type { Result } from "../../ports/result.js";
+import type { Failure, Result } from "../../ports/result.js";
 import type { Confinement, Shell } from "../../ports/shell.js";
 import { once } from "../once.js";
-import { resolvePath } from "../paths.js";
+import { displayPath, resolvePath } from "../paths.js";
 import { fail, ok } from "../result.js";
 import { type Question, rule } from "./ruling.js";
 import type { SecretMask } from "./secret-mask.js";
@@ -17,6 +17,7 @@ export interface GateParts {
   /** Who asks: `lead`, or a teammate's name. */
   readonly asker: string;
   readonly folder: string;
+  readonly project: string;
   /** What `~` stands for. */
   readonly home?: string;
   /** Its paths may still hold links. */
@@ -25,6 +26,9 @@ export interface GateParts {
   readonly fenced?: boolean;
 }
 
+/** Nobody refused the call: it could not have worked. */
+type Unworkable = Failure & { readonly unworkable: true };
+
 const RIGHTS: Record<PermissionMode, string> = {
   "read-only": "read-only. You can't change files, and commands run in a sandbox that can't either.",
   ask: "the user approves each change and command. Commands run in a sandbox that writes only the project.",
@@ -32,6 +36,12 @@ const RIGHTS: Record<PermissionMode, string> = {
   full: "unrestricted, with no sandbox.",
 };
 const PLANNING = "read-only while planning. Explore, then answer with a plan; it must be approved before any change.";
+
+/** What "always allow" stores. A path is kept relative to the project, so that it holds in a teammate's copy too. */
+export function allowEntry({ action, subject }: Pick<Question, "action" | "subject">, project?: string): string {
+  const isPath = action === "read" || action === "write";
+  return `${action}: ${isPath && project !== undefined ? displayPath(subject, project) : subject}`;
+}
 
 /** Every tool call, hook and check passes here, whoever makes it. */
 export class Gate {
@@ -53,9 +63,9 @@ export class Gate {
   }
 
   /** Judges an access, asking the user if need be. A failure is the reason, worded for the model. */
-  async permit(access: Access, signal: AbortSignal): Promise<Result<Grant>> {
+  async permit(access: Access, signal: AbortSignal): Promise<Result<Grant> | Unworkable> {
     const path = await this.realPathOf(access);
-    if (!path.ok) return path;
+    if (!path.ok) return { ...path, unworkable: true };
     const mode = this.modeInForce;
     const isFree = mode === "full" || access.kind === "none";
     const boundary = isFree ? this.parts.boundary : await this.#boundary();
@@ -78,16 +88,21 @@ export class Gate {
     return real.ok ? real : fail(`Can't use ${access.path}: ${real.error.message}.`);
   }
 
-  async #ask(question: Question, access: Access, path: string, signal: AbortSignal): Promise<Result<void>> {
-    const { approver, allowList, asker, folder, mask } = this.parts;
+  async #ask(
+    question: Question,
+    access: Access,
+    path: string,
+    signal: AbortSignal,
+  ): Promise<Result<void> | Unworkable> {
+    const { approver, allowList, asker, folder, project, mask } = this.parts;
     const { unaskedIn, ...asked } = mask.applyDeep(question);
-    const entry = `${asked.action}: ${asked.subject}`;
+    const entry = allowEntry(asked, project);
     if ((await allowList?.entries())?.includes(entry)) return ok();
 
     const preview = access.kind === "write" ? await access.preview?.(path) : undefined;
     const hunks = preview?.ok ? mask.applyDeep(preview.value) : undefined;
     // A change that can't work isn't worth a question. Outside the project the reason is withheld: it may quote the file.
-    if (preview && !preview.ok && unaskedIn !== "full") return preview;
+    if (preview && !preview.ok && unaskedIn !== "full") return { ...preview, unworkable: true };
     const decision = await approver.ask({ asker, ...asked, folder, hunks }, signal);
     if (!decision.allow) {
       if (!decision.unattended) return fail(`The user refused this${decision.reason ? `: ${decision.reason}` : "."}`);

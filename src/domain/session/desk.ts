@@ -1,5 +1,11 @@
 import type { Clock, Randomness } from "../../ports/clock.js";
-import type { ConversationState, ConversationStore, OpenFailure } from "../../ports/conversation.js";
+import type {
+  ConversationLog,
+  ConversationState,
+  ConversationStore,
+  OpenFailure,
+  StoredConversation,
+} from "../../ports/conversation.js";
 import type { Result } from "../../ports/result.js";
 import { Conversation } from "../agent/conversation.js";
 import { fail, ok } from "../result.js";
@@ -35,15 +41,30 @@ export class ConversationDesk {
 
   /** The given conversation, or else the folder's latest, or else a new one. */
   async resume(id?: string): Promise<Result<Conversation>> {
-    const { store, folder, clock, notify } = this.parts;
+    const { store, folder, notify } = this.parts;
     const opened = await (id === undefined ? store.openLatest(folder) : store.open(id));
-    if (!opened.ok) {
-      return opened.error.kind === "missing" && id === undefined ? this.start() : this.#afterFailure(opened.error);
-    }
-    const { state, log, summary, warnings } = opened.value;
+    if (opened.ok) return this.#announce(opened.value);
+    if (opened.error.kind !== "missing" || id !== undefined) return this.#afterFailure(opened.error);
+    notify("This folder has no stored conversation, so this is a new one.", "info");
+    return this.start();
+  }
+
+  /** The latest conversation, if it had this system prompt of the user's, or else a new one. */
+  async resumeUnder(systemOverride: string | undefined): Promise<Result<Conversation>> {
+    const opened = await this.parts.store.openLatest(this.parts.folder);
+    if (!opened.ok) return opened.error.kind === "missing" ? this.start() : this.#afterFailure(opened.error);
+    if (opened.value.state.systemOverride === systemOverride) return this.#announce(opened.value);
+    this.parts.notify("The system prompt has changed, so this is a new conversation.");
+    await opened.value.log.close();
+    return this.start();
+  }
+
+  #announce({ state, log, summary, warnings }: StoredConversation & { log: ConversationLog }): Result<Conversation> {
+    const { folder, clock, notify } = this.parts;
     const size = `${count(state.messages.length, "message")}, ${formatBytes(summary.bytes)}`;
     const age = formatDuration(Math.max(clock.now() - summary.updatedAt, 0));
     notify(`Resumed "${state.title}" (${size}, last used ${age} ago).`, "info");
+    if (state.folder !== folder) notify(`It began in ${state.folder}, and now works in ${folder}.`);
     for (const warning of warnings) notify(warning);
     return ok(Conversation.resumed(state, log));
   }

@@ -13,6 +13,7 @@ import { contextTokens } from "../agent/tokens.js";
 import { modelName } from "../agent/usage.js";
 import { withAttachments } from "./attachments.js";
 import type { ConversationDesk } from "./desk.js";
+import { takeUp } from "./stance.js";
 
 export interface SessionParts {
   readonly agent: Agent;
@@ -42,6 +43,7 @@ export class Session {
   readonly agent: Agent;
   /** Set to end the session after the current line. */
   leaving = false;
+  lastRunFailed = false;
   /** The runs of this sitting that may have changed files, oldest first. */
   readonly runIds: string[] = [];
   #line = new AbortController();
@@ -73,7 +75,7 @@ export class Session {
   }
 
   async ask(question: Question): Promise<string | undefined> {
-    return this.parts.view.ask?.(question);
+    return this.parts.view.ask?.(question, this.#line.signal);
   }
 
   async confirm(title: string, body: string | undefined, yes: string): Promise<boolean> {
@@ -98,6 +100,7 @@ export class Session {
       input === undefined ? undefined : [...blocksOf(input), ...(this.parts.view.takeAttachments?.() ?? [])];
     const outcome = await this.agent.submit(blocks, this.runOptions);
     this.runIds.push(outcome.runId);
+    this.lastRunFailed = outcome.error !== undefined;
     return outcome;
   }
 
@@ -106,13 +109,20 @@ export class Session {
     const { begun, state } = this.agent.conversation;
     // A store of one file has one writer, so the old conversation must close first.
     await this.agent.switchTo(Conversation.fresh(state.id));
-    const wanted = await open();
-    if (!wanted.ok) this.say(wanted.error, "error");
-    const taken = wanted.ok ? wanted : await (begun ? this.parts.desk.resume(state.id) : this.parts.desk.start());
-    if (taken.ok) await this.agent.switchTo(taken.value);
-    else this.leaving = true;
-    if (wanted.ok) this.showConversation();
-    return wanted.ok;
+    const wanted = await this.#takeUp(await open());
+    if (wanted.ok) {
+      this.showConversation();
+      for (const news of wanted.value) this.say(news);
+      return true;
+    }
+    this.say(wanted.error, "error");
+    const back = await this.#takeUp(await (begun ? this.parts.desk.resume(state.id) : this.parts.desk.start()));
+    this.leaving = !back.ok;
+    return false;
+  }
+
+  async #takeUp(opened: Result<Conversation>): Promise<Result<string[]>> {
+    return opened.ok ? takeUp(this.agent, opened.value, this.parts.models) : opened;
   }
 
   showConversation(): void {

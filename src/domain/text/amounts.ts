@@ -8,7 +8,7 @@ export function formatTokens(tokens: number): string {
 }
 
 export function formatCost(usd: number): string {
-  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+  return `$${usd < 0.1 ? usd.toFixed(4).replace(/0?0$/, "") : usd.toFixed(2)}`;
 }
 
 export function formatBytes(bytes: number): string {

@@ -1,13 +1,14 @@
 import type { Clock } from "../../ports/clock.js";
-import type { ImageBlock, ToolCallBlock } from "../../ports/message.js";
+import type { ImageBlock, JsonObject, ToolCallBlock } from "../../ports/message.js";
 import type { Access, Grant } from "../../ports/permission.js";
+import type { Result } from "../../ports/result.js";
 import type { SchemaValidator, Tool, ToolBox, ToolContext, ToolResult } from "../../ports/tool.js";
-import { unlessAborted } from "../abort.js";
+import { unlessAborted, withinTime } from "../abort.js";
 import { INTERRUPTED } from "../agent/request.js";
 import type { Run } from "../agent/run.js";
 import type { CheckedCall, RunHook } from "../agent/run-hook.js";
 import { checkEncodedImage } from "../files/image.js";
-import { messageOf } from "../result.js";
+import { fail, messageOf, ok } from "../result.js";
 import type { Gate } from "../safety/gate.js";
 import { MASK, type SecretMask } from "../safety/secret-mask.js";
 import { clipMiddle } from "../text/clip.js";
@@ -37,9 +38,18 @@ export interface RunContext extends ToolContext {
   readonly run: Run;
 }
 
+/** A result, and what hooks add to it. */
+type Attempted = ToolResult & { readonly additions?: readonly string[] };
+
 export function toolError(output: string): ToolResult {
   return { output, isError: true };
 }
+
+export function stopped(output: string): ToolResult {
+  return { ...toolError(output), detail: { kind: "stopped" } };
+}
+
+export const NOT_RUN = stopped("Not run: the turn was stopped first.");
 
 /** The one path of every call: validate, permit, run; then mask and cap what comes back. */
 export class ToolPipeline {
@@ -51,27 +61,33 @@ export class ToolPipeline {
 
   /** Whatever goes wrong, the model gets a result that says so. */
   async execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
-    const result = await this.#attempt(call, run).catch((thrown) => toolError(`The tool failed: ${messageOf(thrown)}`));
-    const { images, problems } = usableImages(result.images);
-    const masked = this.parts.mask.applyDeep({ ...result, images: undefined });
-    const output = clipMiddle(masked.output, MAX_RESULT_CHARS, "Narrow the call to see that part");
-    return { ...masked, output: [output, ...problems].join("\n"), images };
+    const attempted = await this.#attempt(call, run).catch((thrown) =>
+      toolError(`The tool failed: ${messageOf(thrown)}`),
+    );
+    const { images: offered, additions = [], ...rest }: Attempted = attempted;
+    const { images, problems } = usableImages(offered);
+    const { mask } = this.parts;
+    const result = mask.applyDeep(rest);
+    // Each part is capped alone, so that a hook's words never cut a hole in the tool's.
+    const parts = [result.output, ...additions.map((text) => mask.apply(text)), ...problems];
+    const output = parts.map((part) => clipMiddle(part, MAX_RESULT_CHARS, "Narrow the call to see that part"));
+    return { ...result, output: output.join("\n\n"), images };
   }
 
   #target(call: ToolCallBlock) {
     return this.parts.tools.redirect?.(call.name, call.input) ?? call;
   }
 
-  async #attempt(call: ToolCallBlock, run: Run): Promise<ToolResult> {
-    const { validator, gate, hooks } = this.parts;
-    const { name, input } = this.#target(call);
+  async #attempt(call: ToolCallBlock, run: Run): Promise<Attempted> {
+    const { gate, hooks } = this.parts;
+    const { name, input: given } = this.#target(call);
     const tool = this.toolFor(call);
     if (!tool) return toolError(`no tool named "${name}" is available`);
     if (call.malformed) return toolError(MALFORMED[call.malformed]);
 
-    const violations = await validator.violations(tool.inputSchema, input);
-    if (!violations.ok) return toolError(`Not run: the tool's schema is unusable: ${violations.error}`);
-    if (violations.value.length > 0) return toolError(`Not run: invalid input.\n${violations.value.join("\n")}`);
+    const valid = await this.#validate(tool, given);
+    if (!valid.ok) return toolError(`Not run: ${valid.error}`);
+    const input = valid.value;
     if (tool.effect === "change" && JSON.stringify(input).includes(MASK)) {
       return toolError(
         `Not run: "${MASK}" stands for a secret, and writing it would destroy that. Leave that text as it is.`,
@@ -84,21 +100,30 @@ export class ToolPipeline {
       if (refusal !== undefined) return denied(refusal);
     }
     const grant = await gate.permit(checked.access, run.signal);
-    if (run.signal.aborted)
-      return { ...toolError("Not run: the turn was stopped first."), detail: { kind: "stopped" } };
-    if (!grant.ok) return denied(grant.error);
+    if (run.signal.aborted) return NOT_RUN;
+    if (!grant.ok) return "unworkable" in grant ? toolError(grant.error) : denied(grant.error);
 
     const result = await this.#run(tool, call.id, checked, grant.value, run);
-    const additions: (string | undefined)[] = [];
-    for (const hook of hooks) {
-      if (!run.signal.aborted)
-        additions.push(await hook.afterTool?.({ ...checked, path: grant.value.path }, result, run));
+    const additions: string[] = [];
+    for (const hook of run.signal.aborted ? [] : hooks) {
+      const addition = await hook.afterTool?.({ ...checked, path: grant.value.path }, result, run);
+      if (addition) additions.push(addition);
     }
-    return { ...result, output: [result.output, ...additions.filter(Boolean)].join("\n\n") };
+    return { ...result, additions };
+  }
+
+  /** Some models send null for an argument that they mean to leave out. */
+  async #validate(tool: Tool, input: JsonObject): Promise<Result<JsonObject>> {
+    const violations = await this.parts.validator.violations(tool.inputSchema, input);
+    if (!violations.ok) return fail(`the tool's schema is unusable: ${violations.error}`);
+    if (violations.value.length === 0) return ok(input);
+    const given = Object.entries(input).filter(([, value]) => value !== null);
+    if (given.length < Object.keys(input).length) return this.#validate(tool, Object.fromEntries(given));
+    return fail(`invalid input.\n${violations.value.join("\n")}`);
   }
 
   async #run(tool: Tool, id: string, { input, access }: CheckedCall, grant: Grant, run: Run): Promise<ToolResult> {
-    const { gate, folder, mask } = this.parts;
+    const { gate, folder, mask, clock } = this.parts;
     const context: RunContext = {
       callId: id,
       signal: run.signal,
@@ -112,18 +137,13 @@ export class ToolPipeline {
     const changed = changesFiles && (await run.recorder?.changing(access.kind === "write" ? grant.path : undefined));
     try {
       const running = Promise.resolve(tool.run(input, context));
-      const result = (await unlessAborted(running, run.signal)) ?? (await this.#windDown(tool, running));
-      return result ?? { ...toolError(INTERRUPTED), detail: { kind: "stopped" } };
+      const result =
+        (await unlessAborted(running, run.signal)) ??
+        (tool.effect === "change" && (await withinTime(running, clock, WIND_DOWN_MS)));
+      return result || stopped(INTERRUPTED);
     } finally {
       if (changed) await changed();
     }
-  }
-
-  async #windDown(tool: Tool, running: Promise<ToolResult>): Promise<ToolResult | undefined> {
-    if (tool.effect === "read") return undefined;
-    const deadline = new AbortController();
-    const cancel = this.parts.clock.after(WIND_DOWN_MS, () => deadline.abort());
-    return unlessAborted(running, deadline.signal).finally(cancel);
   }
 }
 

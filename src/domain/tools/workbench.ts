@@ -8,6 +8,7 @@ import type { SecretMask } from "../safety/secret-mask.js";
 import type { Commands } from "./commands.js";
 import type { InputOf } from "./compose.js";
 import type { RunContext } from "./pipeline.js";
+import type { ReadLedger } from "./read-ledger.js";
 
 /** What one agent's built-in tools work with. */
 export interface Workbench {
@@ -16,8 +17,7 @@ export interface Workbench {
   readonly differ: Differ;
   readonly commands: Commands;
   readonly mask: SecretMask;
-  /** The digest of each file as this agent last read or wrote it, by real path. */
-  readonly seen: Map<string, string>;
+  readonly seen: ReadLedger;
   readonly web: Web;
   readonly leadTeam?: (plan: TeamPlan, context: RunContext) => Promise<ToolResult>;
 }

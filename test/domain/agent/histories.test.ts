@@ -39,9 +39,13 @@ describe.each(MODELS)("a history sent to %s", (model) => {
       effect: "read",
       run: () => ({ output: "" }),
     };
-    const { agent, server } = await served([{ text: "\n", ...call("mute") }, { text: " " }, { text: "fine" }], model, {
-      tools: [mute],
-    });
+    const { agent, server } = await served(
+      [{ text: "\n", ...call("mute") }, { text: " " }, { text: "so" }, { text: "fine" }],
+      model,
+      {
+        tools: [mute],
+      },
+    );
     await agent.submit("go");
     expect((await agent.submit("and?")).answer).toBe("fine");
     expect(server.requests[2].results).toEqual(["(no output)"]);

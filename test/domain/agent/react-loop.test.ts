@@ -75,6 +75,21 @@ describe("the loop", () => {
     expect(agent.conversation.state.tasks).toEqual(items);
   });
 
+  it("takes null for an optional argument as leaving it out", async () => {
+    const { agent, results } = testAgent({
+      script: [call("read_file", { path: "a", offset: null }), { text: "ok" }],
+      files: { a: "hi" },
+    });
+    await agent.submit("go");
+    expect(results()[0].output).toBe("1|hi");
+  });
+
+  it("doesn't take an empty reply for success", async () => {
+    const whenNudged = ({ messages }) => (messages.length > 1 ? { text: "sorry" } : {});
+    expect((await testAgent({ script: whenNudged }).agent.submit("go")).answer).toBe("sorry");
+    expect((await testAgent({ script: () => ({}) }).agent.submit("go")).error.message).toContain("empty reply twice");
+  });
+
   it("runs submits in order", async () => {
     const { agent } = testAgent({ script: [{ text: "one", delayMs: 5 }, { text: "two" }] });
     const outcomes = await Promise.all([agent.submit("a"), agent.submit("b")]);
@@ -88,6 +103,17 @@ describe("steering", () => {
     void nextEvent(agent, "tool_started").then(() => agent.steer("also this"));
     await agent.submit("go");
     expect(requests[1].messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "user"]);
+  });
+
+  it("that a stopped run never read is handed back, and not obeyed by the next", async () => {
+    const { agent, requests } = testAgent({ script: [{ text: "ok" }] });
+    const stopped = agent.submit("first");
+    agent.steer("delete the tests");
+    agent.abort();
+    await stopped;
+    expect(agent.unsteer()).toEqual(["delete the tests"]);
+    await agent.submit("second");
+    expect(JSON.stringify(requests)).not.toContain("delete the tests");
   });
 
   it("is not lost when it arrives during the last reply, and is refused after it", async () => {

@@ -86,6 +86,16 @@ describe("the cost cap", () => {
     expect(eventsOf("usage").map(({ cost }) => cost)).toEqual([1, 1, 1]);
   });
 
+  it.each(["sonnet", "gpt-4o"])("counts a reply of %s that broke off or was stopped", async (model) => {
+    const long = { text: "word ".repeat(20_000), deltas: 1 };
+    const broken = await served(() => ({ ...long, truncate: true }), { model, maxCost: 0.05 });
+    expect([(await broken.agent.submit("go")).error.kind, broken.server.requests.length]).toEqual(["cost_budget", 1]);
+    const { agent, eventsOf } = await served(() => ({ ...long, stall: true }), { model });
+    void nextEvent(agent, "text_delta").then(() => agent.abort());
+    await agent.submit("go");
+    expect(eventsOf("usage")[0].cost).toBeGreaterThan(0.05);
+  });
+
   it("refuses a model without a price", async () => {
     const { agent, requests } = testAgent({ card: { price: undefined }, script: [{ text: "no" }], maxCost: 1 });
     expect((await agent.submit("go")).error.message).toMatch(/has no price/);

@@ -102,6 +102,17 @@ describe("compaction", () => {
     expect((await agent.submit("something shorter")).answer).toBe("finished");
   });
 
+  it("keeps a long first request whole, and warns if it can't", async () => {
+    const rules = (count) => Array.from({ length: count }, (_, index) => `Rule ${index}: ${"x".repeat(40)}`).join("\n");
+    const kept = await longRun({ step: TALK, steps: 90, window: 32_000, prompt: rules(450) });
+    expect([kept.strategies.length > 0, kept.last.userText.includes(rules(450))]).toEqual([true, true]);
+    const cut = await longRun({ step: TALK, steps: 60, window: 32_000, prompt: rules(1000) });
+    expect([cut.outcome.answer, cut.eventsOf("notice")[0].text]).toEqual([
+      "finished",
+      expect.stringContaining("too long"),
+    ]);
+  });
+
   it("summarises in pieces after a switch to a smaller model", async () => {
     const { agent, server } = await longRun({ step: TALK, steps: 25, window: 100_000 });
     const before = server.requests.length;

@@ -53,6 +53,12 @@ describe("a hook", () => {
   });
 });
 
+it("cuts no hole in a result that carries a long rules file", async () => {
+  const files = { "a/AGENTS.md": "rule ".repeat(2000), "a/f": `${"x".repeat(40)}\n`.repeat(2000) };
+  const { results } = await runCalls([["read_file", { path: "a/f" }]], { files });
+  expect(results[0].output).not.toContain("characters cut");
+});
+
 it("hands over a subfolder's rules when a file there is first touched", async () => {
   const files = { "AGENTS.md": "root rule", "a/AGENTS.md": "rule of a", "a/b/CLAUDE.md": "rule of b", "a/b/f": "1" };
   const read = ["read_file", { path: "a/b/f" }];

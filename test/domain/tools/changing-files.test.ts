@@ -120,6 +120,13 @@ describe("write_file", () => {
     expect([bench.results[1].output, bench.read("f")]).toEqual([expect.stringContaining("not read it"), "2 mine"]);
   });
 
+  it("refuses a file that this agent has read only in part, until it has read the rest", async () => {
+    const part = (offset) => ["read_file", { path: "f", offset, max_lines: 1 }];
+    const calls = [part(1), part(3), write("lost"), part(2), part(3), write("new")];
+    const { results } = await runCalls(calls, { files: { f: "1\n2\n3\n" } });
+    expect([results[2].isError, results[5].isError]).toEqual([true, false]);
+  });
+
   it.each([
     ["refuses a file that changed since it was read", (path) => appendFileSync(path, "+user"), "old+user"],
     ["isn't put off by a bare touch", (path) => utimesSync(path, 1, 1), "new"],

@@ -7,7 +7,7 @@ import type { Message, TaskItem, ToolResultBlock, UserMessage } from "../../../p
 import { label } from "../text/row.js";
 import { Changes } from "./changes.js";
 import type { CallEntry } from "./entry.js";
-import { storedOutcome, storedTeamRows } from "./stored-results.js";
+import { storedTeamRows } from "./stored-results.js";
 import { Transcript, type TranscriptLimits } from "./transcript.js";
 import { Viewport } from "./viewport.js";
 
@@ -130,7 +130,7 @@ export class AgentLog {
   }
 
   #replayResult(result: ToolResultBlock): void {
-    this.#finishCall(storedOutcome(result));
+    this.#finishCall({ ...result, id: result.callId });
     const rows = this.transcript.call(result.callId)?.name === "spawn_agent_team" ? storedTeamRows(result.output) : [];
     if (rows.length > 0) this.transcript.add({ kind: "styled", rows });
   }

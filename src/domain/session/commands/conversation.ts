@@ -1,5 +1,6 @@
+import type { Message, TaskItem } from "../../../ports/message.js";
 import type { Choice } from "../../../ports/view.js";
-import { promptsOf, requestOf } from "../../agent/history.js";
+import { callsOf, promptsOf, requestOf } from "../../agent/history.js";
 import { formatDuration } from "../../text/amounts.js";
 import { oneLine } from "../../text/clip.js";
 import { columns } from "../../text/columns.js";
@@ -59,7 +60,7 @@ export const rewind: SlashCommand = {
       words.find((word) => word !== "--files") ??
       (await pick(session, "Go back to before which prompt?", choices.toReversed(), "/rewind <number> [--files]"));
     if (number === undefined) return;
-    const dropped = Number(number) >= 1 ? prompts.slice(Number(number) - 1) : [];
+    const dropped = /^[1-9]\d*$/.test(number) ? prompts.slice(Number(number) - 1) : [];
     const [first] = dropped;
     if (!first) return session.say(`There is no prompt ${number}. /rewind lists them.`, "error");
 
@@ -73,7 +74,7 @@ export const rewind: SlashCommand = {
     const messages = state.messages.slice(0, state.messages.indexOf(first));
     // The dropped turns may have told the model of new rules, so the fork's next prompt tells it everything again.
     const briefing = { folder: "", platform: "", date: "", rules: state.briefing.rules && "?" };
-    const seed = { ...state, messages, briefing, tasks: [], measured: undefined };
+    const seed = { ...state, messages, briefing, tasks: tasksIn(messages), measured: undefined };
     if (!(await session.switchConversation(() => session.parts.desk.start(messages.length > 0 ? seed : undefined))))
       return;
     session.say(`Forked from before: ${oneLine(requestOf(first), 100)}\nThe longer conversation stays stored.`);
@@ -81,6 +82,16 @@ export const rewind: SlashCommand = {
     else if (scope === "files" && !offer.ok) session.say(offer.error);
   },
 };
+
+/** The task list as these messages left it. */
+function tasksIn(messages: readonly Message[]): readonly TaskItem[] {
+  const failed = messages.flatMap(({ role, blocks }) =>
+    role === "tool" ? blocks.filter(({ isError }) => isError) : [],
+  );
+  const updates = messages.flatMap(callsOf).filter(({ name }) => name === "update_task_list");
+  const last = updates.findLast(({ id }) => !failed.some(({ callId }) => callId === id));
+  return (last?.input.items as TaskItem[] | undefined) ?? [];
+}
 
 async function askScope(session: Session, preview: string): Promise<string | undefined> {
   if (!session.attended) return "talk";

@@ -44,17 +44,18 @@ export function applyChange(
     const { before, after, bytes, report, created, known } = planned.value;
     const digest = await bench.files.write(grant.path, bytes);
     if (!digest.ok) return toolError(`Can't write ${path}: ${digest.error.message}`);
-    if (known || created) bench.seen.set(grant.path, digest.value);
+    if (known || created) bench.seen.noteKnown(grant.path, digest.value);
     const hunks = await bench.differ.hunks(before, after);
     return { output: report, detail: { kind: "diff", path: displayPath(grant.path, folder), created, hunks } };
   });
 }
 
 async function plan(path: string, realPath: string, planner: Planner, { files, seen }: Workbench) {
+  if (path.endsWith("/")) return fail(`Can't change ${path}: that names a folder. Writing a file creates its folders.`);
   const content = await files.read(realPath, MAX_CHANGED_BYTES);
   if (!content.ok && content.error.code !== "missing") return fail(`Can't change ${path}: ${content.error.message}`);
   const current = content.ok ? content.value : undefined;
-  const known = current !== undefined && seen.get(realPath) === current.digest;
+  const known = current !== undefined && seen.knows(realPath, current.digest);
   const planned = planner(current, known);
   return planned.ok
     ? ok({ ...planned.value, created: !current, known })

@@ -43,8 +43,10 @@ export const readFile = defineBuiltin({
       size += chunk.length;
     });
     if (!digest.ok) return toolError(`Can't read ${path}: ${digest.error.message}`);
-    seen.set(grant.path, digest.value);
-    return reader?.finish(size) ?? { output: window.finish() };
+    const result = reader?.finish(size) ?? { output: window.finish() };
+    const lines = window.linesShownWhole();
+    if (lines) seen.noteRead(grant.path, digest.value, lines);
+    return result;
   },
 });
 

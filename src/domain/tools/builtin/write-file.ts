@@ -23,7 +23,8 @@ export const writeFile = defineBuiltin({
 /** A replaced file keeps its encoding, byte-order mark and line endings. */
 function planWrite(path: string, content: string): Planner {
   return (current, known) => {
-    if (current && !known) return fail("you have not read it, or it has changed since you did. Read it first.");
+    if (current && !known)
+      return fail("you have not read it in full, or it has changed since you did. Read it, or use edit_file.");
     const file = decodeForEditing(current?.bytes ?? new Uint8Array());
     if (!file.ok) return file;
     if (!file.value.isUnicode && /\P{ASCII}/u.test(content)) {

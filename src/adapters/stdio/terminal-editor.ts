@@ -1,0 +1,80 @@
+import { createInterface } from "node:readline";
+import type { EditOptions } from "../../ports/io.js";
+
+const BRACKET_PASTES = ["\x1b[?2004h", "\x1b[?2004l"] as const;
+/** How long it takes for what was typed earlier to reach us, once we read again. */
+const TYPE_AHEAD_MS = 30;
+
+export interface Terminal {
+  readonly stdin: NodeJS.ReadableStream;
+  readonly stderr: NodeJS.WritableStream;
+}
+
+/**
+ * Edits lines at a plain terminal, with history. A paste stays one line, however long. The terminal is in its usual
+ * mode between lines, so Ctrl-C is a signal then.
+ */
+export class TerminalEditor {
+  readonly #history: string[] = [];
+  /** Whole lines and the start of one, typed before they were asked for. */
+  readonly #early: string[] = [];
+  #draft = "";
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly options: { readonly isDumb: boolean; interrupt(): void },
+  ) {}
+
+  async edit(prompt: string, { question = false, secret = false, signal }: EditOptions): Promise<string | undefined> {
+    if (!question && this.#early.length > 0) return this.#early.shift();
+    // What was typed before a question showed is no answer to it, so it is kept for the next prompt.
+    if (question) await this.#read("", { hidden: true, signal: AbortSignal.timeout(TYPE_AHEAD_MS), collects: true });
+    const draft = this.#draft;
+    if (question) this.#draft = "";
+    const line = await this.#read(prompt, { hidden: secret, signal, remembers: !question });
+    if (question) this.#draft = draft;
+    return line;
+  }
+
+  #read(prompt: string, how: { hidden: boolean; signal?: AbortSignal; remembers?: boolean; collects?: boolean }) {
+    const { stdin, stderr } = this.terminal;
+    const [pastesOn, pastesOff] = this.options.isDumb ? ["", ""] : BRACKET_PASTES;
+    const output = how.hidden ? undefined : stderr;
+    const history = how.remembers ? this.#history : [];
+    const editor = createInterface({ input: stdin, output, prompt, terminal: true, history, signal: how.signal });
+    stderr.write(pastesOn + (how.hidden ? prompt : ""));
+    editor.prompt();
+    editor.write(this.#draft);
+
+    let answer: string | undefined;
+    let pasted = "";
+    let isPasting = false;
+    const onKey = (_text: unknown, key?: { name?: string }) => {
+      if (key?.name === "paste-start" || key?.name === "paste-end") isPasting = key.name === "paste-start";
+    };
+    stdin.on("keypress", onKey);
+    editor.on("line", (line) => {
+      pasted += isPasting ? `${line}\n` : line;
+      if (isPasting) return;
+      if (how.collects || answer !== undefined) this.#early.push(pasted);
+      else answer = pasted;
+      pasted = "";
+      // Later lines may have come in the same chunk.
+      if (!how.collects) setImmediate(() => editor.close());
+    });
+    editor.on("SIGINT", () => {
+      if (editor.line === "" && pasted === "") return this.options.interrupt();
+      pasted = "";
+      editor.write("", { ctrl: true, name: "e" });
+      editor.write("", { ctrl: true, name: "u" });
+    });
+    return new Promise<string | undefined>((resolve) => {
+      editor.once("close", () => {
+        this.#draft = pasted + editor.line;
+        stdin.off("keypress", onKey);
+        stderr.write(pastesOff + (!how.collects && (how.hidden || answer === undefined) ? "\n" : ""));
+        resolve(answer);
+      });
+    });
+  }
+}
