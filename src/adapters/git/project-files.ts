@@ -20,6 +20,7 @@ export class ProjectFiles {
   readonly #repository: Repository;
   readonly #queue = new SerialQueue();
   #last: Scan | undefined;
+  #savedAt = -Infinity;
 
   constructor(repository: Repository, root: string, { stateDir, exclude, env }: StoreOptions) {
     this.root = root;
@@ -39,17 +40,22 @@ export class ProjectFiles {
     return this.#last?.ignored ?? (await this.scan([], limits)).ignored;
   }
 
-  scan(include: Iterable<string>, limits: Limits): Promise<Scan> {
+  /** The stored manifest only spares rereading files, so a caller that scans often may let it lag by `lagMs`. */
+  scan(include: Iterable<string>, limits: Limits, lagMs = 0): Promise<Scan> {
     return this.#queue.run(async () => {
       const { root } = this;
       const file = projectManifestPath(this.#repository);
-      const cached = this.#last?.manifest.isAt(file) ? this.#last.manifest : undefined;
+      const mayLag = Math.abs(Date.now() - this.#savedAt) < lagMs;
+      const cached = mayLag || this.#last?.manifest.isAt(file) ? this.#last?.manifest : undefined;
       const previous = cached ?? Manifest.load(file) ?? new Manifest();
       const omit = this.excluded.filter((path) => isInside(path, root)).map((path) => displayPath(path, root));
       const allowed = omit.length === 0 ? include : [...include].filter((path) => !this.isExcluded(`${root}/${path}`));
       const request = { root, checkout: root, previous, include: allowed, omit, limits };
       const scan = await scanFolder(this.#repository, this.#rules, request);
-      if (scan.manifest !== previous) scan.manifest.save(file);
+      if (!mayLag) {
+        if (scan.manifest !== previous) scan.manifest.save(file);
+        this.#savedAt = Date.now();
+      }
       this.#last = scan;
       return scan;
     });

@@ -22,6 +22,8 @@ import { CopyFolder, refuseOversized, TREE_LIMITS } from "./working-copy.js";
 
 /** Copies filled or captured at once. More would only compete for the disk, and delay the first teammates. */
 const LANES = 4;
+/** A team scans the project for every landing. */
+const MANIFEST_LAG_MS = 60_000;
 
 export function createSnapshotStore(options: StoreOptions): SnapshotStore {
   return new GitSnapshotStore(options);
@@ -47,7 +49,7 @@ class GitSnapshotStore implements SnapshotStore {
 
   capture(include: readonly string[]) {
     return this.#attempt("take a snapshot of the project", [], async () => {
-      const scan = await this.#project().scan(include, TREE_LIMITS);
+      const scan = await this.#project().scan(include, TREE_LIMITS, MANIFEST_LAG_MS);
       refuseOversized(scan);
       const known = this.#treeOf.get(scan.manifest);
       const tree =

@@ -46,21 +46,24 @@ export function writeTreeObject(repository: Repository, items: readonly TreeItem
 
 /** The tree of these files, whose blobs are already stored. As in git, a folder exists only through its files. */
 export function writeTree(repository: Repository, files: ReadonlyMap<string, FileState>): TreeId {
-  const folders = new Map<string, TreeItem[]>([["", []]]);
-  const add = (path: string, mode: number, id: string) => {
-    const slash = path.lastIndexOf("/");
-    const folder = path.slice(0, Math.max(slash, 0));
-    if (!folders.has(folder)) add(folder, TREE_MODE, "");
-    folders.get(folder)?.push({ name: path.slice(slash + 1), mode, id });
-    if (mode === TREE_MODE) folders.set(path, []);
+  // Only paths are held meanwhile, and items are made a folder at a time, which spares a large project's memory.
+  const folders = new Map<string, string[]>([["", []]]);
+  const add = (path: string) => {
+    const folder = path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+    if (!folders.has(folder)) {
+      add(folder);
+      folders.set(folder, []);
+    }
+    folders.get(folder)?.push(path);
   };
-  for (const [path, state] of files) if (!isFolder(state)) add(path, gitMode(state), state.blob);
+  for (const [path, state] of files) if (!isFolder(state)) add(path);
 
-  const write = (folder: string): TreeId => {
-    const complete = (item: TreeItem) =>
-      item.mode === TREE_MODE ? { ...item, id: write(folder ? `${folder}/${item.name}` : item.name) } : item;
-    return writeTreeObject(repository, (folders.get(folder) ?? []).map(complete));
+  const itemAt = (path: string): TreeItem => {
+    const [name, state] = [path.slice(path.lastIndexOf("/") + 1), files.get(path)];
+    if (state && !isFolder(state)) return { name, mode: gitMode(state), id: state.blob };
+    return { name, mode: TREE_MODE, id: write(path) };
   };
+  const write = (folder: string): TreeId => writeTreeObject(repository, (folders.get(folder) ?? []).map(itemAt));
   return write("");
 }
 
