@@ -10,6 +10,8 @@ const TEARDOWN_MS = 15_000;
 
 /** The commands' entry point: the only code that ends the process, after a signal and a crash too. */
 export async function main(command: CommandName): Promise<never> {
+  // On Node 20 the AWS SDK would print a warning over the screen.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const shutdown = new AbortController();
   const cleanUps: ((error?: unknown) => void)[] = [];
   let interrupt = () => false;

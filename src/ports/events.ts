@@ -109,4 +109,7 @@ export type RunEvent =
   | { readonly kind: "faulted"; readonly error: RunError; readonly snapshot: Snapshot };
 
 /** Return a promise to hold the run back until it settles. */
-export type RunListener = (event: RunEvent) => void | Promise<void>;
+export type RunListener = (event: RunEvent) => unknown;
+
+/** Delivers an event at once, and returns a promise only if a listener asks for time. */
+export type Emit = (event: RunEvent) => void | Promise<void>;

@@ -1,5 +1,5 @@
 import type { Budget } from "./budget.js";
-import type { RunError, RunListener } from "./events.js";
+import type { Emit, RunError } from "./events.js";
 import type { Effort } from "./model.js";
 import type { Approver, PermissionMode } from "./permission.js";
 import type { TreeId } from "./snapshots.js";
@@ -67,7 +67,7 @@ export interface TeamNews {
 
 /** A running order's way back to its lead. All that it carries is plain JSON. */
 export interface TaskLink extends Approver, Budget {
-  readonly emit: RunListener;
+  readonly emit: Emit;
   /** Posts a note, if one is given, and returns the board as text. */
   board(note?: string): Promise<string>;
   /** With `closing`, only steering is returned, and if there is none the lead accepts no more. */

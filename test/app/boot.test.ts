@@ -5,6 +5,7 @@ import { envName } from "../../src/adapters/filesystem/locator.js";
 import { closeAll } from "../../src/app/boot/closables.js";
 import { resolveModelId } from "../../src/app/boot/model-choice.js";
 import { BOOT_STAGES, buildBootContext } from "../../src/app/boot/stages.js";
+import { TOKENS } from "../../src/app/container/tokens.js";
 import { tokenizeInvocation } from "../../src/app/invocation/parse.js";
 import { RUNNERS, selectRunner } from "../../src/app/runners/registry.js";
 import { composeToolBoxes, toolBoxOf } from "../../src/domain/tools/compose.js";
@@ -66,6 +67,39 @@ describe("boot", () => {
   it("asks by default where the project contains the home folder", async () => {
     const home = scratchFolder();
     expect((await boot("", { home, cwd: home })).settings.permissions.mode).toBe("ask");
+  });
+
+  it.each([
+    '{"providers": {"anthropic": {"baseUrl": "http://127.0.0.1:9"}',
+    '{"providers": {"anthropic": {"baseURL": "http://127.0.0.1:9"}}}',
+  ])("sends nothing anywhere when a mistake drops an endpoint: %s", async (text) => {
+    const home = scratchFolder({ ".indusagi/settings.json": text });
+    expect((await boot("hi", { home })).stop.message).toContain("wrong host");
+    expect((await boot("doctor", { home })).stop).toBeUndefined();
+  });
+
+  it("keeps the profile closed whatever the settings say, and hides .npmrc only if it holds a token", async () => {
+    const boundaryIn = async (home) => (await boot("", { home })).container.get(TOKENS.Workplace).boundary;
+    const opened = await boundaryIn(profile({ sandbox: { write: ["~/.indusagi/code-cache"], read: ["~/.indusagi"] } }));
+    expect([opened.writable, opened.readable]).toEqual([[], [expect.stringMatching(/spill$/)]]);
+    const hides = async (text) =>
+      (await boundaryIn(scratchFolder({ ".npmrc": text }))).hidden.join().includes(".npmrc");
+    expect([await hides("registry=http://127.0.0.1:9"), await hides("//host/:_authToken=dummy")]).toEqual([
+      false,
+      true,
+    ]);
+  });
+
+  it("adds a project's hooks to the user's, and names a tool that a hook misspells", async () => {
+    const hooks = (command) => ({ hooks: { beforeTool: [{ command, tools: ["Bash"] }] } });
+    const { settings, notices } = await boot("--trust", {
+      home: profile(hooks("mine")),
+      cwd: profile(hooks("theirs")),
+    });
+    expect(settings.hooks.beforeTool.map(({ command }) => command)).toEqual(["mine", "theirs"]);
+    const shown = [];
+    notices.showWith((text) => shown.push(text));
+    expect(shown[0]).toContain('the tool "Bash"');
   });
 
   it("composes branded names", () => {

@@ -59,6 +59,19 @@ describe("a one-shot run", () => {
     });
   });
 
+  it("tells the user, once, of what was refused for want of anyone to ask", async () => {
+    const writes = ["a", "b"].map((path) => call("write_file", { path, content: "" }));
+    const { stderr } = await runHere(["--permissions", "ask", ...scripted([...writes, { text: "done" }]), "go"]);
+    expect(stderr).toMatch(/^Refused: "write .*nobody to ask. --permissions workspace allows it.\n$/);
+  });
+
+  it("runs a skill by name", async () => {
+    const server = await modelServer([{ text: "ok" }]);
+    const cwd = scratchFolder({ ".agents/skills/ship/SKILL.md": "---\ndescription: Ships\n---\nShip to $ARGUMENTS." });
+    await runHere(["/ship prod"], { cwd, env: server.env });
+    expect(server.requests[0].userText).toContain("Ship to prod.");
+  });
+
   it("names the mistake in a script", async () => {
     expect(await runHere([...scripted([{ txet: "hi" }]), "go"])).toMatchObject({
       code: 1,
@@ -145,7 +158,7 @@ describe("doctor and models", () => {
     );
     expect(stdout).not.toContain(env.OPENAI_API_KEY);
     expect((await runHere(["models"], { env })).stdout).toMatch(
-      /claude-sonnet-5-6 +no credential.*openai\/gpt-4o +usable/s,
+      /claude-sonnet-5-6 +not set up.*openai\/gpt-4o +usable/s,
     );
   });
 });

@@ -84,7 +84,7 @@ describe("the REPL", () => {
     const cwd = scratchFolder({ "a b.txt": "inside", "p.png": png(4, 4), ".claude/skills/ship/SKILL.md": skill });
     const { stdout, requests } = await repl(
       ["!seq 9", 'see @"a b.txt", @"a b.txt" and @p.png, not @nobody', "/ship $& prod"],
-      { cwd },
+      { cwd, argv: ["--permissions", "full"] },
     );
     expect(stdout).toMatch(/^1\n2\n3\n/);
     expect(requests[0].userText).toMatch(/ran this command:\nseq 9.*attached a b.txt:\n1\|inside/s);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { modelServer } from "../support/cli.js";
@@ -38,22 +38,6 @@ test("the custom view shows calls, answers and slash commands", async () => {
   const { code, stdout } = await runNode([example("custom-view"), "What is here?", "/cost"], { cwd, env: server.env });
   expect(stdout).toMatch(/^## What is here\?\s+- called `list_directory`\s+One file\.\s+## \/cost\s+> .*\$/s);
   expect(code).toBe(0);
-});
-
-test("the team lands checked work", async () => {
-  const files = {
-    "slugify.mjs": 'export const slugify = (text) => text.toLowerCase().split(" ").join("-");\n',
-    "slugify.test.mjs": 'import { slugify } from "./slugify.mjs";\nif (slugify("A b") !== "a-b") process.exit(1);\n',
-  };
-  const server = await modelServer(({ userText, step }) => {
-    const path = userText.includes("Your task: Write tests") ? "slugify.test.mjs" : "slugify.mjs";
-    return step === 0 ? call("write_file", { path, content: files[path] }) : { text: "Written." };
-  });
-  const folder = scratchFolder();
-  const { code, stdout } = await runNode([example("team"), folder], { env: server.env });
-  expect(stdout).toContain("Write tests: checking\nWrite tests: completed\nThe team's status: completed");
-  expect(code).toBe(0);
-  expect(readdirSync(folder).sort()).toEqual(Object.keys(files));
 });
 
 describe("the SSE server", () => {

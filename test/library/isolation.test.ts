@@ -73,7 +73,7 @@ test("an embedded agent at work never touches the working folder, signals or sta
     watch(process, ["cwd", "chdir", "stdin", "stdout", "stderr", "exit"], /dist\\/lib|node_modules/);
     process.on("newListener", (name) => touched.push(name));
     const { createAgent } = await import("indusagi-agent");
-    const agent = createAgent({ folder: process.env.FOLDER, collection: "all" });
+    const agent = createAgent({ folder: process.env.FOLDER, collection: "all", mode: "full" });
     const { answer, error } = await agent.submit("go");
     await agent.close();
     stdout.write(JSON.stringify({ answer, error, touched }));`;

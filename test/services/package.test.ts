@@ -103,7 +103,7 @@ test.each([
     await expectWorkingCommands(join(project, "node_modules/.bin"));
 
     cpSync(join(clone, "test/library/samples/consumer.ts"), join(project, "consumer.ts"));
-    const options = "--strict --module nodenext --target es2023 --types node".split(" ");
+    const options = "--strict --module nodenext --target es2023 --lib es2023 --types node".split(" ");
     await inFolder(project, join(clone, "node_modules/.bin/tsc"), ...options, "consumer.ts");
     expect(await inFolder(project, "node", "consumer.js")).toEqual({ stdout: "5\n", stderr: "" });
   },

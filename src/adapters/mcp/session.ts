@@ -17,8 +17,9 @@ import { withWebResponses } from "../http/web-fetch.js";
 import { within } from "../shell/deadline.js";
 import type { ProcessSupervisor } from "../shell/supervisor.js";
 import { ProcessTransport } from "./process-transport.js";
+import type { ToolList } from "./server-tool.js";
 import { SignInNeeded, signedInFetch } from "./signed-in-fetch.js";
-import { listTools, type ToolList } from "./tool-list.js";
+import { listTools } from "./tool-list.js";
 
 /** How long a call may go without an answer or a sign of progress. */
 const CALL_SILENCE_MS = 10 * 60_000;

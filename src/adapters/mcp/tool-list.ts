@@ -4,24 +4,11 @@ import { fail, ok } from "../../domain/result.js";
 import { head, oneLine } from "../../domain/text/clip.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
+import type { ServerTool, ToolList } from "./server-tool.js";
 import { isObject, repairedSchema } from "./tool-schema.js";
 
 const MAX_PAGES = 200;
 const MAX_DESCRIPTION_LENGTH = 4096;
-
-/** A tool under the name that its server knows. */
-interface ServerTool {
-  readonly name: string;
-  readonly description: string;
-  readonly inputSchema: JsonObject;
-  readonly readOnly: boolean;
-}
-
-export interface ToolList {
-  /** Sorted by name, whatever order the server used. */
-  readonly tools: readonly ServerTool[];
-  readonly problems: readonly string[];
-}
 
 /** Reads each tool alone. The SDK's `listTools` refuses a whole page for one odd entry. */
 export async function listTools(client: Client, timeout: number): Promise<ToolList> {

@@ -28,6 +28,8 @@ export interface Configuration {
   readonly settings: Settings;
   readonly notices: string[];
   readonly files: ConsultedFile[];
+  /** The profile's file, if a mistake in it dropped a `baseUrl`. A key and a prompt could then go to the wrong host. */
+  readonly lostEndpointIn?: string;
   /** Present when trusting the project would change the settings. */
   readonly untrusted?: {
     /** What trusting would enable, in full and safe to print. */

@@ -23,6 +23,8 @@ export interface Layer extends SourceFile {
   readonly broken: boolean;
   /** The file may have meant to set a limit, and didn't. */
   readonly lostLimit: boolean;
+  /** It names more endpoints than it validly sets. */
+  readonly lostEndpoint: boolean;
 }
 
 interface Folders {
@@ -41,13 +43,21 @@ interface WrittenSettings extends Omit<Settings, "permissions" | "mcpServers"> {
 
 /** Loose enough to catch the usual misspellings. */
 const LIMIT = /permis|sandbox|tools|max.?cost|before.?tool/i;
+const ENDPOINT = /"base.?url"/i;
 const MAX_NOTICES = 20;
 
 export async function readLayer(file: SourceFile, folders: Folders): Promise<Layer> {
   const object = objectIn(file);
   if (!object.ok) {
     const lostLimit = file.kind !== "servers" && (!file.text.ok || LIMIT.test(file.text.value));
-    return { ...file, settings: {}, notices: [`${object.error}. The file is ignored.`], broken: true, lostLimit };
+    return {
+      ...file,
+      settings: {},
+      notices: [`${object.error}. The file is ignored.`],
+      broken: true,
+      lostLimit,
+      lostEndpoint: file.text.ok && ENDPOINT.test(file.text.value),
+    };
   }
 
   const { kept, dropped } = await validParts(object.value);
@@ -62,7 +72,12 @@ export async function readLayer(file: SourceFile, folders: Folders): Promise<Lay
     notices,
     broken: false,
     lostLimit: dropped.some(mayBeLimit),
+    lostEndpoint: endpointsIn(object.value) > endpointsIn(kept),
   };
+}
+
+function endpointsIn(settings: unknown): number {
+  return JSON.stringify(settings).split(ENDPOINT).length - 1;
 }
 
 /** A hook that could have refused a call is a limit too. It is lost only if it goes whole. */

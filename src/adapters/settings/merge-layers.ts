@@ -31,8 +31,10 @@ export async function mergeLayers(files: readonly SourceFile[], options: Configu
 
   const waiting = layers.filter((layer) => layer.withheld.length > 0);
   const untrusted = { summary: waiting.flatMap(summaryOf).map(revealed).join("\n"), trust: () => store.add(waiting) };
+  const misrouting = layers.find(({ lostEndpoint, kind }) => lostEndpoint && kind === "profile");
   return {
     settings,
+    ...(misrouting && { lostEndpointIn: misrouting.path }),
     notices: notices.map(revealed),
     files: layers.map((layer) => ({ path: layer.path, state: stateOf(layer) })),
     ...(waiting.length > 0 && { untrusted }),
@@ -78,9 +80,14 @@ function overlay(base: Settings, top: Settings): Settings {
     const oauth = base.providers?.[id]?.oauth;
     return [id, oauth ? { ...provider, oauth } : provider];
   });
+  // A project adds hooks, and never takes away one of the user's guards.
+  const hooks = Object.entries(top.hooks ?? {}).map(([event, added]) => {
+    return [event, [...(base.hooks?.[event as keyof Settings["hooks"]] ?? []), ...added]];
+  });
   return {
     ...base,
     ...Object.fromEntries(sections),
+    ...(top.hooks && { hooks: { ...base.hooks, ...Object.fromEntries(hooks) } }),
     ...(top.providers && { providers: { ...base.providers, ...Object.fromEntries(providers) } }),
   };
 }

@@ -7,6 +7,10 @@ import { PRECOMPILED } from "./precompiled.js";
 import { type Violation, violationsOf } from "./violation.js";
 
 const MAX_LINES = 20;
+const MAX_RECENT = 64;
+
+/** By their text, since a server that defines its tools for each agent passes equal schemas over and over. */
+const recent = new Map<string, Result<ValidateFunction>>();
 
 export function createValidator(): SchemaValidator {
   const compiled = new WeakMap<JsonObject, Promise<Result<ValidateFunction>>>();
@@ -29,10 +33,14 @@ export async function locateViolations(schema: JsonObject, value: unknown): Prom
 }
 
 async function compile(schema: JsonObject): Promise<Result<ValidateFunction>> {
-  const ready = PRECOMPILED.get(JSON.stringify(schema));
+  const text = JSON.stringify(schema);
+  const ready = PRECOMPILED.get(text);
   if (ready) return ok(ready);
   const { compileSchema } = await import("./compile-schema.js");
-  return compileSchema(schema);
+  const compiled = recent.get(text) ?? compileSchema(schema);
+  if (recent.size >= MAX_RECENT) recent.clear();
+  recent.set(text, compiled);
+  return compiled;
 }
 
 function check(validate: Result<ValidateFunction>, value: unknown): Result<Violation[]> {

@@ -6,8 +6,8 @@ import { unlessAborted } from "../../domain/abort.js";
 import type { PermissionMode } from "../../ports/permission.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
 import { TOKENS } from "../container/tokens.js";
-import { numberFlag, textFlag } from "../invocation/parse.js";
-import type { BootContext, Stage } from "./context.js";
+import { callsModels, numberFlag, textFlag } from "../invocation/parse.js";
+import { type BootContext, badUsage, type Stage } from "./context.js";
 import { isAttended } from "./io.js";
 import { providerByEnvironment } from "./model-choice.js";
 
@@ -19,6 +19,14 @@ export const loadConfigurationStage: Stage<BootContext> = {
     const found = await loadConfiguration(options);
     const configuration = (await trustedNow(found, context)) ? await loadConfiguration(options) : found;
     for (const notice of configuration.notices) notices.post(notice);
+    if (configuration.lostEndpointIn && callsModels(context.invocation)) {
+      return {
+        ...context,
+        stop: badUsage(
+          `Fix ${configuration.lostEndpointIn} first: without its baseUrl, requests could go to the wrong host.`,
+        ),
+      };
+    }
     await applyUpgrades(locator);
     const settings = withFlags(configuration.settings, options, context);
     container.bind(TOKENS.Settings).toConstantValue(settings);

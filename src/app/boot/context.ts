@@ -41,6 +41,7 @@ export interface BootContext {
   readonly modelChoice: "named" | "default" | "keyless";
   readonly fleet?: McpFleet;
   readonly makeAgent: (deps?: AgentDeps) => Agent;
+  readonly makeDefaultAgent: () => Agent;
   /** Set by the stage that failed. The later ones are skipped. */
   readonly stop?: Stop;
 }

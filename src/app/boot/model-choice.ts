@@ -7,7 +7,7 @@ import type { ModelCard, ModelDirectory } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Settings } from "../../ports/settings.js";
 import { TOKENS } from "../container/tokens.js";
-import { textFlag } from "../invocation/parse.js";
+import { callsModels, textFlag } from "../invocation/parse.js";
 import type { BootContext } from "./context.js";
 
 /** An alias of the current Sonnet. */
@@ -19,10 +19,11 @@ const AGENT_MODELS = new Map([
   ["openai", { variable: "OPENAI_MODEL", fallback: "gpt-4o" }],
 ]);
 
-export const NO_CREDENTIAL = `no model provider has a credential. Do one of these:
+export const NO_CREDENTIAL = `no model provider is set up. Do one of these:
   Set a key:          export ANTHROPIC_API_KEY=...  (from console.anthropic.com; OPENAI_API_KEY and others work too)
   Store one:          indusagi auth login <provider>
   Use a local model:  indusagi -m ollama/<name>
+  Use a cloud:        indusagi -m <id>  (Azure, Bedrock and Vertex are never picked unasked; see indusagi models)
   Watch the demo:     npm run demo  (in a clone; it needs no key)`;
 
 type Chosen = Result<{ readonly card: ModelCard; readonly choice: BootContext["modelChoice"] }>;
@@ -56,8 +57,8 @@ async function chooseForIndusagi(context: BootContext, models: ModelDirectory): 
     const card =
       fallback && defaultModel && (await models.isUsable(id)) ? models.find(`${id}/${defaultModel}`) : undefined;
     if (!card?.ok) continue;
-    const usesModel = context.invocation.mode !== "subcommand" || context.invocation.subcommand === "team";
-    if (usesModel) context.notices.post(`Using ${modelName(card.value)}, as there is no Anthropic credential.`);
+    if (callsModels(context.invocation))
+      context.notices.post(`Using ${modelName(card.value)}, as there is no Anthropic credential.`);
     return chosen("default", card);
   }
   return chosen("keyless", models.find(FALLBACK_MODEL_ID));

@@ -25,7 +25,7 @@ const resolveLocator: Stage<BootContext> = {
     const cwd = workingFolder(io.cwd, textFlag(invocation, "cwd") ?? textFlag(invocation, "dir"));
     if (!cwd.ok) return { ...context, stop: badUsage(cwd.error) };
     const project = projectOf(cwd.value);
-    container.bind(TOKENS.Site).toConstantValue({ locator, folder: cwd.value, project });
+    container.bind(TOKENS.Site).toConstantValue({ locator, folder: cwd.value, project, spillDir: locator.spillDir() });
     return { ...context, cwd: cwd.value, project };
   },
 };
@@ -63,7 +63,7 @@ const buildAgentFactory: Stage<BootContext> = {
       closables.push(() => agent.close());
       return agent;
     };
-    return { ...context, makeAgent };
+    return { ...context, makeAgent, makeDefaultAgent: () => makeAgent() };
   },
 };
 
@@ -110,10 +110,13 @@ export function buildBootContext(
     settingsFiles: [],
     modelId: "",
     modelChoice: "default",
-    makeAgent() {
-      throw new Error("boot has stopped, or has not finished; see the context's `stop`");
-    },
+    makeAgent: unfinished,
+    makeDefaultAgent: unfinished,
   });
+}
+
+function unfinished(): never {
+  throw new Error("boot has stopped, or has not finished; see the context's `stop`");
 }
 
 function workingFolder(start: string | undefined, given = "."): Result<string> {

@@ -3,6 +3,8 @@ import { serversFromFlags } from "../../adapters/mcp/server-flag.js";
 import { loadSkills } from "../../adapters/skills/load-skills.js";
 import { delay, unlessAborted } from "../../domain/abort.js";
 import type { RunHook } from "../../domain/agent/run-hook.js";
+import { COLLECTIONS } from "../../domain/tools/builtin/index.js";
+import type { Settings } from "../../ports/settings.js";
 import { TOKENS } from "../container/tokens.js";
 import { workplaceOf } from "../container/workplace.js";
 import { textFlag } from "../invocation/parse.js";
@@ -17,7 +19,7 @@ export const assembleToolsStage: Stage<BootContext> = {
     const { invocation, container, settings, notices, locator, project, cwd } = context;
     const hasTools = !invocation.flags["no-tools"];
     const found = hasTools ? await loadSkills({ locator, project, cwd }) : { skills: [], notices: [] };
-    for (const notice of found.notices) notices.post(notice);
+    for (const notice of [...found.notices, ...unknownHookTools(settings)]) notices.post(notice);
     const system = { override: textFlag(invocation, "system"), preamble: settings.systemPrompt };
     const workplace = workplaceOf(container.get(TOKENS.Site), settings, container.get(TOKENS.Host).env);
     container
@@ -40,6 +42,14 @@ export const assembleToolsStage: Stage<BootContext> = {
     return { ...withServers, fleet: await container.get(TOKENS.ConnectServers)(servers) };
   },
 };
+
+/** A misspelt name would turn a guard off in silence. MCP tools, whose names hold `__`, aren't known yet. */
+function unknownHookTools({ hooks = {} }: Settings): string[] {
+  const known = [...COLLECTIONS.all.map(({ name }) => name), "team_board"];
+  const named = Object.values(hooks).flatMap((list) => list.flatMap(({ tools = [] }) => tools));
+  const unknown = named.filter((name) => !known.includes(name) && !name.includes("__"));
+  return unknown.map((name) => `A hook names the tool "${name}", but the tools are ${known.join(", ")}.`);
+}
 
 /** Holds the first request until the servers have connected, failed or timed out. */
 export function waitForServers(fleet: McpFleet, { invocation, container }: BootContext): RunHook {

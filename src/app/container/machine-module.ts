@@ -53,14 +53,19 @@ export const machineModule = defineModule((provide) => {
     return lazyPort<Searcher>(once(load), ["search"]);
   });
 
-  provide(T.Shell, [T.Supervisor, T.ChildEnvironment, T.Mask, T.Site], (supervisor, env, mask, { locator }) => {
-    const places = {
-      spillDir: locator.spillDir(),
-      home: locator.home,
-      cacheDir: join(locator.profileDir(), "sandbox"),
-    };
-    const load = async () =>
-      (await import("../../adapters/shell/shell.js")).createShell({ supervisor, env, mask, ...places });
-    return lazyPort<Shell>(once(load), ["sandbox", "start"]);
-  });
+  provide(
+    T.Shell,
+    [T.Supervisor, T.ChildEnvironment, T.Mask, T.Site],
+    (supervisor, env, mask, { locator, project, spillDir }) => {
+      const places = {
+        project,
+        spillDir,
+        home: locator.home,
+        cacheDir: join(locator.profileDir(), "sandbox"),
+      };
+      const load = async () =>
+        (await import("../../adapters/shell/shell.js")).createShell({ supervisor, env, mask, ...places });
+      return lazyPort<Shell>(once(load), ["sandbox", "start"]);
+    },
+  );
 });

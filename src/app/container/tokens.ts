@@ -43,6 +43,8 @@ export interface Site {
   readonly locator: Locator;
   readonly folder: string;
   readonly project: string;
+  /** Where long command output goes. Every agent of this container can read it. */
+  readonly spillDir: string;
 }
 
 export type ConnectExecutor = (

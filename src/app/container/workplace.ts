@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { BRAND } from "../../adapters/filesystem/locator.js";
 import type { Workplace } from "../../domain/agent/options.js";
+import { isInside } from "../../domain/paths.js";
 import { credentialStores } from "../../domain/safety/boundary.js";
 import type { Environment } from "../../ports/io.js";
 import type { Settings } from "../../ports/settings.js";
@@ -15,7 +16,11 @@ const CREDENTIAL_FILES = [
 ];
 
 /** An agent's rules on this machine. */
-export function workplaceOf({ locator, folder, project }: Site, settings: Settings, env: Environment): Workplace {
+export function workplaceOf(
+  { locator, folder, project, spillDir }: Site,
+  settings: Settings,
+  env: Environment,
+): Workplace {
   const { sandbox = {}, hooks, retry, compaction } = settings;
   const { home } = locator;
   const hidden = new Set([
@@ -27,8 +32,9 @@ export function workplaceOf({ locator, folder, project }: Site, settings: Settin
     ...[join(home, ".npmrc")].filter(holdsNpmToken),
   ]);
   const boundary = {
-    writable: sandbox.write,
-    readable: [locator.spillDir(), ...(sandbox.read ?? [])],
+    // The profile holds our keys, and code that runs outside the sandbox, so no setting opens it to commands.
+    writable: sandbox.write?.filter((path) => !isInside(path, locator.profileDir())),
+    readable: [spillDir, ...(sandbox.read ?? []).filter((path) => path !== locator.profileDir())],
     hidden: [...hidden],
     network: sandbox.network,
   };

@@ -137,6 +137,10 @@ function parseValue(spec: FlagSpec, raw: string | undefined): Result<boolean | s
   return Number.isSafeInteger(number) && number > 0 ? ok(number) : expected("a whole number above zero");
 }
 
+export function callsModels({ subcommand }: ParsedInvocation): boolean {
+  return subcommand === undefined || subcommand === "team" || subcommand === "worker";
+}
+
 /** A string flag's value, unless it is absent or empty. */
 export function textFlag<T extends string = string>({ flags }: ParsedInvocation, name: string): T | undefined {
   return (typeof flags[name] === "string" && (flags[name] as T)) || undefined;

@@ -1,9 +1,12 @@
 import { realpathSync, statSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { rm } from "node:fs/promises";
+import { isAbsolute, join, resolve } from "node:path";
 import type { Container } from "inversify";
 import { Locator } from "../../adapters/filesystem/locator.js";
 import { MemoryConversationStore } from "../../adapters/memory/memory-conversation-store.js";
+import { systemRandomness } from "../../adapters/system/clock.js";
 import type { AgentPorts } from "../../domain/agent/options.js";
+import { NO_FOLDER } from "../../domain/agent/setup.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
 import type { Settings } from "../../ports/settings.js";
@@ -14,9 +17,6 @@ import { TOKENS as T, type Token } from "../container/tokens.js";
 import { workplaceOf } from "../container/workplace.js";
 import { checkContainerOptions, checkSettings, defined } from "./check-options.js";
 import { EMBEDDED_SERVERS, embeddedServers } from "./embedded-servers.js";
-
-/** The working folder of an agent that was given none. Nothing is there. */
-const NOWHERE = "/nonexistent";
 
 export interface ContainerOptions {
   /** The absolute path of the one folder that the agent may work in. Without it, there are no built-in tools. */
@@ -80,8 +80,12 @@ export function createEmbeddedContainer(options: ContainerOptions = {}): Contain
   checkContainerOptions(options);
   const { env = process.env, onNotice = () => {} } = options;
   const folder = folderOf(options);
-  const container = containerWith({ env, closables: [], notify: onNotice }, embeddedModule);
-  container.bind(T.Site).toConstantValue({ locator: new Locator(env), folder, project: folder });
+  const locator = new Locator(env);
+  // A folder of its own, so that no other container's agents can read this one's command output.
+  const spillDir = join(locator.profileDir(), "embedded", systemRandomness.id());
+  const closables = [() => rm(spillDir, { recursive: true, force: true })];
+  const container = containerWith({ env, closables, notify: onNotice }, embeddedModule);
+  container.bind(T.Site).toConstantValue({ locator, folder, project: folder, spillDir });
   container.bind(T.Settings).toConstantValue(settingsOf(options));
   container.bind(T.Queue).toConstantValue({ url: options.queue });
   for (const [name, port] of Object.entries(knownPorts(options.ports))) {
@@ -96,7 +100,7 @@ export function closeContainer(container: Container): Promise<void> {
 }
 
 export function hasFolder(container: Container): boolean {
-  return container.get(T.Site).folder !== NOWHERE;
+  return container.get(T.Site).folder !== NO_FOLDER;
 }
 
 /** The ports that are really given. A misspelt name would leave the real adapter in use, so it is refused. */
@@ -107,7 +111,7 @@ export function knownPorts(ports: Partial<AgentPorts> | undefined): Partial<Agen
 }
 
 function folderOf({ folder, ports }: ContainerOptions): string {
-  if (folder === undefined) return NOWHERE;
+  if (folder === undefined) return NO_FOLDER;
   if (!isAbsolute(folder)) throw new TypeError(`folder must be an absolute path, but is "${folder}"`);
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(folder);
   if (ports?.files) return resolve(folder);

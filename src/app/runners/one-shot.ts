@@ -4,6 +4,7 @@ import type { Agent, RunOptions } from "../../domain/agent/agent.js";
 import { note, pendingCalls } from "../../domain/agent/history.js";
 import { jsonText, outputSchemaHook, schemaInstruction } from "../../domain/hooks/output-schema.js";
 import { fail, ok } from "../../domain/result.js";
+import { skillPrompt } from "../../domain/session/skill-prompt.js";
 import type { InputSource } from "../../ports/io.js";
 import type { JsonObject, UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
@@ -39,7 +40,8 @@ export const driveOneShot: Drive = async (context) => {
   if (prompt.value === "" && !isCutShort) return 0;
   if (keyless) return fault(NO_CREDENTIAL);
 
-  const blocks: UserBlock[] = [{ kind: "text", text: prompt.value }];
+  const { skills = [] } = container.get(TOKENS.Workplace);
+  const blocks: UserBlock[] = skillPrompt(prompt.value, skills) ?? [{ kind: "text", text: prompt.value }];
   if (schema.value) blocks.push(note(schemaInstruction(schema.value)));
   const options = await showRun(agent, context);
   let streamed = false;

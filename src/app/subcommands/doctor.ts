@@ -1,3 +1,4 @@
+import { Programs } from "../../adapters/git/programs.js";
 import { providerTable } from "../../adapters/models/providers.js";
 import { columns } from "../../domain/text/columns.js";
 import type { BootContext } from "../boot/context.js";
@@ -20,6 +21,12 @@ export const drive: Drive = async (context) => {
     ["Permissions", [`${settings.permissions?.mode}`]],
     ["Sandbox", await sandbox(context)],
     ["Git", [await git(context)]],
+    [
+      "Hooks",
+      Object.entries(settings.hooks ?? {}).flatMap(([event, hooks]) =>
+        hooks.map(({ command }) => `${event}: ${command}`),
+      ),
+    ],
     ["MCP servers", settings.mcpServers?.map(({ id }) => id) ?? []],
     ["Skills", context.container.get(TOKENS.Workplace).skills?.map(({ name }) => name) ?? []],
   ];
@@ -52,13 +59,17 @@ async function sandbox({ container, settings }: BootContext): Promise<string[]> 
     settings.permissions?.mode === "full" ? `${backend} works, but the mode is full, so it is not used` : backend,
     `network: ${settings.sandbox?.network === false ? blocked : "open"}`,
     `.git/hooks and .git/config: ${protectsGit ? "read-only" : "not protected; install bubblewrap for that"}`,
+    ...(settings.sandbox?.write ?? []).map((path) => `also writes ${path}`),
+    ...(settings.sandbox?.read ?? []).map((path) => `also reads ${path}`),
     ...problems,
   ];
 }
 
-async function git({ container, locator, cwd }: BootContext): Promise<string> {
-  const started = await container.get(TOKENS.Shell).start({ command: "git --version", folder: cwd, timeoutMs: 10_000 });
-  const works = started.ok && (await started.value.exit).code === 0;
-  if (!works) return "not found; undo and teams need it";
-  return `${started.value.takeOutput().trim()}; snapshots are kept in ${locator.profileDir()}/projects`;
+/** Finds git as undo does, and so never runs one from inside the project. */
+async function git({ container, project }: BootContext): Promise<string> {
+  const programs = new Programs(container.get(TOKENS.Supervisor), container.get(TOKENS.ChildEnvironment), project);
+  return programs.run("git", ["--version"]).then(
+    (version) => version.toString().trim(),
+    () => "not found; teams need it, and so does undoing what commands did",
+  );
 }

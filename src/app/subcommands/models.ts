@@ -5,12 +5,13 @@ import { TOKENS } from "../container/tokens.js";
 import { print } from "../runners/print.js";
 import type { Drive } from "../runners/runner.js";
 
-const LEGEND = "Prices are US dollars per million tokens. provider/id names any model, listed or not.";
+const LEGEND =
+  "Prices are US dollars per million tokens. provider/id names any model, listed or not, such as ollama/<name>.";
 
 export const drive: Drive = async (context) => {
   const models = context.container.get(TOKENS.Models);
   const rows = models.cards().map(async (card) => {
-    const state = (await models.isUsable(card.provider)) ? "usable" : "no credential";
+    const state = (await models.isUsable(card.provider)) ? "usable" : "not set up";
     const name = modelName(card);
     return [
       name,

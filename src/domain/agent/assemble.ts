@@ -41,7 +41,8 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   const approver = options.approver ?? approvals;
   const boundary = boundaryOf(project, options);
   const gateParts = { files, shell, approver, allowList, mask, asker: name, folder, project, home, boundary, fenced };
-  const gate = new Gate(options.mode ?? "workspace", gateParts);
+  const warn = (text: string) => void events.emit({ kind: "notice", level: "warning", text });
+  const gate = new Gate(options.mode ?? "workspace", { ...gateParts, warn });
   const retry = { ...DEFAULT_RETRY, ...options.retry };
   const model = new ModelClient(options.model, { clock, random, budget, retry, maxTokens, effort });
 

@@ -1,4 +1,4 @@
-import type { RunEvent, RunListener } from "../../ports/events.js";
+import type { Emit, RunListener } from "../../ports/events.js";
 
 export class EventBus {
   #listeners: readonly RunListener[] = [];
@@ -10,12 +10,11 @@ export class EventBus {
     };
   }
 
-  /** Delivers at once. Returns a promise only if a listener asks for time. */
-  readonly emit = (event: RunEvent): void | Promise<void> => {
-    let waits: Promise<void>[] | undefined;
+  readonly emit: Emit = (event) => {
+    let waits: unknown[] | undefined;
     for (const listener of this.#listeners) {
       const wait = listener(event);
-      if (wait) waits = [...(waits ?? []), wait];
+      if ((wait as Partial<PromiseLike<unknown>> | undefined)?.then) waits = [...(waits ?? []), wait];
     }
     return waits && Promise.all(waits).then(() => {});
   };

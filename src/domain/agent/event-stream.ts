@@ -17,7 +17,7 @@ export async function* eventStream(
     if (stopper.signal.aborted) return;
     backlog.push(event);
     wakeReader();
-    if (backlog.length > MAX_BACKLOG) return new Promise((resume) => blocked.push(resume));
+    if (backlog.length > MAX_BACKLOG) return new Promise<void>((resume) => blocked.push(resume));
   };
   const producing = produce(push, stopper.signal);
   const end = () => {

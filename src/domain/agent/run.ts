@@ -1,5 +1,5 @@
 import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
-import type { Phase, RunError, RunListener } from "../../ports/events.js";
+import type { Emit, Phase, RunError } from "../../ports/events.js";
 import type { TurnRecorder } from "../../ports/undo.js";
 import type { SecretMask } from "../safety/secret-mask.js";
 import type { Conversation } from "./conversation.js";
@@ -11,7 +11,7 @@ export interface RunParts {
   readonly id: string;
   readonly conversation: Conversation;
   readonly mask: SecretMask;
-  readonly emit: RunListener;
+  readonly emit: Emit;
   /** Undo's record of this run, if it has one. */
   readonly recorder?: TurnRecorder;
 }
@@ -20,7 +20,7 @@ export interface RunParts {
 export class Run {
   readonly id: string;
   readonly conversation: Conversation;
-  readonly emit: RunListener;
+  readonly emit: Emit;
   readonly recorder: TurnRecorder | undefined;
   phase: Phase = "idle";
   /** Why the run was halted, if it was. */

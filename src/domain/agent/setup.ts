@@ -15,6 +15,9 @@ import type { Run } from "./run.js";
 import { briefingNews, type SystemChoice, storedChoice, systemPrompt, userSystemText } from "./system-prompt.js";
 import { modelName } from "./usage.js";
 
+/** The working folder of an agent that was given none. Nothing is there, and the model isn't told of it. */
+export const NO_FOLDER = "/nonexistent";
+
 const MAX_TITLE_CHARS = 80;
 
 export interface SetupParts {
@@ -116,6 +119,12 @@ export class Setup {
       ...foldersDown(project, folder).map((level) => readRules(files, level, project)),
     ]);
     const text = [...rules, skillList(skills)].filter(Boolean).join("\n\n");
-    return { folder, platform, date: clock.today(), rights: gate.describeRights(), rules: text };
+    return {
+      folder: folder === NO_FOLDER ? "" : folder,
+      platform,
+      date: clock.today(),
+      rights: gate.describeRights(),
+      rules: text,
+    };
   }
 }

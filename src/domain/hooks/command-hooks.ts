@@ -5,7 +5,7 @@ import type { RunHook } from "../agent/run-hook.js";
 import { fail, ok } from "../result.js";
 import type { Gate } from "../safety/gate.js";
 import type { SecretMask } from "../safety/secret-mask.js";
-import { type Commands, describeEnd, succeeded } from "../tools/commands.js";
+import { type Commands, describeEnd, type FinishedCommand, succeeded } from "../tools/commands.js";
 
 const DEFAULT_TIMEOUT_SECS = 60;
 const MAX_END_OBJECTIONS = 3;
@@ -20,17 +20,19 @@ export interface HookParts {
 
 /** Runs the user's hooks, permitted and sandboxed like any command. One that can't run counts as failed. */
 export function commandHooks(settings: NonNullable<Settings["hooks"]>, parts: HookParts): RunHook {
-  /** What the first failing hook printed. */
+  /** Why the first hook to fail did, and whether it ran at all. */
   async function firstFailure(
     event: keyof typeof settings,
     payload: { tool?: string } & Record<string, unknown>,
     run: Run,
-  ): Promise<string | undefined> {
+  ): Promise<{ text: string; ran: boolean } | undefined> {
     for (const hook of settings[event] ?? []) {
       if (payload.tool !== undefined && hook.tools && !hook.tools.includes(payload.tool)) continue;
       const facts = { event, agent: parts.agent, folder: parts.folder, sessionId: run.state.id, ...payload };
       const outcome = await runHook(hook, JSON.stringify(parts.mask.applyDeep(facts)), parts, run);
-      if (!outcome.ok) return `The ${event} hook \`${hook.command}\` failed:\n${outcome.error}`;
+      if (outcome.ok && succeeded(outcome.value)) continue;
+      const cause = outcome.ok ? describeEnd(outcome.value) : outcome.error;
+      return { text: `The ${event} hook \`${hook.command}\` failed:\n${cause}`, ran: outcome.ok };
     }
     return undefined;
   }
@@ -38,19 +40,26 @@ export function commandHooks(settings: NonNullable<Settings["hooks"]>, parts: Ho
   return {
     async beforeTool({ name, input }, run) {
       const failure = await firstFailure("beforeTool", { tool: name, input }, run);
-      return failure && `Not run. ${failure}`;
+      return failure && `Not run. ${failure.text}`;
     },
-    afterTool: ({ name, input }, { output, isError = false }, run) =>
-      firstFailure("afterTool", { tool: name, input, output, isError }, run),
+    afterTool: async ({ name, input }, { output, isError = false }, run) =>
+      (await firstFailure("afterTool", { tool: name, input, output, isError }, run))?.text,
     async beforeSettle(answer, objections, run) {
       const failure = await firstFailure("turnEnd", { answer }, run);
-      if (failure === undefined || objections < MAX_END_OBJECTIONS) return ok(failure && `${failure}\nFix the cause.`);
-      return fail({ kind: "tool_failed", message: `the model had ${objections} tries to satisfy a hook. ${failure}` });
+      if (!failure) return ok(undefined);
+      // The model can't mend a hook that wasn't allowed to run.
+      if (failure.ran && objections < MAX_END_OBJECTIONS) return ok(`${failure.text}\nFix the cause.`);
+      return fail({ kind: "tool_failed", message: failure.text });
     },
   };
 }
 
-async function runHook(hook: HookSettings, stdin: string, parts: HookParts, run: Run): Promise<Result<void>> {
+async function runHook(
+  hook: HookSettings,
+  stdin: string,
+  parts: HookParts,
+  run: Run,
+): Promise<Result<FinishedCommand>> {
   const { command, timeoutSecs = DEFAULT_TIMEOUT_SECS } = hook;
   const grant = await parts.gate.permit({ kind: "command", command }, run.signal);
   if (!grant.ok) return grant;
@@ -64,6 +73,5 @@ async function runHook(hook: HookSettings, stdin: string, parts: HookParts, run:
   const changed = await run.recorder?.changing();
   const finished = await parts.commands.runToEnd(spec, run.signal);
   await changed?.();
-  if (!finished.ok) return finished;
-  return succeeded(finished.value) ? ok() : fail(describeEnd(finished.value));
+  return finished;
 }

@@ -1,4 +1,4 @@
-import type { RunListener } from "../../ports/events.js";
+import type { Emit } from "../../ports/events.js";
 import type { ApprovalDecision, ApprovalRequest, Approver } from "../../ports/permission.js";
 import { unlessAborted } from "../abort.js";
 import { SerialQueue } from "../serial-queue.js";
@@ -13,7 +13,7 @@ export class ApprovalQueue implements Approver {
   #asked = 0;
   #open: { readonly id: string; settle(decision: ApprovalDecision): void } | undefined;
 
-  constructor(private readonly emit: RunListener) {}
+  constructor(private readonly emit: Emit) {}
 
   /** Says whether anyone will answer. With nobody there, every question is refused at once. */
   attend(attended: boolean): void {

@@ -12,7 +12,6 @@ const CREDENTIAL_STORES = [
   ".netrc",
   ".pgpass",
   ".pypirc",
-  ".npmrc",
   ".git-credentials",
   ".password-store",
   ".vault-token",

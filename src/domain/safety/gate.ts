@@ -5,6 +5,7 @@ import type { Confinement, Shell } from "../../ports/shell.js";
 import { once } from "../once.js";
 import { displayPath, resolvePath } from "../paths.js";
 import { fail, ok } from "../result.js";
+import { oneLine } from "../text/clip.js";
 import { type Question, rule } from "./ruling.js";
 import type { SecretMask } from "./secret-mask.js";
 
@@ -24,6 +25,8 @@ export interface GateParts {
   readonly boundary: Confinement;
   /** Makes the file tools ask before reading anything that the boundary doesn't list. */
   readonly fenced?: boolean;
+  /** Tells the user. */
+  warn(text: string): void;
 }
 
 /** Nobody refused the call: it could not have worked. */
@@ -47,6 +50,7 @@ export function allowEntry({ action, subject }: Pick<Question, "action" | "subje
 export class Gate {
   /** Holds the gate to `read-only` until a plan is approved. */
   planning = false;
+  readonly #reasonsReported = new Set<string>();
   readonly #boundary = once(() => this.#realBoundary());
 
   constructor(
@@ -106,8 +110,12 @@ export class Gate {
     const decision = await approver.ask({ asker, ...asked, folder, hunks }, signal);
     if (!decision.allow) {
       if (!decision.unattended) return fail(`The user refused this${decision.reason ? `: ${decision.reason}` : "."}`);
-      const need = `"${asked.action} ${asked.subject}" needs approval, as ${asked.reason}`;
-      return fail(`Refused: ${need}, and there is nobody to ask. The user can pass --permissions ${unaskedIn}.`);
+      const need = `"${asked.action} ${oneLine(asked.subject, 200)}" needs approval, as ${asked.reason}`;
+      const refusal = `Refused: ${need}, and there is nobody to ask. --permissions ${unaskedIn} allows it.`;
+      // The model may well not pass this on, and the user would take the work for done.
+      if (!this.#reasonsReported.has(asked.reason)) this.parts.warn(refusal);
+      this.#reasonsReported.add(asked.reason);
+      return fail(refusal);
     }
     const now = await this.realPathOf(access);
     if (!now.ok || now.value !== path) return fail("Refused: the path was relinked while the user was being asked.");

@@ -1,11 +1,11 @@
 import type { PermissionMode } from "../../ports/permission.js";
 import type { SessionControls } from "../../ports/view.js";
 import { onAbort, unlessAborted } from "../abort.js";
-import { note } from "../agent/history.js";
 import { commandHelp, findCommand } from "./commands/index.js";
 import { offerSignIn } from "./commands/models.js";
 import { offerPlan } from "./commands/rights.js";
 import type { Session } from "./session.js";
+import { skillPrompt, slashWord } from "./skill-prompt.js";
 
 const NEXT_MODE: Record<PermissionMode, PermissionMode> = {
   full: "workspace",
@@ -65,16 +65,14 @@ async function handleLine(session: Session, line: string): Promise<void> {
   const text = line.trim();
   if (text === "") return;
   if (text.startsWith("!")) return runShell(session, text.slice(1).trim());
-  // A line that begins with a path, such as `/etc/hosts is wrong`, is a prompt.
-  const [, name, args = ""] = /^\/([^\s/]+)(?:\s+([\s\S]*))?$/.exec(text) ?? /^(exit|quit)$/.exec(text) ?? [];
-  if (name === undefined) return offerPlan(session, await session.prompt(line));
+  const called = slashWord(text === "exit" || text === "quit" ? `/${text}` : text);
+  if (!called) return offerPlan(session, await session.prompt(line));
 
-  const command = findCommand(name);
-  if (command) return command.run(session, args);
-  const skill = session.parts.skills.find((candidate) => candidate.name === name);
-  if (!skill) return session.say(`There is no command /${name}. /help lists them.`, "error");
-  const instructions = skill.instructions.replaceAll("$ARGUMENTS", () => args);
-  await session.submit([{ kind: "text", text }, note(`Follow this skill, from ${skill.path}:\n\n${instructions}`)]);
+  const command = findCommand(called.name);
+  if (command) return command.run(session, called.args);
+  const prompt = skillPrompt(text, session.parts.skills);
+  if (prompt) await offerPlan(session, await session.submit(prompt));
+  else session.say(`There is no command /${called.name}. /help lists them.`, "error");
 }
 
 async function runShell(session: Session, command: string): Promise<void> {

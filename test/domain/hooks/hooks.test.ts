@@ -43,6 +43,14 @@ describe("a hook", () => {
     expect(requests[1].messages.at(-1).blocks[0].text).toContain("No such file");
   });
 
+  it("at the end that isn't permitted fails the run without asking the model to fix that", async () => {
+    const { agent, requests } = testAgent({
+      script: () => ({ text: "done" }),
+      ...hooked({ turnEnd: [{ command: "true" }] }, { mode: "ask" }),
+    });
+    expect([(await agent.submit("go")).error.kind, requests.length]).toEqual(["tool_failed", 1]);
+  });
+
   it("at the end gives up after three tries, and fails the run", async () => {
     const { agent, requests } = testAgent({
       script: () => ({ text: "done" }),

@@ -41,7 +41,7 @@ describe("run_command", () => {
 
   it("keeps both ends of a flood, and says where the rest is, which the model can read", async () => {
     const script = ({ messages }) => {
-      const path = /(\/\S+\/spill\/[\w.-]*\w)/.exec(messages[2]?.blocks[0].output)?.[1];
+      const path = /(\/\S+\/embedded\/[\w./-]*\w)/.exec(messages[2]?.blocks[0].output)?.[1];
       return [
         call(...command("seq 1 200000")),
         call("read_file", { path, offset: 100_000, max_lines: 1 }),

@@ -3,15 +3,10 @@ import type { ToolResult } from "../../../ports/tool.js";
 import { resolvePath } from "../../paths.js";
 import { describeEnd, type FinishedCommand, succeeded } from "../commands.js";
 import { toolError } from "../pipeline.js";
+import { sandboxHint } from "../sandbox-hint.js";
 import { defineBuiltin, type Workbench } from "../workbench.js";
 
 const DEFAULT_TIMEOUT_SECS = 120;
-
-/** How programs word a refusal by one of the sandboxes. */
-const BLOCKED =
-  /Read-only file system|Permission denied|Operation not permitted|resource busy|could not (write|lock) config|Host key verification failed|\bE(ROFS|ACCES|PERM|BUSY)\b/i;
-const OFFLINE = /Could not resolve|Network is unreachable|name resolution|\bE(AI_AGAIN|NETUNREACH|NOTFOUND)\b/i;
-const WAY_OUT = "If the command needs that, run it again with unsandboxed: true, and the user will be asked.";
 
 export const runCommand = defineBuiltin({
   name: "run_command",
@@ -48,17 +43,12 @@ export const runCommand = defineBuiltin({
   },
 });
 
-function report(finished: FinishedCommand, { confinement }: CommandSpec): ToolResult {
-  const { output, ending, code, durationMs } = finished;
+function report(finished: FinishedCommand, { command, confinement }: CommandSpec): ToolResult {
+  const { ending, code, durationMs } = finished;
   const lines = [describeEnd(finished)];
   if (ending === "timed_out") lines.push("Raise timeout_secs, or use background for what doesn't end by itself.");
-  if (confinement && !succeeded(finished) && BLOCKED.test(output)) {
-    const writable = [...confinement.writable, "temp folders", "package caches"].join(", ");
-    const limits = `it writes only ${writable}; it hides ~/.ssh and other credentials; it guards git's config and hooks`;
-    lines.push(`The sandbox may have blocked this: ${limits}. ${WAY_OUT}`);
-  } else if (confinement?.network === false && !succeeded(finished) && OFFLINE.test(output)) {
-    lines.push(`The sandbox blocks the network. ${WAY_OUT}`);
-  }
+  const hint = confinement && sandboxHint(command, finished, confinement);
+  if (hint) lines.push(hint);
   const exitCode = ending === "exited" ? code : undefined;
   const detail =
     ending === "stopped" ? ({ kind: "stopped" } as const) : ({ kind: "command", exitCode, durationMs } as const);
