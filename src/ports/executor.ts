@@ -39,6 +39,7 @@ export interface WorkOrder extends OrderBase {
   readonly limits: { readonly maxIterations?: number; readonly maxTokens?: number; readonly effort?: Effort };
 }
 
+/** It fails if it rewrites a file that differs from `base`, since it then passed on another tree. */
 export interface CheckOrder extends OrderBase {
   readonly kind: "check";
   readonly command: string;

@@ -22,6 +22,8 @@ export interface WorkingCopy {
   readonly readable: readonly string[];
   /** True unless dependencies are already in place, from the project or from an earlier use. */
   readonly bare: boolean;
+  /** True if it is as an earlier, unreleased lease left it. */
+  readonly resumed: boolean;
   capture(include: readonly string[]): Promise<Result<TreeId>>;
   /** Says that its dependencies are now in place, so that later leases keep them. */
   markPrepared(): Promise<void>;

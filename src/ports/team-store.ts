@@ -3,6 +3,15 @@ import type { Result } from "./result.js";
 import type { TreeId } from "./snapshots.js";
 import type { TeamPlan } from "./team.js";
 
+export interface Conflict {
+  readonly paths: readonly string[];
+  /** The project's side, and the merge that the teammate was handed. */
+  readonly theirs: TreeId;
+  readonly merged: TreeId;
+  /** The teammate's work before the merge, which is what is kept if the conflict is never resolved. */
+  readonly own: { readonly base: TreeId; readonly tree: TreeId };
+}
+
 /** The work of one attempt: `tree`, made from `base`. */
 export interface Attempt {
   readonly attempt: number;
@@ -10,8 +19,8 @@ export interface Attempt {
   readonly tree: TreeId;
   /** How many outside edits the team had noticed when `base` was taken. */
   readonly editsSeen: number;
-  /** `tree` began with conflict markers in it. */
-  readonly conflicted?: boolean;
+  /** Set until the teammate has resolved it. */
+  readonly conflict?: Conflict;
   readonly approvedPlan?: string;
 }
 
@@ -36,7 +45,14 @@ export type TaskStage =
       readonly checked: boolean;
       readonly tree: TreeId;
     }
-  | { readonly kind: "failed"; readonly reason: string; readonly notes?: string; readonly patch?: string }
+  | {
+      readonly kind: "failed";
+      readonly reason: string;
+      readonly notes?: string;
+      readonly patch?: string;
+      /** The model could not be had, which is no fault of the task. */
+      readonly retryable?: boolean;
+    }
   | { readonly kind: "skipped"; readonly reason: string };
 
 export interface TeamCharter {
@@ -64,6 +80,8 @@ export type TeamRecord =
   | { readonly type: "edited"; readonly tree: TreeId; readonly paths: readonly string[] }
   | { readonly type: "spent"; readonly agent: string; readonly task?: number; readonly spent: Spending }
   | { readonly type: "note"; readonly from: string; readonly text: string }
+  /** An ended team starts its retryable tasks afresh, and those that were skipped, from this tree. */
+  | { readonly type: "reopened"; readonly tree: TreeId }
   /** `failure` says why the team as a whole fell short. */
   | { readonly type: "ended"; readonly failure?: string };
 

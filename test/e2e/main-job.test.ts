@@ -83,6 +83,19 @@ describe("indusagi undo", () => {
     expect(contents()).toEqual(["a\r\nc", false, "x\n", "new"]);
   });
 
+  it("doesn't take an earlier turn for the last, when the last only deleted an ignored file", async () => {
+    const options = { cwd: scratchFolder({ ".gitignore": ".env", ".env": "" }), home: scratchFolder() };
+    for (const command of ["touch kept", "rm .env"]) {
+      await runCli(
+        "indusagi",
+        [...FULL, ...scripted([call("run_command", { command }), { text: "ok" }]), "go"],
+        options,
+      );
+    }
+    expect((await runCli("indusagi", ["undo", "--yes"], options)).stdout).toContain(".env went during the turn");
+    expect(existsSync(join(options.cwd, "kept"))).toBe(true);
+  });
+
   it("has nothing to undo after a turn that only read, which takes no snapshot", async () => {
     const [cwd, home] = [scratchFolder({ f: "" }), scratchFolder()];
     await runCli("indusagi", [...scripted([call("read_file", { path: "f" }), { text: "ok" }]), "go"], { cwd, home });

@@ -82,7 +82,9 @@ it("agent runs a team of a reader and a writer, in order, and one undo reverts i
 
 describe("indusagi team", () => {
   it("runs each teammate on its own provider, prints the report, and exits 0 only when all is completed", async () => {
-    const server = await modelServer((request) => (titleIn(request) === "b" ? { status: 401 } : { text: "done" }));
+    const server = await modelServer((request) =>
+      titleIn(request) === "b" && server.requests.length <= 2 ? { status: 401 } : { text: "done" },
+    );
     const options = { cwd: scratchFolder(), home: scratchFolder(), env: server.env };
     const plan = {
       teammates: [...mates("x"), { name: "y", role: "", model: "gpt-4o" }],
@@ -95,6 +97,7 @@ describe("indusagi team", () => {
       "b openai-chat",
     ]);
     expect((await runCli("indusagi", ["team", "list"], options)).stdout).toMatch(/^team-\w+ +partial +1\/2 tasks/);
+    expect((await runCli("indusagi", ["team", "resume"], options)).code).toBe(0);
     expect(await runCli("indusagi", ["team", "resume"], options)).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("no unfinished team"),

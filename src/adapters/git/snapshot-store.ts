@@ -92,9 +92,15 @@ class GitSnapshotStore implements SnapshotStore {
       const copy = new CopyFolder(folder, this.#repository, this.#rules, this.#options.project);
       const lane = this.#laneOf(folder);
       const free = () => rmSync(holderOf(folder), { force: true });
-      const fill = async () => copy.lease() ?? copy.reset(base, tree, () => this.#projectSource());
+      const fill = async () => {
+        const held = copy.lease();
+        return {
+          ...(held ?? (await copy.reset(base, tree, () => this.#projectSource()))),
+          resumed: held !== undefined,
+        };
+      };
       for (const id of new Set([base, tree])) this.#teams.retain(team, id);
-      const { bare } = await lane.run(fill).catch((thrown) => {
+      const { bare, resumed } = await lane.run(fill).catch((thrown) => {
         free();
         throw thrown;
       });
@@ -105,6 +111,7 @@ class GitSnapshotStore implements SnapshotStore {
         root: copy.root,
         readable: [realpathSync(this.#repository.objects)],
         bare,
+        resumed,
         markPrepared,
         capture: (include: readonly string[]) =>
           attempt(`take a snapshot of ${copy.root}`, async () => {

@@ -136,7 +136,10 @@ export class TurnLog {
     if (records.some(({ kind }) => kind === "snapshot")) await this.snapshot();
 
     const { changes, spared, movedIn } = this.#outcome(end);
-    const problems = records.flatMap((record) => (record.kind === "uncovered" ? record.text : []));
+    const problems = [
+      ...records.flatMap((record) => (record.kind === "uncovered" ? record.text : [])),
+      ...this.#losses(),
+    ];
     const start = records.find((record) => record.kind === "start");
     const worthKeeping = [changes, spared, problems, movedIn].some(({ length }) => length > 0);
     if (!start || !worthKeeping) return this.#context.shelf.drop(this.#folder);
@@ -158,12 +161,18 @@ export class TurnLog {
     }
   }
 
+  /** A turn that only deleted ignored files is kept for this, or undo would take the turn before it for the last. */
+  #losses(): string[] {
+    const leftOut = this.#records.find((record) => record.kind === "snapshot")?.leftOut ?? [];
+    const gone = leftOut.filter((path) => !statOf(`${this.#context.project.root}/${path}`));
+    return gone.length > 0 ? [`${someOf(gone)} went during the turn, and can't be brought back.`] : [];
+  }
+
   #blindSpots(killed: boolean): string[] {
     const snapshots = this.#records.filter((record) => record.kind === "snapshot");
     if (snapshots.length === 0) return [];
     const leftOut = [...new Set(snapshots.flatMap((snapshot) => snapshot.leftOut))];
-    const more = leftOut.length > 5 ? ` and ${count(leftOut.length - 5, "other")}` : "";
-    const examples = leftOut.length > 0 ? ` (${leftOut.slice(0, 5).join(", ")}${more})` : "";
+    const examples = leftOut.length > 0 ? ` (${someOf(leftOut)})` : "";
     return [
       `What commands did to ignored or very large files${examples}, to git's own data, or outside the project.`,
       ...(killed ? ["The turn was killed during a command, so a file that you deleted since may come back too."] : []),
@@ -174,4 +183,8 @@ export class TurnLog {
     const held = [this.#first, this.#latest].find((one) => one?.name === name);
     return held?.manifest ?? loadManifest(this.#folder, name);
   }
+}
+
+function someOf(paths: readonly string[]): string {
+  return paths.slice(0, 5).join(", ") + (paths.length > 5 ? ` and ${count(paths.length - 5, "other")}` : "");
 }

@@ -5,8 +5,8 @@ import type { Environment } from "../../ports/io.js";
 export function proxyFor(url: URL, env: Environment): URL | undefined {
   const name = url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const proxy = variable(env, name);
-  // A local model's prompts must not leave the machine.
-  if (!proxy || url.hostname === "localhost") return undefined;
+  // A local model's prompts must not leave the machine in clear.
+  if (!proxy || (url.protocol === "http:" && url.hostname === "localhost")) return undefined;
   const exemptions = variable(env, "NO_PROXY").toLowerCase();
   if (exemptions.split(/[\s,]+/).some((entry) => exempts(entry, url))) return undefined;
 

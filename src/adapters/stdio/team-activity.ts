@@ -8,6 +8,7 @@ const REASON_CHARS = 300;
 /** Words a team's events as plain lines. Tasks are numbered from 1 for people. */
 export class TeamActivity {
   #tasks: TeamPreview["tasks"] = [];
+  #hasBegun = false;
 
   constructor(private readonly teammateLines: (event: RunEvent) => string[]) {}
 
@@ -15,6 +16,7 @@ export class TeamActivity {
     switch (event.kind) {
       case "planned":
         this.#tasks = event.preview.tasks;
+        this.#hasBegun = false;
         return previewLines(team, event.preview);
       case "started":
         return [
@@ -24,15 +26,21 @@ export class TeamActivity {
           ),
         ];
       case "task": {
+        this.#hasBegun = true;
         const files = event.files?.length ? ` (${oneLine(event.files.join(", "), REASON_CHARS)})` : "";
         const attempt = event.status === "working" && (event.attempt ?? 1) > 1 ? `, attempt ${event.attempt}` : "";
         const reason = event.reason ? `: ${oneLine(event.reason, REASON_CHARS)}` : "";
         return [`[${event.teammate ?? "team"}] ${this.#name(event.task)} ${event.status}${attempt}${files}${reason}`];
       }
-      case "check":
+      case "check": {
+        const failure =
+          event.task === undefined && !this.#hasBegun
+            ? "fails already, so it will judge only the final tree"
+            : "failed";
         return [
-          `[check] ${this.#name(event.task)}: ${oneLine(event.command, REASON_CHARS)} ${event.passed ? "passed" : "failed"}`,
+          `[check] ${this.#name(event.task)}: ${oneLine(event.command, REASON_CHARS)} ${event.passed ? "passed" : failure}`,
         ];
+      }
       case "review":
         return [
           `[lead] plan for ${this.#name(event.task)} ${event.approved ? "approved" : `rejected: ${oneLine(event.feedback, REASON_CHARS)}`}`,

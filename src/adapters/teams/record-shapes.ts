@@ -39,7 +39,7 @@ const ATTEMPT = {
   base: "string",
   tree: "string",
   editsSeen: "number",
-  "conflicted?": "boolean",
+  "conflict?": { paths: ["string"], theirs: "string", merged: "string", own: { base: "string", tree: "string" } },
   "approvedPlan?": "string",
 } as const;
 const RESULT = { notes: "string", files: ["string"], checked: "boolean", tree: "string" } as const;
@@ -52,7 +52,7 @@ const STAGES: Record<TaskStage["kind"], Shape> = {
   checking: { ...ATTEMPT, notes: "string" },
   landing: { ...ATTEMPT, ...RESULT },
   completed: RESULT,
-  failed: { reason: "string", "notes?": "string", "patch?": "string" },
+  failed: { reason: "string", "notes?": "string", "patch?": "string", "retryable?": "boolean" },
   skipped: { reason: "string" },
 };
 
@@ -69,6 +69,7 @@ const LATER_RECORDS: Record<Exclude<TeamRecord["type"], "chartered">, Shape> = {
   edited: { tree: "string", paths: ["string"] },
   spent: { agent: "string", "task?": "number", spent: { cost: "number", usage: USAGE } },
   note: { from: "string", text: "string" },
+  reopened: { tree: "string" },
   ended: { "failure?": "string" },
 };
 

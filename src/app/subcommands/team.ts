@@ -61,8 +61,8 @@ async function fromFile(
 async function unfinished(context: BootContext, name: string | undefined): Promise<Result<Job, Stop>> {
   const { container, project, modelChoice } = context;
   const teams = await teamsOf(context);
-  const team = teams.find(({ charter, ending }) => (name === undefined ? !ending : charter.name === name));
-  if (!team || team.ending) {
+  const team = teams.find(({ charter, isResumable }) => (name === undefined ? isResumable : charter.name === name));
+  if (!team?.isResumable) {
     const problem = team
       ? `${name} has finished`
       : `this project has no unfinished team${name ? ` named ${name}` : ""}`;

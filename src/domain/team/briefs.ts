@@ -19,7 +19,7 @@ export function taskBrief(team: TeamState, task: TaskState): string {
   const { goal, plan } = team.charter;
   const role = plan.teammates.find(({ name }) => name === task.teammate)?.role;
   const others = team.tasks.filter((other) => other !== task).slice(0, MAX_LISTED_TASKS);
-  const checks = [task.verify, team.baselinePassed && plan.verify].filter(Boolean);
+  const checks = team.checksFor(task, true);
   return [
     `You are ${task.teammate}, one of a team of agents. Your role: ${role}`,
     goal && `The user asked the team:\n${clipMiddle(goal, MAX_GOAL_CHARS)}`,

@@ -1,6 +1,6 @@
 import type { ConversationStore } from "../../ports/conversation.js";
-import type { RunError, RunEvent } from "../../ports/events.js";
-import type { TaskExecutor, TaskLink, TaskOrder, TaskOutcome, WorkOrder } from "../../ports/executor.js";
+import type { RunError } from "../../ports/events.js";
+import type { CheckOrder, TaskExecutor, TaskLink, TaskOrder, TaskOutcome, WorkOrder } from "../../ports/executor.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore, WorkingCopy } from "../../ports/snapshots.js";
@@ -8,7 +8,6 @@ import { ABORTED } from "../abort.js";
 import type { Agent } from "../agent/agent.js";
 import { assembleAgent } from "../agent/assemble.js";
 import { Conversation } from "../agent/conversation.js";
-import { promptsOf, requestOf } from "../agent/history.js";
 import type { AgentOptions, AgentPorts, Workplace } from "../agent/options.js";
 import { modelName } from "../agent/usage.js";
 import { isInside, resolvePath } from "../paths.js";
@@ -16,6 +15,7 @@ import { fail, messageOf, ok } from "../result.js";
 import { narrower } from "../safety/ruling.js";
 import { toolBoxOf } from "../tools/compose.js";
 import { boardTool, teammateHook } from "./teammate.js";
+import { doWork } from "./teammate-work.js";
 
 const CHECK_TIMEOUT_SECS = 1800;
 
@@ -53,7 +53,7 @@ export class LocalExecutor implements TaskExecutor {
         if (!setup.passed) return failure("tool_failed", `The setup command \`${order.setup}\` failed:\n${setup.text}`);
         await copy.value.markPrepared();
       }
-      if (order.kind === "check") return await this.#command(order.command, options, link, signal);
+      if (order.kind === "check") return await this.#check(order, options, link, copy.value, signal);
       return await this.#work(order, options, link, copy.value, signal);
     } catch (thrown) {
       return failure("model_failed", `the teammate crashed: ${messageOf(thrown)}`);
@@ -113,6 +113,23 @@ export class LocalExecutor implements TaskExecutor {
     return { text: result.output, passed: !result.isError };
   }
 
+  async #check(order: CheckOrder, options: AgentOptions, link: TaskLink, copy: WorkingCopy, signal: AbortSignal) {
+    const { snapshots } = this.parts;
+    const outcome = await this.#command(order.command, options, link, signal);
+    if (!outcome.passed || order.base === order.tree) return outcome;
+    const landing = await snapshots.changes(order.base, order.tree);
+    if (!landing.ok) return failure("invalid_state", landing.error);
+    const files = landing.value.map(({ path }) => path);
+    const after = await copy.capture(files);
+    const changes = after.ok ? await snapshots.changes(order.tree, after.value) : after;
+    const rewritten = changes.ok ? changes.value.flatMap(({ path }) => (files.includes(path) ? path : [])) : [];
+    if (rewritten.length === 0) return outcome;
+    return {
+      passed: false,
+      text: `It passed only after rewriting ${rewritten.join(", ")}. Run it yourself, and keep its changes.`,
+    };
+  }
+
   async #work(order: WorkOrder, options: AgentOptions, link: TaskLink, copy: WorkingCopy, signal: AbortSignal) {
     const conversation = await this.#conversationFor(order);
     if (!conversation.ok) return failure("invalid_state", conversation.error);
@@ -124,19 +141,7 @@ export class LocalExecutor implements TaskExecutor {
       toolBoxes: [toolBoxOf([boardTool(link)])],
       runHooks: [teammateHook(order, link, { root: copy.root, original, ceiling, gate: () => agent.gate })],
     });
-    agent.gate.planning = order.drafting;
-
-    const { messages } = conversation.value.state;
-    const lastPrompt = promptsOf(messages).at(-1);
-    const isUnderWay = lastPrompt !== undefined && requestOf(lastPrompt).endsWith(order.instruction);
-    const prompt = messages.length === 0 ? `${order.brief}\n\n${order.instruction}` : order.instruction;
-    const onEvent = (event: RunEvent) => link.emit(withoutHistory(event));
-    const { answer, error } = await agent
-      .submit(isUnderWay ? undefined : prompt, { signal, onEvent })
-      .finally(() => agent.close());
-
-    const tree = order.drafting ? ok(order.tree) : await copy.capture(order.include);
-    return tree.ok ? { text: answer, tree: tree.value, error } : failure("invalid_state", tree.error);
+    return doWork(order, { agent, copy, folder: options.folder }, link, signal).finally(() => agent.close());
   }
 
   async #conversationFor({ team, task }: WorkOrder): Promise<Result<Conversation>> {
@@ -151,13 +156,6 @@ export class LocalExecutor implements TaskExecutor {
 
 function failure(kind: RunError["kind"], message: string): TaskOutcome {
   return { text: "", error: { kind, message } };
-}
-
-/** A lead's views follow the events, and have no use for each teammate's whole history again at every attempt. */
-function withoutHistory(event: RunEvent): RunEvent {
-  if (!("snapshot" in event)) return event;
-  const messages = event.kind === "snapshot" ? promptsOf(event.snapshot.messages).slice(-1) : [];
-  return { ...event, snapshot: { ...event.snapshot, messages } };
 }
 
 /** Opens models by name. The lead's own gateway serves its name, since it may be one that no directory knows. */

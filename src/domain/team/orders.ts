@@ -1,5 +1,4 @@
 import type { CheckOrder, TaskLink, TaskOrder, TaskOutcome, WorkOrder } from "../../ports/executor.js";
-import type { TreeId } from "../../ports/snapshots.js";
 import { onAbort } from "../abort.js";
 import { modelName } from "../agent/usage.js";
 import { ok } from "../result.js";
@@ -25,7 +24,7 @@ export async function orderWork(team: Team, task: TaskState, terms: WorkTerms): 
     task: task.index,
     brief: taskBrief(team.state, task),
     offLimits: team.state.offLimitsTo(task),
-    include: team.state.ownedFiles,
+    include: team.state.coveredFiles,
     limits: host.limits,
   };
   const stopper = new AbortController();
@@ -41,11 +40,16 @@ export async function orderWork(team: Team, task: TaskState, terms: WorkTerms): 
 }
 
 /** Runs a check on a tree, for a task or for the whole team. */
-export async function orderCheck(team: Team, command: string, tree: TreeId, task?: TaskState): Promise<TaskOutcome> {
+export async function orderCheck(
+  team: Team,
+  command: string,
+  { base, tree }: Pick<CheckOrder, "base" | "tree">,
+  task?: TaskState,
+): Promise<TaskOutcome> {
   const { host, executor } = team.parts;
   // The run's id keeps a resumed team from being handed a copy that a killed check left half-built.
   const id = `check-${host.run.id}-${team.nextCheck()}`;
-  const order: CheckOrder = { ...commonTerms(team, task), kind: "check", id, command, tree, base: tree };
+  const order: CheckOrder = { ...commonTerms(team, task), kind: "check", id, command, tree, base };
   const outcome = await executor.execute(order, linkFor(team, task), host.run.signal);
   await executor.acknowledge(order);
   if (outcome.passed !== undefined) {

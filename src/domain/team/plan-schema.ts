@@ -35,7 +35,11 @@ export const PLAN_SCHEMA = {
       },
     },
     auto_assign: { type: "boolean", description: "Match tasks to roles by keyword (default true)" },
-    verify: { type: "string", description: "Command that checks the whole project, such as npm test" },
+    verify: {
+      type: "string",
+      description:
+        "Command that checks the whole project, such as npm test. If tasks add dependencies, install them first",
+    },
     setup: { type: "string", description: "Command that installs dependencies on a remote worker" },
   },
   required: ["teammates", "tasks"],

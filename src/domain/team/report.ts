@@ -12,11 +12,11 @@ export function previewOf({ charter: { goal, plan }, tasks }: TeamState): TeamPr
   };
 }
 
-/** `pause` says why an unfinished team has stopped. */
-export function reportOf(state: TeamState, pause?: string): TeamReport {
+/** `advice` says why a team that can be resumed has stopped, and how to go on. */
+export function reportOf(state: TeamState, advice?: string): TeamReport {
   const tally = (status: TaskStatus) => state.tasks.filter((task) => statusOf(task) === status).length;
   const completed = tally("completed");
-  const reason = state.ending ? state.ending.failure : pause;
+  const reason = [advice, state.ending?.failure].filter(Boolean).join("\n") || undefined;
   const isWhole = state.ending !== undefined && completed === state.tasks.length && reason === undefined;
   const total = [...state.spentBy.values()].reduce(addSpending, NOTHING_SPENT);
   return {

@@ -7,13 +7,14 @@ import type { TaskState } from "./team-state.js";
 /** A task's next stage, or undefined if the team has paused and the task stays as it is. */
 export type NextStage = Promise<TaskStage | undefined>;
 
-type Work = Pick<Attempt, "base" | "tree"> & { readonly notes?: string };
+type Work = Pick<Attempt, "base" | "tree" | "conflict"> & { readonly notes?: string };
 
 /** Fails a task, keeping whatever it changed as a patch. If that can't be kept, the team pauses, and nothing is lost. */
 export async function giveUp(team: Team, task: TaskState, reason: string, work?: Work): NextStage {
   const failed = { kind: "failed", reason, notes: work?.notes } as const;
-  if (!work || work.base === work.tree) return failed;
-  const patch = await team.parts.snapshots.patch(work.base, work.tree);
+  const own = work?.conflict?.own ?? work;
+  if (!own || own.base === own.tree) return failed;
+  const patch = await team.parts.snapshots.patch(own.base, own.tree);
   const kept = patch.ok ? await team.parts.log.keepPatch(task.index, patch.value) : patch;
   return kept.ok ? { ...failed, patch: kept.value } : broken(team, kept.error);
 }
@@ -26,26 +27,17 @@ export async function sendBack(
   feedback: string,
   restart: Partial<Attempt> = {},
 ): NextStage {
-  const { attempt, base, tree, editsSeen, conflicted, approvedPlan } = work;
+  const { attempt, base, tree, editsSeen, conflict, approvedPlan } = work;
   if (attempt >= MAX_ATTEMPTS) return giveUp(team, task, `After ${attempt} attempts: ${feedback}`, work);
-  return {
-    kind: "working",
-    base,
-    tree,
-    editsSeen,
-    conflicted,
-    approvedPlan,
-    ...restart,
-    attempt: attempt + 1,
-    feedback,
-  };
+  return { kind: "working", base, tree, editsSeen, conflict, approvedPlan, ...restart, attempt: attempt + 1, feedback };
 }
 
 /** An order ended in an error. What is no fault of the task pauses the team; the rest fails the task. */
 export async function afterError(team: Team, task: TaskState, error: RunError, work?: Work): NextStage {
   const halted = team.parts.host.run.haltedBy !== undefined;
   if (halted || error.kind === "cost_budget" || error.kind === "invalid_state") return team.pause(error);
-  return giveUp(team, task, error.kind === "aborted" ? "The user stopped it." : error.message, work);
+  const stage = await giveUp(team, task, error.kind === "aborted" ? "The user stopped it." : error.message, work);
+  return stage?.kind === "failed" && error.kind === "model_failed" ? { ...stage, retryable: true } : stage;
 }
 
 /** Our own machinery failed, such as git or the disk. */

@@ -60,12 +60,22 @@ async function step(team: Team, task: TaskState): Promise<boolean> {
 
 function firstStage(team: Team, task: TaskState): TaskStage {
   const spec = team.state.charter.plan.teammates.find(({ name }) => name === task.teammate);
-  return spec?.require_plan_approval ? { kind: "drafting", draft: 1, tree: team.state.head } : firstAttempt(team);
+  return spec?.require_plan_approval ? { kind: "drafting", draft: 1, tree: team.state.head } : firstAttempt(team, task);
 }
 
-function firstAttempt({ state }: Team, approvedPlan?: string): TaskStage {
+function firstAttempt({ state }: Team, { attempts }: TaskState, approvedPlan?: string): TaskStage {
   const { head, outsideEdits } = state;
-  return { kind: "working", attempt: 1, base: head, tree: head, editsSeen: outsideEdits.length, approvedPlan };
+  const feedback =
+    attempts > 0 ? "The model failed, so the task starts again, in a fresh copy without your changes." : undefined;
+  return {
+    kind: "working",
+    attempt: 1,
+    base: head,
+    tree: head,
+    editsSeen: outsideEdits.length,
+    approvedPlan,
+    feedback,
+  };
 }
 
 async function review(team: Team, task: TaskState, { draft, plan }: At<"reviewing">): NextStage {
@@ -78,7 +88,7 @@ async function review(team: Team, task: TaskState, { draft, plan }: At<"reviewin
   const feedback = reply.value;
   const approved = /^[*#\s]*APPROVED\b/.test(feedback);
   await team.emit({ kind: "review", task: task.index, approved, feedback });
-  if (approved) return firstAttempt(team, plan);
+  if (approved) return firstAttempt(team, task, plan);
   if (draft >= MAX_DRAFTS)
     return giveUp(team, task, `Its plan was rejected ${draft} times. The last review: ${feedback}`);
   return { kind: "drafting", draft: draft + 1, tree: team.state.head, feedback };

@@ -65,12 +65,12 @@ export class TeamLead implements TeamLeader {
     this.#teamsLed.set(run, led + 1);
 
     const origin = `${run.state.id}/${host.callId}`;
-    const known = (await teamsIn(this.ports.store)).find(
-      ({ charter, ending }) =>
-        charter.origin === origin ||
-        (!ending && charter.folder === folder && JSON.stringify(charter.plan) === JSON.stringify(plan)),
-    );
-    if (known?.ending) return resultOf(reportOf(known));
+    const teams = await teamsIn(this.ports.store);
+    const ofThisCall = teams.find(({ charter }) => charter.origin === origin);
+    if (ofThisCall?.ending) return resultOf(reportOf(ofThisCall));
+    const hasThisPlan = ({ charter }: TeamState) =>
+      charter.folder === folder && JSON.stringify(charter.plan) === JSON.stringify(plan);
+    const known = ofThisCall ?? teams.find((team) => team.isResumable && hasThisPlan(team));
 
     const executor = await this.ports.connect(host.model.gateway, (text) => void run.warn(text));
     if (!executor.ok) return toolError(executor.error);

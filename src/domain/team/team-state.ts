@@ -32,6 +32,10 @@ export function isOver({ stage }: TaskState): boolean {
   return stage.kind === "completed" || stage.kind === "failed" || stage.kind === "skipped";
 }
 
+function isRetryable({ stage }: TaskState): boolean {
+  return stage.kind === "failed" && stage.retryable === true;
+}
+
 /** A team, as the fold of its records. */
 export class TeamState {
   readonly tasks: readonly TaskState[];
@@ -63,9 +67,23 @@ export class TeamState {
     return state;
   }
 
-  /** The files that tasks own, which are captured even if git ignores them. */
-  get ownedFiles(): string[] {
-    return this.tasks.flatMap(({ owns }) => owns ?? []);
+  /** The files that tasks own or have landed, which are captured even if git ignores them. */
+  get coveredFiles(): string[] {
+    return this.tasks.flatMap(({ owns, stage }) => [
+      ...(owns ? [owns] : []),
+      ...(stage.kind === "completed" ? stage.files : []),
+    ]);
+  }
+
+  /** Whether another sitting has anything to do. */
+  get isResumable(): boolean {
+    return !this.ending || this.tasks.some(isRetryable);
+  }
+
+  /** The commands that must pass before a task lands. */
+  checksFor({ verify }: TaskState, changesFiles: boolean): string[] {
+    const shared = this.baselinePassed && changesFiles ? this.charter.plan.verify : undefined;
+    return [...new Set([verify, shared].flatMap((check) => check || []))];
   }
 
   /** The files that this task must leave to other unfinished tasks. */
@@ -93,6 +111,13 @@ export class TeamState {
       }
       case "note":
         this.notes.push(record);
+        break;
+      case "reopened":
+        this.head = record.tree;
+        this.ending = undefined;
+        for (const task of this.tasks) {
+          if (isRetryable(task) || task.stage.kind === "skipped") task.stage = { kind: "waiting" };
+        }
         break;
       case "ended":
         this.ending = record;

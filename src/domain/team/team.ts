@@ -69,7 +69,7 @@ export class Team {
     const trees = "base" in stage ? [stage.base, stage.tree] : "tree" in stage ? [stage.tree] : [];
     await Promise.all(trees.map((tree) => this.parts.snapshots.retain(this.name, tree)));
     if (!(await this.record({ type: "stage", task: task.index, teammate: task.teammate, stage }))) return false;
-    if (statusOf(task) !== before || "feedback" in stage) await this.announce(task);
+    if (statusOf(task) !== before || ("feedback" in stage && stage.feedback)) await this.announce(task);
     return true;
   }
 

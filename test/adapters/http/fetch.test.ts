@@ -162,6 +162,10 @@ describe("proxies", () => {
     expect(proxyFor(new URL(url), { https_proxy: "proxy:1", no_proxy }) === undefined).toBe(isExempt);
   });
 
+  test("a local model is reached directly", () => {
+    expect(proxyFor(new URL("http://localhost:11434/v1"), { HTTP_PROXY: "proxy:1" })).toBeUndefined();
+  });
+
   test("an unusable proxy is named without its password", () => {
     const choose = () => proxyFor(new URL("https://example.com"), { HTTPS_PROXY: "socks5://me:secret@proxy:1" });
     expect(choose).toThrow(/^HTTPS_PROXY must be an http or https proxy(?!.*secret)/);

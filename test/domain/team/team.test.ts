@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { call, nextEvent, testAgent } from "../../support/agent.js";
@@ -50,6 +50,20 @@ describe("a team", () => {
     expect(team.exists("half")).toBe(false);
     execFileSync("git", ["apply", report.tasks[0].patch], { cwd: team.folder });
     expect(team.read("half")).toBe("x");
+  });
+
+  it("tries the tasks that an outage failed again when resumed, and not those that landed", async () => {
+    let isDown = true;
+    const unlessDown = () => (isDown ? { error: { kind: "fatal", message: "down" } } : write("b", "1"));
+    const team = testTeam({ a: [run("echo a >> a")], b: [unlessDown], c: [run("cat a b > c")] });
+    const plan = { teammates: mates("x"), tasks: [task("a"), task("b"), task("c", { depends_on: [1] })] };
+    expect(await team.run(plan)).toMatchObject({
+      tasks_failed: 1,
+      tasks_skipped: 1,
+      reason: expect.stringContaining("team resume"),
+    });
+    isDown = false;
+    expect([(await team.run(plan)).status, team.read("c")]).toEqual(["completed", "a\n1"]);
   });
 
   it("runs lower priorities first, and lets anyone free claim a task", async () => {
@@ -141,7 +155,7 @@ describe("landing", () => {
   it("sends a conflict back to its teammate, and never lands the markers", async () => {
     const replies = {
       a: [write("same", "from a")],
-      b: [after(() => first, write("same", "from b")), DONE, DONE, write("same", "both")],
+      b: [after(() => first, write("same", "from b")), DONE, run("echo >> same"), DONE, write("same", "both")],
     };
     const team = testTeam(replies, { files: { same: "start" } });
     const first = landed(team.agent, 0);
@@ -150,6 +164,73 @@ describe("landing", () => {
     expect(team.heardBy("b")).toMatch(
       /conflicts with work that landed meanwhile, in same.*still holds conflict markers/,
     );
+  });
+
+  it.each([
+    ["a binary file", "printf 'a\\0' > f", "printf 'b\\0' > f"],
+    ["a deleted file", "echo a > f", "rm f"],
+    ["a file in place of a folder", "mkdir d; echo a > d/x", "echo b > d"],
+  ])(
+    "never takes a conflict in %s for resolved, and keeps the teammate's own version",
+    async (_name, first, second) => {
+      const team = testTeam({ a: [run(first)], b: [after(() => firstLanded, run(second))] }, { files: { f: "start" } });
+      const firstLanded = landed(team.agent, 0);
+      const { tasks } = await team.run({ teammates: mates("x", "y"), tasks: [task("a"), task("b")] });
+      expect(tasks[1]).toMatchObject({ status: "failed", reason: expect.stringContaining("unresolved") });
+      expect(readdirSync(team.folder).join()).not.toContain("~");
+      execFileSync("git", ["apply", "--check", tasks[1].patch], { cwd: scratchFolder({ f: "start" }) });
+    },
+  );
+
+  it("doesn't count a check that passed by rewriting the work", async () => {
+    const team = testTeam({ a: [write("f", "bad"), DONE, write("f", "good")] });
+    const { tasks } = await team.run({
+      teammates: mates("x"),
+      tasks: [task("a", { verify: "printf good > f; touch artefact" })],
+    });
+    expect([tasks[0].attempts, team.read("f"), team.exists("artefact")]).toEqual([2, "good", false]);
+  });
+
+  it("checks again if the project changed while the check ran", async () => {
+    const team = testTeam({ a: [write("a", "1")] });
+    void nextEvent(team.agent, ({ event }) => event?.kind === "check").then(() => writeFiles(team.folder, { b: "1" }));
+    const report = await team.run({ teammates: mates("x"), tasks: [task("a", { verify: "[ ! -e b ]" })] });
+    expect([report.status, team.exists("a")]).toEqual(["failed", false]);
+  });
+
+  it("isn't completed if a later task breaks an earlier one's check", async () => {
+    const team = testTeam({ a: [write("f", "good")], b: [write("f", "bad")] });
+    const report = await team.run({ teammates: mates("x"), tasks: [task("a", { verify: "grep good f" }), task("b")] });
+    expect(report).toMatchObject({
+      status: "partial",
+      reason: expect.stringContaining("`grep good f` fails on the final tree"),
+    });
+  });
+
+  it("starts nothing if the plan's check is no command at all", async () => {
+    const team = testTeam({});
+    const report = await team.run({ teammates: mates("x"), verify: "npmm test", tasks: [task("a")] });
+    expect([report.reason, team.requests]).toEqual([expect.stringContaining("can't run"), []]);
+  });
+
+  it("lands an ignored file that a file tool created, and never replaces one of the user's", async () => {
+    const create = (path) => call("write_file", { path, content: "theirs" });
+    const edit = call("edit_file", { path: ".env", old_text: "mine", new_text: "theirs" });
+    const team = testTeam(
+      { a: [create("build/tool")], b: [run("cp build/tool copied")], c: [edit] },
+      { files: { ".gitignore": "build/\n.env", ".env": "mine" } },
+    );
+    const report = await team.run({
+      teammates: mates("x"),
+      tasks: [task("a"), task("b", { depends_on: [0] }), task("c")],
+    });
+    expect([team.read("build/tool"), team.read("copied"), team.read(".env")]).toEqual(["theirs", "theirs", "mine"]);
+    expect(report.tasks[2]).toMatchObject({ status: "failed", patch: expect.any(String) });
+  });
+
+  it("has a teammate clear away a file that is too large to capture", async () => {
+    const team = testTeam({ a: [run("truncate -s 600M core; touch f"), DONE, run("rm core")] });
+    expect((await team.run({ teammates: mates("x"), tasks: [task("a")] })).tasks[0].files).toEqual(["f"]);
   });
 
   it("never lets two tasks that break the check only together both land", async () => {
@@ -313,6 +394,15 @@ describe("while a team works", () => {
       true,
       "a\nb\n",
     ]);
+  });
+
+  it("a teammate whose copy was lost is told to redo its changes", async () => {
+    const team = testTeam({ a: [run("pwd"), after(() => team.requestsOf.a.length === 2 && team.agent.abort(), DONE)] });
+    const plan = { teammates: mates("x"), tasks: [task("a")] };
+    await team.run(plan);
+    rmSync(/(\/[^"]*\/copies)\//.exec(team.requestsOf.a[1].messages[2].blocks[0].output)[1], { recursive: true });
+    await team.run(plan);
+    expect(team.heardBy("a")).toContain("Your copy of the project was lost");
   });
 
   it("one cost cap covers everyone, and pauses the team", async () => {
