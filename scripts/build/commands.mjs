@@ -15,6 +15,11 @@ const EXTERNAL = /^(@vscode\/ripgrep|@deepseek-ai\/|bullmq$|ioredis$)/;
 /** Touching Node's own `Headers` or `Response` loads its whole fetch, so these SDKs get those of the fetch they use. */
 const USES_OUR_FETCH = /models\/(anthropic|openai)\/invoke/;
 
+const WITHOUT_WEB_CLASSES = {
+  inject: ["scripts/build/fetch-classes.mjs"],
+  define: { "globalThis.ReadableStream": "undefined" },
+};
+
 export async function buildCommands(out, schemas, { minify }) {
   const areas = new Map();
   const bundleOnce = (entry) => {
@@ -61,7 +66,7 @@ async function bundleArea(entry, bundleOnce, schemas, minify) {
     legalComments: "eof",
     logLevel: "error",
     supported: { "dynamic-import": false },
-    inject: USES_OUR_FETCH.test(entry) ? ["scripts/build/fetch-classes.mjs"] : [],
+    ...(USES_OUR_FETCH.test(entry) && WITHOUT_WEB_CLASSES),
     // The launcher runs the file as an expression, which spares it from joining strings.
     banner: { js: "(function (module, exports, require) {" },
     footer: { js: "})" },
@@ -81,6 +86,10 @@ function areaPlugin(bundleOnce) {
     setup(bundler) {
       // minipass-fetch asks for this 500 KB package, for a method that we never call.
       bundler.onLoad({ filter: /node_modules\/iconv-lite\// }, () => ({ contents: "" }));
+      // It also loads zlib at once, and a model's replies aren't compressed.
+      bundler.onResolve({ filter: /^minizlib$/ }, ({ importer }) =>
+        importer.includes("minipass-fetch") ? { path: resolve("scripts/build/lazy-minizlib.cjs") } : undefined,
+      );
       bundler.onResolve({ filter: EXTERNAL }, ({ path }) => ({ path, external: true }));
       bundler.onResolve({ filter: /./ }, async ({ path, kind, importer, resolveDir }) => {
         if (kind !== "dynamic-import" || importer.includes("node_modules") || path.startsWith("node:")) return;

@@ -12,7 +12,8 @@ const cache = caches && path.join(caches, `BUILD_ID_HERE-${process.version}-${pr
 const MAX_CACHES = 4;
 
 const loaded = new Map();
-const uncached = new Map();
+const scripts = new Map();
+let isCacheStale = false;
 
 function load(id) {
   if (!id.startsWith("area:")) return require(id);
@@ -21,7 +22,8 @@ function load(id) {
     const filename = path.join(__dirname, "areas", `${name}.cjs`);
     const cachedData = ignoringErrors(() => fs.readFileSync(path.join(cache, name)));
     const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData });
-    if (!cachedData || script.cachedDataRejected) uncached.set(name, script);
+    scripts.set(name, script);
+    isCacheStale ||= !cachedData || script.cachedDataRejected;
     const module = { exports: {} };
     script.runInThisContext()(module, module.exports, load);
     loaded.set(name, module.exports);
@@ -29,10 +31,10 @@ function load(id) {
   return loaded.get(name);
 }
 
-/** Runs at exit, so that the cache also holds the functions that were compiled on the way. */
+/** Runs at exit, to take in the functions compiled on the way. A run that needed a new area used more of the others too. */
 function saveCaches() {
   if (fs.mkdirSync(cache, { recursive: true, mode: 0o700 })) pruneCaches();
-  for (const [name, script] of uncached) {
+  for (const [name, script] of scripts) {
     const draft = path.join(cache, `${name}.${process.pid}`);
     fs.writeFileSync(draft, script.createCachedData(), { mode: 0o600 });
     fs.renameSync(draft, path.join(cache, name));
@@ -55,5 +57,5 @@ function ignoringErrors(act) {
 }
 
 // A run that loads one area, such as `--help`, has compiled too little to be worth keeping.
-process.on("exit", () => uncached.size > 0 && loaded.size > 1 && ignoringErrors(saveCaches));
+process.on("exit", () => isCacheStale && loaded.size > 1 && ignoringErrors(saveCaches));
 load("area:app-main").main("COMMAND_HERE");

@@ -14,8 +14,10 @@ function agentOn(gateway) {
 }
 
 /** The request up to the end of its last message. Cache markers move, which caches allow. */
-function promptOf({ body }) {
-  const json = JSON.stringify(body, (key, value) => (key === "cache_control" ? undefined : value));
+function promptOf({ body: { messages, input, contents, ...fields } }) {
+  const json = JSON.stringify({ ...fields, history: messages ?? input ?? contents }, (key, value) =>
+    key === "cache_control" ? undefined : value,
+  );
   return json.slice(0, -"]}".length);
 }
 

@@ -13,7 +13,7 @@ import { TurnLog, type UndoContext } from "./turn-log.js";
 import { refuseNewer, startOf } from "./turn-shelf.js";
 
 /** Glances at the project between commands may take this long, plus this share of the turn's time. */
-const GLANCES = { ms: 5, share: 0.01, msPerFile: 0.005 };
+const GLANCES = { ms: 5, share: 0.01, msPerFile: 0.015 };
 
 /** Settles the turns that killed processes left. Returns the run ids of those that are still going. */
 export async function settleAbandoned(context: UndoContext): Promise<string[]> {

@@ -21,7 +21,7 @@ export interface Access {
   readonly baseUrl: string;
   readonly secret?: ProviderSecret;
   /** For a scheme that signs the request itself. Returns all the headers to send. */
-  readonly sign?: (url: URL, headers: HeaderTable, body: string) => Promise<HeaderTable>;
+  readonly sign?: (url: URL, headers: HeaderTable, body: Uint8Array) => Promise<HeaderTable>;
 }
 
 /** Keeps its tokens between requests. */

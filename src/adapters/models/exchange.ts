@@ -68,7 +68,7 @@ export class Exchange {
   }
 
   /** Adds the route's headers and signature. Throws unless the answer is a success. */
-  async post(url: string, ownHeaders: HeaderTable, body: string): Promise<StreamedResponse> {
+  async post(url: string, ownHeaders: HeaderTable, body: Uint8Array): Promise<StreamedResponse> {
     const { route, access, fetch, signal } = this.attempt;
     try {
       const unsigned = { ...ownHeaders, "user-agent": "indusagi-agent", ...route.headers };
@@ -96,7 +96,7 @@ export class Exchange {
 
   /** Options that leave an SDK no retries, clock, log or connection of its own. */
   sdkOptions() {
-    const post = (url: string, init: { headers: Iterable<[string, string]>; body: string }) => {
+    const post = (url: string, init: { headers: Iterable<[string, string]>; body: Uint8Array }) => {
       const headers = [...init.headers].filter(([name]) => !name.startsWith("x-stainless-"));
       return this.post(url, Object.fromEntries(headers), init.body);
     };

@@ -26,6 +26,8 @@ export interface SupervisedProcess {
 }
 
 const GRACE_MS = 1000;
+const TELL_WATCHER_MS = 50;
+const FIRST_POLL_MS = 8;
 const STOPPING_POLL_MS = 5;
 const SLOWEST_POLL_MS = 250;
 
@@ -33,6 +35,7 @@ const SLOWEST_POLL_MS = 250;
 export class ProcessSupervisor {
   readonly #running = new Map<ProcessFamily, SupervisedProcess>();
   readonly #watcher = new OrphanWatcher();
+  #telling: NodeJS.Timeout | undefined;
 
   /** Never throws: a failure to start is the value of `exit`. */
   spawn(file: string, args: readonly string[], options: SpawnOptions): SupervisedProcess {
@@ -47,7 +50,8 @@ export class ProcessSupervisor {
     this.#tellWatcher();
     void supervised.gone.then(() => {
       this.#running.delete(family);
-      this.#tellWatcher();
+      // The next start usually tells it sooner.
+      this.#telling ??= setTimeout(() => this.#tellWatcher(), TELL_WATCHER_MS).unref();
     });
     return supervised;
   }
@@ -55,6 +59,7 @@ export class ProcessSupervisor {
   /** The supervisor can be used again afterwards. */
   async stopAll(): Promise<void> {
     await Promise.all([...this.#running.values()].map((supervised) => supervised.stop()));
+    this.#tellWatcher();
     if (this.#running.size === 0) this.#watcher.close();
   }
 
@@ -66,6 +71,8 @@ export class ProcessSupervisor {
   }
 
   #tellWatcher(): void {
+    clearTimeout(this.#telling);
+    this.#telling = undefined;
     this.#watcher.watch([...this.#running.keys()].map((family) => family.leader));
   }
 }
@@ -104,7 +111,11 @@ function follow(family: ProcessFamily, exit: Promise<ProcessExit>): Pick<Supervi
       if (over) return resolve();
       timer = setTimeout(poll, delay, Math.min(delay * 2, stopping ? STOPPING_POLL_MS : SLOWEST_POLL_MS)).unref();
     };
-    void exit.then(() => poll(1));
+    // The first look can wait, so that it doesn't hold up whoever awaits the exit.
+    void exit.then(() => {
+      if (stopping) poll(1);
+      else timer = setTimeout(poll, FIRST_POLL_MS, FIRST_POLL_MS).unref();
+    });
   });
 
   async function escalate(): Promise<void> {

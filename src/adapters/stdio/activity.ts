@@ -41,9 +41,17 @@ export class Activity {
       this.#thinking = head(this.#thinking + event.delta, PREVIEW_CHARS * 2);
       return [];
     }
+    return [...this.endThought(), ...this.#describe(event)];
+  }
+
+  get isThinking(): boolean {
+    return this.#thinking !== "";
+  }
+
+  endThought(): string[] {
     const thought = oneLine(this.#thinking, PREVIEW_CHARS);
     this.#thinking = "";
-    return [...(thought ? [`thinking: ${thought}`] : []), ...this.#describe(event)];
+    return thought ? [`thinking: ${thought}`] : [];
   }
 
   #describe(event: RunEvent): string[] {

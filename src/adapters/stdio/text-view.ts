@@ -46,24 +46,20 @@ export class TextView implements InteractiveView {
 
   /** Returns a promise while the reader is behind. */
   render(event: RunEvent): void | Promise<void> {
-    const { output, toTerminal, streams = true, faults = true } = this.options;
-    const isReply = event.kind === "notice" && (event.level === "info" || event.level === "diff");
-    if (isReply) return this.#print(event.text);
+    if (event.kind === "text_delta") return this.#stream(event);
+    if (event.kind === "notice" && (event.level === "info" || event.level === "diff")) return this.#print(event.text);
     if ("snapshot" in event) this.#inRun = event.kind === "snapshot";
     // Outside a run, a command is the user's own, and they want all that it printed.
-    if (event.kind === "tool_finished" && event.name === "run_command" && !this.#inRun)
-      return this.#print(event.outcome.output);
-    if (event.kind !== "text_delta" && event.kind !== "thinking_delta") this.#endLine();
-    this.#report(this.#activity?.linesFor(event) ?? [noticeOf(event) ?? []].flat());
+    const isOwnCommand = event.kind === "tool_finished" && event.name === "run_command" && !this.#inRun;
+    if (isOwnCommand) return this.#print(event.outcome.output);
 
+    if (event.kind !== "thinking_delta") this.#endLine();
+    this.#report(this.#activity?.linesFor(event) ?? [noticeOf(event) ?? []].flat());
     if (event.kind === "approval_requested") void this.#askApproval(event);
     if (event.kind === "approval_settled") this.#approval?.abort();
-    if (event.kind === "faulted" && faults) {
+    if (event.kind === "faulted" && this.options.faults !== false) {
       this.#report([event.error.kind === "aborted" ? "Stopped." : `run failed: ${event.error.message}`]);
     }
-    if (event.kind !== "text_delta" || !streams) return;
-    this.#midLine = true;
-    return output.write(toTerminal ? printable(event.delta) : event.delta);
   }
 
   async prompt(): Promise<string | EndOfInput> {
@@ -82,6 +78,14 @@ export class TextView implements InteractiveView {
   async #askApproval({ id, request }: Extract<RunEvent, { kind: "approval_requested" }>): Promise<void> {
     this.#approval = new AbortController();
     this.#controls?.approve(id, await this.#dialogue.approve(request, this.#approval.signal));
+  }
+
+  #stream({ delta }: { delta: string }): void | Promise<void> {
+    const { output, toTerminal, streams = true } = this.options;
+    if (this.#activity?.isThinking) this.#report(this.#activity.endThought());
+    if (!streams) return;
+    this.#midLine = true;
+    return output.write(toTerminal ? printable(delta) : delta);
   }
 
   #print(text: string): void | Promise<void> {

@@ -1,11 +1,10 @@
 import type { Randomness } from "../../ports/clock.js";
 import type { RunError } from "../../ports/events.js";
-import type { AssistantBlock, AssistantMessage } from "../../ports/message.js";
+import type { AssistantBlock, AssistantMessage, Message } from "../../ports/message.js";
 import type { ModelFailure, ModelReply } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Compactor } from "../compaction/compactor.js";
 import { fail, ok } from "../result.js";
-import { callsOf } from "./history.js";
 import { countImages, withoutImages } from "./images.js";
 import { asRunError, type ModelClient, type PaidReply } from "./model-client.js";
 import { sendable } from "./request.js";
@@ -63,12 +62,13 @@ async function stream(run: Run, model: ModelClient): ReturnType<ModelClient["req
 }
 
 async function keep(run: Run, reply: PaidReply, { model, random }: ReplyParts): Promise<Reply> {
-  const usedIds = new Set(run.state.messages.flatMap(callsOf).map(({ id }) => id));
-  const blocks = reply.blocks.map((block): AssistantBlock => {
+  const isCall = (id: string) => (block: Message["blocks"][number]) => block.kind === "tool_call" && block.id === id;
+  const blocks = reply.blocks.map((block, index): AssistantBlock => {
     if (block.kind !== "tool_call") return block;
-    const id = block.id === "" || usedIds.has(block.id) ? `call_${random.id()}` : block.id;
-    usedIds.add(id);
-    return { ...block, id };
+    const hasId = isCall(block.id);
+    const isTaken =
+      reply.blocks.findIndex(hasId) < index || run.state.messages.some((earlier) => earlier.blocks.some(hasId));
+    return block.id === "" || isTaken ? { ...block, id: `call_${random.id()}` } : block;
   });
   const message: AssistantMessage = { role: "assistant", blocks, origin: model.gateway.origin };
   await run.record({ type: "assistant", message, spent: reply.spent });

@@ -8,7 +8,7 @@ import type {
 } from "../../ports/message.js";
 import type { ModelGateway } from "../../ports/model.js";
 import { withoutThinking } from "./fold.js";
-import { callsOf } from "./history.js";
+import { callsOf, pendingCalls } from "./history.js";
 import { withoutImages } from "./images.js";
 
 export const INTERRUPTED =
@@ -17,22 +17,47 @@ export const INTERRUPTED =
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const PORTABLE_NAME = /^[\w-]{1,64}$/;
 
+type Recipient = Pick<ModelGateway, "origin" | "card">;
+
+/** The start of a history that has been prepared before, and can no longer change. */
+interface Prepared {
+  readonly recipient: string;
+  readonly usedIds: Set<string>;
+  readonly messages: Message[];
+  /** How many of the history's messages it covers. */
+  covers: number;
+}
+
+/** A history only grows until it is replaced, so each request prepares only what is new. */
+const prepared = new WeakMap<readonly Message[], Prepared>();
+
 /**
  * Turns any history, however damaged, into messages that every provider accepts. It is deterministic, and a longer
  * history gives a longer list with the same start, so prompt caches hold.
  */
-export function sendable(history: readonly Message[], model: Pick<ModelGateway, "origin" | "card">): Message[] {
-  const source = model.card.vision === false ? withoutImages(history, "this model can't see images") : history;
-  const usedIds = new Set<string>();
-  const messages: Message[] = [];
-  source.forEach((message, index) => {
-    if (message.role === "user") messages.push(...userTurn(message));
-    if (message.role !== "assistant") return;
-    const own = message.origin === model.origin ? message : (withoutThinking(message) as AssistantMessage);
-    const next = source[index + 1];
-    messages.push(...round(own, next?.role === "tool" ? next.blocks : [], usedIds));
-  });
-  return messages;
+export function sendable(history: readonly Message[], model: Recipient): Message[] {
+  const recipient = `${model.origin} ${model.card.vision}`;
+  const known = prepared.get(history);
+  const start =
+    known?.recipient === recipient ? known : { recipient, usedIds: new Set<string>(), messages: [], covers: 0 };
+  prepared.set(history, start);
+  // A reply that lacks results may still gain them, so it is prepared afresh each time.
+  const openFrom =
+    pendingCalls(history).length > 0 ? history.findLastIndex(({ role }) => role === "assistant") : history.length;
+  for (; start.covers < openFrom; start.covers++)
+    start.messages.push(...prepare(history, start.covers, model, start.usedIds));
+  return start.messages.concat(
+    openFrom < history.length ? prepare(history, openFrom, model, new Set(start.usedIds)) : [],
+  );
+}
+
+/** What one message becomes, with the results after it if it is a reply. */
+function prepare(history: readonly Message[], index: number, model: Recipient, usedIds: Set<string>): Message[] {
+  const pair = history.slice(index, index + 2);
+  const [message, next] = model.card.vision === false ? withoutImages(pair, "this model can't see images") : pair;
+  if (message?.role !== "assistant") return message?.role === "user" ? userTurn(message) : [];
+  const own = message.origin === model.origin ? message : (withoutThinking(message) as AssistantMessage);
+  return round(own, next?.role === "tool" ? next.blocks : [], usedIds);
 }
 
 function userTurn(message: UserMessage): Message[] {

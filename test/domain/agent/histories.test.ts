@@ -200,6 +200,17 @@ describe("any history, however damaged", () => {
     fc.assert(fc.property(history, isValid), { seed: 1, numRuns: 300 });
   });
 
+  it("is the same whether it is prepared at once or as it grows", () => {
+    const isSame = (messages) => {
+      const growing = [];
+      for (const message of messages) {
+        growing.push(message);
+        expect(sendable(growing, model)).toEqual(sendable([...growing], model));
+      }
+    };
+    fc.assert(fc.property(history, isSame), { seed: 14, numRuns: 300 });
+  });
+
   it("keeps its start when it grows", () => {
     const keepsStart = (earlier, later) => {
       const before = sendable(earlier, model);

@@ -2,6 +2,7 @@ import { BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk/client";
 import { APIError } from "@anthropic-ai/sdk/core/error";
 import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
 import { type Attempt, Exchange, type Invoke } from "../exchange.js";
+import { encodeBody } from "../request-body.js";
 import { messagesRequest } from "./request.js";
 import { readMessagesStream } from "./stream.js";
 
@@ -32,7 +33,7 @@ export const invoke: Invoke = (attempt) => {
       const events = await client.post<AsyncIterable<RawMessageStreamEvent>>(path, {
         stream: true,
         headers: { "content-type": "application/json", ...headersFor(attempt) },
-        body: JSON.stringify(body),
+        body: encodeBody(body, "messages", attempt.request.messages),
       });
       return await readMessagesStream(events, exchange.draft, attempt);
     } catch (thrown) {

@@ -8,6 +8,7 @@ import type {
 import type { ImageBlock, Message } from "../../../ports/message.js";
 import type { ModelCard, ModelRequest } from "../../../ports/model.js";
 import { effortFor, thinkingBudget } from "../effort.js";
+import { rememberedFor } from "../request-body.js";
 
 interface Turn {
   readonly role: "user" | "assistant";
@@ -16,6 +17,8 @@ interface Turn {
 
 const CACHED = { cache_control: { type: "ephemeral" } } as const;
 const MIN_THINKING_BUDGET = 1024;
+
+const translations = rememberedFor<Turn>();
 
 export function messagesRequest(card: ModelCard, request: ModelRequest): MessageCreateParamsStreaming {
   const { system, tools } = request;
@@ -67,20 +70,22 @@ function turns(messages: readonly Message[]): Turn[] {
   const turns: Turn[] = [];
   for (const message of messages) {
     const role = message.role === "assistant" ? "assistant" : "user";
-    const content = message.blocks.flatMap(contentOf);
-    const last = turns.at(-1);
-    if (last?.role === role) last.content.push(...content);
-    else if (content.length > 0) turns.push({ role, content });
+    const joined = turns.at(-1)?.role === role ? turns.pop() : undefined;
+    const turn = translations(message, joined, () => ({
+      role,
+      content: [...(joined?.content ?? []), ...message.blocks.flatMap(contentOf)],
+    }));
+    if (turn.content.length > 0) turns.push(turn);
   }
   return turns;
 }
 
 /** The last marker writes the cache. The one before it finds the previous entry, however many blocks lie between. */
-function withCacheMarkers(turns: Turn[]): Turn[] {
-  for (const { content } of turns.filter(({ role }) => role === "user").slice(-2)) {
-    Object.assign(content.at(-1) ?? {}, CACHED);
-  }
-  return turns;
+function withCacheMarkers(turns: readonly Turn[]): Turn[] {
+  const marked = turns.filter(({ role }) => role === "user").slice(-2);
+  const withMarker = (block: ContentBlockParam, index: number, all: readonly unknown[]) =>
+    index === all.length - 1 ? { ...block, ...CACHED } : block;
+  return turns.map((turn) => (marked.includes(turn) ? { ...turn, content: turn.content.map(withMarker) } : turn));
 }
 
 function contentOf(block: Message["blocks"][number]): ContentBlockParam | ContentBlockParam[] {

@@ -22,7 +22,9 @@ export async function readMessagesStream(
   for await (const event of events) {
     if (event.type === "content_block_delta") {
       const block = blocks.get(event.index);
-      if (block) await extend(block, event.delta, draft);
+      // Awaiting only when asked to matters for a reply of very many deltas.
+      const wait = block && extend(block, event.delta, draft);
+      if (wait) await wait;
     } else if (event.type === "content_block_start") {
       const start = event.content_block;
       const block = open(start, draft);

@@ -1,4 +1,5 @@
 import { Exchange, type Invoke } from "../exchange.js";
+import { encodeBody } from "../request-body.js";
 import { serverEvents } from "../server-events.js";
 import { geminiRequest } from "./request.js";
 import { readGeminiStream } from "./stream.js";
@@ -12,7 +13,11 @@ export const invoke: Invoke = (attempt) => {
   const headers = { "content-type": "application/json", ...key };
   const exchange = new Exchange(attempt);
   return exchange.run(async () => {
-    const { body } = await exchange.post(url, headers, JSON.stringify(geminiRequest(card, request)));
+    const { body } = await exchange.post(
+      url,
+      headers,
+      encodeBody(geminiRequest(card, request), "contents", request.messages),
+    );
     return readGeminiStream(serverEvents(body), exchange.draft, attempt);
   });
 };

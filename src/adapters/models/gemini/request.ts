@@ -1,6 +1,8 @@
+import { callsOf } from "../../../domain/agent/history.js";
 import type { AssistantBlock, JsonObject, Message, ToolResultBlock, UserBlock } from "../../../ports/message.js";
 import type { ModelCard, ModelRequest } from "../../../ports/model.js";
 import { effortFor, thinkingBudget } from "../effort.js";
+import { rememberedFor } from "../request-body.js";
 
 export interface Part {
   readonly text?: string;
@@ -18,6 +20,8 @@ export interface Part {
 
 /** What Google documents for a call that another model made. */
 const NO_SIGNATURE = "skip_thought_signature_validator";
+
+const translations = rememberedFor<readonly object[]>();
 
 export function geminiRequest(card: ModelCard, request: ModelRequest): object {
   const functionDeclarations = request.tools.map(({ name, description, inputSchema }) => ({
@@ -50,7 +54,6 @@ function thinkingConfig(card: ModelCard, request: ModelRequest): object | undefi
 
 /** Models before Gemini 3 know neither call ids nor images inside a result. */
 function contents(messages: readonly Message[], isLegacy: boolean): readonly object[] {
-  const toolNames = new Map<string, string>();
   const idOf = (id: string) => (isLegacy ? undefined : id);
 
   function modelParts(blocks: readonly AssistantBlock[]): Part[] {
@@ -62,30 +65,32 @@ function contents(messages: readonly Message[], isLegacy: boolean): readonly obj
         return thoughtSignature ? { text: block.text, ...(block.text && { thought: true }), thoughtSignature } : [];
       }
       const name = geminiName(block.name);
-      toolNames.set(block.id, name);
       const standIn = block === firstCall && !isLegacy ? NO_SIGNATURE : undefined;
       const functionCall = { id: idOf(block.id), name, args: block.input };
       return { functionCall, thoughtSignature: thoughtSignature ?? standIn };
     });
   }
 
-  function resultPart({ callId, output, isError, images }: ToolResultBlock): Part {
+  function resultPart({ callId, output, isError, images }: ToolResultBlock, reply: Message | undefined): Part {
+    const name = geminiName(callsOf(reply).find(({ id }) => id === callId)?.name ?? "");
     const response = isError ? { error: output } : { output };
     const parts = images?.length && !isLegacy ? images.map(userPart) : undefined;
-    return { functionResponse: { id: idOf(callId), name: toolNames.get(callId), response, parts } };
+    return { functionResponse: { id: idOf(callId), name, response, parts } };
   }
 
-  function turns(message: Message) {
+  function turns(message: Message, before: Message | undefined) {
     if (message.role === "assistant") return [{ role: "model", parts: modelParts(message.blocks) }];
     if (message.role === "user") return [{ role: "user", parts: message.blocks.map(userPart) }];
     const looseImages = isLegacy ? message.blocks.flatMap(({ images = [] }) => images) : [];
     return [
-      { role: "user", parts: message.blocks.map(resultPart) },
+      { role: "user", parts: message.blocks.map((result) => resultPart(result, before)) },
       { role: "user", parts: looseImages.map(userPart) },
     ];
   }
 
-  return messages.flatMap(turns).filter(({ parts }) => parts.length > 0);
+  const filled = (message: Message, index: number) =>
+    turns(message, messages[index - 1]).filter(({ parts }) => parts.length > 0);
+  return messages.flatMap((message, index) => translations(message, isLegacy, () => filled(message, index)));
 }
 
 function userPart(block: UserBlock): Part {

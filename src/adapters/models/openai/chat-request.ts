@@ -3,9 +3,13 @@ import type { AssistantMessage, Message, ToolMessage, UserBlock } from "../../..
 import { effortFor } from "../effort.js";
 import type { Attempt } from "../exchange.js";
 import type { Route } from "../providers.js";
+import { rememberedFor } from "../request-body.js";
 import { cacheKey, dataUrl } from "./fields.js";
 
 const OPENAI_ITSELF = /^https:\/\/([\w-]+\.)?api\.openai\.com\//;
+
+const systemMessages = rememberedFor<object>();
+const translations = rememberedFor<ChatCompletionMessageParam[]>();
 
 export function chatRequest(attempt: Attempt): object {
   const { system, tools, messages } = attempt.request;
@@ -21,8 +25,12 @@ export function chatRequest(attempt: Attempt): object {
       })),
     }),
     messages: [
-      ...(system ? [{ role: "system", content: system }] : []),
-      ...messages.flatMap((message) => translate(message, attempt.route)),
+      ...(system && messages[0]
+        ? [systemMessages(messages[0], system, () => ({ role: "system", content: system }))]
+        : []),
+      ...messages.flatMap((message) =>
+        translations(message, attempt.route.dialect, () => translate(message, attempt.route)),
+      ),
     ],
   };
 }

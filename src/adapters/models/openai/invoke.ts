@@ -1,14 +1,15 @@
 import { type ClientOptions, OpenAI } from "openai/client";
 import { Exchange, type Invoke, type StreamedResponse } from "../exchange.js";
 import type { Route } from "../providers.js";
+import { encodeBody } from "../request-body.js";
 import { serverEvents } from "../server-events.js";
 import { chatRequest } from "./chat-request.js";
 import { readChatStream } from "./chat-stream.js";
 import { responsesRequest } from "./responses-request.js";
 import { readResponsesStream } from "./responses-stream.js";
 
-const CHAT = { path: "/chat/completions", write: chatRequest, read: readChatStream };
-const RESPONSES = { path: "/responses", write: responsesRequest, read: readResponsesStream };
+const CHAT = { path: "/chat/completions", listKey: "messages", write: chatRequest, read: readChatStream };
+const RESPONSES = { path: "/responses", listKey: "input", write: responsesRequest, read: readResponsesStream };
 
 /** Takes nothing from the process's environment. */
 class Client extends OpenAI {
@@ -37,11 +38,12 @@ const send: Invoke = (attempt) => {
   return exchange.run(async () => {
     // The SDK insists on a key even where its header is removed.
     const client = new Client({ ...exchange.sdkOptions(), apiKey: access.secret?.value ?? "none" });
+    const body = api.write(attempt, { isChatGptSignIn, allowsSummaries: !unverified.has(route) });
     const response: unknown = await client
       .post(api.path, {
         stream: true,
         headers: { "content-type": "application/json", ...(!access.secret && { authorization: null }) },
-        body: JSON.stringify(api.write(attempt, { isChatGptSignIn, allowsSummaries: !unverified.has(route) })),
+        body: encodeBody(body, api.listKey, attempt.request.messages),
       })
       .asResponse();
     return api.read(serverEvents((response as StreamedResponse).body), exchange.draft, attempt);

@@ -2,6 +2,7 @@ import type { ResponseInputContent, ResponseInputItem } from "openai/resources/r
 import type { AssistantBlock, AssistantMessage, Message, ToolResultBlock, UserBlock } from "../../../ports/message.js";
 import { effortFor } from "../effort.js";
 import type { Attempt } from "../exchange.js";
+import { rememberedFor } from "../request-body.js";
 import { cacheKey, dataUrl } from "./fields.js";
 
 const MIN_OUTPUT_TOKENS = 16;
@@ -12,6 +13,8 @@ export interface Account {
   readonly isChatGptSignIn: boolean;
   readonly allowsSummaries: boolean;
 }
+
+const translations = rememberedFor<readonly object[]>();
 
 export function responsesRequest({ card, request }: Attempt, { isChatGptSignIn, allowsSummaries }: Account): object {
   const functions = request.tools.map(({ name, description, inputSchema }) => ({
@@ -37,7 +40,7 @@ export function responsesRequest({ card, request }: Attempt, { isChatGptSignIn, 
     }),
     ...(functions.length > 0 && { tools }),
     ...(request.system && { instructions: request.system }),
-    input: request.messages.flatMap((message) => itemsOf(message, namespace)),
+    input: request.messages.flatMap((message) => translations(message, namespace, () => itemsOf(message, namespace))),
   };
 }
 

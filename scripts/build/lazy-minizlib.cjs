@@ -1,0 +1,1 @@
+module.exports = new Proxy({}, { get: (_empty, name) => require("minizlib")[name] });

@@ -1,0 +1,20 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { encodeBody } from "../../../src/adapters/models/request-body.js";
+
+test("a body is the same JSON as if it were encoded afresh, however its list grows, shrinks or changes", () => {
+  const items = [{ a: "é😀" }, { b: "x".repeat(300) }, { c: [] }, {}];
+  const body = fc.record({
+    key: fc.constantFrom("messages", "messages", "input"),
+    list: fc.array(fc.constantFrom(...items)),
+    model: fc.string({ unit: "grapheme" }),
+  });
+  const holds = (bodies) => {
+    const conversation = [{ role: "user", blocks: [] }];
+    for (const { key, list, model } of bodies) {
+      const bytes = encodeBody({ model, [key]: list }, key, conversation);
+      expect(JSON.parse(Buffer.from(bytes).toString())).toEqual({ model, [key]: list });
+    }
+  };
+  fc.assert(fc.property(fc.array(body), holds), { seed: 13, numRuns: 300 });
+});
