@@ -25,16 +25,11 @@ function listenTo(signal: AbortSignal): Set<() => void> {
 }
 
 /** Settles with the work, or with undefined as soon as the signal fires. */
-export async function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  let stopListening = () => {};
-  const aborted = new Promise<undefined>((resolve) => {
-    stopListening = onAbort(signal, () => resolve(undefined));
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const stopListening = onAbort(signal, resolve as () => void);
+    work.then(resolve, reject).then(stopListening);
   });
-  try {
-    return await Promise.race([work, aborted]);
-  } finally {
-    stopListening();
-  }
 }
 
 /** Waits, or ends early when the signal fires. */

@@ -17,6 +17,12 @@ export const systemClock: Clock = {
 
 /** The ids sort by time. They are unique, not secret. */
 export const systemRandomness: Randomness = {
-  id: () => Date.now().toString(36) + Math.random().toString(36).slice(2, 10).padEnd(8, "0"),
+  id: () => Date.now().toString(36) + randomDigits() + randomDigits(),
   fraction: () => Math.random(),
 };
+
+function randomDigits(): string {
+  return Math.floor(Math.random() * 36 ** 4)
+    .toString(36)
+    .padStart(4, "0");
+}

@@ -43,12 +43,9 @@ export async function attempt(
   });
 
   if (reply?.ok) {
-    const { blocks, usage } = reply.value;
-    const estimate = () => ({
-      inputTokens: promptTokens,
-      outputTokens: estimateTokens([{ role: "assistant", blocks }]),
-    });
-    return ok({ ...reply.value, usage: usage ?? estimate() });
+    const { blocks, stop, usage } = reply.value;
+    const outputTokens = usage ? 0 : estimateTokens([{ role: "assistant", blocks }]);
+    return ok({ blocks, stop, usage: usage ?? { inputTokens: promptTokens, outputTokens } });
   }
   const last = reply ?? (await withinTime(invoking, clock, LAST_WORD_MS));
   const reported = last?.ok ? last.value.usage : last?.error.usage;

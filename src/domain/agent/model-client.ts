@@ -103,7 +103,7 @@ export class ModelClient {
 
   async #attemptWithinBudget(
     run: Run,
-    { tokens, ...prompt }: Prompt,
+    { tokens, system, tools, messages }: Prompt,
     onDelta: DeltaListener,
   ): Promise<Result<PaidReply, (ModelFailure | RunError) & { readonly spent?: Spending }>> {
     const { gateway } = this;
@@ -114,7 +114,7 @@ export class ModelClient {
     const reserved = await this.parts.budget.reserve({ model: modelName(card), worstCase }, run.signal);
     if (!reserved.ok) return reserved;
 
-    const request = { ...prompt, maxTokens, effort: this.parts.effort, sessionId: run.state.id };
+    const request = { system, tools, messages, maxTokens, effort: this.parts.effort, sessionId: run.state.id };
     const { clock, retry } = this.parts;
     const terms = { clock, idleTimeoutSecs: retry.idleTimeoutSecs, promptTokens: tokens, onDelta, signal: run.signal };
     const pay = (usage: Usage): Spending => ({ usage, cost: costOf(usage, card) ?? 0 });
@@ -123,7 +123,7 @@ export class ModelClient {
       const reply = await attempt(gateway, request, terms);
       if (reply.ok) {
         spent = pay(reply.value.usage);
-        return ok({ ...reply.value, spent });
+        return ok({ blocks: reply.value.blocks, stop: reply.value.stop, spent });
       }
       spent = reply.error.usage && pay(reply.error.usage);
       if (spent) await run.record({ type: "spent", spent });

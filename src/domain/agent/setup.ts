@@ -76,13 +76,13 @@ export class Setup {
   /** Stores the model and rights, if the user has changed them. */
   async keepStance(run: Run): Promise<void> {
     const stance = this.#stance();
-    const hasChanged = JSON.stringify(stance) !== JSON.stringify(run.state.stance);
+    const hasChanged = (Object.keys(stance) as (keyof Stance)[]).some((key) => stance[key] !== run.state.stance?.[key]);
     if (hasChanged && run.conversation.begun) await run.record({ type: "stance", stance });
   }
 
   #stance(): Stance {
     const { model, gate, tools } = this.parts;
-    const teams = tools.find("spawn_agent_team") !== undefined;
+    const teams = tools.descriptors().some(({ name }) => name === "spawn_agent_team");
     return { model: modelName(model.gateway.card), mode: gate.mode, planning: gate.planning, teams };
   }
 
@@ -116,7 +116,7 @@ export class Setup {
     const { files, folder, project, profile, platform, clock, gate, skills } = this.parts;
     const rules = await Promise.all([
       profile === undefined ? undefined : readRules(files, profile),
-      ...foldersDown(project, folder).map((level) => readRules(files, level, project)),
+      ...(folder === NO_FOLDER ? [] : foldersDown(project, folder)).map((level) => readRules(files, level, project)),
     ]);
     const text = [...rules, skillList(skills)].filter(Boolean).join("\n\n");
     return {

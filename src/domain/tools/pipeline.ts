@@ -38,9 +38,6 @@ export interface RunContext extends ToolContext {
   readonly run: Run;
 }
 
-/** A result, and what hooks add to it. */
-type Attempted = ToolResult & { readonly additions?: readonly string[] };
-
 export function toolError(output: string): ToolResult {
   return { output, isError: true };
 }
@@ -61,24 +58,25 @@ export class ToolPipeline {
 
   /** Whatever goes wrong, the model gets a result that says so. */
   async execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
-    const attempted = await this.#attempt(call, run).catch((thrown) =>
+    const additions: string[] = [];
+    const result = await this.#attempt(call, run, additions).catch((thrown) =>
       toolError(`The tool failed: ${messageOf(thrown)}`),
     );
-    const { images: offered, additions = [], ...rest }: Attempted = attempted;
-    const { images, problems } = usableImages(offered);
+    const { images, problems } = usableImages(result.images);
     const { mask } = this.parts;
-    const result = mask.applyDeep(rest);
     // Each part is capped alone, so that a hook's words never cut a hole in the tool's.
-    const parts = [result.output, ...additions.map((text) => mask.apply(text)), ...problems];
-    const output = parts.map((part) => clipMiddle(part, MAX_RESULT_CHARS, "Narrow the call to see that part"));
-    return { ...result, output: output.join("\n\n"), images };
+    const capped = (part: string) => clipMiddle(mask.apply(part), MAX_RESULT_CHARS, "Narrow the call to see that part");
+    const output = [result.output, ...additions, ...problems].map(capped).join("\n\n");
+    const { detail, tasks } = mask.applyDeep({ detail: result.detail, tasks: result.tasks });
+    return { output, isError: result.isError, images, detail, tasks };
   }
 
   #target(call: ToolCallBlock) {
     return this.parts.tools.redirect?.(call.name, call.input) ?? call;
   }
 
-  async #attempt(call: ToolCallBlock, run: Run): Promise<Attempted> {
+  /** What hooks add to the result goes in `additions`. */
+  async #attempt(call: ToolCallBlock, run: Run, additions: string[]): Promise<ToolResult> {
     const { gate, hooks } = this.parts;
     const { name, input: given } = this.#target(call);
     const tool = this.toolFor(call);
@@ -104,12 +102,12 @@ export class ToolPipeline {
     if (!grant.ok) return "unworkable" in grant ? toolError(grant.error) : denied(grant.error);
 
     const result = await this.#run(tool, call.id, checked, grant.value, run);
-    const additions: string[] = [];
+    const ran = { name, input, access: checked.access, path: grant.value.path };
     for (const hook of run.signal.aborted ? [] : hooks) {
-      const addition = await hook.afterTool?.({ ...checked, path: grant.value.path }, result, run);
+      const addition = await hook.afterTool?.(ran, result, run);
       if (addition) additions.push(addition);
     }
-    return { ...result, additions };
+    return result;
   }
 
   /** Some models send null for an argument that they mean to leave out. */
