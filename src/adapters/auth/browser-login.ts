@@ -9,7 +9,8 @@ import { StoredList } from "../settings/stored-list.js";
 import { checkIdToken } from "./id-token.js";
 import type { OAuthClient } from "./oauth-clients.js";
 import { readRedirect } from "./redirect.js";
-import { checkEndpoint, requestTokens, type Tokens } from "./token-endpoint.js";
+import { secureEndpoint } from "./secure-endpoint.js";
+import { requestTokens, type Tokens } from "./token-endpoint.js";
 
 /** The one-time values that tie a redirect and its tokens to this attempt. */
 interface Attempt {
@@ -50,7 +51,7 @@ export async function browserLogin(
 }
 
 async function authorizationUrl(client: OAuthClient, attempt: Attempt, locator: Locator): Promise<Result<URL>> {
-  const url = checkEndpoint(client.authorizeUrl);
+  const url = secureEndpoint(client.authorizeUrl);
   if (!url.ok) return url;
   const host = client.registrationId ? await hostId(locator) : ok(undefined);
   if (!host.ok) return host;

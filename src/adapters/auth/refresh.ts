@@ -1,8 +1,8 @@
 import { fail, ok } from "../../domain/result.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
-import type { Result } from "../../ports/result.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Fetch } from "../http/fetch.js";
+import type { Retryable } from "../models/transient.js";
 import { oauthClient } from "./oauth-clients.js";
 import { requestTokens, textOf } from "./token-endpoint.js";
 
@@ -16,15 +16,16 @@ export interface SignInServices {
  * Refreshes under the store's lock, because a refresh token works only once. `isDue` judges the credential as it is
  * once the lock is held, when another process may have done the work.
  */
-export function refreshCredential(
+export async function refreshCredential(
   provider: string,
   { store, providers, fetch }: SignInServices,
   isDue: (stored: StoredCredential) => boolean,
-): Promise<Result<StoredCredential | undefined>> {
+): Promise<Retryable<StoredCredential | undefined>> {
   const refuse = (cause: string) =>
     fail(`The ${provider} sign-in can't be refreshed: ${cause}. To sign in, run \`indusagi auth login ${provider}\`.`);
 
-  return store.update(provider, async (stored) => {
+  let isTransient = false;
+  const updated = await store.update(provider, async (stored) => {
     if (!stored) return refuse("none is stored");
     if (!isDue(stored)) return ok(stored);
     if (!stored.refreshToken) return refuse("it has no refresh token");
@@ -36,6 +37,9 @@ export function refreshCredential(
     const issuer = { ...client, tokenUrl: textOf(stored.tokenUrl) ?? client.tokenUrl };
     const grant = { grant_type: "refresh_token", refresh_token: stored.refreshToken, client_id: clientId };
     const tokens = await requestTokens(await fetch(), issuer, grant);
-    return tokens.ok ? ok(tokens.value.credential) : refuse(tokens.error);
+    if (tokens.ok) return ok(tokens.value.credential);
+    isTransient = tokens.isTransient ?? false;
+    return isTransient ? fail(`The ${provider} sign-in can't be refreshed now: ${tokens.error}`) : refuse(tokens.error);
   });
+  return { ...updated, isTransient };
 }

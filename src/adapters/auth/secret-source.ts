@@ -1,6 +1,7 @@
+import { unlessAborted } from "../../domain/abort.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ProviderSecret, SecretSource, StoredCredential } from "../../ports/credentials.js";
-import type { Result } from "../../ports/result.js";
+import type { Retryable } from "../models/transient.js";
 import type { SignInServices } from "./refresh.js";
 
 /** A token is refreshed this long before it expires. */
@@ -13,7 +14,7 @@ export function createSecretSource(services: SignInServices): SecretSource {
       return all.ok && all.value[provider] !== undefined;
     },
 
-    async current(provider, signal) {
+    async current(provider, signal): Promise<Retryable<ProviderSecret | undefined>> {
       const all = await services.store.readAll();
       if (!all.ok) return all;
       const stored = all.value[provider];
@@ -21,7 +22,9 @@ export function createSecretSource(services: SignInServices): SecretSource {
 
       const { refreshCredential } = await import("./refresh.js");
       const isDue = (latest: StoredCredential) => latest.accessToken === stored.accessToken;
-      const refreshed = await unlessAborted(signal, () => refreshCredential(provider, services, isDue));
+      // An abort ends the wait, but not the refresh: one that is cut off would lose the rotated token.
+      const refreshed = !signal.aborted && (await unlessAborted(refreshCredential(provider, services, isDue), signal));
+      if (!refreshed) return fail("Stopped while refreshing the sign-in.");
       if (refreshed.ok) return ok(secretOf(refreshed.value));
       return expiresWithin(stored, 0) ? refreshed : ok(secretOf(stored));
     },
@@ -34,16 +37,4 @@ function expiresWithin({ expiresAt = Infinity }: StoredCredential, ms: number): 
 
 function secretOf(stored: StoredCredential | undefined): ProviderSecret | undefined {
   return stored && { kind: stored.type === "api-key" ? "api-key" : "oauth", value: stored.accessToken };
-}
-
-/** Stops waiting, but lets the work finish: a refresh that is cut off would lose the rotated token. */
-function unlessAborted<T>(signal: AbortSignal, work: () => Promise<Result<T>>): Promise<Result<T>> {
-  return new Promise((resolve, reject) => {
-    const giveUp = () => resolve(fail("Stopped while refreshing the sign-in."));
-    if (signal.aborted) return giveUp();
-    signal.addEventListener("abort", giveUp);
-    work()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", giveUp));
-  });
 }

@@ -3,9 +3,10 @@ import { SecretMask } from "../../domain/safety/secret-mask.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { printable } from "../../domain/text/printable.js";
 import type { StoredCredential } from "../../ports/credentials.js";
-import type { Result } from "../../ports/result.js";
 import type { Fetch } from "../http/fetch.js";
+import { isTransientNetworkFault, isTransientStatus, type Retryable } from "../models/transient.js";
 import type { OAuthClient } from "./oauth-clients.js";
+import { secureEndpoint } from "./secure-endpoint.js";
 
 export interface Tokens {
   readonly credential: StoredCredential;
@@ -18,25 +19,20 @@ type Reply = Readonly<Record<string, unknown>>;
 
 /** Shorter than the time that other processes wait for the store's lock. */
 const TIMEOUT_MS = 20_000;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-
-export function checkEndpoint(address: string): Result<URL> {
-  if (!URL.canParse(address)) return fail("a sign-in address in the settings is not a URL");
-  const url = new URL(address);
-  const isPrivate = url.protocol === "https:" || LOOPBACK.test(url.hostname);
-  return isPrivate ? ok(url) : fail(`${url.origin} would carry tokens unencrypted; use https`);
-}
 
 /** Trades a code or a refresh token for tokens. No failure quotes a secret. */
-export async function requestTokens(fetch: Fetch, client: OAuthClient, grant: Grant): Promise<Result<Tokens>> {
-  const url = checkEndpoint(client.tokenUrl);
+export async function requestTokens(fetch: Fetch, client: OAuthClient, grant: Grant): Promise<Retryable<Tokens>> {
+  const url = secureEndpoint(client.tokenUrl);
   if (!url.ok) return url;
   const { host } = url.value;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
-    const response = await fetch(url.value, { method: "POST", ...encode(client, grant), redirect: "error", signal });
-    const reply: Reply = Object(await response.json().catch(() => undefined));
-    if (!response.ok) return fail(`${host} answered ${response.status}${complaint(reply, grant)}`);
+    const response = await fetch(url.value, { method: "POST", ...encode(client, grant), redirect: "manual", signal });
+    const reply = replyIn(await response.text());
+    if (!response.ok) {
+      const refusal = fail(`${host} answered ${response.status}${complaint(reply, grant)}`);
+      return { ...refusal, isTransient: isTransientStatus(response.status) };
+    }
     const accessToken = textOf(reply.access_token);
     if (!accessToken || !/^[!-~]+$/.test(accessToken)) return fail(`${host} sent no usable access token`);
 
@@ -53,12 +49,21 @@ export async function requestTokens(fetch: Fetch, client: OAuthClient, grant: Gr
     };
     return ok({ credential, idToken: textOf(reply.id_token), scope: textOf(reply.scope) });
   } catch (thrown) {
-    return fail(signal.aborted ? `${host} did not answer in ${TIMEOUT_MS / 1000} seconds` : messageOf(thrown));
+    const cause = signal.aborted ? `${host} did not answer in ${TIMEOUT_MS / 1000} seconds` : messageOf(thrown);
+    return { ...fail(cause), isTransient: isTransientNetworkFault(cause) };
   }
 }
 
 export function textOf(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+function replyIn(body: string): Reply {
+  try {
+    return Object(JSON.parse(body));
+  } catch {
+    return {};
+  }
 }
 
 function encode({ encoding, headers, resource }: OAuthClient, grant: Grant) {

@@ -16,7 +16,7 @@ import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings } from "../../ports/settings.js";
 import { readRedirect } from "../auth/redirect.js";
-import { checkEndpoint } from "../auth/token-endpoint.js";
+import { secureEndpoint } from "../auth/secure-endpoint.js";
 import type { Fetch } from "../http/fetch.js";
 import { withWebResponses } from "../http/web-fetch.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
@@ -57,7 +57,7 @@ export async function signInToMcp({ server, io, credentials, fetch, env }: SignI
 function guarded(fetch: Fetch): FetchLike {
   const webFetch = withWebResponses(fetch);
   return async (target, init) => {
-    const endpoint = checkEndpoint(String(target));
+    const endpoint = secureEndpoint(String(target));
     if (!endpoint.ok) throw new Error(endpoint.error);
     return webFetch(target, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
   };
@@ -78,7 +78,7 @@ async function authorize(
   const scopes = new Set(`${scope ?? ""} ${wantedScope ?? ""}`.match(/\S+/g));
   const options = { serverUrl, scope: [...scopes].join(" "), fetchFn };
   await auth(attempt, options);
-  const page = checkEndpoint(attempt.authorizationUrl);
+  const page = secureEndpoint(attempt.authorizationUrl);
   if (!page.ok) return page;
 
   io.print(`To sign in to ${serverUrl.host}, open this address in a browser.`);

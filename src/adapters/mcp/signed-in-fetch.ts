@@ -3,7 +3,7 @@ import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
-import type { Result } from "../../ports/result.js";
+import { isTransientNetworkFault, isTransientStatus, type Retryable } from "../models/transient.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
 
 const EXPIRY_MARGIN_MS = 30_000;
@@ -43,12 +43,15 @@ export function signedInFetch({ id, url, fetch, credentials, mask }: Options): F
     return adopt(all.ok ? all.value[key] : undefined);
   }
 
-  async function change(edit: (signIn: StoredSignIn) => Promise<Result<StoredSignIn>>) {
+  async function change(edit: (signIn: StoredSignIn) => Promise<Retryable<StoredSignIn>>) {
+    let edited: Retryable<StoredSignIn> | undefined;
     const updated = await credentials.update(key, async (stored) => {
       const signIn = signInFor(url, stored);
-      return signIn ? edit(signIn) : fail("its sign-in was removed");
+      edited = signIn ? await edit(signIn) : fail("its sign-in was removed");
+      return edited;
     });
-    if (!updated.ok) throw new SignInNeeded(id, updated.error);
+    if (!updated.ok)
+      throw edited?.isTransient ? new Error(`${updated.error}; try again`) : new SignInNeeded(id, updated.error);
     const signIn = adopt(updated.value);
     current = Promise.resolve(signIn);
     return signIn;
@@ -94,19 +97,28 @@ function lacksScope(response: Response): boolean {
   return response.status === 403 && extractWWWAuthenticateParams(response).error === "insufficient_scope";
 }
 
-async function refreshed(signIn: StoredSignIn, fetch: FetchLike): Promise<Result<StoredSignIn>> {
+async function refreshed(signIn: StoredSignIn, fetch: FetchLike): Promise<Retryable<StoredSignIn>> {
   const { refreshToken, client, discovery } = signIn;
   if (!refreshToken) return fail("its sign-in has expired");
+  // The SDK's errors don't carry the status.
+  let status: number | undefined;
+  const fetchFn: FetchLike = async (target, init) => {
+    const response = await fetch(target, { ...init, signal: AbortSignal.timeout(REFRESH_TIMEOUT_MS) });
+    status = response.status;
+    return response;
+  };
   try {
     const tokens = await refreshAuthorization(discovery.authorizationServerUrl, {
       metadata: discovery.authorizationServerMetadata,
       resource: discovery.resourceMetadata?.resource,
       clientInformation: client,
       refreshToken,
-      fetchFn: (target, init) => fetch(target, { ...init, signal: AbortSignal.timeout(REFRESH_TIMEOUT_MS) }),
+      fetchFn,
     });
     return ok({ ...signIn, ...tokenFields(tokens) });
   } catch (error) {
-    return fail(`its sign-in could not be renewed (${messageOf(error) || "refused"})`);
+    const cause = messageOf(error) || "refused";
+    const isTransient = status === undefined ? isTransientNetworkFault(cause) : isTransientStatus(status);
+    return { ...fail(`its sign-in could not be renewed (${cause})`), isTransient };
   }
 }

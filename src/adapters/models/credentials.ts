@@ -1,3 +1,4 @@
+import { unlessAborted } from "../../domain/abort.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ProviderSecret, SecretSource } from "../../ports/credentials.js";
 import type { Environment } from "../../ports/io.js";
@@ -5,6 +6,7 @@ import type { ModelFailure } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Fetch } from "../http/fetch.js";
 import { firstSet, type ProviderRow } from "./providers.js";
+import type { Retryable } from "./transient.js";
 
 export interface CredentialSources {
   readonly env: Environment;
@@ -29,6 +31,8 @@ export type CloudSignIn = (baseUrl: string) => Promise<Result<Access, ModelFailu
 
 const SECRET_HEADER = /auth|key|token|secret/;
 
+const ABORTED: ModelFailure = { kind: "aborted", message: "the request was aborted" };
+
 const CLOUDS = { aws: () => import("./cloud/aws.js"), google: () => import("./cloud/google.js") };
 
 /** Finds a provider's credential: in its variables, then in the store, then through its cloud's sign-in. */
@@ -41,7 +45,7 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
     return (await secrets?.has(row.id)) ?? false;
   }
 
-  async function findSecret(route: ProviderRow, signal: AbortSignal): Promise<Result<ProviderSecret | undefined>> {
+  async function findSecret(route: ProviderRow, signal: AbortSignal): Promise<Retryable<ProviderSecret | undefined>> {
     const value = firstSet(env, route.keyVariables);
     if (value) return ok({ kind: "api-key", value });
     if (!secrets || cloudOf(route)) return ok(undefined);
@@ -62,7 +66,7 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
       if (SECRET_HEADER.test(name)) onSecret(value.replace(/^(Bearer|Basic) /i, ""));
     }
     const found = await findSecret(route, signal);
-    if (!found.ok) return fatal(found.error);
+    if (!found.ok) return found.isTransient ? transient(found.error) : fatal(found.error);
     const secret = found.value;
     if (secret) {
       onSecret(secret.value);
@@ -74,7 +78,8 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
     if (vendor) {
       const signIn = signIns.get(vendor) ?? CLOUDS[vendor]().then((cloud) => cloud.createSignIn(env, fetch, onSecret));
       signIns.set(vendor, signIn);
-      return untilAborted((await signIn)(baseUrl), signal);
+      // The sign-in is shared between requests, so an abort ends the wait and leaves it running.
+      return (await unlessAborted((await signIn)(baseUrl), signal)) ?? fail(ABORTED);
     }
     return route.keyless ? ok<Access>({ baseUrl }) : fatal(`no credential for ${route.name}. ${remedy(route)}`);
   }
@@ -93,16 +98,10 @@ export function fatal(message: string) {
   return fail<ModelFailure>({ kind: "fatal", message });
 }
 
-function credentialVariables({ keyVariables, cloud }: ProviderRow): readonly string[] {
-  return [...keyVariables, ...(cloud?.variables ?? [])];
+export function transient(message: string) {
+  return fail<ModelFailure>({ kind: "transient", message });
 }
 
-/** A sign-in is shared between requests, so one that is aborted stops waiting and leaves it running. */
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
+function credentialVariables({ keyVariables, cloud }: ProviderRow): readonly string[] {
+  return [...keyVariables, ...(cloud?.variables ?? [])];
 }

@@ -4,6 +4,7 @@ import type { Message } from "../../ports/message.js";
 import type { ModelFailure } from "../../ports/model.js";
 import { remedy } from "./credentials.js";
 import type { Attempt } from "./exchange.js";
+import { isTransientNetworkFault, isTransientStatus } from "./transient.js";
 
 /** An error that the provider sent. One from inside a stream has no status. */
 export interface Refusal {
@@ -21,8 +22,6 @@ const STALE_THINKING =
   /bound to a different conversation|invalid `?signature|blocks[^"]* cannot be modified|cannot be `thinking`|thought[_ ]?signature|encrypted[_ ]content|required (following|'reasoning') item/i;
 const MEDIA = /\b(images?|image_url|multimodal|vision)\b/i;
 const BAD_REQUEST = /invalid_(request|prompt|argument)|authentication_error|permission_error|not_found/i;
-/** Network faults that time will not heal. */
-const MISCONFIGURED = /certificate|wrong version number|_PROXY must be|redirected|legal HTTP header/i;
 
 export function classify(refusal: Refusal, attempt: Attempt): ModelFailure {
   const { route, card } = attempt;
@@ -48,7 +47,7 @@ export function classify(refusal: Refusal, attempt: Attempt): ModelFailure {
 export function classifyThrown(thrown: unknown, attempt: Attempt): ModelFailure {
   const reason = tidy(messageOf(thrown), attempt);
   const cause = reason === "aborted" ? "the connection broke during the reply" : reason;
-  return { kind: MISCONFIGURED.test(cause) ? "fatal" : "transient", message: `${attempt.route.name}: ${cause}` };
+  return { kind: isTransientNetworkFault(cause) ? "transient" : "fatal", message: `${attempt.route.name}: ${cause}` };
 }
 
 /** A model's decision not to answer. */
@@ -65,7 +64,7 @@ function kindOf(status: number | undefined, body: string, messages: readonly Mes
   if (STALE_THINKING.test(body)) return "stale_thinking";
   if (MEDIA.test(body) && messages.some(hasImage)) return "media";
   if (status === undefined) return BAD_REQUEST.test(body) ? "fatal" : "transient";
-  return status === 408 || status === 409 || (status >= 500 && status !== 501) ? "transient" : "fatal";
+  return isTransientStatus(status) ? "transient" : "fatal";
 }
 
 function hasImage({ blocks }: Message): boolean {

@@ -3,13 +3,21 @@ import { startSite } from "../web/site.js";
 
 /** A streamable HTTP server with its own OAuth endpoints, whose refresh tokens work once. */
 export async function startHostedServer({ open = false, expiresIn = 3600 } = {}) {
-  const state = { accessToken: undefined, refreshToken: undefined, issued: 0, session: "first", calls: 0 };
+  const state = {
+    accessToken: undefined,
+    refreshToken: undefined,
+    issued: 0,
+    session: "first",
+    calls: 0,
+    isDown: false,
+  };
   let challenge: string | null;
 
   const routes = {
     "/.well-known/oauth-protected-resource/mcp": () => [200, { resource: url, authorization_servers: [site.url] }],
     "/register": ({ body }) => [201, { ...JSON.parse(body), client_id: "client" }],
     "/token"({ body }) {
+      if (state.isDown) return [503, {}];
       const form = new URLSearchParams(body);
       const proof = createHash("sha256").update(form.get("code_verifier") ?? "");
       const isValid = form.has("code")

@@ -115,6 +115,15 @@ describe("a sign-in", () => {
     expect(await call("hub__act")).toEqual(DONE);
   });
 
+  it("isn't asked for again because of an outage during a refresh", async () => {
+    const { host, connect } = await signedIn();
+    const { call } = await connect();
+    Object.assign(host.state, { accessToken: "revoked", isDown: true });
+    expect((await call("hub__act")).output).toMatch(/could not be renewed.*try again$/);
+    host.state.isDown = false;
+    expect(await call("hub__act")).toEqual(DONE);
+  });
+
   it("survives a later attempt that fails", async () => {
     const { host, credentials, signIn } = await signedIn();
     const before = await credentials.readAll();

@@ -1,12 +1,13 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { GoogleAuth, type JWTInput } from "google-auth-library";
-import { fail, messageOf, ok } from "../../../domain/result.js";
+import { messageOf, ok } from "../../../domain/result.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Fetch } from "../../http/fetch.js";
 import { withWebResponses } from "../../http/web-fetch.js";
-import { type Access, type CloudSignIn, fatal } from "../credentials.js";
+import { type Access, type CloudSignIn, fatal, transient } from "../credentials.js";
 import { firstSet, vertexLocation } from "../providers.js";
+import { isTransientStatus } from "../transient.js";
 
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 const REMEDY = "Set GOOGLE_APPLICATION_CREDENTIALS to a key file, or run `gcloud auth application-default login`";
@@ -50,8 +51,8 @@ export function createSignIn(env: Environment, fetch: Fetch, onSecret: (value: s
     } catch (thrown) {
       const message = `could not sign in to Google: ${messageOf(thrown)}`;
       const { status = 503 } = thrown as { status?: number };
-      const isPassing = status >= 500 && thrown instanceof Error && "config" in thrown;
-      return isPassing ? fail({ kind: "transient", message }) : fatal(`${message}. ${REMEDY}`);
+      const isTransient = isTransientStatus(status) && thrown instanceof Error && "config" in thrown;
+      return isTransient ? transient(message) : fatal(`${message}. ${REMEDY}`);
     }
   };
 }

@@ -1,0 +1,15 @@
+import type { Result } from "../../ports/result.js";
+
+/** A result whose failure may say that another try could succeed. */
+export type Retryable<T> = Result<T> & { readonly isTransient?: boolean };
+
+/** Network faults that time will not heal. */
+const MISCONFIGURED = /certificate|wrong version number|_PROXY must be|redirected|legal HTTP header/i;
+
+export function isTransientStatus(status: number): boolean {
+  return status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501);
+}
+
+export function isTransientNetworkFault(message: string): boolean {
+  return !MISCONFIGURED.test(message);
+}
