@@ -7,10 +7,20 @@ export interface HtmlElement {
   readonly textContent: string;
   readonly childNodes: ArrayLike<HtmlElement>;
   readonly firstChild: HtmlElement | null;
+  readonly previousSibling: HtmlElement | null;
+  readonly nextSibling: HtmlElement | null;
+  readonly parentElement: HtmlElement | null;
+  readonly ownerDocument: HtmlDocument;
+  /** Null for an element. */
+  readonly nodeValue: string | null;
+  /** Turndown adds it to the nodes that it visits. */
+  readonly isBlock?: boolean;
+  cloneNode(deep: boolean): HtmlElement;
   appendChild(child: HtmlElement): void;
   remove(): void;
   getAttribute(name: string): string | null;
-  closest(selector: string): HtmlElement | null;
+  hasAttribute(name: string): boolean;
+  setAttribute(name: string, value: string): void;
   querySelector(selector: string): HtmlElement | undefined;
   querySelectorAll(selector: string): ArrayLike<HtmlElement>;
 }
@@ -30,6 +40,6 @@ export function parseHtml(html: string): HtmlDocument {
 export async function parseHtmlInSlices(html: string, slices: TimeSlices): Promise<HtmlDocument> {
   const parser = domino.createIncrementalHTMLParser();
   parser.end(html);
-  while (parser.process(() => slices.isSpent())) await slices.next();
+  while (parser.process(() => slices.isSpent())) await slices.pauseIfSpent();
   return parser.document();
 }

@@ -1,5 +1,9 @@
 import { expect, it } from "vitest";
+import { parseHtml } from "../../../src/adapters/web/html.js";
 import { markdownOf } from "../../../src/adapters/web/markdown.js";
+import { lighten } from "../../../src/adapters/web/markdown-pieces.js";
+import { createConverter } from "../../../src/adapters/web/markdown-rules.js";
+import { TimeSlices } from "../../../src/adapters/web/time-slices.js";
 
 const convert = (html, signal = new AbortController().signal) => markdownOf(html, "https://example.com/docs/a", signal);
 
@@ -40,4 +44,44 @@ it("doesn't hold the event loop for a large page, so it can be stopped", async (
   const stop = new AbortController();
   setImmediate(() => stop.abort(new Error("stopped")));
   await expect(convert(SECTION.repeat(80_000), stop.signal)).rejects.toThrow("stopped");
+});
+
+const NUMBERS = Array.from({ length: 1500 }, (_, index) => index + 1);
+const each = (write, separator = "") => NUMBERS.map(write).join(separator);
+
+it.each([
+  [
+    "table",
+    `<table><tr><th>a<th>b${each((n) => `<tr><td>${n}<td>x`)}<tbody>${each((n) => `<tr><td>${n}<td>y`)}</table>`,
+    `| a | b |\n| --- | --- |\n${each((n) => `| ${n} | x |\n`)}${each((n) => `| ${n} | y |`, "\n")}`,
+  ],
+  [
+    "layout table",
+    `<table><tr><td><h2>A</h2>${each((n) => `<tr><td>${n}`)}</table>`,
+    `## A\n\n${each(String, "\n\n")}`,
+  ],
+  ["numbered list", `<ol start=3>${each((n) => `<li>${n}`)}</ol>`, each((n) => `${n + 2}.  ${n}`, "\n")],
+  [
+    "nested list",
+    `<ul><li>a<ul>${each((n) => `<li>${n}`)}</ul><li>z</ul>`,
+    `-   a\n    \n${each((n) => `    -   ${n}\n`)}    \n-   z`,
+  ],
+  ["quotation", `<blockquote>${each((n) => `<p>${n}`)}</blockquote>`, each((n) => `> ${n}`, "\n> \n")],
+  ["code block", `<pre>${each((n) => `<i>${n}</i>  ;\n`)}</pre>`, `\`\`\`\n${each((n) => `${n}  ;\n`)}\`\`\``],
+])("keeps the form of a %s that is cut into pieces", async (_case, html, markdown) => {
+  expect(await convert(html)).toBe(markdown);
+});
+
+it("can be stopped in the middle of one huge table", async () => {
+  const document = parseHtml(`<table>${"<tr><td>a<td>b".repeat(20_000)}</table>`);
+  const stop = new AbortController();
+  setImmediate(() => stop.abort(new Error("stopped")));
+  const slices = new TimeSlices(stop.signal, Infinity);
+  await expect(lighten(document.body, createConverter("https://example.com"), slices)).rejects.toThrow("stopped");
+  expect(document.querySelector("td")).toBeDefined();
+});
+
+it("gives up on a page that takes too long, and names another way", async () => {
+  const converting = markdownOf(SECTION.repeat(80_000), "https://example.com", new AbortController().signal, 0);
+  await expect(converting).rejects.toThrow("Download the page with a command");
 });
