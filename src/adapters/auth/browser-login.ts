@@ -8,7 +8,7 @@ import type { Fetch } from "../http/fetch.js";
 import { StoredList } from "../settings/stored-list.js";
 import { checkIdToken } from "./id-token.js";
 import type { OAuthClient } from "./oauth-clients.js";
-import { readRedirect } from "./redirect.js";
+import { askForRedirect } from "./redirect.js";
 import { secureEndpoint } from "./secure-endpoint.js";
 import { requestTokens, type Tokens } from "./token-endpoint.js";
 
@@ -30,11 +30,8 @@ export async function browserLogin(
   const url = await authorizationUrl(client, attempt, locator);
   if (!url.ok) return url;
 
-  io.print(`${client.label}: open this address in a browser.`);
-  io.print(url.value.href);
-  io.print("The browser may end on a page that doesn't load. That is expected: copy its address.");
   const wanted = client.clientId ? "that address, or the code" : "that whole address";
-  const redirect = readRedirect(await io.ask(`Paste ${wanted}: `), attempt.state);
+  const redirect = await askForRedirect(io, { title: client.label, page: url.value, wanted, state: attempt.state });
   if (!redirect.ok) return redirect;
   const clientId = client.clientId ?? redirect.value.clientId;
   if (!clientId) return fail("the whole address is needed, since it holds the client id that was issued");

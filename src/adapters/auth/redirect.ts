@@ -1,6 +1,7 @@
 import { fail, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { printable } from "../../domain/text/printable.js";
+import type { AuthIo } from "../../ports/credentials.js";
 import type { Result } from "../../ports/result.js";
 
 export interface Redirect {
@@ -9,8 +10,19 @@ export interface Redirect {
   readonly clientId?: string;
 }
 
+/** Sends the user to `page`, and reads the redirect that they carry back. `wanted` says what to paste. */
+export async function askForRedirect(
+  io: AuthIo,
+  { title, page, wanted, state }: { title: string; page: URL; wanted: string; state: string },
+): Promise<Result<Redirect>> {
+  io.print(`${title}: open this address in a browser.`);
+  io.print(page.href);
+  io.print("The browser may end on a page that doesn't load. That is expected: copy its address.");
+  return readRedirect(await io.ask(`Paste ${wanted}: `), state);
+}
+
 /** Reads what the user pasted: the redirect's URL, a bare code, or `code#state`. */
-export function readRedirect(pasted: string, state: string): Result<Redirect> {
+function readRedirect(pasted: string, state: string): Result<Redirect> {
   const [address = "", fragment] = pasted.trim().split("#");
   if (!address) return fail("nothing was pasted");
   const foreign = fail("its state doesn't match, so what was pasted belongs to another sign-in");

@@ -4,7 +4,7 @@ import type { Settings } from "../../ports/settings.js";
 import type { Fetch } from "../http/fetch.js";
 import type { Retryable } from "../models/transient.js";
 import { oauthClient } from "./oauth-clients.js";
-import { requestTokens, textOf } from "./token-endpoint.js";
+import { nonEmptyText, requestTokens } from "./token-endpoint.js";
 
 export interface SignInServices {
   readonly store: CredentialStore;
@@ -30,11 +30,11 @@ export async function refreshCredential(
     if (!isDue(stored)) return ok(stored);
     if (!stored.refreshToken) return refuse("it has no refresh token");
     const client = oauthClient(provider, providers);
-    const clientId = textOf(stored.clientId) ?? client?.clientId;
+    const clientId = nonEmptyText(stored.clientId) ?? client?.clientId;
     if (!client || !clientId) return refuse("its client id is unknown");
 
     // The token returns only to the server that issued it, whatever the settings say by now.
-    const issuer = { ...client, tokenUrl: textOf(stored.tokenUrl) ?? client.tokenUrl };
+    const issuer = { ...client, tokenUrl: nonEmptyText(stored.tokenUrl) ?? client.tokenUrl };
     const grant = { grant_type: "refresh_token", refresh_token: stored.refreshToken, client_id: clientId };
     const tokens = await requestTokens(await fetch(), issuer, grant);
     if (tokens.ok) return ok(tokens.value.credential);

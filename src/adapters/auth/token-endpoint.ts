@@ -33,10 +33,10 @@ export async function requestTokens(fetch: Fetch, client: OAuthClient, grant: Gr
       const refusal = fail(`${host} answered ${response.status}${complaint(reply, grant)}`);
       return { ...refusal, isTransient: isTransientStatus(response.status) };
     }
-    const accessToken = textOf(reply.access_token);
+    const accessToken = nonEmptyText(reply.access_token);
     if (!accessToken || !/^[!-~]+$/.test(accessToken)) return fail(`${host} sent no usable access token`);
 
-    const refreshToken = textOf(reply.refresh_token) ?? grant.refresh_token;
+    const refreshToken = nonEmptyText(reply.refresh_token) ?? grant.refresh_token;
     const lifetimeSecs = Number(reply.expires_in ?? Number.NaN);
     const updatedAt = Date.now();
     const credential = {
@@ -47,14 +47,14 @@ export async function requestTokens(fetch: Fetch, client: OAuthClient, grant: Gr
       clientId: grant.client_id,
       tokenUrl: client.tokenUrl,
     };
-    return ok({ credential, idToken: textOf(reply.id_token), scope: textOf(reply.scope) });
+    return ok({ credential, idToken: nonEmptyText(reply.id_token), scope: nonEmptyText(reply.scope) });
   } catch (thrown) {
     const cause = signal.aborted ? `${host} did not answer in ${TIMEOUT_MS / 1000} seconds` : messageOf(thrown);
     return { ...fail(cause), isTransient: isTransientNetworkFault(cause) };
   }
 }
 
-export function textOf(value: unknown): string | undefined {
+export function nonEmptyText(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
@@ -77,7 +77,7 @@ function encode({ encoding, headers, resource }: OAuthClient, grant: Grant) {
 
 /** Reads both OAuth's error fields and the vendors' `{error: {message}}`. A server may quote what it was sent. */
 function complaint({ error, error_description }: Reply, grant: Grant): string {
-  const said = [error, Object(error).message, error_description].filter(textOf).join(": ");
+  const said = [error, Object(error).message, error_description].filter(nonEmptyText).join(": ");
   const mask = new SecretMask([grant.refresh_token, grant.code, grant.code_verifier]);
   return said && ` (${oneLine(mask.apply(printable(said)), 300)})`;
 }

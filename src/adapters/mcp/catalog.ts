@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../ports/message.js";
 import type { Tool, ToolBox, ToolDescriptor } from "../../ports/tool.js";
-import { offeredSchema } from "./tool-schema.js";
+import { offeredSchema } from "./offered-schema.js";
 import { CALL_TOOL, redirectedCall, searchAndCallTools } from "./tool-search.js";
 
 /** Past either limit, the search-and-call pair stands in for every schema. */

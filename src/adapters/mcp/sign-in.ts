@@ -1,12 +1,5 @@
-import { randomBytes } from "node:crypto";
-import {
-  auth,
-  discoverOAuthServerInfo,
-  extractWWWAuthenticateParams,
-  type OAuthClientProvider,
-  type OAuthDiscoveryState,
-} from "@modelcontextprotocol/sdk/client/auth.js";
-import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
+import { auth, discoverOAuthServerInfo, extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
+import type { OAuthClientInformationMixed } from "@modelcontextprotocol/sdk/shared/auth.js";
 import { type FetchLike, fetchWithinOrigin } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
@@ -15,15 +8,14 @@ import type { AuthIo, CredentialStore } from "../../ports/credentials.js";
 import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings } from "../../ports/settings.js";
-import { readRedirect } from "../auth/redirect.js";
+import { askForRedirect } from "../auth/redirect.js";
 import { secureEndpoint } from "../auth/secure-endpoint.js";
 import type { Fetch } from "../http/fetch.js";
 import { withWebResponses } from "../http/web-fetch.js";
+import { REDIRECT_URL, SignInAttempt } from "./sign-in-attempt.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
 import { expandVariables } from "./variables.js";
 
-/** Nothing listens here: the user carries the redirect back, as for a provider's sign-in. */
-const REDIRECT_URL = "http://127.0.0.1:53124/callback";
 const REQUEST_TIMEOUT_MS = 30_000;
 
 export interface SignInOptions {
@@ -71,7 +63,7 @@ async function authorize(
 ): Promise<Result<StoredSignIn>> {
   const { resourceMetadataUrl, scope } = await challenge(serverUrl, fetchFn);
   const discovery = await discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn });
-  const attempt = new Attempt(discovery);
+  const attempt = new SignInAttempt(discovery);
   const metadata = discovery.authorizationServerMetadata;
   if (metadata && !metadata.registration_endpoint) attempt.client = await askForClient(io);
 
@@ -81,10 +73,13 @@ async function authorize(
   const page = secureEndpoint(attempt.authorizationUrl);
   if (!page.ok) return page;
 
-  io.print(`To sign in to ${serverUrl.host}, open this address in a browser.`);
-  io.print(page.value.href);
-  io.print("The browser will end on a page that doesn't load. That is expected: copy its address.");
-  const redirect = readRedirect(await io.ask("Paste that address: "), attempt.state());
+  const title = `Sign in to ${serverUrl.host}`;
+  const redirect = await askForRedirect(io, {
+    title,
+    page: page.value,
+    wanted: "that address",
+    state: attempt.state(),
+  });
   if (!redirect.ok) return redirect;
 
   await auth(attempt, { ...options, authorizationCode: redirect.value.code });
@@ -110,46 +105,4 @@ async function askForClient(io: AuthIo): Promise<OAuthClientInformationMixed> {
   if (id === "") throw new Error("no client id was given");
   const secret = (await io.ask("Client secret, if it has one: ", { secret: true })).trim();
   return { client_id: id, client_secret: secret || undefined };
-}
-
-/** What the SDK asks us to keep during one sign-in. All of it stays in memory. */
-class Attempt implements OAuthClientProvider {
-  readonly redirectUrl = REDIRECT_URL;
-  readonly clientMetadata = {
-    client_name: "indusagi",
-    redirect_uris: [REDIRECT_URL],
-    grant_types: ["authorization_code", "refresh_token"],
-    response_types: ["code"],
-    token_endpoint_auth_method: "none",
-  };
-  client: OAuthClientInformationMixed | undefined;
-  granted: OAuthTokens | undefined;
-  authorizationUrl = "";
-
-  readonly #state = randomBytes(32).toString("base64url");
-  #verifier = "";
-
-  constructor(private readonly discovery: OAuthDiscoveryState) {}
-
-  state = () => this.#state;
-  discoveryState = () => this.discovery;
-  clientInformation = () => this.client;
-  codeVerifier = () => this.#verifier;
-  tokens = () => undefined;
-
-  saveClientInformation(client: OAuthClientInformationMixed): void {
-    this.client = client;
-  }
-
-  saveCodeVerifier(verifier: string): void {
-    this.#verifier = verifier;
-  }
-
-  saveTokens(tokens: OAuthTokens): void {
-    this.granted = tokens;
-  }
-
-  redirectToAuthorization(url: URL): void {
-    this.authorizationUrl = url.href;
-  }
 }

@@ -4,8 +4,9 @@ import { fail, ok } from "../../domain/result.js";
 import { head, oneLine } from "../../domain/text/clip.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
+import { isObject } from "./json.js";
+import { repairedSchema } from "./repaired-schema.js";
 import type { ServerTool, ToolList } from "./server-tool.js";
-import { isObject, repairedSchema } from "./tool-schema.js";
 
 const MAX_PAGES = 200;
 const MAX_DESCRIPTION_LENGTH = 4096;

@@ -2,7 +2,7 @@ import { count } from "../../domain/text/amounts.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Tool } from "../../ports/tool.js";
-import { isObject } from "./tool-schema.js";
+import { isObject } from "./json.js";
 
 const SEARCH_TOOL = "search_mcp_tools";
 export const CALL_TOOL = "call_mcp_tool";

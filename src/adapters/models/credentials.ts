@@ -5,7 +5,8 @@ import type { Environment } from "../../ports/io.js";
 import type { ModelFailure } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Fetch } from "../http/fetch.js";
-import { firstSet, type ProviderRow } from "./providers.js";
+import { firstSet } from "./environment.js";
+import type { ProviderRow } from "./providers.js";
 import type { Retryable } from "./transient.js";
 
 export interface CredentialSources {

@@ -1,5 +1,6 @@
 import type { Environment } from "../../ports/io.js";
 import type { Protocol, ProviderSettings, Settings } from "../../ports/settings.js";
+import { awsRegion, firstSet, vertexLocation } from "./environment.js";
 
 /** Where a model's requests go, and in which dialect. */
 export interface Route {
@@ -66,18 +67,6 @@ export function secretVariables(settings?: Settings["providers"]): readonly stri
 
 export function routeFor(row: ProviderRow, model: string): ProviderRow {
   return { ...row, ...row.exceptions?.find(({ models }) => models.test(model)) };
-}
-
-export function firstSet(env: Environment, names: readonly string[]): string | undefined {
-  return names.map((name) => env[name]?.trim()).find(Boolean);
-}
-
-export function awsRegion(env: Environment): string | undefined {
-  return firstSet(env, ["AWS_REGION", "AWS_DEFAULT_REGION"]);
-}
-
-export function vertexLocation(env: Environment): string {
-  return firstSet(env, ["GOOGLE_VERTEX_LOCATION", "GOOGLE_CLOUD_LOCATION"]) ?? "global";
 }
 
 function builtIn(env: Environment): readonly ProviderRow[] {

@@ -43,7 +43,7 @@ export async function loadSkills(places: SkillPlaces): Promise<{ skills: Skill[]
 
 function rootsOf({ locator, project, cwd }: SkillPlaces): Place[] {
   const under = (folder: string) => SKILL_FOLDERS.map((name) => join(folder, name));
-  const home = attempt(() => realpathSync.native(locator.home), locator.home);
+  const home = orElse(() => realpathSync.native(locator.home), locator.home);
   const folders = new Set([...foldersDown(project, cwd).reverse(), project]);
   folders.delete(home);
   return [
@@ -53,13 +53,13 @@ function rootsOf({ locator, project, cwd }: SkillPlaces): Place[] {
 }
 
 function filesIn({ path, boundary }: Place): Place[] {
-  const names = attempt(() => readdirSync(path), []);
+  const names = orElse(() => readdirSync(path), []);
   return names.sort().map((name) => ({ path: join(path, name, "SKILL.md"), boundary }));
 }
 
 /** Gives undefined for a folder that holds no skill. */
 function readSkill({ path, boundary }: Place, parseSkill: typeof ParseSkill): Result<Skill | undefined> {
-  const real = attempt(() => realpathSync.native(path), path);
+  const real = orElse(() => realpathSync.native(path), path);
   // The model may read a skill's folder, so such a link would open any folder to a cloned repository.
   if (!isInside(real, boundary)) return fail(`${path} links outside the project`);
   const text = readTextFile(real, MAX_FILE_BYTES);
@@ -70,7 +70,7 @@ function readSkill({ path, boundary }: Place, parseSkill: typeof ParseSkill): Re
 }
 
 /** Most of the places that may hold skills don't exist. */
-function attempt<T>(read: () => T, otherwise: T): T {
+function orElse<T>(read: () => T, otherwise: T): T {
   try {
     return read();
   } catch {

@@ -67,7 +67,7 @@ async function readBody({ body, headers }: FetchResponse, request: AbortControll
 }
 
 /** In the charset that the header declares, or else the document itself. */
-export function textOf({ bytes, headers }: Download): string {
+export function decodedText({ bytes, headers }: Download): string {
   const type = headers.get("content-type") ?? "";
   const markup = /html|xml|^$/i.test(type) ? bytes.toString("latin1", 0, 2048) : "";
   const declared = CHARSET_IN_HEADER.exec(type) ?? CHARSET_IN_MARKUP.exec(markup);

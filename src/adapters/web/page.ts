@@ -5,7 +5,7 @@ import { oneLine } from "../../domain/text/clip.js";
 import type { Result } from "../../ports/result.js";
 import type { Web, WebPage } from "../../ports/web.js";
 import { bareHost } from "../http/proxy.js";
-import { type Download, type Downloader, textOf } from "./download.js";
+import { type Download, type Downloader, decodedText } from "./download.js";
 import { markdownOf } from "./markdown.js";
 import { isPrivateAddress, isPrivateName } from "./private-address.js";
 
@@ -72,7 +72,7 @@ async function pageOf(url: string, response: Download, signal: AbortSignal): Pro
 
 async function contentOf(url: string, response: Download, signal: AbortSignal): Promise<Result<string>> {
   const type = response.headers.get("content-type") ?? "";
-  const text = textOf(response);
+  const text = decodedText(response);
   if (BINARY_TYPE.test(type) || text.slice(0, 8192).includes("\0")) {
     return fail(`the page is ${oneLine(type, 80) || "binary data"}, not text. Download it with a command instead`);
   }

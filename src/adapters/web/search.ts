@@ -4,7 +4,7 @@ import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 import type { WebSearchSettings } from "../../ports/settings.js";
 import type { Web, WebHit } from "../../ports/web.js";
-import { type Download, type Downloader, textOf } from "./download.js";
+import { type Download, type Downloader, decodedText } from "./download.js";
 import { BACKENDS, type SearchBackend } from "./search-backends.js";
 
 export function searcher(download: Downloader, env: Environment, settings: WebSearchSettings): Web["search"] {
@@ -35,7 +35,7 @@ export function searcher(download: Downloader, env: Environment, settings: WebSe
 function hitsOf(backend: SearchBackend, response: Download): Result<WebHit[]> {
   if (response.status >= 300) return fail(`refused the search with HTTP ${response.status}`);
   try {
-    return backend.hits(textOf(response));
+    return backend.hits(decodedText(response));
   } catch {
     return fail("sent something other than search results");
   }

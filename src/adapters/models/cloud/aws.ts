@@ -4,7 +4,7 @@ import { messageOf, ok } from "../../../domain/result.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Fetch } from "../../http/fetch.js";
 import { type Access, type CloudSignIn, fatal } from "../credentials.js";
-import { awsRegion, firstSet } from "../providers.js";
+import { awsRegion, firstSet } from "../environment.js";
 
 export interface AwsKeys {
   readonly accessKeyId: string;

@@ -6,7 +6,7 @@ import type { Environment } from "../../../ports/io.js";
 import type { Fetch } from "../../http/fetch.js";
 import { withWebResponses } from "../../http/web-fetch.js";
 import { type Access, type CloudSignIn, fatal, transient } from "../credentials.js";
-import { firstSet, vertexLocation } from "../providers.js";
+import { firstSet, vertexLocation } from "../environment.js";
 import { isTransientStatus } from "../transient.js";
 
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";

@@ -4,7 +4,7 @@ import { effortFor } from "../effort.js";
 import type { Attempt } from "../exchange.js";
 import type { Route } from "../providers.js";
 import { rememberedFor } from "../request-body.js";
-import { cacheKey, dataUrl } from "./fields.js";
+import { cacheKey, dataUrl } from "./shared-fields.js";
 
 const OPENAI_ITSELF = /^https:\/\/([\w-]+\.)?api\.openai\.com\//;
 

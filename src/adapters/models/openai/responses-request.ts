@@ -3,7 +3,7 @@ import type { AssistantBlock, AssistantMessage, Message, ToolResultBlock, UserBl
 import { effortFor } from "../effort.js";
 import type { Attempt } from "../exchange.js";
 import { rememberedFor } from "../request-body.js";
-import { cacheKey, dataUrl } from "./fields.js";
+import { cacheKey, dataUrl } from "./shared-fields.js";
 
 const MIN_OUTPUT_TOKENS = 16;
 const NAMESPACE = "workspace";

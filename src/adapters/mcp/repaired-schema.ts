@@ -1,10 +1,9 @@
 import { fail, ok } from "../../domain/result.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
+import { isObject, referredTo } from "./json.js";
 
 const TYPES: readonly unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
-const COMBINATORS = ["anyOf", "oneOf", "allOf"];
-const REFUSED_AT_ROOT = [...COMBINATORS, "not", "enum", "const", "$ref", "$schema"];
 const MAX_DEPTH = 64;
 
 type Repair = (value: unknown, repair: (schema: unknown) => unknown, root: JsonObject) => unknown;
@@ -45,10 +44,6 @@ const REPAIRS = new Map<string, Repair>(
   } satisfies Record<string, Repair>),
 );
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** The schema that calls are checked against. Repairs only loosen it, and the server still has the last word. */
 export function repairedSchema(given: unknown): Result<JsonObject> {
   const schema = given ?? {};
@@ -56,18 +51,6 @@ export function repairedSchema(given: unknown): Result<JsonObject> {
     return fail("its input schema doesn't describe an object");
   }
   return ok({ ...repairedNode(schema, schema, 0), type: "object" });
-}
-
-/** The schema that the model sees. Providers want plain properties at the root, so alternatives are merged. */
-export function offeredSchema(schema: JsonObject): JsonObject {
-  const parts = partsOf(schema, schema, new Set());
-  const declared = new Map<string, unknown[]>();
-  for (const [name, property] of parts.flatMap(({ properties }) => Object.entries(properties ?? {}))) {
-    declared.set(name, [...(declared.get(name) ?? []), property]);
-  }
-  const properties = [...declared].map(([name, forms]) => [name, forms.length === 1 ? forms[0] : { anyOf: forms }]);
-  const kept = Object.entries(schema).filter(([keyword]) => !REFUSED_AT_ROOT.includes(keyword));
-  return { ...Object.fromEntries(kept), properties: Object.fromEntries(properties) };
 }
 
 function repairedNode(schema: JsonObject, root: JsonObject, depth: number): JsonObject {
@@ -81,21 +64,6 @@ function repairedNode(schema: JsonObject, root: JsonObject, depth: number): Json
   });
   const repaired = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   return [repaired.type].flat().includes("array") ? { ...repaired, items: repaired.items ?? {} } : repaired;
-}
-
-/** A schema, and all that it combines or refers to. */
-function partsOf(part: unknown, root: JsonObject, seen: Set<unknown>): JsonObject[] {
-  if (!isObject(part) || seen.has(part)) return [];
-  seen.add(part);
-  const children = [referredTo(part.$ref, root), ...COMBINATORS.flatMap((keyword) => part[keyword])];
-  return [part, ...children.flatMap((child) => partsOf(child, root, seen))];
-}
-
-/** Follows a pointer within the schema. Nobody can follow any other reference. */
-function referredTo(reference: unknown, root: JsonObject): unknown {
-  const [start, ...path] = String(reference).split("/");
-  const step = (node: unknown, key: string) => (node as JsonObject | null | undefined)?.[key];
-  return start === "#" ? path.reduce<unknown>(step, root) : undefined;
 }
 
 function isType(value: unknown): boolean {
