@@ -17,7 +17,8 @@ import { ViewState } from "./state/view-state.js";
 import { HistoryFile } from "./terminal/history-file.js";
 import { themeFrom } from "./terminal/palette.js";
 import { Terminal } from "./terminal/terminal.js";
-import { label, span } from "./text/row.js";
+import { label } from "./text/outside-text.js";
+import { span } from "./text/span.js";
 
 export interface TuiOptions {
   readonly stdin: ReadStream;

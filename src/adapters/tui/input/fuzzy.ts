@@ -14,7 +14,10 @@ export function fuzzyFilter<T>(items: readonly T[], query: string, textOf: (item
     const text = textOf(item).toLowerCase();
     let cost = text.length / 1000;
     for (const word of words) cost += costOf(word, text);
-    if (cost >= worst || ranked.push({ item, cost }) < 2 * most) continue;
+    if (cost >= worst) continue;
+    ranked.push({ item, cost });
+    // Sorting now and then keeps the list short, however many items match.
+    if (ranked.length < 2 * most) continue;
     ranked = best(ranked);
     worst = ranked.at(-1)?.cost ?? worst;
   }

@@ -1,9 +1,5 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: a terminal speaks in control characters
-
-export interface Point {
-  readonly x: number;
-  readonly y: number;
-}
+import type { Point } from "../geometry.js";
 
 /** A key's name is its modifiers, then the key: `ctrl+a`, `alt+left`, `shift+tab`, `enter`. */
 export type Input =

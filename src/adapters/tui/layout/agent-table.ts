@@ -1,11 +1,13 @@
 import { formatCost, formatDuration } from "../../../domain/text/amounts.js";
 import type { ApprovalRequest } from "../../../ports/permission.js";
 import type { AgentLog } from "../state/agent-log.js";
-import { isActive } from "../state/task-status.js";
+import { isActive } from "../state/board-task.js";
 import type { TeamBoard, Teammate } from "../state/team-board.js";
-import { fit, joined, label, muted, type Row, rowWidth, spaces, span, strong } from "../text/row.js";
+import { fieldsThatFit, totalWidth } from "../text/columns.js";
+import { label } from "../text/outside-text.js";
+import { fit, joined, type Row, rowWidth } from "../text/row.js";
+import { muted, spaces, span, strong } from "../text/span.js";
 import { subjectOf } from "./dialog-rows.js";
-import { fieldsThatFit } from "./fields.js";
 import { windowStart } from "./list-rows.js";
 import { elapsed, lineCounts, percent } from "./marks.js";
 
@@ -27,6 +29,8 @@ interface Column {
 }
 
 const GAP = 2;
+/** The pointer and number on the left, and one cell on the right. */
+const MARGINS = 5;
 const CHECKS = { passed: span("passed", "good"), failed: span("failed", "bad"), stale: span("stale", "warning") };
 const ACTIVITY: Column = { title: "doing now", rank: 1, widest: 22, cell: activity };
 
@@ -67,8 +71,10 @@ export function agentTableRows(scene: TeamScene, width: number, height: number):
     const natural = column === ACTIVITY ? Infinity : Math.max(...cells.map(rowWidth));
     return { column, cells, rank: column.rank, width: Math.min(column.widest, natural) };
   });
-  const kept = fieldsThatFit(measured, width - 5, GAP);
-  const spare = width - 5 - kept.reduce((sum, own) => sum + own.width + GAP, -GAP);
+  const room = width - MARGINS;
+  const kept = fieldsThatFit(measured, room, GAP);
+  const widths = kept.map((own) => own.width);
+  const spare = room - totalWidth(widths, GAP);
   const rowAt = (line: number) =>
     joined(
       kept.map(({ column, cells, width: own }) =>

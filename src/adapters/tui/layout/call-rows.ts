@@ -1,20 +1,9 @@
 import { count, formatDuration } from "../../../domain/text/amounts.js";
-import { countLines } from "../state/changes.js";
+import { changedLines } from "../state/changes.js";
 import type { CallEntry } from "../state/entry.js";
-import {
-  clip,
-  hang,
-  indent,
-  joined,
-  label,
-  linesOf,
-  muted,
-  type Row,
-  spaces,
-  span,
-  spread,
-  strong,
-} from "../text/row.js";
+import { label, linesOf } from "../text/outside-text.js";
+import { clip, hang, indent, joined, type Row, spread } from "../text/row.js";
+import { muted, spaces, span, strong } from "../text/span.js";
 import { wrap, wrapText } from "../text/wrap.js";
 import { diffRows } from "./diff-rows.js";
 import { closingLines, failingLines } from "./excerpt.js";
@@ -54,7 +43,7 @@ function isShownElsewhere({ name, state, text }: CallEntry): boolean {
 function outcome({ state, detail, text, name, startedAt }: CallEntry, now: number): Row {
   if (state === "running") return now - startedAt < 1000 ? [] : [muted(formatDuration(elapsed(startedAt, now)))];
   if (state !== "ok" && state !== "failed") return [span(state, "warning")];
-  if (detail?.kind === "diff") return [muted(detail.created ? "new " : ""), ...lineCounts(countLines(detail.hunks))];
+  if (detail?.kind === "diff") return [muted(detail.created ? "new " : ""), ...lineCounts(changedLines(detail.hunks))];
   const command = detail?.kind === "command" ? detail : undefined;
   const took = command ? [muted(formatDuration(Math.max(100, command.durationMs)))] : [];
   const exitCode = command?.exitCode ?? EXIT_LINE.exec(text)?.[1];

@@ -2,20 +2,9 @@ import { count, formatDuration } from "../../../domain/text/amounts.js";
 import { revealed } from "../../../domain/text/printable.js";
 import type { ApprovalRequest } from "../../../ports/permission.js";
 import { ApprovalDialog, type Dialog } from "../state/dialog.js";
-import {
-  hang,
-  indent,
-  joined,
-  label,
-  muted,
-  type Row,
-  rowWidth,
-  rule,
-  spaces,
-  span,
-  strong,
-  TAB,
-} from "../text/row.js";
+import { label, TAB } from "../text/outside-text.js";
+import { hang, indent, joined, type Row, rowWidth, rule } from "../text/row.js";
+import { muted, spaces, span, strong } from "../text/span.js";
 import { wrap, wrapColumns, wrapText } from "../text/wrap.js";
 import { diffRows } from "./diff-rows.js";
 import { listRows } from "./list-rows.js";

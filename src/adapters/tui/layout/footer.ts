@@ -2,8 +2,10 @@ import { cacheShare } from "../../../domain/agent/usage.js";
 import { formatCost, formatTokens } from "../../../domain/text/amounts.js";
 import type { PermissionMode } from "../../../ports/permission.js";
 import type { SessionStatus } from "../../../ports/view.js";
-import { joined, label, muted, type Row, rowWidth, type Span, spaces, span, spread, strong } from "../text/row.js";
-import { fieldsThatFit } from "./fields.js";
+import { fieldsThatFit } from "../text/columns.js";
+import { label } from "../text/outside-text.js";
+import { joined, type Row, rowWidth, spread } from "../text/row.js";
+import { muted, type Span, spaces, span, strong } from "../text/span.js";
 import { percent } from "./marks.js";
 
 const MODES: Readonly<Record<PermissionMode, Span>> = {
@@ -22,6 +24,7 @@ export function footerRow(status: SessionStatus, folder: string, width: number):
   const filled = share < 0.01 ? 0 : Math.ceil(share * GAUGE_CELLS);
   const cap = maxCost === undefined ? "" : ` of ${formatCost(maxCost)}`;
   const cost = priced || spent.cost > 0 ? [span(formatCost(spent.cost)), muted(cap)] : [muted("no price")];
+  const cache = spent.usage.cacheReadTokens ? [muted("cache "), span(percent(cacheShare(spent.usage)))] : [];
   const field = (side: "left" | "right", rank: number, ...row: Row) => ({ side, rank, row, width: rowWidth(row) });
   const fields = fieldsThatFit(
     [
@@ -31,11 +34,7 @@ export function footerRow(status: SessionStatus, folder: string, width: number):
       field("right", 8, span("━".repeat(filled), tone ?? "accent"), span("─".repeat(GAUGE_CELLS - filled), "line")),
       field("right", 3, muted("context "), span(percent(share), tone)),
       field("right", 7, muted(`${formatTokens(contextTokens)}/${formatTokens(contextWindow)}`)),
-      field(
-        "right",
-        5,
-        ...(spent.usage.cacheReadTokens ? [muted("cache "), span(percent(cacheShare(spent.usage)))] : []),
-      ),
+      field("right", 5, ...cache),
       field("right", 2, ...cost),
     ],
     width - 3,

@@ -1,4 +1,5 @@
-import { fit, indent, muted, type Row, rule, span, strong } from "../text/row.js";
+import { fit, indent, type Row, rule } from "../text/row.js";
+import { muted, span, strong } from "../text/span.js";
 import { keyHints } from "./marks.js";
 
 const KEYS = [

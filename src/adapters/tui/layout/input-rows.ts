@@ -1,8 +1,10 @@
+import type { Point } from "../geometry.js";
 import type { Draft } from "../input/editor.js";
-import type { Point } from "../input/key-parser.js";
 import { CHIP } from "../input/pastes.js";
 import { cellWidth, graphemes, textWidth } from "../text/cells.js";
-import { clip, hang, muted, type Row, span, strong, TAB } from "../text/row.js";
+import { TAB } from "../text/outside-text.js";
+import { clip, hang, type Row } from "../text/row.js";
+import { muted, span, strong } from "../text/span.js";
 import { rowStarts } from "../text/wrap.js";
 
 export interface Field {

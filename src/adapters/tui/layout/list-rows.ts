@@ -1,5 +1,7 @@
 import { textWidth } from "../text/cells.js";
-import { clip, fit, label, muted, type Row, spaces, span, spread, strong } from "../text/row.js";
+import { label } from "../text/outside-text.js";
+import { clip, fit, type Row, spread } from "../text/row.js";
+import { muted, spaces, span, strong } from "../text/span.js";
 
 interface Item {
   readonly label: string;

@@ -1,6 +1,7 @@
 import type { TaskStatus } from "../../../ports/team.js";
 import type { LineCounts } from "../state/changes.js";
-import { joined, muted, type Row, type Span, span, strong } from "../text/row.js";
+import { joined, type Row } from "../text/row.js";
+import { muted, type Span, span, strong } from "../text/span.js";
 
 export const SPIN_MS = 100;
 export const DOT = muted(" · ");

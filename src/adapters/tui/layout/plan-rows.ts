@@ -1,18 +1,7 @@
 import type { TaskItem } from "../../../ports/message.js";
-import {
-  clip,
-  indent,
-  joined,
-  label,
-  muted,
-  type Row,
-  rowWidth,
-  rule,
-  spaces,
-  span,
-  spread,
-  strong,
-} from "../text/row.js";
+import { label } from "../text/outside-text.js";
+import { clip, indent, joined, type Row, rowWidth, rule, spread } from "../text/row.js";
+import { muted, spaces, span, strong } from "../text/span.js";
 import { windowStart } from "./list-rows.js";
 import { keyHints, MARKS } from "./marks.js";
 

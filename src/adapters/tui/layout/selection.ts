@@ -1,10 +1,5 @@
-import type { Point } from "../input/key-parser.js";
+import type { Selection } from "../geometry.js";
 import { type Row, rowText, rowWidth, sliceRow } from "../text/row.js";
-
-export interface Selection {
-  readonly from: Point;
-  readonly to: Point;
-}
 
 export function withSelection(rows: readonly Row[], selection: Selection): Row[] {
   return rows.map((row, y) => {

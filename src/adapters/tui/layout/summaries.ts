@@ -1,45 +1,59 @@
 import { count, formatCost, formatTokens } from "../../../domain/text/amounts.js";
 import type { TaskReport, TeamPreview, TeamReport } from "../../../ports/team.js";
-import type { Changes } from "../state/changes.js";
-import { isActive } from "../state/task-status.js";
-import type { TeamBoard } from "../state/team-board.js";
-import { joined, label, muted, type Row, spaces, span, strong } from "../text/row.js";
+import { boardTask, isActive } from "../state/board-task.js";
+import type { ChangeTotals } from "../state/changes.js";
+import type { SummaryEntry } from "../state/entry.js";
+import { label } from "../text/outside-text.js";
+import { joined, type Row } from "../text/row.js";
+import { muted, spaces, span, strong } from "../text/span.js";
 import { DOT, keyHints, lineCounts, MARKS, TASK_MARKS } from "./marks.js";
 
-export function welcomeRows(version: string): Row[] {
+export function summaryRows(entry: SummaryEntry): Row[] {
+  switch (entry.kind) {
+    case "welcome":
+      return welcomeRows(entry.version);
+    case "turn-end":
+      return turnEndRows(entry.changes);
+    case "team-plan":
+      return teamPlanRows(entry.preview);
+    case "team-result":
+      return teamResultRows(entry.report, entry.hasBoard ? keyHints(["ctrl+t", "board"]) : []);
+  }
+}
+
+function welcomeRows(version: string): Row[] {
   return [
     [strong("indusagi", "accent"), muted(` ${version}`)],
     keyHints(["/", "commands"], ["@", "files"], ["!", "shell"], ["?", "keys"]),
   ];
 }
 
-/** Nothing for a turn that edited nothing. */
-export function turnSummaryRows(changes: Changes): Row[] {
-  const { paths, lastCommand } = changes;
-  if (paths.size === 0) return [];
+function turnEndRows(changes: ChangeTotals): Row[] {
+  const { files, lastCommand } = changes;
   const evidence = lastCommand
     ? span(`last command ${lastCommand}`, lastCommand === "passed" ? "muted" : "bad")
     : muted("nothing run since");
-  const edited = [muted(`Edited ${count(paths.size, "file")} `), ...lineCounts(changes)];
+  const edited = [muted(`Edited ${count(files, "file")} `), ...lineCounts(changes)];
   return [joined([edited, [evidence], [span("/diff")], [span("/undo")]], DOT)];
 }
 
-export function teamPlanRows({ tasks, teammates }: TeamBoard, preview: TeamPreview): Row[] {
-  const checked = preview.tasks.filter(({ verify }) => verify).length;
+function teamPlanRows(preview: TeamPreview): Row[] {
+  const { tasks, teammates } = preview;
+  const checked = tasks.filter(({ verify }) => verify).length;
   const check = preview.verify
     ? muted(`checked by ${label(preview.verify)}`)
     : span(checked > 0 ? `${checked} with a check` : "no check", checked === tasks.length ? "muted" : "warning");
   const size = span(`${count(tasks.length, "task")} for ${count(teammates.length, "teammate")}`);
   return [
     [strong("Team plan  "), size, DOT, check],
-    ...tasks.map(({ number, title, teammate, after }) => {
+    ...tasks.map(boardTask).map(({ number, title, teammate, after }) => {
       const facts = [teammate && label(teammate), after.length > 0 && `after ${after.join(", ")}`];
       return [muted(`  ${number} `), span(title), muted(`  ${facts.filter(Boolean).join(" · ")}`)];
     }),
   ];
 }
 
-export function teamResultRows(report: TeamReport, hints: Row = []): Row[] {
+function teamResultRows(report: TeamReport, hints: Row): Row[] {
   const tone = ({ completed: "good", partial: "warning", failed: "bad" } as const)[report.status];
   const totals = [
     [span(`${report.tasks_completed} of ${count(report.total_tasks, "task")}`)],

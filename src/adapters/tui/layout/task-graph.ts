@@ -1,5 +1,10 @@
-import type { BoardTask, TeamBoard } from "../state/team-board.js";
-import { clip, label, muted, type Row, rowWidth, spaces, span } from "../text/row.js";
+import type { BoardTask } from "../state/board-task.js";
+import { isActive } from "../state/board-task.js";
+import type { TeamBoard } from "../state/team-board.js";
+import { narrowedToFit } from "../text/columns.js";
+import { label } from "../text/outside-text.js";
+import { clip, type Row, rowWidth } from "../text/row.js";
+import { muted, spaces, span } from "../text/span.js";
 import { windowStart } from "./list-rows.js";
 import { MARKS, TASK_MARKS } from "./marks.js";
 
@@ -16,14 +21,10 @@ const NARROWEST_STAGE = 18;
 export function taskGraphRows(board: TeamBoard, asker: string | undefined, width: number, height: number): Row[] {
   const stages = stagesOf(board.tasks);
   const node = (task: BoardTask, room: number) => nodeRow(board, task, asker, room);
-  const widths = stages.map((stage) => Math.max(...stage.map((task) => rowWidth(node(task, Infinity)))));
+  const natural = stages.map((stage) => Math.max(...stage.map((task) => rowWidth(node(task, Infinity)))));
+  const widths = narrowedToFit(natural, width, LINK_WIDTH, NARROWEST_STAGE);
   const tallest = Math.max(...stages.map((stage) => stage.length));
-  let excess = widths.reduce((sum, own) => sum + own + LINK_WIDTH, -LINK_WIDTH) - width;
-  for (; excess > 0 && Math.max(...widths) > NARROWEST_STAGE; excess--) {
-    const widest = Math.max(...widths);
-    widths[widths.indexOf(widest)] = widest - 1;
-  }
-  if (excess > 0 || tallest > height) return listed(board.tasks, height).map((task) => node(task, width));
+  if (!widths || tallest > height) return listed(board.tasks, height).map((task) => node(task, width));
   return Array.from({ length: tallest }, (_, line) =>
     stages.flatMap((stage, at): Row => {
       const room = widths[at] ?? 0;
@@ -56,7 +57,7 @@ function listed(tasks: readonly BoardTask[], height: number): readonly BoardTask
 
 function nodeRow(board: TeamBoard, task: BoardTask, asker: string | undefined, width: number): Row {
   const awaited = task.status === "waiting" ? board.awaited(task) : [];
-  const active = TASK_MARKS[task.status] === MARKS.active;
+  const active = isActive(task);
   const mark = active && task.teammate === asker ? MARKS.attention : TASK_MARKS[task.status];
   const remark = awaited.length > 0 ? ` after ${awaited.join(",")}` : active ? ` ${label(task.teammate ?? "")}` : "";
   const tail = clip([span(remark, active ? "accent" : "muted")], width - 8);

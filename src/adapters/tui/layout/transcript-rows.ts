@@ -2,27 +2,15 @@ import { tail } from "../../../domain/text/clip.js";
 import { CHIP } from "../input/pastes.js";
 import type { AgentLog } from "../state/agent-log.js";
 import type { Entry } from "../state/entry.js";
-import {
-  clip,
-  fill,
-  hang,
-  indent,
-  label,
-  linesOf,
-  muted,
-  type Row,
-  rowWidth,
-  rule,
-  type Span,
-  spaces,
-  span,
-  strong,
-} from "../text/row.js";
+import { label, linesOf } from "../text/outside-text.js";
+import { clip, fill, hang, indent, type Row, rowWidth, rule } from "../text/row.js";
+import { muted, type Span, spaces, span, strong } from "../text/span.js";
 import { wrap, wrapColumns, wrapText } from "../text/wrap.js";
 import { callRows, moreRow } from "./call-rows.js";
-import { patchRows } from "./diff-rows.js";
 import type { Look } from "./look.js";
 import { keyHints, MARKS } from "./marks.js";
+import { patchRows } from "./patch-rows.js";
+import { summaryRows } from "./summaries.js";
 
 const MOST_PROMPT_ROWS = 10;
 /** Enough for several screens. When it is full, it starts again. */
@@ -84,8 +72,6 @@ function entryRows(entry: Entry, look: Look, now: number): readonly Row[] {
       return indent(thinkingRows(entry.text.trim(), width, look.expanded));
     case "call":
       return indent(callRows(entry, { ...look, width }, now));
-    case "styled":
-      return indent(entry.rows.flatMap((row) => hangingWrap(row, width)));
     case "diff":
       return indent(patchRows(entry.text, width));
     case "info":
@@ -94,6 +80,8 @@ function entryRows(entry: Entry, look: Look, now: number): readonly Row[] {
       return indent(marked(MARKS.attention, wrapText(entry.text.trimEnd(), width - 2, "warning")));
     case "error":
       return indent(marked(MARKS.failed, wrapText(entry.text.trimEnd(), width - 2, "bad")));
+    default:
+      return indent(summaryRows(entry).flatMap((row) => hangingWrap(row, width)));
   }
 }
 

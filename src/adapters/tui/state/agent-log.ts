@@ -3,17 +3,27 @@ import { clipMiddle, tail } from "../../../domain/text/clip.js";
 import { printable } from "../../../domain/text/printable.js";
 import { describeCall } from "../../../domain/tools/describe-call.js";
 import type { RunEvent, ToolOutcome } from "../../../ports/events.js";
-import type { Message, TaskItem, ToolResultBlock, UserMessage } from "../../../ports/message.js";
-import { label } from "../text/row.js";
+import type { Message, TaskItem, ToolResultBlock } from "../../../ports/message.js";
+import { label } from "../text/outside-text.js";
 import { Changes } from "./changes.js";
 import type { CallEntry } from "./entry.js";
-import { storedTeamRows } from "./stored-results.js";
+import { reportIn, wordsOf } from "./stored-messages.js";
 import { Transcript, type TranscriptLimits } from "./transcript.js";
 import { Viewport } from "./viewport.js";
 
 const MOST_OUTPUT = 64_000;
 const MOST_LIVE_OUTPUT = 4000;
 const MOST_NOTICE = 400_000;
+const MOST_REPLAYED_MESSAGES = 4000;
+
+const PHASES: Partial<Record<RunEvent["kind"], string>> = {
+  thinking_delta: "thinking",
+  text_delta: "writing",
+  snapshot: "working",
+  usage: "working",
+  settled: "working",
+  faulted: "working",
+};
 
 /** What one agent has done and is doing, folded from its events. */
 export class AgentLog {
@@ -102,6 +112,12 @@ export class AgentLog {
     }
   }
 
+  /** A new turn or task counts its changes from nothing. */
+  beginWork(now: number): void {
+    this.changes = new Changes();
+    this.heardAt = now;
+  }
+
   /** Its unfinished calls are held for approval, or go on. */
   setWaiting(waiting: boolean, now: number): void {
     const [from, state] = waiting ? (["running", "waiting"] as const) : (["waiting", "running"] as const);
@@ -116,7 +132,7 @@ export class AgentLog {
 
   /** Shows a stored history as if it had just happened. */
   replay(messages: readonly Message[]): void {
-    for (const message of messages.slice(-4000)) {
+    for (const message of messages.slice(-MOST_REPLAYED_MESSAGES)) {
       if (message.role === "user") this.addPrompt(wordsOf(message));
       for (const block of message.role === "user" ? [] : message.blocks) {
         if (block.kind === "text") this.transcript.addAnswer(block.text);
@@ -131,8 +147,8 @@ export class AgentLog {
 
   #replayResult(result: ToolResultBlock): void {
     this.#finishCall({ ...result, id: result.callId });
-    const rows = this.transcript.call(result.callId)?.name === "spawn_agent_team" ? storedTeamRows(result.output) : [];
-    if (rows.length > 0) this.transcript.add({ kind: "styled", rows });
+    const report = this.transcript.call(result.callId)?.name === "spawn_agent_team" && reportIn(result.output);
+    if (report) this.transcript.add({ kind: "team-result", report, hasBoard: false });
   }
 
   #startCall(id: string, name: string, input: unknown, startedAt: number): void {
@@ -161,20 +177,7 @@ export class AgentLog {
   }
 }
 
-/** What the user wrote, without the runtime's notes. */
-export function wordsOf({ blocks }: UserMessage): string {
-  return blocks.flatMap((block) => (block.kind === "image" ? ["[image]"] : block.note ? [] : [block.text])).join("\n");
-}
-
 function phaseAfter(event: RunEvent): string | undefined {
   if (event.kind === "retry") return `retrying: attempt ${event.attempt} of ${event.maxAttempts}`;
-  const phases: Partial<Record<RunEvent["kind"], string>> = {
-    thinking_delta: "thinking",
-    text_delta: "writing",
-    snapshot: "working",
-    usage: "working",
-    settled: "working",
-    faulted: "working",
-  };
-  return phases[event.kind];
+  return PHASES[event.kind];
 }

@@ -1,5 +1,6 @@
+import type { TeamPreview, TeamReport } from "../../../ports/team.js";
 import type { ToolDetail } from "../../../ports/tool.js";
-import type { Row } from "../text/row.js";
+import type { ChangeTotals } from "./changes.js";
 
 export interface CallEntry {
   readonly kind: "call";
@@ -17,11 +18,18 @@ export interface CallEntry {
   readonly byUser: boolean;
 }
 
+/** What the view itself adds to a transcript. */
+export type SummaryEntry =
+  | { readonly kind: "welcome"; readonly version: string }
+  | { readonly kind: "turn-end"; readonly changes: ChangeTotals }
+  | { readonly kind: "team-plan"; readonly preview: TeamPreview }
+  /** A team from a stored conversation has no board to open. */
+  | { readonly kind: "team-result"; readonly report: TeamReport; readonly hasBoard: boolean };
+
 /** One thing in a transcript. Entries are replaced and never changed, so their layout can be cached by identity. */
 export type Entry =
   | CallEntry
   | { readonly kind: "user" | "thinking" | "info" | "warning" | "error" | "diff"; readonly text: string }
   /** A block of Markdown. One that is `continued` follows the block before it without a gap. */
   | { readonly kind: "answer"; readonly text: string; readonly continued: boolean }
-  /** The view's own words, already styled. */
-  | { readonly kind: "styled"; readonly rows: readonly Row[] };
+  | SummaryEntry;

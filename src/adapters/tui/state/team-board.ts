@@ -2,20 +2,12 @@ import { count } from "../../../domain/text/amounts.js";
 import type { TeamEvent } from "../../../ports/events.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
 import { fullText, type Line } from "../input/pastes.js";
-import { label, muted, type Row, span, type Tone } from "../text/row.js";
+import { label } from "../text/outside-text.js";
+import type { Row } from "../text/row.js";
+import { muted, span, type Tone } from "../text/span.js";
 import { AgentLog } from "./agent-log.js";
-import { Changes } from "./changes.js";
+import { type BoardTask, boardTask, isActive } from "./board-task.js";
 import type { CallEntry } from "./entry.js";
-import { isActive } from "./task-status.js";
-
-export interface BoardTask {
-  /** From 1, as people count. */
-  readonly number: number;
-  readonly title: string;
-  readonly after: readonly number[];
-  status: TaskStatus;
-  teammate: string | undefined;
-}
 
 export interface Teammate {
   readonly name: string;
@@ -49,13 +41,7 @@ export class TeamBoard {
     this.name = name;
     this.goal = label(goal || name);
     this.teammates = teammates.map((spec) => ({ name: spec.name, log: new AgentLog(TEAMMATE_LIMITS) }));
-    this.tasks = tasks.map((task, index) => ({
-      number: index + 1,
-      title: label(task.title),
-      after: task.depends_on.map((dependency) => dependency + 1),
-      status: "waiting",
-      teammate: task.assigned_teammate ?? undefined,
-    }));
+    this.tasks = tasks.map(boardTask);
   }
 
   get cost(): number {
@@ -115,8 +101,10 @@ export class TeamBoard {
     task.teammate = event.teammate ?? task.teammate;
     const teammate = this.#named(task.teammate);
     if (teammate && isActive(task) && teammate.task !== task) {
-      Object.assign(teammate, { task, check: undefined, steering: [] });
-      Object.assign(teammate.log, { changes: new Changes(), heardAt: now });
+      teammate.task = task;
+      teammate.check = undefined;
+      teammate.steering = [];
+      teammate.log.beginWork(now);
       teammate.log.addPrompt(`Task ${task.number}: ${task.title}`);
     }
     const landed = event.files?.length ? `landed ${count(event.files.length, "file")}` : "done";

@@ -92,7 +92,7 @@ export class Transcript {
 }
 
 function sizeOf(entry: Entry | undefined): number {
-  if (!entry || entry.kind === "styled") return 0;
+  if (!entry || !("text" in entry)) return 0;
   if (entry.kind !== "call") return entry.text.length;
   const changed = entry.detail?.kind === "diff" ? entry.detail.hunks.flatMap(({ lines }) => lines) : [];
   return changed.reduce((size, line) => size + line.length, entry.text.length + entry.subject.length);

@@ -1,13 +1,10 @@
 import type { RunEvent, Snapshot } from "../../../ports/events.js";
+import type { Selection } from "../geometry.js";
 import type { Composer } from "../input/composer.js";
 import { fullText, type Line, shownText } from "../input/pastes.js";
-import { keyHints } from "../layout/marks.js";
-import type { Selection } from "../layout/selection.js";
-import { teamPlanRows, teamResultRows, turnSummaryRows, welcomeRows } from "../layout/summaries.js";
-import type { Row } from "../text/row.js";
-import { AgentLog, wordsOf } from "./agent-log.js";
-import { Changes } from "./changes.js";
+import { AgentLog } from "./agent-log.js";
 import type { Dialog } from "./dialog.js";
+import { wordsOf } from "./stored-messages.js";
 import { TeamBoard } from "./team-board.js";
 
 const LEAD_LIMITS = { entries: 20_000, characters: 4_000_000 };
@@ -41,7 +38,7 @@ export class ViewState {
   constructor(composer: Composer, version: string) {
     this.composer = composer;
     this.#version = version;
-    this.#addRows(welcomeRows(version));
+    this.lead.transcript.add({ kind: "welcome", version });
   }
 
   get dialog(): Dialog | undefined {
@@ -98,14 +95,13 @@ export class ViewState {
       case "conversation":
         this.lead = new AgentLog(LEAD_LIMITS);
         this.team = undefined;
-        this.#addRows(welcomeRows(this.#version));
+        this.lead.transcript.add({ kind: "welcome", version: this.#version });
         this.lead.replay(event.snapshot.messages);
         this.lead.tasks = event.tasks;
         break;
       case "settled":
       case "faulted":
-        if (this.team) this.tasksOpen = false;
-        this.#addRows(turnSummaryRows(this.lead.changes));
+        this.#endTurn();
         break;
     }
   }
@@ -117,7 +113,8 @@ export class ViewState {
     if (echoed === undefined || (echoed.startsWith("/") && !echoed.includes(prompt))) this.#echo(prompt);
     this.#echoed = undefined;
     this.busySince ??= now;
-    Object.assign(this.lead, { changes: new Changes(), cost: undefined });
+    this.lead.beginWork(now);
+    this.lead.cost = undefined;
     if (this.lead.tasks.every(({ status }) => status === "completed")) this.lead.tasks = [];
     this.team = undefined;
   }
@@ -132,15 +129,17 @@ export class ViewState {
   #applyToTeam({ team: name, event }: RunEvent & { kind: "team" }, now: number): void {
     if (event.kind === "planned") {
       this.team = new TeamBoard(name, event.preview);
-      this.#addRows(teamPlanRows(this.team, event.preview));
+      this.lead.transcript.add({ kind: "team-plan", preview: event.preview });
     }
     if (this.team?.name !== name) return;
     this.team.apply(event, now);
     if (event.kind === "started" || event.kind === "ended") this.tasksOpen = event.kind === "started";
-    if (event.kind === "ended") this.#addRows(teamResultRows(event.report, keyHints(["ctrl+t", "board"])));
+    if (event.kind === "ended") this.lead.transcript.add({ kind: "team-result", report: event.report, hasBoard: true });
   }
 
-  #addRows(rows: readonly Row[]): void {
-    if (rows.length > 0) this.lead.transcript.add({ kind: "styled", rows });
+  #endTurn(): void {
+    const changes = this.lead.changes.totals();
+    if (this.team) this.tasksOpen = false;
+    if (changes.files > 0) this.lead.transcript.add({ kind: "turn-end", changes });
   }
 }

@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import blessed from "blessed";
-import type { Size } from "../layout/frame.js";
+import type { Size } from "../geometry.js";
 
 type Cell = [attribute: number, text: string];
 export type CellLine = Cell[] & { dirty: boolean };

@@ -1,4 +1,5 @@
-import type { Frame, Size } from "../layout/frame.js";
+import type { Size } from "../geometry.js";
+import type { Frame } from "../layout/frame.js";
 import { cellWidth, graphemes } from "../text/cells.js";
 import type { Row } from "../text/row.js";
 import { type BlessedScreen, type CellLine, openScreen } from "./blessed-screen.js";

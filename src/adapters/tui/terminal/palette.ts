@@ -1,4 +1,4 @@
-import type { Style, Tone } from "../text/row.js";
+import type { Style, Tone } from "../text/span.js";
 
 /** `unknown` reads on both backgrounds, for a terminal that doesn't say which it has. */
 export type Theme = "dark" | "light" | "unknown" | "none";

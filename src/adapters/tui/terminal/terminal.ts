@@ -1,6 +1,7 @@
 import type { ReadStream, WriteStream } from "node:tty";
+import type { Size } from "../geometry.js";
 import { type Input, KeyParser } from "../input/key-parser.js";
-import type { Frame, Size } from "../layout/frame.js";
+import type { Frame } from "../layout/frame.js";
 import { Canvas } from "./canvas.js";
 import type { Theme } from "./palette.js";
 

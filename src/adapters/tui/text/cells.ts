@@ -3,7 +3,7 @@ import { eastAsianWidth } from "get-east-asian-width";
 /** Latin text and the symbols that the view draws with: each is one UTF-16 unit, one grapheme and one cell. */
 const NARROW =
   /^[ -~\u00a0-\u00ac\u00ae-\u02ff\u2010-\u2027\u2030-\u205e\u2190-\u22ff\u2500-\u25fc\u2713-\u2718\u2800-\u28ff]*$/;
-/** Without one of these, each code point is a grapheme, and the segmenter (20 ms to start) isn't needed. */
+/** Without one of these, each code point is a grapheme, and the segmenter, which is slow to start, isn't needed. */
 const JOINING = /[\p{M}\p{Cf}\p{Regional_Indicator}\p{Emoji_Modifier}\u0e33\u0eb3\u1100-\u11ff\uff9e\uff9f]/u;
 const INVISIBLE = /^[\p{Cc}\p{Cf}\p{Mn}\p{Me}\p{Zl}\p{Zp}]+$/u;
 const EMOJI = /^\p{Emoji_Presentation}|^\p{Emoji}[\ufe0f\p{Emoji_Modifier}]/u;

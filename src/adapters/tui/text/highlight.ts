@@ -1,4 +1,5 @@
-import { type Row, type Span, span, type Tone } from "./row.js";
+import type { Row } from "./row.js";
+import { type Span, span, type Tone } from "./span.js";
 
 const KEYWORDS = new Set(
   `abstract and as async await break case catch class const continue def default defer del do done elif else end enum

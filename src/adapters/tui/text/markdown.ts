@@ -1,6 +1,8 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { highlight, splitLines } from "./highlight.js";
-import { hang, indent, linesOf, muted, type Row, rule, type Span, type Style, span } from "./row.js";
+import { linesOf } from "./outside-text.js";
+import { hang, indent, type Row, rule } from "./row.js";
+import { muted, type Span, type Style, span } from "./span.js";
 import { tableRows } from "./table.js";
 import { wrap, wrapText } from "./wrap.js";
 

@@ -1,51 +1,8 @@
-import { oneLine } from "../../../domain/text/clip.js";
-import { printable } from "../../../domain/text/printable.js";
 import { sliceColumns, textWidth } from "./cells.js";
-
-/** What a colour means. The palette decides how each looks. */
-export type Tone =
-  | "muted"
-  | "line"
-  | "accent"
-  | "good"
-  | "bad"
-  | "warning"
-  | "keyword"
-  | "literal"
-  | "addedWord"
-  | "removedWord"
-  | "prompt";
-
-export interface Style {
-  readonly tone?: Tone;
-  readonly bold?: boolean;
-  readonly underline?: boolean;
-  readonly inverse?: boolean;
-}
-
-export interface Span extends Style {
-  readonly text: string;
-}
+import { muted, type Span, spaces, span, type Tone } from "./span.js";
 
 /** One line of the screen. */
 export type Row = readonly Span[];
-
-export const TAB = "    ";
-
-export const span = (text: string, tone?: Tone): Span => ({ text, tone });
-export const strong = (text: string, tone?: Tone): Span => ({ text, tone, bold: true });
-export const muted = (text: string): Span => span(text, "muted");
-export const spaces = (width: number, tone?: Tone): Span => span(" ".repeat(Math.max(0, width)), tone);
-
-/** Outside text as lines that are safe to draw. */
-export function linesOf(text: string): string[] {
-  return printable(text).replaceAll("\t", TAB).split("\n");
-}
-
-/** Outside text as one short line that is safe to draw. */
-export function label(text: string): string {
-  return oneLine(printable(text), 400);
-}
 
 export function rowText(row: Row): string {
   return row.map(({ text }) => text).join("");

@@ -1,4 +1,6 @@
-import { fit, hang, joined, muted, type Row, rowText, rowWidth, spaces, span } from "./row.js";
+import { narrowedToFit } from "./columns.js";
+import { fit, hang, joined, type Row, rowText, rowWidth } from "./row.js";
+import { muted, spaces, span } from "./span.js";
 import { wrap } from "./wrap.js";
 
 export interface Table {
@@ -13,13 +15,9 @@ const NARROWEST_COLUMN = 8;
 /** Wraps the widest columns until the table fits. Where it can't, each row becomes a list of its fields. */
 export function tableRows(table: Table, width: number): Row[] {
   const { header, body, align } = table;
-  const widths = header.map((_, at) => Math.max(...[header, ...body].map((cells) => rowWidth(cells[at] ?? []))));
-  let excess = widths.reduce((sum, own) => sum + own + GAP, -GAP) - width;
-  for (; excess > 0; excess--) {
-    const widest = Math.max(...widths);
-    if (widest <= NARROWEST_COLUMN) return fieldLists(table, width);
-    widths[widths.indexOf(widest)] = widest - 1;
-  }
+  const natural = header.map((_, at) => Math.max(...[header, ...body].map((cells) => rowWidth(cells[at] ?? []))));
+  const widths = narrowedToFit(natural, width, GAP, NARROWEST_COLUMN);
+  if (!widths) return fieldLists(table, width);
   const rowsOf = (cells: readonly Row[]): Row[] => {
     const columns = widths.map((own, at) => wrap(cells[at] ?? [], own));
     return Array.from({ length: Math.max(...columns.map((column) => column.length)) }, (_, line) => {

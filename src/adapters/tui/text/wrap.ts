@@ -1,5 +1,7 @@
 import { cellWidth, graphemes } from "./cells.js";
-import { hang, linesOf, type Row, rowWidth, type Span, span, type Tone } from "./row.js";
+import { linesOf } from "./outside-text.js";
+import { hang, type Row, rowWidth } from "./row.js";
+import { type Span, span, type Tone } from "./span.js";
 
 interface Cell {
   readonly text: string;
