@@ -12,11 +12,25 @@ const MAX_RECENT = 64;
 /** By their text, since a server that defines its tools for each agent passes equal schemas over and over. */
 const recent = new Map<string, Result<ValidateFunction>>();
 
+/** Ignores `format`: a tool's server is the judge of its own formats. */
 export function createValidator(): SchemaValidator {
+  return validatorWith(compile);
+}
+
+/** Also checks the standard formats, such as `date` and `email`. An unknown one is ignored. */
+export function createFormatValidator(): SchemaValidator {
+  return validatorWith(async (schema) => {
+    const { compileSchema } = await import("./compile-schema.js");
+    const { fullFormats } = await import("ajv-formats/dist/formats.js");
+    return compileSchema(schema, fullFormats);
+  });
+}
+
+function validatorWith(compileOne: typeof compile): SchemaValidator {
   const compiled = new WeakMap<JsonObject, Promise<Result<ValidateFunction>>>();
   return {
     async violations(schema, value) {
-      const validate = compiled.get(schema) ?? compile(schema);
+      const validate = compiled.get(schema) ?? compileOne(schema);
       compiled.set(schema, validate);
       const found = check(await validate, value);
       if (!found.ok) return found;

@@ -1,4 +1,4 @@
-import type { ValidateFunction } from "ajv";
+import type { Options, ValidateFunction } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
@@ -12,14 +12,18 @@ const DIALECTS = [Ajv2020, Ajv2019];
 /** Patterns from other languages hold escapes such as `\_`, which JavaScript refuses in Unicode mode. */
 const UNICODE_PATTERNS = [true, false];
 
-/** Each schema gets an ajv of its own, so that ids can't clash and nothing outlives the returned function. */
-export function compileSchema(schema: JsonObject): Result<ValidateFunction> {
+/**
+ * Each schema gets an ajv of its own, so that ids can't clash and nothing outlives the returned function. Only the
+ * given `formats` are checked.
+ */
+export function compileSchema(schema: JsonObject, formats?: Options["formats"]): Result<ValidateFunction> {
+  const options = { ...AJV_OPTIONS, formats, validateFormats: formats !== undefined };
   const { $async: _wouldReturnPromises, ...synchronous } = schema;
   let cause = "";
   for (const unicodeRegExp of UNICODE_PATTERNS) {
     for (const Dialect of DIALECTS) {
       try {
-        return ok(new Dialect({ ...AJV_OPTIONS, unicodeRegExp }).removeKeyword("id").compile(synchronous));
+        return ok(new Dialect({ ...options, unicodeRegExp }).removeKeyword("id").compile(synchronous));
       } catch (thrown) {
         cause ||= messageOf(thrown);
       }

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { createFormatValidator } from "../../adapters/validation/ajv-validator.js";
 import { unlessAborted } from "../../domain/abort.js";
 import type { Agent, RunOptions } from "../../domain/agent/agent.js";
 import { note, pendingCalls } from "../../domain/agent/history.js";
@@ -8,6 +9,7 @@ import { skillPrompt } from "../../domain/session/skill-prompt.js";
 import type { InputSource } from "../../ports/io.js";
 import type { JsonObject, UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
+import type { SchemaValidator } from "../../ports/tool.js";
 import type { SessionControls } from "../../ports/view.js";
 import { type BootContext, badUsage, fault } from "../boot/context.js";
 import { NO_CREDENTIAL } from "../boot/model-choice.js";
@@ -23,14 +25,15 @@ const SCHEMA_ROOTS = ["type", "properties", "enum", "const", "$ref", "anyOf", "o
 /** Runs one prompt. `indusagi` streams the text; `agent`, or an output schema, prints only the final answer. */
 export const driveOneShot: Drive = async (context) => {
   const { invocation, container, signal } = context;
-  const schema = await outputSchema(context);
+  const validator = createFormatValidator();
+  const schema = await outputSchema(context, validator);
   if (!schema.ok) return badUsage(schema.error);
   const prompt = (await unlessAborted(readPrompt(context), signal)) ?? fail("stopped");
   if (!prompt.ok) return fault(prompt.error);
   const resumes = invocation.flags.continue || invocation.flags.resume;
   if (prompt.value === "" && !resumes) return 0;
 
-  const runHooks = schema.value ? [outputSchemaHook(schema.value, container.get(TOKENS.Validator))] : [];
+  const runHooks = schema.value ? [outputSchemaHook(schema.value, validator)] : [];
   const opened = await openAgent(context, { runHooks });
   if (!opened.ok) return opened.error;
   const { agent, keyless } = opened.value;
@@ -83,10 +86,12 @@ async function allLines(input: InputSource): Promise<Result<string>> {
   return ok(lines.join("\n"));
 }
 
-async function outputSchema({ invocation, cwd, container }: BootContext): Promise<Result<JsonObject | undefined>> {
+async function outputSchema(
+  { invocation, cwd }: BootContext,
+  validator: SchemaValidator,
+): Promise<Result<JsonObject | undefined>> {
   const file = textFlag(invocation, "output-schema");
   if (file === undefined) return ok(undefined);
-  const validator = container.get(TOKENS.Validator);
   const read = await readCheckedJson(resolve(cwd, file), { type: "object" }, validator);
   if (!read.ok) return read;
   const schema = read.value as JsonObject;
