@@ -4,11 +4,14 @@ import { fail, ok } from "../../domain/result.js";
 import type { TeamLog, TeamRecord, TeamStore } from "../../ports/team-store.js";
 import { causeOf } from "../filesystem/file-failures.js";
 import { createJournal, type Journal, openJournal, readJournal } from "../filesystem/journal.js";
-import { writePrivateFile } from "../filesystem/private-files.js";
+import { errorCode, writePrivateFile } from "../filesystem/private-files.js";
 import { firstRecord, laterRecord } from "./record-shapes.js";
 
-/** Keeps each team in `<folder>/<name>/`: its journal, and the patches of work that could not land. */
-export function journalTeamStore(folder: string): TeamStore {
+/**
+ * Keeps each team in `<folder>/<name>/`: its journal, and the patches of work that could not land. `warn` hears of
+ * whatever a listing leaves out.
+ */
+export function journalTeamStore(folder: string, warn: (text: string) => void = () => {}): TeamStore {
   const journalPath = (name: string) => join(folder, name, "team.jsonl");
 
   function logOf(name: string, journal: Journal): TeamLog {
@@ -25,6 +28,25 @@ export function journalTeamStore(folder: string): TeamStore {
     };
   }
 
+  async function teamNames(): Promise<string[]> {
+    try {
+      const entries = await readdir(folder, { withFileTypes: true });
+      return entries.filter((entry) => !entry.isFile()).map(({ name }) => name);
+    } catch (thrown) {
+      if (errorCode(thrown) !== "ENOENT") warn(`can't list the teams in ${folder}: ${causeOf(thrown)}`);
+      return [];
+    }
+  }
+
+  function recordsOf(name: string): TeamRecord[] {
+    const records: TeamRecord[] = [];
+    const read = readJournal(journalPath(name), collectInto(records));
+    if (read.ok) for (const warning of read.value.warnings) warn(warning);
+    // A team that is only now starting has no journal yet.
+    else if (read.error.kind !== "missing") warn(`skipped ${name}: ${read.error.message}`);
+    return read.ok ? records : [];
+  }
+
   return {
     create: async (name) => ok(logOf(name, createJournal(journalPath(name)))),
     async open(name) {
@@ -33,14 +55,8 @@ export function journalTeamStore(folder: string): TeamStore {
       return opened.ok ? ok({ log: logOf(name, opened.value), records }) : fail(opened.error.message);
     },
     async list() {
-      const names = await readdir(folder).catch(() => []);
-      return names
-        .sort()
-        .reverse()
-        .flatMap((name) => {
-          const records: TeamRecord[] = [];
-          return readJournal(journalPath(name), collectInto(records)).ok ? [records] : [];
-        });
+      const newestFirst = (await teamNames()).sort().reverse();
+      return newestFirst.map(recordsOf).filter((records) => records.length > 0);
     },
   };
 }

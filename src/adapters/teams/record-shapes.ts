@@ -1,4 +1,5 @@
-import type { TaskStage, TeamRecord } from "../../ports/team-store.js";
+import { resolvePlan } from "../../domain/team/plan.js";
+import type { TaskStage, TeamCharter, TeamRecord } from "../../ports/team-store.js";
 
 const VERSION = 1;
 
@@ -79,7 +80,9 @@ export function firstRecord(value: unknown): TeamRecord {
   if (typeof version === "number" && version > VERSION) {
     throw new Error(`it has format version ${version}; upgrade indusagi-agent to read it`);
   }
-  if (version !== VERSION || !isVariant(value, "type", { chartered: { charter: CHARTER } })) {
+  const isCharter = version === VERSION && isVariant(value, "type", { chartered: { charter: CHARTER } });
+  const charter = fieldOf(value, "charter") as TeamCharter;
+  if (!isCharter || !resolvePlan(charter.plan, charter.folder).ok) {
     throw new Error("it is damaged, or is not a team's journal");
   }
   return value as TeamRecord;

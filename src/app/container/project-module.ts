@@ -90,7 +90,7 @@ function storePlaces({ locator, project }: Site) {
   return { project, stateDir: locator.projectStateDir(project), exclude: [locator.profileDir(), locator.agentDir()] };
 }
 
-function teamsFolder({ locator, project }: Site): string {
+export function teamsFolder({ locator, project }: Site): string {
   return join(locator.projectStateDir(project), "team-journals");
 }
 

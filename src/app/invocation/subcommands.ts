@@ -60,5 +60,9 @@ export function wordsProblem(name: SubcommandName, words: readonly string[]): st
   const [verb = "", ...rest] = words;
   if (!verbs || (Object.hasOwn(verbs, verb) && rest.length <= (verbs[verb] ?? 0))) return undefined;
   const forms = usage.map(([form]) => `indusagi ${form}`).join("\n       ");
-  return `Usage: ${forms}\nTo send these words as a prompt, put -- first: indusagi -- ${[name, ...words].join(" ")}`;
+  return `Usage: ${forms}\n${promptHint([name, ...words])}`;
+}
+
+export function promptHint(words: readonly string[]): string {
+  return `To send these words as a prompt, put -- first: indusagi -- ${words.join(" ")}`;
 }

@@ -4,17 +4,21 @@ import { fail } from "../../domain/result.js";
 import type { AuthIo } from "../../ports/credentials.js";
 import type { BootContext } from "../boot/context.js";
 import { TOKENS } from "../container/tokens.js";
+import { promptHint } from "../invocation/subcommands.js";
 import type { Drive } from "../runners/runner.js";
 
-export const drive: Drive = (context) => {
+export const drive: Drive = async (context) => {
   const { invocation, io } = context;
   const dialogue = new LineDialogue(io.input, io.output);
   const passed = ["api-key", "help"].filter((name) => invocation.flags[name]).map((name) => `--${name}`);
-  return authenticate([...invocation.positionals, ...passed], context, {
+  const code = await authenticate([...invocation.positionals, ...passed], context, {
     print: (line) => void io.output.write(`${line}\n`),
     warn: (line) => io.output.writeError(`${line}\n`),
     ask: (prompt, options) => dialogue.answer(prompt, { ...options, signal: context.signal }),
   });
+  // The words aren't repeated, since one may be a key.
+  if (code === 2 && invocation.positionals.length > 0) io.output.writeError(`${promptHint(["auth", "..."])}\n`);
+  return code;
 };
 
 export function authenticate(argv: readonly string[], { container, settings, locator }: BootContext, io: AuthIo) {

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { journalTeamStore } from "../../adapters/teams/journal-team-store.js";
 import { displayPath } from "../../domain/paths.js";
 import { fail, ok } from "../../domain/result.js";
 import { resolvePlan, withRelativeTargets } from "../../domain/team/plan.js";
@@ -14,6 +15,7 @@ import type { TeamPlan } from "../../ports/team.js";
 import { type AgentDeps, type BootContext, badUsage, fault, type Stop } from "../boot/context.js";
 import { NO_CREDENTIAL } from "../boot/model-choice.js";
 import { readCheckedJson } from "../checked-json.js";
+import { teamsFolder } from "../container/project-module.js";
 import { TOKENS } from "../container/tokens.js";
 import { showRun } from "../runners/one-shot.js";
 import { maskStoredSecrets } from "../runners/open-agent.js";
@@ -29,6 +31,8 @@ interface Job {
 export const drive: Drive = async (context) => {
   const [verb, word] = context.invocation.positionals;
   if (verb === "list") return list(context);
+  if (context.invocation.flags["no-tools"] || context.settings.tools?.collection === "read-only")
+    return badUsage("Teams need the coding tools. Pass --tools all, without --no-tools.");
   const job = await (verb === "run" ? fromFile(context, word) : unfinished(context, word));
   if (!job.ok) return job.error;
   const { plan, goal, deps } = job.value;
@@ -44,12 +48,10 @@ export const drive: Drive = async (context) => {
 };
 
 async function fromFile(
-  { container, cwd, project, settings }: BootContext,
+  { container, cwd, project }: BootContext,
   file: string | undefined,
 ): Promise<Result<Job, Stop>> {
   if (file === undefined) return fail(badUsage("Name the plan: indusagi team run <plan.json>"));
-  if (settings.tools?.collection === "read-only")
-    return fail(badUsage("Teams need the coding tools. Pass --tools all."));
   const read = await readCheckedJson(resolve(cwd, file), PLAN_SCHEMA, container.get(TOKENS.Validator));
   if (!read.ok) return fail(badUsage(read.error));
   const plan = read.value as TeamPlan;
@@ -93,6 +95,7 @@ async function list(context: BootContext): Promise<number> {
   return print(context, columns(rows) || "No teams in this project.");
 }
 
-async function teamsOf({ container }: BootContext) {
-  return teamsIn(await container.get(TOKENS.TeamStore)());
+/** The user hears of damaged journals here, and not each time a model starts a team. */
+function teamsOf({ container, notices }: BootContext) {
+  return teamsIn(journalTeamStore(teamsFolder(container.get(TOKENS.Site)), notices.post));
 }
