@@ -19,7 +19,13 @@ import { resolveVersion } from "./version.js";
  * and everything that it opened is closed by the time it returns.
  */
 export async function run(argv: readonly string[], given?: BootIo, command: CommandName = "indusagi"): Promise<number> {
-  const io = given ?? processIo();
+  if (given) return runWith(argv, given, command);
+  const io = processIo();
+  // Output is buffered, and the caller may exit as soon as it has the code.
+  return runWith(argv, io, command).finally(() => io.output.drained());
+}
+
+async function runWith(argv: readonly string[], io: BootIo, command: CommandName): Promise<number> {
   const parsed = tokenizeInvocation(argv, { attended: isAttended(io), command });
   if (!parsed.ok) {
     io.output.writeError(`${printable(parsed.error.message)}\n`);

@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
 import { call } from "../support/agent.js";
-import { modelServer } from "../support/cli.js";
+import { DIST, modelServer, runCli } from "../support/cli.js";
 import { runHere, scripted } from "../support/in-process.js";
 import { scratchFolder } from "../support/scratch.js";
 
@@ -65,6 +67,21 @@ describe("a one-shot run", () => {
     expect(stderr).toMatch(/^Refused: "write .*nobody to ask. --permissions workspace allows it.\n$/);
   });
 
+  it("refuses a malformed --queue before it spends anything", async () => {
+    const server = await modelServer([{ text: "hi" }]);
+    const ended = await runHere(["--queue", "localhost", "go"], { command: "agent", env: server.env });
+    expect(ended).toMatchObject({ code: 2, stderr: expect.stringMatching(/^--queue takes redis:/) });
+    expect(server.requests).toEqual([]);
+  });
+
+  it("loses no output when a program exits as soon as run() returns", () => {
+    const library = JSON.stringify(pathToFileURL(join(DIST, "lib/app/index.js")));
+    const argv = JSON.stringify([...scripted([{ text: "the answer" }]), "go"]);
+    const program = `import { run } from ${library}; process.exit(await run(${argv}));`;
+    const options = { cwd: scratchFolder(), input: "", encoding: "utf8" };
+    expect(execFileSync(process.execPath, ["--input-type=module", "-e", program], options)).toBe("the answer\n");
+  });
+
   it("runs a skill by name", async () => {
     const server = await modelServer([{ text: "ok" }]);
     const cwd = scratchFolder({ ".agents/skills/ship/SKILL.md": "---\ndescription: Ships\n---\nShip to $ARGUMENTS." });
@@ -103,12 +120,28 @@ describe("--output-schema", () => {
     });
   });
 
+  it("sends back an answer in the wrong format, and ignores a format that it doesn't know", async () => {
+    const dated = JSON.stringify({ properties: { due: { format: "date" }, sku: { format: "our-own" } } });
+    const good = '{"due":"2027-02-28","sku":"a"}';
+    const replies = [{ text: '{"due":"2027-02-30"}' }, { text: good }];
+    const args = ["--output-schema", "s.json", ...scripted(replies), "go"];
+    const ended = await runCli("indusagi", args, { cwd: scratchFolder({ "s.json": dated }) });
+    expect(ended).toMatchObject({ code: 0, stdout: `${good}\n`, stderr: "" });
+  });
+
   it.each(["{", '{"type": "nonsense"}'])("refuses the schema %s before any request", async (text) => {
     expect(await withSchema([], text)).toMatchObject({ code: 2, stderr: expect.stringContaining("s.json") });
   });
 });
 
 describe("stored conversations", () => {
+  it("are pointed to when --resume names none", async () => {
+    expect(await runHere([...scripted([]), "--resume", "nope", "go"])).toMatchObject({
+      code: 1,
+      stderr: 'run failed: no conversation has the id "nope". `indusagi sessions --all` lists them.\n',
+    });
+  });
+
   it("are continued, resumed by id, listed and exported", async () => {
     const replies = scripted([
       { text: "one", ...call("list_directory") },

@@ -1,5 +1,6 @@
 import type { McpFleet } from "../../adapters/mcp/fleet.js";
 import { serversFromFlags } from "../../adapters/mcp/server-flag.js";
+import { parseAddress } from "../../adapters/queue/address.js";
 import { loadSkills } from "../../adapters/skills/load-skills.js";
 import { delay, unlessAborted } from "../../domain/abort.js";
 import type { RunHook } from "../../domain/agent/run-hook.js";
@@ -17,6 +18,11 @@ export const assembleToolsStage: Stage<BootContext> = {
   name: "assembleTools",
   async apply(context) {
     const { invocation, container, settings, notices, locator, project, cwd } = context;
+    const queue = textFlag(invocation, "queue");
+    // Checked now, as a team may start only after much has been spent.
+    const address = queue === undefined ? undefined : parseAddress(queue);
+    if (address && !address.ok) return { ...context, stop: badUsage(address.error) };
+
     const hasTools = !invocation.flags["no-tools"];
     const found = hasTools ? await loadSkills({ locator, project, cwd }) : { skills: [], notices: [] };
     for (const notice of [...found.notices, ...unknownHookTools(settings)]) notices.post(notice);

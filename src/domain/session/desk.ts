@@ -44,7 +44,8 @@ export class ConversationDesk {
     const { store, folder, notify } = this.parts;
     const opened = await (id === undefined ? store.openLatest(folder) : store.open(id));
     if (opened.ok) return this.#announce(opened.value);
-    if (opened.error.kind !== "missing" || id !== undefined) return this.#afterFailure(opened.error);
+    if (opened.error.kind !== "missing") return this.#afterFailure(opened.error);
+    if (id !== undefined) return fail(`${opened.error.message}. \`indusagi sessions --all\` lists them.`);
     notify("This folder has no stored conversation, so this is a new one.", "info");
     return this.start();
   }
