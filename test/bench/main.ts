@@ -3,6 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, release, totalmem, type } from "node:os";
 import { parseArgs } from "node:util";
 import { CONTENDERS, peerVersion } from "./contenders.js";
+import { features } from "./groups/features.js";
 import { library } from "./groups/library.js";
 import { peers } from "./groups/peers.js";
 import { scale } from "./groups/scale.js";
@@ -15,7 +16,7 @@ import { headingOf, tableOf } from "./harness/report.js";
 import { closeAllSites, runJob } from "./harness/run-job.js";
 import { DIST, indusagi } from "./harness/site.js";
 
-const GROUPS = { peers, start, scale, teams, library };
+const GROUPS = { peers, start, features, scale, teams, library };
 const JOBS = Object.entries(GROUPS).flatMap(([group, jobs]) => jobs.map((job) => ({ group, ...job })));
 
 const USAGE = [

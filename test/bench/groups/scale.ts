@@ -2,16 +2,13 @@ import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { writeFiles } from "../../support/scratch.js";
-import { said, storedConversation } from "../conversations.js";
+import { HUGE_WINDOW, longConversation, said, storedConversation } from "../conversations.js";
 import { check, checkHolds, grouped, type Job, median, times } from "../harness/job.js";
 import { answer, call } from "../harness/model.js";
 import { timeProcess } from "../harness/process.js";
 import { inTerminal } from "../harness/pty.js";
-import { indusagi, PROMPT, program, sourceMark, sourcePath, sourceText } from "../harness/site.js";
+import { indusagi, PROMPT, sourceMark, sourcePath, sourceText } from "../harness/site.js";
 
-const MB = 2 ** 20;
-/** Large enough that no stored conversation is compacted. */
-const HUGE_WINDOW = 20_000_000;
 const PAGE_UP = "\x1b[5~";
 
 /** Each variant runs at the usual size and at ten times that. */
@@ -30,12 +27,6 @@ const ROWS = [
     variants: { "`sessions list --all`": listing, "`--continue`": continuing },
   },
   {
-    name: "search",
-    work: "One `search_files` call that matches one file.",
-    usual: [2000, "files"],
-    variants: { Content: searching },
-  },
-  {
     name: "snapshots",
     work: "A turn that reads a file and then changes it, which takes snapshots for undo, against one that only reads.",
     usual: [2000, "files"],
@@ -51,18 +42,6 @@ const ROWS = [
     work: "`indusagi undo --yes`, after a command changed one file.",
     usual: [2000, "files"],
     variants: { Undo: undoing },
-  },
-  {
-    name: "big-file",
-    work: "Read the last lines of a large file, or edit the last one.",
-    usual: [5, "MB"],
-    variants: { Read: readingBig, Edit: editingBig },
-  },
-  {
-    name: "mcp",
-    work: "Start an MCP server, which is a bare Node script, and call one of its tools.",
-    usual: [20, "tools"],
-    variants: { "One call": callingMcp },
   },
   {
     name: "long",
@@ -99,13 +78,10 @@ async function turn(site, flags, calls, wanted) {
 
 function resuming(format) {
   return async (site, megabytes) => {
-    site.useWindow(HUGE_WINDOW);
-    const round = (index) => [said("user", sourceText(index)), said("assistant", "Noted.")];
-    const rounds = Math.round((megabytes * MB) / JSON.stringify(round(0)).length);
-    const { path, text } = await storedConversation(site, format, times(rounds, round).flat());
+    const { path, text, lastMark } = await longConversation(site, format, megabytes);
     return () => {
       writeFileSync(path, text);
-      return turn(site, ["--session", path], [], sourceMark(rounds - 1));
+      return turn(site, ["--session", path], [], lastMark);
     };
   };
 }
@@ -141,12 +117,6 @@ async function continuing(site, count) {
     reset();
     return turn(site, ["--continue"], [], sourceMark(0));
   };
-}
-
-function searching(site, files) {
-  site.fill(files);
-  const search = call("search_files", { content_pattern: sourceMark(files - 1) });
-  return () => turn(site, [], [search], sourcePath(files - 1));
 }
 
 function readCall(index) {
@@ -194,45 +164,6 @@ function undoing(site, files) {
     const { figures } = await timeProcess(indusagi("undo", "--yes"), site);
     check(!isChanged(site, 0), "the change was not undone");
     return figures;
-  };
-}
-
-/** Writes a file whose last line is a mark, and gives that line's number. */
-function writeBig({ project }, megabytes) {
-  const lines = (megabytes * MB) / 64;
-  const body = times(lines, (index) => `${`line ${index} `.padEnd(63, ".")}\n`).join("");
-  writeFiles(project, { "big.txt": `${body}${sourceMark(0)}\n` });
-  return lines + 1;
-}
-
-function readingBig(site, megabytes) {
-  const read = call("read_file", { path: "big.txt", offset: writeBig(site, megabytes) - 100 });
-  return () => turn(site, [], [read], sourceMark(0));
-}
-
-function editingBig(site, megabytes) {
-  site.fill(1);
-  writeBig(site, megabytes);
-  let edits = 0;
-  return async () => {
-    const input = { path: "big.txt", old_text: sourceMark(edits), new_text: sourceMark(++edits) };
-    const figures = await turn(site, [], [call("edit_file", input)], PROMPT);
-    checkHolds(readFileSync(join(site.project, "big.txt")), input.new_text, "the file");
-    return figures;
-  };
-}
-
-function callingMcp(site, tools) {
-  const server = { id: "tables", command: process.execPath, args: [program("mcp-server.cjs"), `${tools}`] };
-  site.settings({ mcpServers: [server] });
-  const name = "tables__lookup_7";
-  const input = { key: "a" };
-  const callOffered = (body) => (body.includes(name) ? call(name, input) : call("call_mcp_tool", { name, input }));
-  const script = (body, index) => (index === 0 ? callOffered(body) : answer);
-  return async () => {
-    const { figures, heard } = await site.converse(indusagi("-p", PROMPT), script);
-    checkHolds(heard.last, "ran lookup_7", "the last request");
-    return { ...figures, "request bytes": heard.first.length };
   };
 }
 

@@ -1,11 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { writeFiles } from "../../support/scratch.js";
 import { type Case, checkHolds, type Job } from "../harness/job.js";
 import { answer, TOKEN_PATH } from "../harness/model.js";
-import { indusagi, KEY, libraryFolder, ours, PROMPT, program } from "../harness/site.js";
+import { indusagi, KEY, PROMPT } from "../harness/site.js";
 
 const ONE_SHOT = indusagi("-p", PROMPT);
 
@@ -50,29 +49,16 @@ export const start: Job[] = [
       }),
     ),
   },
-  {
-    name: "interfaces",
-    work: "The answer job, through each interface.",
-    cases: [
-      answering("`indusagi -p`", () => ({})),
-      answering("`agent`", () => ({ argv: ours("agent", PROMPT) })),
-      answering("Wire", () => ({ argv: indusagi("--json"), talk: submitOnWire })),
-      answering("ACP", ({ project }) => ({ argv: indusagi("--acp"), talk: (child) => promptOverAcp(child, project) })),
-      answering("Library", () => ({
-        argv: [process.execPath, program("library-answer.mjs"), libraryFolder(), PROMPT],
-      })),
-    ],
-  },
 ];
 
 function answering(label, setUp): Case {
   return {
     label,
     async prepare(site) {
-      const { argv = ONE_SHOT, talk, before } = await setUp(site);
+      const { before } = await setUp(site);
       return async () => {
         before?.();
-        const { figures, heard } = await site.converse(argv, [answer], { talk });
+        const { figures, heard } = await site.converse(ONE_SHOT, [answer]);
         checkHolds(heard.first, PROMPT, "the request");
         return { ...figures, "request bytes": heard.first.length };
       };
@@ -101,24 +87,4 @@ function googleAccount({ root, model }) {
   };
   writeFiles(root, { subject: KEY, "account.json": JSON.stringify(account) });
   return { GOOGLE_APPLICATION_CREDENTIALS: join(root, "account.json"), GOOGLE_CLOUD_PROJECT: "bench" };
-}
-
-function submitOnWire({ stdin }) {
-  stdin.end(`${JSON.stringify({ type: "submit", input: PROMPT })}\n`);
-}
-
-function promptOverAcp({ stdin, stdout }, cwd) {
-  const requests = [
-    () => ({ method: "initialize", params: { protocolVersion: 1, clientCapabilities: {} } }),
-    () => ({ method: "session/new", params: { cwd, mcpServers: [] } }),
-    ({ sessionId }) => ({ method: "session/prompt", params: { sessionId, prompt: [{ type: "text", text: PROMPT }] } }),
-  ];
-  const send = (id, previous) => stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, ...requests[id](previous) })}\n`);
-  createInterface(stdout).on("line", (line) => {
-    const { id, method, result } = JSON.parse(line);
-    if (method) return;
-    if (result && requests[id + 1]) send(id + 1, result);
-    else stdin.end();
-  });
-  send(0, undefined);
 }

@@ -72,20 +72,21 @@ function descendantsOf(ancestor) {
   return below(ancestor);
 }
 
-/** Resident memory and CPU time, summed. Linux counts the latter in hundredths of a second. */
+/** Resident memory and CPU time, summed, and the highest peak. Linux counts the latter in hundredths of a second. */
 function usageOf(pids) {
-  const usage = { mb: 0, cpuMs: 0 };
+  const usage = { mb: 0, peakMb: 0, cpuMs: 0 };
   for (const pid of pids) {
     const [user = 0, system = 0] = statOf(pid).slice(11, 13).map(Number);
     usage.cpuMs += (user + system) * 10;
-    usage.mb += residentKb(pid) / 1024;
+    usage.mb += memoryMb(pid, "VmRSS");
+    usage.peakMb = Math.max(usage.peakMb, memoryMb(pid, "VmHWM"));
   }
   return usage;
 }
 
-function residentKb(pid) {
+function memoryMb(pid, field) {
   try {
-    return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
+    return Number.parseInt(readFileSync(`/proc/${pid}/status`, "utf8").split(`${field}:`)[1].trim(), 10) / 1024;
   } catch {
     return 0;
   }
