@@ -2,6 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import * as z from "zod";
 import {
   closeContainer,
   createAgent,
@@ -23,6 +24,14 @@ import { call, resultsOf } from "./programs.js";
 
 const DONE = { text: "done" };
 const WRITE = call("write_file", { path: "new.txt", content: "x" });
+const TOOL = {
+  name: "mine",
+  description: "",
+  effect: "read",
+  inputSchema: { type: "object" },
+  run: () => ({ output: "ok" }),
+};
+const PLAN = { teammates: [{ name: "a", role: "any" }], tasks: [{ title: "t", description: "d" }] };
 
 function agentWith(script, options = {}) {
   const agent = createAgent({ model: scriptedModel(script), ...options });
@@ -99,8 +108,44 @@ describe("options", () => {
     [{ settings: { sandbox: { write: ["../out"] } } }, /sandbox.write\[0\]/],
     [{ settings: { mcpServers: [stub()] } }, /needs a folder/],
     [{ container: createEmbeddedContainer(), settings: {} }, /`settings` can't go beside `container`/],
+    [{ tools: [{ ...TOOL, inputSchema: undefined }] }, /tools\[0\].inputSchema is required/],
+    [{ tools: [{ ...TOOL, inputSchema: z.object({}) }] }, /must be a JSON Schema/],
+    [{ tools: [{ ...TOOL, name: "look up" }] }, /tools\[0\].name must match/],
+    [{ tools: [{ ...TOOL, effect: "write" }] }, /effect must be one of "read", "change"/],
+    [{ tools: [TOOL, TOOL] }, /already a tool named "mine"/],
+    [
+      { tools: [{ ...TOOL, name: "run_command" }], collection: "coding", folder: import.meta.dirname },
+      /already a tool/,
+    ],
+    [{ runHooks: [{ beforeCall() {} }] }, /beforeTool/],
+    [{ approver: { approve() {} } }, /approver.ask is required/],
+    [{ model: { id: "sonnet" } }, /model.invoke is required/],
+    [{ conversation: openConversation(new MemoryConversationStore(), "a") }, /await `openConversation`/],
+    [{ queue: "localhost:6379" }, /takes redis:/],
   ])("a mistake is refused, never ignored: %#", (options, message) => {
     expect(() => createAgent(options)).toThrow(message);
+  });
+
+  test("a tool's methods may be inherited, and its schema converted from zod", async () => {
+    const tool = Object.assign(Object.create(TOOL), { inputSchema: z.toJSONSchema(z.object({})) });
+    expect(resultsOf(await agentWith([call("mine"), DONE], { tools: [tool] }).submit("go"))[0].output).toBe("ok");
+  });
+
+  test.each([
+    [{ collection: "read-only" }, /collection is not a known property/],
+    [{ settings: { tools: { collection: "read-only" } } }, /need the coding tools/],
+    [{ runHooks: [{ beforeTool: async () => "no" }] }, /runHooks is not a known property/],
+  ])("a team never runs without a restriction that it was given: %#", async (options, message) => {
+    const model = scriptedModel([WRITE, DONE]);
+    await expect(runTeam(PLAN, { model, folder: scratchFolder(), ...options })).rejects.toThrow(message);
+  });
+
+  test("two agents can't mix their steps in one conversation", async () => {
+    const first = agentWith([DONE]);
+    const { conversation } = first;
+    expect(() => createAgent({ conversation })).toThrow(/belongs to another agent/);
+    await first.close();
+    expect((await agentWith([DONE], { conversation }).submit("go")).answer).toBe("done");
   });
 
   test("undefined never overrides a default or a setting", async () => {
@@ -193,13 +238,12 @@ describe("replacing ports", () => {
   });
 
   test("teammates never get round a replaced shell", async () => {
-    const plan = { teammates: [{ name: "a", role: "any" }], tasks: [{ title: "t", description: "d" }] };
     const model = scriptedModel([call("run_command", { command: "touch new.txt" }), DONE]);
     const [folder, shell] = [scratchFolder(), fakeShell()];
-    expect((await runTeam(plan, { model, folder, ports: { shell } })).value.status).toBe("completed");
+    expect((await runTeam(PLAN, { model, folder, ports: { shell } })).value.status).toBe("completed");
     expect(shell.start).toHaveBeenCalledOnce();
     const container = createEmbeddedContainer({ folder });
-    await expect(runTeam(plan, { model, container, ports: { shell } })).rejects.toThrow(/teammates use/);
+    await expect(runTeam(PLAN, { model, container, ports: { shell } })).rejects.toThrow(/teammates use/);
   });
 
   test("a key from `env` is used, and masked in results", async () => {

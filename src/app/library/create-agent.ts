@@ -2,8 +2,10 @@ import type { Container } from "inversify";
 import type { Agent, RunOptions } from "../../domain/agent/agent.js";
 import { assembleAgent } from "../../domain/agent/assemble.js";
 import { CostCap } from "../../domain/agent/budget.js";
+import type { Conversation } from "../../domain/agent/conversation.js";
 import type { AgentOptions, AgentPorts, Limits } from "../../domain/agent/options.js";
 import { runPlan } from "../../domain/team/run-plan.js";
+import { COLLECTIONS } from "../../domain/tools/builtin/index.js";
 import { toolBoxOf } from "../../domain/tools/compose.js";
 import type { ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
@@ -11,7 +13,7 @@ import type { TeamPlan, TeamReport } from "../../ports/team.js";
 import type { Tool } from "../../ports/tool.js";
 import { FALLBACK_MODEL_ID } from "../boot/model-choice.js";
 import { TOKENS } from "../container/tokens.js";
-import { checkAgentOptions, defined } from "./check-options.js";
+import { checkAgentOptions, checkTeamOptions, checkTools, defined } from "./check-options.js";
 import {
   type ContainerOptions,
   closeContainer,
@@ -37,6 +39,9 @@ export interface CreateAgentOptions
   readonly container?: Container;
 }
 
+/** Two agents on one conversation would interleave their steps in its history. */
+const conversationsInUse = new WeakSet<Conversation>();
+
 /**
  * An agent that has only the tools and the folder that it is given. Call `close` when you are done with it.
  * Throws if the options are wrong; whatever goes wrong later is reported in a run's outcome.
@@ -49,6 +54,12 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
   const [misplaced] = shared ? Object.keys(defined(place)) : [];
   if (misplaced) throw new TypeError(`\`${misplaced}\` can't go beside \`container\`; give it to the container`);
 
+  const { conversation } = rest;
+  if (conversation instanceof Promise) throw new TypeError("`conversation` is a promise; await `openConversation`");
+  if (conversation && conversationsInUse.has(conversation)) {
+    throw new TypeError("`conversation` belongs to another agent; use that agent, or close it and open this again");
+  }
+
   const container = shared ?? createEmbeddedContainer({ ...place, ports });
   const settings = container.get(TOKENS.Settings);
   const workplace = container.get(TOKENS.Workplace);
@@ -56,6 +67,7 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
   if (collection !== "none" && !hasFolder(container)) {
     throw new TypeError("the built-in tools need a folder to work in; pass one as `folder`");
   }
+  checkTools(tools, collection === "none" ? [] : COLLECTIONS[collection]);
   const replaced = knownPorts(ports);
   if (shared && collection === "all" && !replaced.teamLeader && Object.keys(replaced).length > 0) {
     throw new TypeError("teammates use the container's ports and not `ports`; give those to the container");
@@ -64,7 +76,7 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
 
   // Undo is for a person at a terminal, and would cost every turn of a server two snapshots.
   const allPorts: AgentPorts = { ...container.get(TOKENS.AgentPorts), checkpoints: undefined, ...replaced };
-  return assembleAgent(allPorts, {
+  const agent = assembleAgent(allPorts, {
     ...workplace,
     ...defined(rest),
     collection,
@@ -73,8 +85,13 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
     runHooks: [...servers, ...runHooks],
     system: { ...workplace.system, ...defined({ override: system }) },
     budget: new CostCap(maxCost ?? settings.maxCost),
-    onClose: shared ? undefined : () => closeContainer(container),
+    async onClose() {
+      conversationsInUse.delete(agent.conversation);
+      if (!shared) await closeContainer(container);
+    },
   });
+  conversationsInUse.add(agent.conversation);
+  return agent;
 }
 
 function openModel(container: Container, id = FALLBACK_MODEL_ID): ModelGateway {
@@ -96,12 +113,17 @@ export interface RunTeamOptions
 
 /**
  * Runs a plan in `folder`, or carries on with the unfinished team that has the same plan. The result is a failure
- * only if the team can't start; how its tasks went is in the report's `status`.
+ * only if the team can't start; how its tasks went is in the report's `status`. Rejects if the options are wrong.
  */
 export async function runTeam(
   plan: TeamPlan,
   { goal, signal, onEvent, ...options }: RunTeamOptions = {},
 ): Promise<Result<TeamReport>> {
+  checkTeamOptions(defined(options));
+  const settings = options.container?.get(TOKENS.Settings) ?? options.settings;
+  if (settings?.tools?.collection === "read-only") {
+    throw new TypeError('teams need the coding tools, but settings.tools.collection is "read-only"');
+  }
   const lead = createAgent({ ...options, collection: "all" });
   return runPlan(lead, plan, { goal, signal, onEvent }).finally(() => lead.close());
 }

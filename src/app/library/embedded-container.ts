@@ -4,6 +4,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import type { Container } from "inversify";
 import { Locator } from "../../adapters/filesystem/locator.js";
 import { MemoryConversationStore } from "../../adapters/memory/memory-conversation-store.js";
+import { parseAddress } from "../../adapters/queue/address.js";
 import { systemRandomness } from "../../adapters/system/clock.js";
 import type { AgentPorts } from "../../domain/agent/options.js";
 import { NO_FOLDER } from "../../domain/agent/setup.js";
@@ -79,6 +80,8 @@ const embeddedModule = defineModule((provide) => {
 export function createEmbeddedContainer(options: ContainerOptions = {}): Container {
   checkContainerOptions(options);
   const { env = process.env, onNotice = () => {} } = options;
+  const address = options.queue === undefined ? undefined : parseAddress(options.queue);
+  if (address && !address.ok) throw new TypeError(address.error);
   const folder = folderOf(options);
   const locator = new Locator(env);
   // A folder of its own, so that no other container's agents can read this one's command output.
