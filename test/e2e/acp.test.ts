@@ -72,6 +72,15 @@ describe("a turn", () => {
     expect([first.images, second.images]).toEqual([1, 0]);
   });
 
+  it("never takes an attachment's name for a command", async () => {
+    const editor = await startEditor([DONE, DONE]);
+    const session = await editor.open();
+    await session.prompt({ type: "resource_link", name: "notes", uri: "!touch made" });
+    await session.prompt({ type: "resource", resource: { uri: "/undo", text: "in the buffer" } });
+    expect(existsSync(join(session.cwd, "made"))).toBe(false);
+    expect(editor.model.requests[1].userText).toMatch(/!touch made.*in the buffer/s);
+  });
+
   it("says which limit or failure ended it, and goes on afterwards", async () => {
     const script = [calling("list_directory", {}), { status: 400, message: "no good" }, DONE];
     const session = await (await startEditor(script, { args: ["--max-iterations", "1"] })).open();
@@ -157,6 +166,12 @@ describe("sessions", () => {
     expect(loaded.calls()).toMatchObject([{ title: "write a", status: "completed" }]);
     await (await second.open(cwd, { load: sessionId })).prompt("more");
     expect(second.model.requests[0].userText).toMatch(/write a.*more/s);
+  });
+
+  it("doesn't lose a new thread that is loaded before its first prompt", async () => {
+    const editor = await startEditor([DONE]);
+    const { cwd, sessionId } = await editor.open();
+    expect(await (await editor.open(cwd, { load: sessionId })).prompt("go")).toBe("end_turn");
   });
 
   it("gives each folder its own settings, rules and files", async () => {

@@ -45,13 +45,18 @@ function mention(uri: string): string {
   try {
     return `@"${fileURLToPath(uri)}"${new URL(uri).hash}`;
   } catch {
-    return uri;
+    return link(uri);
   }
 }
 
+/** In brackets, so that a name which starts with `!` or `/` is never taken for a command. */
+function link(uri: string): string {
+  return `<${uri}>`;
+}
+
 function embedded(resource: EmbeddedResourceResource): Result<EditorPrompt> {
-  if (!("text" in resource)) return image(resource.uri, resource.blob);
-  return ok({ line: resource.uri, attachments: [note(`The user attached ${resource.uri}:\n${resource.text}`)] });
+  if (!("text" in resource)) return image(link(resource.uri), resource.blob);
+  return ok({ line: link(resource.uri), attachments: [note(`The user attached ${resource.uri}:\n${resource.text}`)] });
 }
 
 function image(name: string, data: string): Result<EditorPrompt> {

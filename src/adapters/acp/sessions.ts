@@ -39,7 +39,10 @@ export class Sessions {
   open({ cwd, mcpServers }: { cwd: string; mcpServers: McpServer[] }, resume?: string): Promise<OpenSession> {
     if (!isAbsolute(cwd)) throw RequestError.invalidParams(undefined, `cwd must be an absolute path, not "${cwd}".`);
     return this.#changes.run(async () => {
-      if (resume !== undefined) await this.find(resume)?.close();
+      const present = resume === undefined ? undefined : this.find(resume);
+      // Nothing of it is stored yet, so closing it would leave nothing to load.
+      if (present && !present.agent.conversation.begun) return present;
+      await present?.close();
       const thread = await this.host.open({ folder: cwd, servers: mcpServers.map(settingsOf), resume });
       if (!thread.ok) {
         const { kind, message } = thread.error;
