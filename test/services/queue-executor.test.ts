@@ -169,8 +169,15 @@ describe("a worker's own rules", () => {
     const lead = await leadOn(redis);
     expect((await lead.execute()).error).toMatchObject({
       kind: "cost_budget",
-      message: expect.stringMatching(/on a worker/),
+      message: expect.stringMatching(/on the worker at/),
     });
+  });
+
+  test("a setup command that fails says on which machine", async () => {
+    const redis = await redisServer();
+    await workerOn(redis, scriptedModel([DONE]));
+    const { error } = await (await leadOn(redis)).execute({ setup: "no-such-toolchain" });
+    expect(error.message).toMatch(/^on the worker at .*no-such-toolchain/);
   });
 
   test("an order can't name a script, a path as a model, or a folder that is a link to outside", async () => {

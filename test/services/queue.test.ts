@@ -133,6 +133,18 @@ test("a frozen worker that wakes after its task has moved on changes nothing", a
   await eventually(() => expect(frozen.log).toMatch(/task-2-attempt-1: left to another attempt/));
 });
 
+test("a lead whose only worker is frozen says so, and goes on when another comes", async () => {
+  const { hold, cwd, lead, worker } = await scene();
+  const frozen = await worker();
+  frozen.child.kill("SIGSTOP");
+  const running = lead("run", "plan.json");
+  await eventually(() => expect(running.seen.stderr).toMatch(/No worker is connected/));
+  frozen.child.kill("SIGKILL");
+  hold.reached = true;
+  await worker();
+  await expectCompleted(running, cwd);
+});
+
 test("a killed lead re-attaches: no request is made twice, and each is counted", async () => {
   const { hold, cwd, lead, worker, server } = await scene();
   await worker();

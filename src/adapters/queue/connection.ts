@@ -84,11 +84,6 @@ export class Connection {
     this.commands.publish(this.#channel(name), JSON.stringify(message)).catch(() => {});
   }
 
-  async listenersOf(name: string): Promise<number> {
-    const [, count] = await this.commands.pubsub("NUMSUB", this.#channel(name));
-    return Number(count);
-  }
-
   close(): void {
     for (const client of [this.commands, this.bulk, this.#subscriber]) client.disconnect();
   }

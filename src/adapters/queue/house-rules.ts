@@ -1,9 +1,11 @@
 // What a worker holds every order to, whatever the lead says.
+import { hostname } from "node:os";
 import { modelName } from "../../domain/agent/usage.js";
 import { fail, ok } from "../../domain/result.js";
 import { ASK_MODE } from "../../domain/safety/ruling.js";
 import { type LocalExecutorParts, modelOpener } from "../../domain/team/local-executor.js";
 import type { Budget } from "../../ports/budget.js";
+import type { RunError } from "../../ports/events.js";
 import type { TaskLink } from "../../ports/executor.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { PermissionMode } from "../../ports/permission.js";
@@ -22,6 +24,11 @@ export function modelsForOrders(models: ModelDirectory, own: ModelGateway): Loca
   };
 }
 
+/** For an error whose remedy, such as a key or a toolchain, lies here and not with the lead who reads of it. */
+export function onThisMachine(error: RunError): RunError {
+  return { ...error, message: `on the worker at ${hostname()}: ${error.message}` };
+}
+
 /** The lead can't approve more than the worker's mode would do unasked, nor spend past the worker's own cap. */
 export function withinHouseRules(link: TaskLink, mode: PermissionMode, budget: Budget): TaskLink {
   return {
@@ -34,7 +41,7 @@ export function withinHouseRules(link: TaskLink, mode: PermissionMode, budget: B
     },
     async reserve(estimate, signal) {
       const own = await budget.reserve(estimate, signal);
-      if (!own.ok) return fail({ ...own.error, message: `on a worker, ${own.error.message}` });
+      if (!own.ok) return fail(onThisMachine(own.error));
       const shared = await link.reserve(estimate, signal);
       if (!shared.ok) {
         own.value.settle(undefined);

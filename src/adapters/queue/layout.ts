@@ -18,6 +18,8 @@ export function jobIdOf({ team, id }: OrderName): string {
 }
 
 export const KEYS = {
+  /** Exists while any worker runs. An open connection proves nothing, since a frozen worker keeps its own. */
+  workerAlive: `${PREFIX}:worker-alive`,
   /** A set of the team's order ids. It exists until the team ends. */
   orders: (team: string) => `${PREFIX}:team:${team}:orders`,
   /** A hash of bundles, and of the tree that each builds on. */

@@ -9,7 +9,7 @@ import type { SnapshotStore } from "../../ports/snapshots.js";
 import { type Connection, connect } from "./connection.js";
 import { Depot } from "./depot.js";
 import { Dispatch, type DispatchParts, type Patience } from "./dispatch.js";
-import { BEAT_MS, CHANNELS, KEYS, type OrderName } from "./layout.js";
+import { BEAT_MS, KEYS, type OrderName } from "./layout.js";
 import { Ledger } from "./ledger.js";
 import { failure, STOPPED } from "./messages.js";
 
@@ -100,7 +100,7 @@ class QueueExecutor implements TaskExecutor {
 
   async #isAnyWorkerThere(): Promise<boolean> {
     const { connection, patience } = this.#parts;
-    const isThere = (await connection.listenersOf(CHANNELS.workers)) > 0;
+    const isThere = (await connection.commands.exists(KEYS.workerAlive)) === 1;
     if (!isThere && !this.#hasWarned) {
       const remedy = `Start one within ${patience.workers} s: indusagi worker --queue <url>`;
       this.options.notify(`No worker is connected to ${connection.label}. ${remedy}`);

@@ -7,7 +7,7 @@ import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
 import { type Connection, connect } from "./connection.js";
 import { Depot } from "./depot.js";
-import { BEAT_MS, CHANNELS, jobIdOf, QUEUE } from "./layout.js";
+import { BEAT_MS, CHANNELS, jobIdOf, KEYS, QUEUE } from "./layout.js";
 import { Ledger } from "./ledger.js";
 import { LinkClient } from "./link-client.js";
 import { decode, failure, isInterruption, NAME, ORDER, STOPPED, type ToLead } from "./messages.js";
@@ -54,6 +54,7 @@ class QueueWorker implements RunningWorker {
   /** Releases and removals. A new attempt waits for those before it. */
   readonly #chores = new SerialQueue();
   #sweeping: NodeJS.Timeout | undefined;
+  #pulse: NodeJS.Timeout | undefined;
   #closing = false;
   #isOnline = true;
 
@@ -83,6 +84,8 @@ class QueueWorker implements RunningWorker {
     const sweep = () => this.#sweep().catch((thrown) => this.#report(thrown));
     this.#sweeping = setInterval(sweep, SWEEP_MS);
     await sweep();
+    this.#pulse = setInterval(() => this.#sayAlive(), BEAT_MS);
+    this.#sayAlive();
     this.#worker.run().catch((thrown) => this.#report(thrown));
     const terms = `${options.concurrency} at a time, with at most ${options.workplace.mode} permissions`;
     options.log(`Taking tasks from ${connection.label}, ${terms}.`);
@@ -91,6 +94,7 @@ class QueueWorker implements RunningWorker {
   async close(): Promise<void> {
     this.#closing = true;
     clearInterval(this.#sweeping);
+    clearInterval(this.#pulse);
     const closed = this.#worker.close(!this.#isOnline).then(() => this.#chores.run(async () => {}));
     for (const link of this.#attempts.keys()) link.stop();
     await unlessAborted(closed, AbortSignal.timeout(SHUTDOWN_MS));
@@ -173,6 +177,10 @@ class QueueWorker implements RunningWorker {
 
   #do(chore: () => Promise<void>): void {
     this.#chores.run(chore).catch((thrown) => this.#report(thrown));
+  }
+
+  #sayAlive(): void {
+    if (this.#isOnline) this.connection.commands.set(KEYS.workerAlive, "", "PX", LEASE.lockDuration).catch(() => {});
   }
 
   #noteOnline(isOnline: boolean): void {

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { readdir, rename, rm, stat, utimes } from "node:fs/promises";
-import { hostname } from "node:os";
 import { join } from "node:path";
 import type { AgentPorts, Workplace } from "../../domain/agent/options.js";
 import { modelName } from "../../domain/agent/usage.js";
@@ -11,7 +10,7 @@ import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import { journalStore } from "../conversations/journal-store.js";
 import { makePrivateFolder } from "../filesystem/private-files.js";
-import { modelsForOrders, withinHouseRules } from "./house-rules.js";
+import { modelsForOrders, onThisMachine, withinHouseRules } from "./house-rules.js";
 
 export interface WorkshopParts {
   /** A folder that no other running worker uses. */
@@ -108,11 +107,10 @@ export class Workshop {
   }
 }
 
-/** The remedy for a failing model, such as a missing key, lies here and not with the lead who reads of it. */
 function namingThisMachine(outcome: TaskOutcome): TaskOutcome {
   const { error } = outcome;
-  if (error?.kind !== "model_failed") return outcome;
-  return { ...outcome, error: { ...error, message: `on the worker at ${hostname()}: ${error.message}` } };
+  const isLocal = error?.kind === "model_failed" || error?.kind === "tool_failed" || error?.kind === "invalid_state";
+  return isLocal ? { ...outcome, error: onThisMachine(error) } : outcome;
 }
 
 async function namesIn(folder: string): Promise<string[]> {
