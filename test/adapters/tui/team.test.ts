@@ -97,6 +97,15 @@ describe("the team view", () => {
     expect(await tui.sees("› no negatives")).not.toContain("for ana");
   });
 
+  test("a check that fails before any work isn't taken for the team's doing", async () => {
+    const tui = openView();
+    const preview = { goal: "coupons", teammates: [{ name: "ana" }], tasks: [{ title: "schema", depends_on: [] }] };
+    tui.emit(team({ kind: "planned", preview }));
+    tui.emit(team({ kind: "started" }));
+    tui.emit(team({ kind: "check", command: "npm test", passed: false, output: "" }));
+    expect(await tui.sees("Activity")).toContain("check before the work failed · npm test");
+  });
+
   test("a teammate whose task failed isn't called done", async () => {
     const tui = await atWork();
     tui.emit(team({ kind: "task", task: 1, status: "failed", teammate: "ana", reason: "The user stopped it." }));
@@ -129,7 +138,7 @@ describe("the team view", () => {
     await tui.sees(
       "checked by npm test",
       "Team partial  3 of 4 tasks · 12k tokens · $1.50",
-      "✗ 4 review  ana · tests fail",
+      "✗ 4 review     ana · tests fail",
     );
     expect(await tui.type(ctrl("t"))).toContain("3/4 done");
   });

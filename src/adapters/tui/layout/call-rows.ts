@@ -8,11 +8,9 @@ import { wrap, wrapText } from "../text/wrap.js";
 import { diffRows } from "./diff-rows.js";
 import { closingLines, failingLines } from "./excerpt.js";
 import type { Look } from "./look.js";
-import { DOT, elapsed, lineCounts, MARKS, spinner } from "./marks.js";
+import { DOT, elapsed, lineCounts, MARKS, spinner, WIDEST_SPREAD } from "./marks.js";
 
 const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24 };
-/** Any wider, and the eye can't match an outcome to its call. */
-const WIDEST_TITLE = 120;
 const EXIT_LINE = /(?:^|\n)\[(?:exit code (\d+)|stopped)\]\s*$/;
 const BAR = [span("│ ", "line")];
 
@@ -27,7 +25,7 @@ export function callRows(call: CallEntry, look: Look, now: number): Row[] {
 export function callTitle(call: CallEntry, width: number, now: number): Row {
   const mark = call.state === "running" ? spinner(now) : MARKS[call.state];
   const title = [mark, strong(` ${call.verb.padEnd(6)} `), span(label(call.subject))];
-  return spread(title, outcome(call, now), Math.min(width, WIDEST_TITLE));
+  return spread(title, outcome(call, now), Math.min(width, WIDEST_SPREAD));
 }
 
 export function moreRow(lines: number): Row {

@@ -83,7 +83,8 @@ function bodyRows(dialog: Dialog, { width: outer, nameFolder }: Room): Row[] {
   const lines = revealed(subjectOf(dialog.request)).replaceAll("\t", TAB).split("\n");
   const asked = lines.flatMap((line) => wrap([strong(line)], width - rowWidth(verb), "cells"));
   const place = action === "fetch" || action === "call" ? "" : `in ${nameFolder(folder)} · `;
-  return [...hang(asked, verb), ...wrapText(`${place}${reason}`, width, "muted"), ...diffRows(hunks, width)];
+  const change = hunks.length > 0 ? [[], ...diffRows(hunks, width)] : [];
+  return [...hang(asked, verb), ...wrapText(`${place}${reason}`, width, "muted"), ...change];
 }
 
 function answerRows({ question, choices, selected }: Dialog, width: number, height: number): Row[] {

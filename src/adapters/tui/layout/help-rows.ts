@@ -22,6 +22,7 @@ const KEYS = [
   ["ctrl+z", "suspend"],
   ["ctrl+c", "clear, then quit"],
 ] as const;
+const KEY_WIDTH = 11;
 const NARROWEST_COLUMN = 29;
 
 export function helpRows(width: number): Row[] {
@@ -30,7 +31,7 @@ export function helpRows(width: number): Row[] {
   const columnWidth = Math.min(38, Math.floor((width - 2) / columns));
   const rows = Array.from({ length: height }, (_, line) =>
     KEYS.filter((_key, index) => index % height === line).flatMap(([key, action]) =>
-      fit([span(key.padEnd(10), "accent"), muted(action)], columnWidth),
+      fit([span(key.padEnd(KEY_WIDTH), "accent"), muted(action)], columnWidth),
     ),
   );
   return [rule(width, [strong("Keys")], keyHints(["esc", "close"])), ...indent(rows)];

@@ -4,6 +4,8 @@ import { joined, type Row } from "../text/row.js";
 import { muted, type Span, span, strong } from "../text/span.js";
 
 export const SPIN_MS = 100;
+/** Any wider, and the eye can't match a remark on the right to its row. */
+export const WIDEST_SPREAD = 120;
 export const DOT = muted(" · ");
 
 /** Each state has its own shape, so that none depends on colour. */

@@ -3,8 +3,9 @@ import { label } from "../text/outside-text.js";
 import { clip, indent, joined, type Row, rowWidth, rule, spread } from "../text/row.js";
 import { muted, spaces, span, strong } from "../text/span.js";
 import { windowStart } from "./list-rows.js";
-import { keyHints, MARKS } from "./marks.js";
+import { keyHints, MARKS, WIDEST_SPREAD } from "./marks.js";
 
+const LABEL_AND_PROGRESS = 15;
 const ITEM_MARKS = { pending: MARKS.waiting, in_progress: MARKS.active, completed: MARKS.ok, blocked: MARKS.attention };
 
 /** The whole task list when `open`, else one row for as long as something is left to do. */
@@ -23,6 +24,7 @@ export function planRows(tasks: readonly TaskItem[], open: boolean, width: numbe
   }
   if (done === tasks.length) return [];
   const all = joined(items, spaces(3));
-  const [shown, key] = rowWidth(all) <= width - 18 ? [all, ""] : [items[current] ?? [], " (ctrl+t)"];
-  return indent([spread([strong("plan  "), ...shown], [progress, muted(key)], width - 3)]);
+  const room = Math.min(width - 3, WIDEST_SPREAD);
+  const [shown, key] = rowWidth(all) <= room - LABEL_AND_PROGRESS ? [all, ""] : [items[current] ?? [], " (ctrl+t)"];
+  return indent([spread([strong("plan  "), ...shown], [progress, muted(key)], room)]);
 }

@@ -4,7 +4,7 @@ import type { ViewState } from "../state/view-state.js";
 import { label } from "../text/outside-text.js";
 import { joined, type Row, spread } from "../text/row.js";
 import { muted, span } from "../text/span.js";
-import { DOT, keyHints } from "./marks.js";
+import { DOT, keyHints, WIDEST_SPREAD } from "./marks.js";
 
 const MOST_QUEUED = 3;
 
@@ -19,5 +19,7 @@ export function queueRows({ steering, held, board }: ViewState, width: number): 
     rows.push(...teammate.steering.map(row(`for ${label(teammate.name)}`)));
   const hidden = rows.length - MOST_QUEUED;
   const remark = joined([hidden > 0 ? [muted(`${hidden} more`)] : [], edit], DOT);
-  return rows.slice(-MOST_QUEUED).map((own, index) => spread(own, index === 0 ? remark : [], width - 1));
+  return rows
+    .slice(-MOST_QUEUED)
+    .map((own, index) => spread(own, index === 0 ? remark : [], Math.min(width - 1, WIDEST_SPREAD + 2)));
 }

@@ -3,10 +3,20 @@ import type { TaskReport, TeamPreview, TeamReport } from "../../../ports/team.js
 import { boardTask, isActive } from "../state/board-task.js";
 import type { ChangeTotals } from "../state/changes.js";
 import type { SummaryEntry } from "../state/entry.js";
+import { textWidth } from "../text/cells.js";
 import { label } from "../text/outside-text.js";
 import { joined, type Row } from "../text/row.js";
-import { muted, spaces, span, strong } from "../text/span.js";
+import { muted, type Span, spaces, span, strong } from "../text/span.js";
 import { DOT, keyHints, lineCounts, MARKS, TASK_MARKS } from "./marks.js";
+
+interface TaskLine {
+  readonly mark?: Span;
+  readonly title: string;
+  readonly facts: readonly (string | false | null | undefined)[];
+}
+
+/** A longer title pushes only its own facts out of line. */
+const WIDEST_ALIGNED_TITLE = 32;
 
 export function summaryRows(entry: SummaryEntry): Row[] {
   switch (entry.kind) {
@@ -44,13 +54,11 @@ function teamPlanRows(preview: TeamPreview): Row[] {
     ? muted(`checked by ${label(preview.verify)}`)
     : span(checked > 0 ? `${checked} with a check` : "no check", checked === tasks.length ? "muted" : "warning");
   const size = span(`${count(tasks.length, "task")} for ${count(teammates.length, "teammate")}`);
-  return [
-    [strong("Team plan  "), size, DOT, check],
-    ...tasks.map(boardTask).map(({ number, title, teammate, after }) => {
-      const facts = [teammate && label(teammate), after.length > 0 && `after ${after.join(", ")}`];
-      return [muted(`  ${number} `), span(title), muted(`  ${facts.filter(Boolean).join(" · ")}`)];
-    }),
-  ];
+  const lines = tasks.map(boardTask).map(({ title, teammate, after }) => ({
+    title,
+    facts: [teammate, after.length > 0 && `after ${after.join(", ")}`],
+  }));
+  return [[strong("Team plan  "), size, DOT, check], ...taskListRows(lines)];
 }
 
 function teamResultRows(report: TeamReport, hints: Row): Row[] {
@@ -63,15 +71,27 @@ function teamResultRows(report: TeamReport, hints: Row): Row[] {
   ];
   return [
     [strong(`Team ${report.status}  `, tone), ...joined(totals, DOT)],
-    ...report.tasks.map(taskResultRow),
+    ...taskListRows(report.tasks.map(resultLine)),
     ...(report.reason ? [[spaces(2), MARKS.attention, span(` ${label(report.reason)}`)]] : []),
   ];
 }
 
-function taskResultRow({ title, status, teammate, files, checked, reason, patch }: TaskReport, index: number): Row {
+function resultLine({ title, status, teammate, files, checked, reason, patch }: TaskReport): TaskLine {
   const changed = files.length > 0 && `${count(files.length, "file")} · ${checked ? "checked" : "not checked"}`;
-  const facts = [teammate, changed, reason, patch && `kept in ${patch}`].filter(Boolean).join(" · ");
   // A task that is still under way in a report was cut short by a pause.
   const mark = isActive({ status }) ? MARKS.stopped : TASK_MARKS[status];
-  return [spaces(2), mark, muted(` ${index + 1} `), span(label(title)), muted(`  ${label(facts)}`)];
+  return { mark, title: label(title), facts: [teammate, changed, reason, patch && `kept in ${patch}`] };
+}
+
+function taskListRows(lines: readonly TaskLine[]): Row[] {
+  const digits = String(lines.length).length;
+  const column = Math.min(WIDEST_ALIGNED_TITLE, Math.max(...lines.map(({ title }) => textWidth(title))));
+  return lines.map(({ mark, title, facts }, index) => [
+    spaces(2),
+    ...(mark ? [mark, spaces(1)] : []),
+    muted(`${String(index + 1).padStart(digits)} `),
+    span(title),
+    spaces(column - textWidth(title)),
+    muted(`  ${label(facts.filter(Boolean).join(" · "))}`),
+  ]);
 }

@@ -75,7 +75,7 @@ export class TeamBoard {
         break;
       case "review": {
         const verdict = event.approved ? span("approved", "good") : span("sent back", "warning");
-        this.#tell("lead", [span(`plan for ${event.task + 1} `), verdict], event.approved ? "" : event.feedback);
+        this.#tell("lead", [span(`plan for task ${event.task + 1} `), verdict], event.approved ? "" : event.feedback);
         break;
       }
       case "note":
@@ -120,12 +120,7 @@ export class TeamBoard {
   #check({ task, command, passed, output }: TeamEvent & { kind: "check" }, now: number): void {
     const owner = task === undefined ? undefined : this.#named(this.tasks[task]?.teammate);
     const verdict = passed ? span("passed", "good") : span("failed", "bad");
-
-    this.#tell(
-      owner?.name,
-      [span(task === undefined ? "check " : `check of ${task + 1} `), verdict],
-      passed ? "" : command,
-    );
+    this.#tell(owner?.name, [span(`${this.#nameCheck(task)} `), verdict], passed ? "" : command);
     if (!owner) return;
     owner.check = passed ? "passed" : "failed";
     const { transcript } = owner.log;
@@ -135,6 +130,11 @@ export class TeamBoard {
     const call = { id: "check", name: "run_command" };
     owner.log.apply({ kind: "tool_started", ...call, input: { command } }, now);
     owner.log.apply({ kind: "tool_finished", ...call, outcome: { id: call.id, output, isError: !passed } }, now);
+  }
+
+  #nameCheck(task: number | undefined): string {
+    if (task !== undefined) return `check of task ${task + 1}`;
+    return this.tasks.every(({ status }) => status === "waiting") ? "check before the work" : "check of the project";
   }
 
   #hear({ teammate: name, event }: TeamEvent & { kind: "teammate" }, now: number): void {
