@@ -67,6 +67,14 @@ describe("a one-shot run", () => {
     expect(stderr).toMatch(/^Refused: "write .*nobody to ask. --permissions workspace allows it.\n$/);
   });
 
+  it("says which call each result belongs to, when calls run together", async () => {
+    const calls = ["a", "b"].map((path) => ({ name: "read_file", input: { path } }));
+    const cwd = scratchFolder({ a: "first", b: "second" });
+    const { stderr } = await runHere([...scripted([{ calls }, { text: "ok" }]), "go"], { command: "agent", cwd });
+    expect(stderr).toContain("read_file a\n  1|first\n");
+    expect(stderr).toContain("read_file b\n  1|second\n");
+  });
+
   it("refuses a malformed --queue before it spends anything", async () => {
     const server = await modelServer([{ text: "hi" }]);
     const ended = await runHere(["--queue", "localhost", "go"], { command: "agent", env: server.env });

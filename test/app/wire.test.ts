@@ -109,6 +109,12 @@ describe("wire mode", () => {
     ]);
   });
 
+  it("names a teammate that can't be steered", async () => {
+    const lines = ['{"type":"steer","input":"x","teammate":"nobody"}'];
+    const { stdout } = await runHere(["--json", ...scripted([])], { lines });
+    expect(JSON.parse(stdout)).toEqual({ type: "error", message: 'no teammate "nobody" is at work' });
+  });
+
   it("escapes the line separators that aren't LF", async () => {
     const { stdout, of } = await wire([{ text: "a\u2029b" }], [submit("x\u2028y")]);
     expect(stdout).not.toMatch(/[\u2028\u2029]/);

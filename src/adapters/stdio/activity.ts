@@ -33,6 +33,9 @@ export function noticeOf(event: RunEvent): string | undefined {
 export class Activity {
   #thinking = "";
   #turn = { spent: NOTHING_SPENT, priced: true, calls: 0 };
+  /** What each running call was shown as, and the call that the last lines were about. */
+  readonly #calls = new Map<string, string>();
+  #lastCall: string | undefined;
   readonly #teams = new TeamActivity((event) => this.#teammateLines(event));
 
   /** The lines hold outside text, so make them printable. */
@@ -58,9 +61,11 @@ export class Activity {
     this.#count(event);
     switch (event.kind) {
       case "tool_started":
-        return [callLine(event)];
+        this.#calls.set(event.id, callText(event));
+        this.#lastCall = event.id;
+        return [`> ${this.#calls.get(event.id)}`];
       case "tool_finished":
-        return event.name === "update_task_list" && !event.outcome.isError ? [] : resultLines(event.outcome);
+        return this.#finish(event);
       case "tasks":
         return indented(taskLines(event.items).split("\n"));
       case "team":
@@ -76,9 +81,17 @@ export class Activity {
     }
   }
 
+  /** Calls run together, so a result that doesn't follow its own call is headed by it. */
+  #finish({ id, name, outcome }: Extract<RunEvent, { kind: "tool_finished" }>): string[] {
+    const heading = id === this.#lastCall ? [] : [`< ${this.#calls.get(id) ?? name}`];
+    this.#calls.delete(id);
+    this.#lastCall = id;
+    return name === "update_task_list" && !outcome.isError ? [] : [...heading, ...resultLines(outcome)];
+  }
+
   #teammateLines(event: RunEvent): string[] {
     if (event.kind !== "snapshot") this.#count(event);
-    if (event.kind === "tool_started") return [callLine(event)];
+    if (event.kind === "tool_started") return [`> ${callText(event)}`];
     if (event.kind === "tool_finished" && event.outcome.isError) return resultLines(event.outcome).slice(-1);
     return [noticeOf(event) ?? []].flat();
   }
@@ -92,8 +105,8 @@ export class Activity {
   }
 }
 
-function callLine({ name, input }: { name: string; input: unknown }): string {
-  return `> ${name} ${oneLine(describeCall(name, input).subject, PREVIEW_CHARS)}`.trimEnd();
+function callText({ name, input }: { name: string; input: unknown }): string {
+  return `${name} ${oneLine(describeCall(name, input).subject, PREVIEW_CHARS)}`.trimEnd();
 }
 
 /** The start of a result, or the end of a command's, where its verdict is. */

@@ -33,9 +33,10 @@ export async function serveWire(agent: Agent, { input, output, firstPrompt, sign
         });
         return undefined;
       case "steer":
-        return agent.steer(request.input, request.teammate)
-          ? undefined
-          : "nothing is running to steer; submit it instead";
+        if (agent.steer(request.input, request.teammate)) return undefined;
+        return request.teammate === undefined
+          ? "nothing is running to steer; submit it instead"
+          : `no teammate "${request.teammate}" is at work`;
       case "abort":
         agent.abort(request.teammate);
         return undefined;
