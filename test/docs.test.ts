@@ -3,11 +3,14 @@ import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { providerTable } from "../src/adapters/models/providers.js";
 import { SETTINGS_SCHEMA } from "../src/adapters/settings/schema.js";
+import { parseRequest } from "../src/adapters/stdio/wire-format.js";
 import { FLAG_TABLES } from "../src/app/invocation/flags.js";
 import { SUBCOMMANDS } from "../src/app/invocation/subcommands.js";
 import { SLASH_COMMANDS } from "../src/domain/session/commands/index.js";
 import { resolvePlan } from "../src/domain/team/plan.js";
 import { COLLECTIONS } from "../src/domain/tools/builtin/index.js";
+import { runHere } from "./support/in-process.js";
+import { scratchFolder } from "./support/scratch.js";
 
 const ROOT = join(import.meta.dirname, "..");
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -71,6 +74,19 @@ describe("the manual's tables match the code's", () => {
   it("the example plan", () => {
     const plan = JSON.parse(/```json\n(.*?)```/s.exec(read("docs/teams.md"))[1]);
     expect(resolvePlan(plan, ".").value.map(({ assignee }) => assignee)).toEqual(["api", "docs"]);
+  });
+});
+
+describe("the manual's examples work", () => {
+  it.each(["settings", "tools"])("the settings in %s.md load without a notice", async (page) => {
+    const [, settings] = /```jsonc?\n(.*?)```/s.exec(read(`docs/${page}.md`));
+    const home = scratchFolder({ ".indusagi/settings.json": settings });
+    expect(await runHere(["sessions"], { home })).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  it("each request in wire.md is accepted", () => {
+    const requests = table("wire", "Line").map(([line]) => parseRequest(codeIn(line)[0]).value?.type);
+    expect(requests).toEqual(["submit", "steer", "abort", "approve"]);
   });
 });
 
