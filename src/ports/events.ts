@@ -70,6 +70,8 @@ export type RunEvent =
   | { readonly kind: "snapshot"; readonly snapshot: Snapshot }
   | { readonly kind: "text_delta"; readonly delta: string }
   | { readonly kind: "thinking_delta"; readonly delta: string }
+  /** The model is still writing a long call. `chars` counts the arguments in its reply so far. */
+  | { readonly kind: "tool_drafting"; readonly name: string; readonly chars: number }
   | { readonly kind: "tool_started"; readonly id: string; readonly name: string; readonly input: unknown }
   | { readonly kind: "tool_output"; readonly id: string; readonly delta: string }
   | { readonly kind: "tool_finished"; readonly id: string; readonly name: string; readonly outcome: ToolOutcome }

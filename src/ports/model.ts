@@ -46,7 +46,11 @@ export interface ModelRequest {
 }
 
 /** `activity` is any other sign of life, such as tool arguments arriving. */
-export type ModelDelta = { readonly kind: "text" | "thinking"; readonly text: string } | { readonly kind: "activity" };
+export type ModelDelta =
+  | { readonly kind: "text" | "thinking"; readonly text: string }
+  /** A piece of a call's arguments. */
+  | { readonly kind: "tool_call"; readonly name: string; readonly text: string }
+  | { readonly kind: "activity" };
 
 /** A gateway awaits what this returns, which is how a slow reader slows the stream. */
 export type DeltaListener = (delta: ModelDelta) => void | Promise<void>;

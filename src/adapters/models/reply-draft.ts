@@ -26,7 +26,8 @@ export class ReplyDraft {
 
   append(block: OpenBlock, text: string): void | Promise<void> {
     block.text += text;
-    if (text && block.kind !== "tool_call") return this.onDelta({ kind: block.kind, text });
+    const { kind, name = "" } = block;
+    if (text) return this.onDelta(kind === "tool_call" ? { kind, name, text } : { kind, text });
   }
 
   /** For providers whose input count includes the cached tokens. */

@@ -13,6 +13,8 @@ import { contextTokens } from "./tokens.js";
 
 /** Each repair shrinks the request, so this is only a backstop. */
 const MAX_REPAIRS = 8;
+/** A call's progress is reported this often, and so a short call's never. */
+const DRAFTING_STEP_CHARS = 1024;
 
 export interface ReplyParts {
   readonly model: ModelClient;
@@ -42,16 +44,23 @@ async function stream(run: Run, model: ModelClient): ReturnType<ModelClient["req
   const { system, tools, messages } = run.state;
   const prompt = { system, tools, messages: sendable(messages, model.gateway), tokens: contextTokens(run.state) };
   let shown = "";
+  let drafted = 0;
   run.phase = "invoking";
   const reply = await model.request(run, prompt, {
     onDelta(delta) {
       run.phase = "streaming";
       if (delta.kind === "activity" || delta.text === "") return;
+      if (delta.kind === "tool_call") {
+        const completesStep = (drafted % DRAFTING_STEP_CHARS) + delta.text.length >= DRAFTING_STEP_CHARS;
+        drafted += delta.text.length;
+        return completesStep ? run.emit({ kind: "tool_drafting", name: delta.name, chars: drafted }) : undefined;
+      }
       if (delta.kind === "text") shown += delta.text;
       return run.emit({ kind: delta.kind === "text" ? "text_delta" : "thinking_delta", delta: delta.text });
     },
     onWithdrawn() {
       shown = "";
+      drafted = 0;
     },
   });
   // The user has read the partial answer, so the model must know that it gave it.

@@ -56,6 +56,11 @@ describe("answers", () => {
     await (await showing([says(`${"> ".repeat(3900)}deep\n\n**after**`)])).sees("> deep", "  after");
   });
 
+  test("a long call is seen to grow before it runs", async () => {
+    const tui = await showing([{ kind: "tool_drafting", name: "write_file", chars: 12_288 }]);
+    expect(await tui.sees("preparing")).toContain("preparing write_file, 12 KB");
+  });
+
   test("thinking is one row until ctrl+o", async () => {
     const tui = await showing([{ kind: "thinking_delta", delta: "First idea.\nSecond idea." }]);
     expect(await tui.sees("Second idea.")).not.toContain("First idea.");

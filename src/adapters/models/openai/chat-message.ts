@@ -39,7 +39,7 @@ export class ChatMessage {
       this.text ??= this.draft.open("text");
       await this.draft.append(this.text, text);
     }
-    for (const call of delta.tool_calls ?? []) this.addToCall(call);
+    for (const call of delta.tool_calls ?? []) await this.addToCall(call);
   }
 
   /** The pieces of one detail are joined, because its signature covers the whole. */
@@ -56,15 +56,15 @@ export class ChatMessage {
     }
   }
 
-  private addToCall(delta: CallDelta): void {
+  private addToCall(delta: CallDelta): void | Promise<void> {
     const call = this.continued(delta) ?? this.draft.open("tool_call");
     if (!this.calls.includes(call)) this.calls.push(call);
     if (typeof delta.index === "number") this.callsByIndex.set(delta.index, call);
     call.id ||= delta.id ?? undefined;
     call.name ||= delta.function?.name ?? undefined;
     const piece = delta.function?.arguments ?? "";
-    call.text += typeof piece === "string" ? piece : JSON.stringify(piece);
     if (delta.extra_content) call.native = { extraContent: delta.extra_content };
+    return this.draft.append(call, typeof piece === "string" ? piece : JSON.stringify(piece));
   }
 
   /** The call that a delta adds to, unless it starts one. */

@@ -1,4 +1,4 @@
-import { formatDuration, formatTokens } from "../../../domain/text/amounts.js";
+import { formatBytes, formatDuration, formatTokens } from "../../../domain/text/amounts.js";
 import { clipMiddle, tail } from "../../../domain/text/clip.js";
 import { printable } from "../../../domain/text/printable.js";
 import { describeCall } from "../../../domain/tools/describe-call.js";
@@ -179,5 +179,6 @@ export class AgentLog {
 
 function phaseAfter(event: RunEvent): string | undefined {
   if (event.kind === "retry") return `retrying: attempt ${event.attempt} of ${event.maxAttempts}`;
+  if (event.kind === "tool_drafting") return `preparing ${label(event.name)}, ${formatBytes(event.chars)}`;
   return PHASES[event.kind];
 }
