@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   closeSync,
   constants,
@@ -16,25 +15,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Sighting } from "../../domain/undo/attribution.js";
 import { errorCode, PRIVATE_FILE, PRIVATE_FOLDER } from "../filesystem/private-files.js";
 import { native, parentsOf } from "./file-names.js";
+import { objectId } from "./object-ids.js";
 
 // File access in this folder is synchronous on purpose: over thousands of small files it is several times faster,
 // and nothing else in this process can run between a check and the write that depends on it.
-
-export type ObjectType = "blob" | "tree" | "commit";
-
-export function objectHeader(type: ObjectType, bytes: Uint8Array): string {
-  return `${type} ${bytes.length}\0`;
-}
-
-/** The id that git gives these bytes. */
-export function objectId(type: ObjectType, bytes: Uint8Array): string {
-  return createHash("sha1").update(objectHeader(type, bytes)).update(bytes).digest("hex");
-}
-
-/** A folder name for any text. */
-export function keyFor(text: string): string {
-  return objectId("blob", Buffer.from(text)).slice(0, 12);
-}
 
 export function isAbsence(thrown: unknown): boolean {
   return ["ENOENT", "ENOTDIR"].includes(errorCode(thrown) ?? "");
@@ -96,7 +80,7 @@ export function inspect(path: string, keep?: (blob: string, bytes: Buffer) => vo
 }
 
 /** Empty for anything but a readable, regular file. */
-export function textOf(path: string): string {
+export function textOrEmpty(path: string): string {
   try {
     return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
   } catch {

@@ -1,7 +1,7 @@
 import { copyFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Environment } from "../../ports/io.js";
-import { publish, statOf, textOf } from "./disk.js";
+import { publish, statOf, textOrEmpty } from "./disk.js";
 import { namesIn, parentsOf, splitRecords } from "./file-names.js";
 import type { RunOptions } from "./programs.js";
 import { layOutRepository, type Repository } from "./repository.js";
@@ -23,7 +23,7 @@ export class IgnoreRules {
   /** The files of rules that hold beside the `.gitignore` files, weakest first. */
   async ruleFiles(checkout: string | undefined): Promise<string[]> {
     const defaults = `${this.#repository.gitDir}/info/exclude`;
-    if (textOf(defaults) !== DEFAULT_RULES) publish(defaults, DEFAULT_RULES);
+    if (textOrEmpty(defaults) !== DEFAULT_RULES) publish(defaults, DEFAULT_RULES);
     const { HOME: home = "/dev/null", XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#env;
     const userDir = `${XDG_CONFIG_HOME || `${home}/.config`}/git`;
     const shared = checkout === undefined ? undefined : gitDirsOf(checkout)?.shared;
@@ -31,7 +31,7 @@ export class IgnoreRules {
     if (shared) configs.push(`${shared}/config`);
     const chosen = (await Promise.all(configs.map((config) => this.#excludesFileIn(config)))).findLast(Boolean);
     const files = [defaults, resolve(checkout ?? home, chosen ?? `${userDir}/ignore`)];
-    return [...files, ...(shared ? [`${shared}/info/exclude`] : [])].filter((file) => textOf(file) !== "");
+    return [...files, ...(shared ? [`${shared}/info/exclude`] : [])].filter((file) => textOrEmpty(file) !== "");
   }
 
   /**
@@ -54,7 +54,7 @@ export class IgnoreRules {
 
   /** A split or SHA-256 index can be read only from a repository of its kind, so one is made for the purpose. */
   async #withReaderOf(dirs: GitDirs, use: (gitDir: string) => Promise<Buffer>): Promise<Buffer> {
-    const format = /objectformat\s*=\s*sha256/i.test(textOf(`${dirs.shared}/config`)) ? "sha256" : "sha1";
+    const format = /objectformat\s*=\s*sha256/i.test(textOrEmpty(`${dirs.shared}/config`)) ? "sha256" : "sha1";
     const parts = namesIn(dirs.own).filter(
       (name) => name.startsWith("sharedindex.") && statOf(`${dirs.own}/${name}`)?.isFile(),
     );
@@ -71,7 +71,7 @@ export class IgnoreRules {
 
   /** The file is queried for one value, and never takes effect. */
   #excludesFileIn(config: string): Promise<string> | string {
-    const text = textOf(config);
+    const text = textOrEmpty(config);
     if (!/excludesfile|\[include/i.test(text)) return "";
     const key = `${config}\0${text}`;
     const query = ["config", "--file", config, "--includes", "--type=path", "-z", "core.excludesFile"];
@@ -96,8 +96,8 @@ interface GitDirs {
 function gitDirsOf(checkout: string): GitDirs | undefined {
   const entry = `${checkout}/.git`;
   if (!statOf(entry)) return undefined;
-  const own = resolve(checkout, /^gitdir: (.+)/.exec(textOf(entry))?.[1] ?? entry);
-  return { own, shared: resolve(own, textOf(`${own}/commondir`).trim()) };
+  const own = resolve(checkout, /^gitdir: (.+)/.exec(textOrEmpty(entry))?.[1] ?? entry);
+  return { own, shared: resolve(own, textOrEmpty(`${own}/commondir`).trim()) };
 }
 
 /** Git also lists a folder that merely holds nothing but ignored files, and then lists those too. */

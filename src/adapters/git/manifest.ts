@@ -1,6 +1,6 @@
 import { linkSync, type Stats } from "node:fs";
 import type { Sighting, Snapshot } from "../../domain/undo/attribution.js";
-import { clockTickMs, publish, sightingOf, statOf, textOf } from "./disk.js";
+import { clockTickMs, publish, sightingOf, statOf, textOrEmpty } from "./disk.js";
 import { isSafePath, isUnder } from "./file-names.js";
 
 export interface Entry extends Sighting {
@@ -55,7 +55,7 @@ export class Manifest {
   static load(path: string): Manifest | undefined {
     try {
       const stamp = stampOf(path);
-      const { readAt, paths, blobs, listings, numbers } = JSON.parse(textOf(path)) as Stored;
+      const { readAt, paths, blobs, listings, numbers } = JSON.parse(textOrEmpty(path)) as Stored;
       const floats = new Float64Array(paths.length * NUMBERS_PER_ENTRY);
       Buffer.from(floats.buffer).write(numbers, "base64");
       let cursor = 0;

@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { ifPresent, publish, statOf } from "./disk.js";
 import { Manifest } from "./manifest.js";
+import { isObjectId } from "./object-ids.js";
 import { projectManifestPath } from "./project-files.js";
-import { isObjectId, type Repository } from "./repository.js";
+import type { Repository } from "./repository.js";
 import { TeamFolders } from "./team-folders.js";
 import { TREE_MODE, writeTreeObject } from "./trees.js";
 import { TurnShelf } from "./turn-shelf.js";

@@ -3,7 +3,8 @@ import { deflateSync } from "node:zlib";
 import type { Environment } from "../../ports/io.js";
 import { PRIVATE_FILE } from "../filesystem/private-files.js";
 import type { ProcessSupervisor } from "../shell/supervisor.js";
-import { makeFolder, type ObjectType, objectHeader, objectId, publish, statOf, textOf, uniqueName } from "./disk.js";
+import { makeFolder, publish, statOf, textOrEmpty, uniqueName } from "./disk.js";
+import { type ObjectType, objectHeader, objectId } from "./object-ids.js";
 import { Programs, type RunOptions } from "./programs.js";
 
 export interface StoreOptions {
@@ -31,10 +32,6 @@ directoryRenames = false
 
 /** Outranks every `.gitattributes`, so that no conversion touches a file's bytes. */
 const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n";
-
-export function isObjectId(text: string): boolean {
-  return /^[0-9a-f]{40}$/.test(text);
-}
 
 /** The least that git takes for a repository. It is quicker than `git init`, and brings no hooks. */
 export function layOutRepository(gitDir: string, config: string, write = writeUnshared): void {
@@ -65,7 +62,7 @@ export class Repository {
 
   /** Creates it on first use. The version is written last, so a half-made one is made again. */
   open(): void {
-    const version = Number(textOf(`${this.gitDir}/version`));
+    const version = Number(textOrEmpty(`${this.gitDir}/version`));
     if (version > VERSION)
       throw new Error(`${this.gitDir} was written by a newer version of indusagi; upgrade to use it`);
     if (version === VERSION && existsSync(this.objects)) return;

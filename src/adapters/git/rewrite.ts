@@ -12,8 +12,9 @@ import {
 import { dirname } from "node:path";
 import { type Change, type FileState, isFolder } from "../../domain/undo/change.js";
 import { errorCode } from "../filesystem/private-files.js";
-import { inspect, keyFor, obstacleAbove, statOf, statWithoutLinks } from "./disk.js";
+import { inspect, obstacleAbove, statOf, statWithoutLinks } from "./disk.js";
 import { entriesIn, native } from "./file-names.js";
+import { keyFor } from "./object-ids.js";
 import { isLink } from "./trees.js";
 
 /** A change to make at an absolute path, with what is there now. */

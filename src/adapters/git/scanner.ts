@@ -2,10 +2,11 @@ import { lstatSync, type Stats } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { formatBytes } from "../../domain/text/amounts.js";
 import { errorCode } from "../filesystem/private-files.js";
-import { contentOf, hasContent, isAbsence, objectId, statOf, statWithoutLinks } from "./disk.js";
+import { contentOf, hasContent, isAbsence, statOf, statWithoutLinks } from "./disk.js";
 import { isGitName, isSafePath, isUnder, namesIn, native, parentsOf } from "./file-names.js";
 import type { IgnoreRules } from "./ignore-rules.js";
 import { type Entry, entryOf, isUntouched, Manifest } from "./manifest.js";
+import { objectId } from "./object-ids.js";
 import type { Repository } from "./repository.js";
 
 export interface Limits {

@@ -1,7 +1,8 @@
 import { readdirSync, readlinkSync, realpathSync, renameSync, symlinkSync } from "node:fs";
 import type { TreeId } from "../../ports/snapshots.js";
 import { errorCode } from "../filesystem/private-files.js";
-import { ifPresent, keyFor, makeFolder, publish, statOf, uniqueName } from "./disk.js";
+import { ifPresent, makeFolder, publish, statOf, uniqueName } from "./disk.js";
+import { keyFor } from "./object-ids.js";
 
 /** Where teams keep their copies and the names of the trees that they need. */
 export class TeamFolders {

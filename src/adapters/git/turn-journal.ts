@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, writeSync } from "node:fs";
 import { Attribution, type Sighting, type Window } from "../../domain/undo/attribution.js";
 import { PRIVATE_FILE } from "../filesystem/private-files.js";
-import { statOf, textOf } from "./disk.js";
+import { statOf, textOrEmpty } from "./disk.js";
 import { Manifest } from "./manifest.js";
 
 export const TURN_VERSION = 1;
@@ -66,7 +66,7 @@ function journalPath(folder: string): string {
 
 /** A line that a crash cut short is dropped: the change that it announced was never made. */
 export function readJournal(folder: string): TurnRecord[] {
-  return textOf(journalPath(folder))
+  return textOrEmpty(journalPath(folder))
     .split("\n")
     .filter(Boolean)
     .flatMap((line) => {

@@ -2,7 +2,7 @@ import { readdirSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import type { Change } from "../../domain/undo/change.js";
 import type { PastTurn } from "../../domain/undo/history.js";
-import { ifPresent, makeFolder, publish, statOf, textOf, uniqueName } from "./disk.js";
+import { ifPresent, makeFolder, publish, statOf, textOrEmpty, uniqueName } from "./disk.js";
 import { TURN_VERSION } from "./turn-journal.js";
 
 const KEPT = { turns: 100, ms: 30 * 86_400_000 };
@@ -80,11 +80,16 @@ export class TurnShelf {
   /** Oldest first. */
   settled(): ShelvedTurn[] {
     return foldersIn(this.#settled).flatMap((folder) => {
-      const text = textOf(`${folder}/turn.json`);
+      const text = textOrEmpty(`${folder}/turn.json`);
       if (!text) return [];
       const { version, ...turn } = JSON.parse(text) as SettledTurn & { version: number };
       refuseNewer(version, folder);
-      return { ...turn, folder, startedAt: startOf(folder), undoneAt: Number(textOf(`${folder}/undone`)) || undefined };
+      return {
+        ...turn,
+        folder,
+        startedAt: startOf(folder),
+        undoneAt: Number(textOrEmpty(`${folder}/undone`)) || undefined,
+      };
     });
   }
 
@@ -111,7 +116,7 @@ export function startOf(turnFolder: string): number {
 }
 
 function versionOf(folder: string): number {
-  return Number(/^\{\s*"version":\s*(\d+)/.exec(textOf(`${folder}/turn.json`))?.[1] ?? 0);
+  return Number(/^\{\s*"version":\s*(\d+)/.exec(textOrEmpty(`${folder}/turn.json`))?.[1] ?? 0);
 }
 
 function blobsOf({ changes }: SettledTurn): string[] {

@@ -2,13 +2,14 @@ import { fail } from "../../domain/result.js";
 import { turnsToRedo, turnsToRewind, turnsToUndo } from "../../domain/undo/history.js";
 import type { Result } from "../../ports/result.js";
 import type { Checkpoints, RestorationOffer, UndoHistory } from "../../ports/undo.js";
+import { settleAbandoned } from "./abandoned-turns.js";
 import { attempt } from "./attempt.js";
 import { ProjectFiles } from "./project-files.js";
 import { pruneIfDue } from "./prune.js";
 import { Repository, type StoreOptions } from "./repository.js";
 import { changesOf, type Direction, offerRestoration, readContents } from "./restoration.js";
 import type { UndoContext } from "./turn-log.js";
-import { Recorder, settleAbandoned } from "./turn-recorder.js";
+import { Recorder } from "./turn-recorder.js";
 import { type ShelvedTurn, TurnShelf } from "./turn-shelf.js";
 
 type Choice = (turns: readonly ShelvedTurn[]) => ShelvedTurn[];

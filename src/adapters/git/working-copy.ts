@@ -4,7 +4,7 @@ import { formatBytes } from "../../domain/text/amounts.js";
 import type { TreeId } from "../../ports/snapshots.js";
 import { Checkout } from "./checkout.js";
 import { dependencyFoldersIn } from "./dependencies.js";
-import { makeFolder, markTime, publish, statOf, textOf } from "./disk.js";
+import { makeFolder, markTime, publish, statOf, textOrEmpty } from "./disk.js";
 import { isUnder, literalPattern } from "./file-names.js";
 import { Furnishing, type Source } from "./furnishing.js";
 import type { IgnoreRules } from "./ignore-rules.js";
@@ -48,7 +48,7 @@ export class CopyFolder {
   }
 
   lease(): LeaseRecord | undefined {
-    const text = statOf(this.root) ? textOf(`${this.#folder}/lease.json`) : "";
+    const text = statOf(this.root) ? textOrEmpty(`${this.#folder}/lease.json`) : "";
     return text ? (JSON.parse(text) as LeaseRecord) : undefined;
   }
 
@@ -64,7 +64,7 @@ export class CopyFolder {
     // A file of the tree may lie in a dependency folder, and outranks what was copied there.
     if (await furnishing.place(`${this.#folder}/synced`)) await this.#checkout.write(tree);
     const furnished = furnishing.paths;
-    const rules = (await this.#rules.ruleFiles(this.#project)).map(textOf);
+    const rules = (await this.#rules.ruleFiles(this.#project)).map(textOrEmpty);
     rules.push(...furnished.map((path) => `/${literalPattern(path)}`));
     await this.#checkout.handOver(base, tree, `${rules.join("\n")}\n`);
     return this.#record({ bare: !seed && furnishing.folders.size === 0, furnished });
@@ -110,7 +110,7 @@ export class CopyFolder {
   }
 
   #seed(): Source | undefined {
-    const text = textOf(`${this.#folder}/seed.json`);
+    const text = textOrEmpty(`${this.#folder}/seed.json`);
     if (!text) return undefined;
     return { root: `${this.#folder}/seed`, ignored: JSON.parse(text), whole: true, excluded: [], tooWide: [this.root] };
   }
