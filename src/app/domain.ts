@@ -2,13 +2,14 @@
  * The domain and its ports, with no Node import: for building an agent by hand, on any platform.
  * @module
  */
-export type { Agent, Input, RunOptions, RunOutcome } from "../domain/agent/agent.js";
+export type { Agent, Input, RunOutcome } from "../domain/agent/agent.js";
 export { assembleAgent } from "../domain/agent/assemble.js";
 export { CostCap } from "../domain/agent/budget.js";
 export { Conversation } from "../domain/agent/conversation.js";
 export { applyRecord } from "../domain/agent/fold.js";
 export type { AgentOptions, AgentPorts, Limits, Workplace } from "../domain/agent/options.js";
 export type { RunHook } from "../domain/agent/run-hook.js";
+export type { RunOptions } from "../domain/agent/run-queue.js";
 export { fail, ok } from "../domain/result.js";
 export { SecretMask } from "../domain/safety/secret-mask.js";
 export { LocalExecutor } from "../domain/team/local-executor.js";

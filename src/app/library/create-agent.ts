@@ -1,9 +1,10 @@
 import type { Container } from "inversify";
-import type { Agent, RunOptions } from "../../domain/agent/agent.js";
+import type { Agent } from "../../domain/agent/agent.js";
 import { assembleAgent } from "../../domain/agent/assemble.js";
 import { CostCap } from "../../domain/agent/budget.js";
 import type { Conversation } from "../../domain/agent/conversation.js";
 import type { AgentOptions, AgentPorts, Limits } from "../../domain/agent/options.js";
+import type { RunOptions } from "../../domain/agent/run-queue.js";
 import { runPlan } from "../../domain/team/run-plan.js";
 import { COLLECTIONS } from "../../domain/tools/builtin/index.js";
 import { toolBoxOf } from "../../domain/tools/compose.js";

@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { createFormatValidator } from "../../adapters/validation/ajv-validator.js";
 import { unlessAborted } from "../../domain/abort.js";
-import type { Agent, RunOptions } from "../../domain/agent/agent.js";
+import type { Agent } from "../../domain/agent/agent.js";
 import { note, pendingCalls } from "../../domain/agent/history.js";
+import type { RunOptions } from "../../domain/agent/run-queue.js";
 import { jsonText, outputSchemaHook, schemaInstruction } from "../../domain/hooks/output-schema.js";
 import { fail, ok } from "../../domain/result.js";
 import { skillPrompt } from "../../domain/session/skill-prompt.js";

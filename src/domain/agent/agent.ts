@@ -7,25 +7,21 @@ import type { ToolResult } from "../../ports/tool.js";
 import type { Checkpoints } from "../../ports/undo.js";
 import { ABORTED, onAbort } from "../abort.js";
 import { fail, ok } from "../result.js";
-import type { ApprovalQueue } from "../safety/approval-queue.js";
 import type { Gate } from "../safety/gate.js";
 import type { SecretMask } from "../safety/secret-mask.js";
-import { SerialQueue } from "../serial-queue.js";
 import type { Crew } from "../team/crew.js";
 import type { BuiltinToolBox } from "../tools/builtin-tool-box.js";
 import type { Workbench } from "../tools/workbench.js";
 import type { Conversation } from "./conversation.js";
 import { announce, closePendingCalls, start } from "./dispatch.js";
-import type { EventBus } from "./event-bus.js";
 import { eventStream } from "./event-stream.js";
 import { finalAnswer, pendingCalls, requestOf } from "./history.js";
 import { type LoopParts, react } from "./react-loop.js";
 import { Run } from "./run.js";
+import { type RunOptions, RunQueue, type RunQueueParts } from "./run-queue.js";
 import { modelName } from "./usage.js";
 
-export interface AgentParts extends LoopParts {
-  readonly events: EventBus;
-  readonly approvals: ApprovalQueue;
+export interface AgentParts extends LoopParts, RunQueueParts {
   readonly gate: Gate;
   readonly mask: SecretMask;
   readonly bench: Workbench;
@@ -33,14 +29,6 @@ export interface AgentParts extends LoopParts {
   readonly crew: Crew;
   readonly checkpoints?: Checkpoints;
   readonly onClose?: () => Promise<void>;
-}
-
-export interface RunOptions {
-  readonly signal?: AbortSignal;
-  /** Hears this run's events, and no other's. */
-  readonly onEvent?: RunListener;
-  /** Set it if you will answer `approval_requested` events. Otherwise whatever needs asking is refused at once. */
-  readonly approvals?: boolean;
 }
 
 /** How a run ended. It failed if `error` is set. */
@@ -55,15 +43,14 @@ export function blocksOf(input: Input): readonly UserBlock[] {
 /** One conversation with a model that can use tools. Commands go in, and events come out. Runs happen in order. */
 export class Agent {
   readonly #parts: AgentParts;
-  readonly #queue = new SerialQueue();
-  /** The active run, then those that wait for it. */
-  readonly #runs: Run[] = [];
+  readonly #runs: RunQueue;
   #conversation: Conversation;
   /** True until the first run on a conversation, which alone carries on what an earlier process left unfinished. */
   #justOpened = true;
 
   constructor(parts: AgentParts, conversation: Conversation) {
     this.#parts = parts;
+    this.#runs = new RunQueue(parts);
     this.#conversation = conversation;
   }
 
@@ -104,7 +91,7 @@ export class Agent {
     const run = this.#createRun(blocks ? requestOf({ role: "user", blocks }) : "");
     this.#parts.inbox.open(run);
     onAbort(run.signal, () => this.#parts.inbox.abandon(run));
-    return this.#schedule(run, options, async () => {
+    return this.#runs.schedule(run, options, async () => {
       const outcome = await this.#converse(run, blocks);
       this.#parts.inbox.abandon(run);
       await run.recorder?.end();
@@ -130,10 +117,9 @@ export class Agent {
   ): Promise<ToolResult> {
     const { title = name, tell } = options;
     const run = this.#createRun(title);
-    return this.#schedule(run, options, async () => {
+    return this.#runs.schedule(run, options, async () => {
       const call = { kind: "tool_call", id: `call_${run.id}`, name, input } as const;
-      await this.#parts.setup.begin(run, title);
-      await closePendingCalls(run, this.#parts.pipeline, false);
+      await this.#interject(run, title);
       const result = await start(run, call, this.#parts.pipeline);
       if (tell) await run.tell(tell(result));
       await run.recorder?.end();
@@ -145,15 +131,14 @@ export class Agent {
   /** Condenses the history now. */
   compact(options: RunOptions = {}): Promise<Result<unknown, RunError>> {
     const run = this.#createRun("");
-    return this.#schedule(run, options, () => this.#parts.compactor.compactNow(run));
+    return this.#runs.schedule(run, options, () => this.#parts.compactor.compactNow(run));
   }
 
   /** Tells the model something at its next request, without starting one. */
   tell(text: string): Promise<void> {
     const run = this.#createRun("");
-    return this.#schedule(run, {}, async () => {
-      await this.#parts.setup.begin(run, "");
-      await closePendingCalls(run, this.#parts.pipeline, false);
+    return this.#runs.schedule(run, {}, async () => {
+      await this.#interject(run, "");
       await run.tell(text);
     });
   }
@@ -170,7 +155,7 @@ export class Agent {
 
   /** Stops the active run, or one teammate's task. */
   abort(teammate?: string): void {
-    if (teammate === undefined) this.#runs[0]?.halt(ABORTED);
+    if (teammate === undefined) this.#runs.active?.halt(ABORTED);
     else this.#parts.crew.stop(teammate);
   }
 
@@ -185,7 +170,7 @@ export class Agent {
   }
 
   snapshot(): Snapshot {
-    return this.#snapshotOf(this.#runs[0]);
+    return this.#snapshotOf(this.#runs.active);
   }
 
   /** Closes this conversation and takes up another. Call it while no run is active. */
@@ -202,8 +187,7 @@ export class Agent {
 
   /** Stops every run and every process that this agent started, and lets go of the conversation. */
   close(): Promise<void> {
-    for (const run of this.#runs) run.halt(ABORTED);
-    return this.#queue.run(async () => {
+    return this.#runs.haltAll(async () => {
       await this.#parts.bench.commands.stopAll();
       await this.#parts.setup.keepStance(this.#createRun(""));
       await this.#conversation.close();
@@ -219,25 +203,10 @@ export class Agent {
     return run;
   }
 
-  #schedule<T>(run: Run, options: RunOptions, work: () => Promise<T>): Promise<T> {
-    const stopListening = onAbort(options.signal, () => run.halt(ABORTED));
-    this.#runs.push(run);
-    return this.#queue.run(async () => {
-      const unsubscribe = options.onEvent && this.subscribe(options.onEvent);
-      this.#parts.approvals.attend(options.approvals ?? false);
-      try {
-        return await work();
-      } catch (bug) {
-        // Undo would otherwise take the turn to be still running.
-        await run.recorder?.end();
-        throw bug;
-      } finally {
-        this.#runs.shift();
-        this.#parts.inbox.abandon(run);
-        unsubscribe?.();
-        stopListening();
-      }
-    });
+  /** Readies the history for a record that no model asked for. */
+  async #interject(run: Run, title: string): Promise<void> {
+    await this.#parts.setup.begin(run, title);
+    await closePendingCalls(run, this.#parts.pipeline, false);
   }
 
   async #converse(run: Run, blocks: readonly UserBlock[] | undefined): Promise<Result<void, RunError>> {

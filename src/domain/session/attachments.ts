@@ -1,6 +1,7 @@
 import type { UserBlock } from "../../ports/message.js";
-import type { Agent, RunOptions } from "../agent/agent.js";
+import type { Agent } from "../agent/agent.js";
 import { note } from "../agent/history.js";
+import type { RunOptions } from "../agent/run-queue.js";
 
 const MENTION = /(?<=^|\s)@(?:"([^"\n]+)"|(\S+))/g;
 const MAX_ATTACHMENTS = 20;

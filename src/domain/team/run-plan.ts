@@ -1,6 +1,7 @@
 import type { Result } from "../../ports/result.js";
 import type { TeamPlan, TeamReport } from "../../ports/team.js";
-import type { Agent, RunOptions } from "../agent/agent.js";
+import type { Agent } from "../agent/agent.js";
+import type { RunOptions } from "../agent/run-queue.js";
 import { fail, ok } from "../result.js";
 
 /** Has an agent lead a plan that the user wrote. It fails only if the team could not start. */
