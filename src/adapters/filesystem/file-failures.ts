@@ -18,5 +18,7 @@ export function tooLarge(maxBytes: number): FileFailure {
 /** Node words a system error as `CODE: cause, call 'path'`. This is the cause alone. */
 export function causeOf(thrown: unknown): string {
   const message = messageOf(thrown);
+  // A recursive mkdir reports ENOENT whatever stopped it.
+  if (/^ENOENT: [^,]+, mkdir /.test(message)) return "its folder can't be made, as on a read-only or full disk";
   return /^E[A-Z0-9]+: ([^,]+),/.exec(message)?.[1] ?? message;
 }

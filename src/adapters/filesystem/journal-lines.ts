@@ -4,7 +4,10 @@ export const MAX_LINE_BYTES = 256 * 2 ** 20;
 export const NEWLINE = 0x0a;
 const CHUNK_BYTES = 256 * 1024;
 
-/** Splits on LF alone, holding one chunk and one line at a time. A line over the limit is reported without its text. */
+/**
+ * Splits on LF alone, holding one chunk and one line at a time. A line over the limit is reported without its text.
+ * If that is the first line, the file is no journal, and the rest is not read.
+ */
 export function eachLine(fd: number, size: number, onLine: (text: string | undefined) => void): void {
   const buffer = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
   let lineStart = 0;
@@ -18,6 +21,7 @@ export function eachLine(fd: number, size: number, onLine: (text: string | undef
       lineStart = offset + end + 1;
     }
     offset += chunk.length;
+    if (lineStart === 0 && offset > MAX_LINE_BYTES) break;
   }
   if (lineStart < offset) onLine(textBetween(fd, lineStart, offset));
 }

@@ -72,6 +72,12 @@ describe("records", () => {
     expect(replay(path)).toMatchObject({ records: [1, 2], warnings: [expect.stringContaining("line 2")] });
   });
 
+  test("a huge file with no line break is refused without being read to its end", () => {
+    const path = holding("");
+    truncateSync(path, 2 ** 40);
+    expect(readJournal(path, () => {}).error.kind).toBe("refused");
+  });
+
   test("a byte order mark, CRLF and blank lines are no damage", () => {
     expect(replay(holding('\uFEFF1\r\n\r\n"é"\r\n'))).toMatchObject({ records: [1, "é"], warnings: [] });
   });
