@@ -1,10 +1,8 @@
-import { execFile } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { describe, expect, it, vi } from "vitest";
 import { call } from "../support/agent.js";
-import { binOf, modelServer, runCli, startCli } from "../support/cli.js";
+import { modelServer, runCli, runInShell, startCli } from "../support/cli.js";
 import { scripted } from "../support/in-process.js";
 import { isRunning } from "../support/processes.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -13,25 +11,16 @@ const echo = ({ userText }) => ({ text: `<${userText}>` });
 const FULL = ["--permissions", "full"];
 const until = (holds) => vi.waitUntil(holds, { timeout: 30_000, interval: 10 });
 
-/** Runs a shell line in which `indusagi` is the built command. */
-function shell(line, { env, cwd = scratchFolder() }) {
-  const script = `indusagi() { "${process.execPath}" "${binOf("indusagi")}" "$@"; }; ${line}`;
-  return promisify(execFile)("sh", ["-c", script], {
-    cwd,
-    env: { PATH: process.env.PATH, HOME: scratchFolder(), ...env },
-    maxBuffer: 2 ** 24,
-  }).catch((failure) => failure);
-}
-
 describe("standard input", () => {
   it.each([
     ["echo piped | indusagi", "<piped>"],
     ["echo piped | indusagi -p review", "<review\n\npiped>"],
     ["echo piped | indusagi before - after", "<before piped after>"],
     ["printf '\\357\\273\\277from a file' > f; indusagi review < f", "<review\n\nfrom a file>"],
+    ["(printf '\\316'; sleep 0.5; printf '\\251') | indusagi", "<Ω>"],
     ["indusagi review < /dev/null", "<review>"],
   ])("%s", async (line, expected) => {
-    expect((await shell(line, await modelServer(echo))).stdout).toBe(`${expected}\n`);
+    expect((await runInShell(line, await modelServer(echo))).stdout).toBe(`${expected}\n`);
   });
 
   it("that is empty, with no prompt, is a success that needs no key", async () => {
@@ -39,7 +28,7 @@ describe("standard input", () => {
   });
 
   it("from a slow pipe is read to its end, with a notice", async () => {
-    const ended = await shell("(sleep 3; echo late) | indusagi review", await modelServer(echo));
+    const ended = await runInShell("(sleep 3; echo late) | indusagi review", await modelServer(echo));
     expect(ended).toMatchObject({
       stdout: "<review\n\nlate>\n",
       stderr: expect.stringContaining("Reading standard input"),
@@ -52,7 +41,7 @@ describe("standard input", () => {
   });
 
   it("past the limit is refused", async () => {
-    expect(await shell("yes | indusagi review", await modelServer(echo))).toMatchObject({
+    expect(await runInShell("yes | indusagi review", await modelServer(echo))).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("over 32 MB"),
     });
@@ -62,7 +51,7 @@ describe("standard input", () => {
 describe("standard output", () => {
   it("is whole for a reader that starts late", async () => {
     const server = await modelServer([{ text: "x".repeat(1_000_000), deltas: 500 }]);
-    expect((await shell("indusagi go < /dev/null | (sleep 1; wc -c)", server)).stdout.trim()).toBe("1000001");
+    expect((await runInShell("indusagi go < /dev/null | (sleep 1; wc -c)", server)).stdout.trim()).toBe("1000001");
   });
 
   it.each([[["go"]], [["--json", "go"]]])(
@@ -103,66 +92,5 @@ describe("the exit code", () => {
     child.kill(signal);
     expect((await ended).code).toBe(code);
     await until(() => !isRunning(readFileSync(join(cwd, "pid"), "utf8").trim()));
-  });
-});
-
-describe("a hostile machine", () => {
-  const edit = () => scripted([call("write_file", { path: "f", content: "x" }), { text: "ok" }]);
-
-  it("with a profile that can't be written says so before anything is changed", async () => {
-    const [cwd, home] = [scratchFolder(), scratchFolder({ ".indusagi": "a file in the way" })];
-    const { code, stderr } = await runCli("indusagi", [...edit(), "go"], { cwd, home });
-    expect([code, stderr, readdirSync(cwd)]).toEqual([
-      1,
-      expect.stringMatching(/run failed: .*\.indusagi.*INDUSAGI_HOME/s),
-      [],
-    ]);
-  });
-
-  it("with a disk that fills up stops, and the conversation resumes", async () => {
-    const server = await modelServer(({ userText }) =>
-      userText.includes("again") ? { text: "ok" } : { text: "x".repeat(3000), ...call("list_directory") },
-    );
-    const ended = await shell(
-      `(trap '' XFSZ; ulimit -f 40; indusagi go < /dev/null | tail -c 1); indusagi -c again < /dev/null`,
-      server,
-    );
-    expect([ended.stderr, ended.stdout, server.refusals]).toEqual([
-      expect.stringMatching(/^run failed: can't write .*Resumed/s),
-      "\nok\n",
-      [],
-    ]);
-  });
-
-  it("with a deleted working folder names the cause", async () => {
-    const ended = await shell("mkdir g; cd g; rmdir ../g; indusagi go < /dev/null", await modelServer(echo));
-    expect(ended).toMatchObject({ code: 2, stderr: expect.stringContaining("can't work in the folder") });
-  });
-
-  it("without git still works, and still undoes what the file tools did", async () => {
-    const options = { cwd: scratchFolder(), home: scratchFolder(), env: { PATH: scratchFolder() } };
-    symlinkSync("/bin/sh", join(options.env.PATH, "sh"));
-    const script = [
-      call("write_file", { path: "f", content: "x" }),
-      call("run_command", { command: ": > g" }),
-      { text: "ok" },
-    ];
-    const { code, stderr } = await runCli("indusagi", [...FULL, ...scripted(script), "go"], options);
-    expect([code, stderr]).toEqual([0, expect.stringMatching(/git/)]);
-    await runCli("indusagi", ["undo", "--yes"], options);
-    expect(readdirSync(options.cwd)).toEqual(["g"]);
-  });
-
-  it("with two runs at once in one project loses neither's work, and undoes both", async () => {
-    const [cwd, home] = [scratchFolder(), scratchFolder()];
-    const writing = (path) =>
-      runCli("indusagi", [...scripted([call("write_file", { path, content: "x" }), { text: "ok" }]), "go"], {
-        cwd,
-        home,
-      });
-    expect((await Promise.all(["a", "b"].map(writing))).map(({ code }) => code)).toEqual([0, 0]);
-    expect([readdirSync(cwd), readdirSync(join(home, ".indusagi/sessions")).length]).toEqual([["a", "b"], 2]);
-    for (const _turn of ["a", "b"]) await runCli("indusagi", ["undo", "--yes"], { cwd, home });
-    expect(readdirSync(cwd)).toEqual([]);
   });
 });

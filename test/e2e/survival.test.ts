@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { contentsOf } from "../adapters/git/fixtures.js";
 import { call } from "../support/agent.js";
 import { modelServer, runCli, startCli } from "../support/cli.js";
-import { scratchFolder } from "../support/scratch.js";
+import { git, scratchFolder, scratchRepository } from "../support/scratch.js";
 import { seededFractions } from "../support/seeded.js";
+import { mates, task } from "../support/team.js";
 
 const FULL = ["--permissions", "full"];
 
@@ -12,10 +14,13 @@ it.each([
   ["journal", ["-c"], 70],
   ["document", ["--session", "talk.json"], 30],
 ])(
-  "a %s survives SIGKILL at any moment: no finished step is lost, and no command runs twice",
+  "a %s survives SIGKILL at any moment: no finished step is lost, no command runs twice, and no .git changes",
   { timeout: 300_000 },
   async (_format, args, kills) => {
-    const [cwd, home] = [scratchFolder(), scratchFolder()];
+    const [cwd, home] = [scratchRepository({ a: "a" }), scratchFolder()];
+    git(cwd, "clone", "-q", ".", "nested");
+    const gitData = () => [".git", "nested/.git"].map((path) => contentsOf(join(cwd, path), { times: true }));
+    const gitDataBefore = gitData();
     let issued = 0;
     let finished = [];
     let onRequest = () => {};
@@ -50,6 +55,7 @@ it.each([
 
     const ran = existsSync(join(cwd, "ran")) ? readFileSync(join(cwd, "ran"), "utf8").trim().split("\n") : [];
     expect([server.refusals, lost, new Set(ran).size]).toEqual([[], [], ran.length]);
+    expect(gitData()).toEqual(gitDataBefore);
     expect(finished.some((result) => result.startsWith("Interrupted"))).toBe(true);
     for (const result of finished.filter((text) => text.endsWith("[exit code 0]")))
       expect(ran).toContain(result.split("\n")[0]);
@@ -74,4 +80,17 @@ it("2,000 steps of large output fit a small window and a small heap, and the fir
   const { code, stdout } = await runCli("indusagi", ["--max-iterations", "2000", request], { cwd, home, env });
   expect([code, stdout, server.refusals]).toEqual([0, "done\n", []]);
   expect(server.requests.at(-1).userText).toContain(request);
+});
+
+it("100 finished teammates fit a small heap", { timeout: 300_000 }, async () => {
+  const plan = { teammates: mates("x", "y"), tasks: Array.from({ length: 100 }, (_, index) => task(`t${index}`)) };
+  const cwd = scratchFolder({ "plan.json": JSON.stringify(plan) });
+  const server = await modelServer(({ step }) => {
+    server.requests.length = 0;
+    return step === 0 ? { text: "word ".repeat(100_000), ...call("list_directory") } : { text: "done" };
+  });
+  // Their conversations add up to 50 MB.
+  const env = { ...server.env, NODE_OPTIONS: "--max-old-space-size=40" };
+  const { code, stdout } = await runCli("indusagi", ["team", "run", "plan.json"], { cwd, env });
+  expect([code, JSON.parse(stdout).tasks_completed]).toEqual([0, 100]);
 });

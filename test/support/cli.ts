@@ -1,6 +1,7 @@
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import { startModelServer } from "./model-server/index.js";
 import { scratchFolder } from "./scratch.js";
@@ -30,6 +31,14 @@ export function startCli(command, args, { cwd, home = scratchFolder(), env = {},
 /** Runs a built command to its end, and gives `{ code, stdout, stderr }`. */
 export function runCli(command, args, options = {}) {
   return startCli(command, args, { input: "", ...options }).ended;
+}
+
+/** Runs a shell line in which `indusagi` and `agent` are the built commands. `within` is a command to wrap the shell in. */
+export function runInShell(line, { env = {}, cwd = scratchFolder(), home = scratchFolder(), within = [] } = {}) {
+  const commands = ["indusagi", "agent"].map((name) => `${name}() { "${process.execPath}" "${binOf(name)}" "$@"; }; `);
+  const [program, ...args] = [...within, "sh", "-c", commands.join("") + line];
+  const options = { cwd, env: { PATH: process.env.PATH, HOME: home, ...env }, maxBuffer: 2 ** 24 };
+  return promisify(execFile)(program, args, options).catch((failure) => failure);
 }
 
 /** A strict model server that closes when the test ends. */

@@ -32,6 +32,7 @@ describe.each(["sonnet", "gpt-4o", "gpt-6.2-sol"])("retries on %s", (model) => {
 
   it.each([
     ["authentication", { status: 401 }, /401/],
+    ["a spent quota", { status: 429, body: { error: { code: "insufficient_quota", message: "No quota" } } }, /quota/],
     ["a wait of days", { status: 429, headers: { "retry-after": "200000" } }, /wait of 2d/],
   ])("don't happen for %s", async (_name, reply, message) => {
     const { agent, server } = await served(() => reply, { model });
@@ -41,7 +42,10 @@ describe.each(["sonnet", "gpt-4o", "gpt-6.2-sol"])("retries on %s", (model) => {
 });
 
 describe("waiting", () => {
-  it("ends when a stream falls silent: the connection is closed, and the request made again", async () => {
+  it.each([
+    [300, {}],
+    [900, { retry: { idleTimeoutSecs: 900 } }],
+  ])("ends after %i s of silence: the connection is closed, and the request made again", async (seconds, settings) => {
     let wakeWatchdog = () => {};
     let now = 0;
     function after(ms, act) {
@@ -51,13 +55,17 @@ describe("waiting", () => {
     const clock = { ...impatientClock, now: () => now, after };
     const { agent, server, eventsOf } = await served([{ text: "one", stall: true }, { text: "two" }], {
       ports: { clock },
+      settings,
     });
     void nextEvent(agent, "text_delta").then(() => {
-      now += 300_000;
-      wakeWatchdog();
+      for (const step of [seconds * 1000 - 1, 1]) {
+        expect(eventsOf("retry")).toEqual([]);
+        now += step;
+        wakeWatchdog();
+      }
     });
     expect((await agent.submit("go")).answer).toBe("two");
-    expect(eventsOf("retry")[0].reason).toBe("the model was silent for 300 s");
+    expect(eventsOf("retry")[0].reason).toBe(`the model was silent for ${seconds} s`);
     await server.requests[0].closed;
   });
 
