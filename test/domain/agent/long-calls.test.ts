@@ -6,8 +6,8 @@ const writing = (content) => ({ calls: [{ name: "write_file", input: { path: "a.
 
 describe.each(["sonnet", "gpt-4o", "gpt-6.2-sol"])("a call that %s takes long to write", (model) => {
   async function served(script, options = {}) {
-    const { env, requests } = await modelServer(script);
-    return { requests, ...testAgent({ model, env, ports: { clock: impatientClock }, ...options }) };
+    const server = await modelServer(script);
+    return { server, ...testAgent({ model, env: server.env, ports: { clock: impatientClock }, ...options }) };
   }
 
   it("shows its progress before it runs, unlike a short one", async () => {
@@ -24,8 +24,8 @@ describe.each(["sonnet", "gpt-4o", "gpt-6.2-sol"])("a call that %s takes long to
 
   it("is counted against the cost cap when the stream breaks", async () => {
     const broken = { ...writing("word ".repeat(40_000)), truncate: true };
-    const { agent, requests } = await served(() => broken, { maxCost: 0.05 });
+    const { agent, server } = await served(() => broken, { maxCost: 0.05 });
     expect((await agent.submit("go")).error.kind).toBe("cost_budget");
-    expect(requests).toHaveLength(1);
+    expect(server.requests).toHaveLength(1);
   });
 });
