@@ -1,4 +1,4 @@
-import type { Result } from "./result.js";
+import type { Result, Retryable } from "./result.js";
 
 /** Times are epoch milliseconds. An API key is stored as `accessToken`, with `type: "api-key"`. */
 export interface StoredCredential {
@@ -33,7 +33,7 @@ export interface ProviderSecret {
 export interface SecretSource {
   has(provider: string): Promise<boolean>;
   /** Refreshes a token that is about to expire. */
-  current(provider: string, signal: AbortSignal): Promise<Result<ProviderSecret | undefined>>;
+  current(provider: string, signal: AbortSignal): Promise<Retryable<ProviderSecret | undefined>>;
 }
 
 /** The terminal, as the `auth` command sees it. */

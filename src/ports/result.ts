@@ -5,3 +5,6 @@ export interface Failure<E = string> {
 }
 
 export type Result<T, E = string> = { readonly ok: true; readonly value: T } | Failure<E>;
+
+/** A result whose failure may say that another try could succeed. */
+export type Retryable<T> = Result<T> & { readonly isTransient?: boolean };

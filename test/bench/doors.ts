@@ -14,7 +14,9 @@ export interface Terms {
 const MAX_STEPS = 5000;
 
 export const DOORS = {
-  "`indusagi -p`": print,
+  "`indusagi -p`"(site: Site, script: Script, terms: Terms) {
+    return site.converse(indusagi(...flagsOf(terms), "-p", PROMPT), script);
+  },
   "`agent`"(site: Site, script: Script, terms: Terms) {
     if (!terms.resume) return site.converse(ours("agent", ...flagsOf(terms), PROMPT), script);
     // Only its REPL resumes.
@@ -41,10 +43,6 @@ export const DOORS = {
     return site.converse([process.execPath, program("library-turn.mjs"), libraryFolder(), PROMPT, options], script);
   },
 };
-
-export function print(site: Site, script: Script, terms: Terms) {
-  return site.converse(indusagi(...flagsOf(terms), "-p", PROMPT), script);
-}
 
 export const journalOf = ({ home }, id) => join(home, ".indusagi/sessions", `${id}.jsonl`);
 

@@ -1,7 +1,7 @@
 import { unlessAborted } from "../../domain/abort.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ProviderSecret, SecretSource, StoredCredential } from "../../ports/credentials.js";
-import type { Retryable } from "../models/transient.js";
+import type { Retryable } from "../../ports/result.js";
 import type { SignInServices } from "./refresh.js";
 
 /** A token is refreshed this long before it expires. */

@@ -3,8 +3,9 @@ import { SecretMask } from "../../domain/safety/secret-mask.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { printable } from "../../domain/text/printable.js";
 import type { StoredCredential } from "../../ports/credentials.js";
+import type { Retryable } from "../../ports/result.js";
 import type { Fetch } from "../http/fetch.js";
-import { isTransientNetworkFault, isTransientStatus, type Retryable } from "../models/transient.js";
+import { isTransientNetworkFault, isTransientStatus } from "../models/transient.js";
 import type { OAuthClient } from "./oauth-clients.js";
 import { secureEndpoint } from "./secure-endpoint.js";
 

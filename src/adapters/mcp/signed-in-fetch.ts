@@ -3,7 +3,8 @@ import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
-import { isTransientNetworkFault, isTransientStatus, type Retryable } from "../models/transient.js";
+import type { Retryable } from "../../ports/result.js";
+import { isTransientNetworkFault, isTransientStatus } from "../models/transient.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
 
 const EXPIRY_MARGIN_MS = 30_000;

@@ -3,11 +3,10 @@ import { fail, ok } from "../../domain/result.js";
 import type { ProviderSecret, SecretSource } from "../../ports/credentials.js";
 import type { Environment } from "../../ports/io.js";
 import type { ModelFailure } from "../../ports/model.js";
-import type { Result } from "../../ports/result.js";
+import type { Result, Retryable } from "../../ports/result.js";
 import type { Fetch } from "../http/fetch.js";
 import { firstSet } from "./environment.js";
 import type { ProviderRow } from "./providers.js";
-import type { Retryable } from "./transient.js";
 
 export interface CredentialSources {
   readonly env: Environment;

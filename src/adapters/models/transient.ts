@@ -1,8 +1,3 @@
-import type { Result } from "../../ports/result.js";
-
-/** A result whose failure may say that another try could succeed. */
-export type Retryable<T> = Result<T> & { readonly isTransient?: boolean };
-
 /** Network faults that time will not heal. */
 const MISCONFIGURED = /certificate|wrong version number|_PROXY must be|redirected|legal HTTP header/i;
 

@@ -2,11 +2,13 @@ import { resolve } from "node:path";
 import { journalTeamStore } from "../../adapters/teams/journal-team-store.js";
 import { displayPath } from "../../domain/paths.js";
 import { fail, ok } from "../../domain/result.js";
+import { dropTeam } from "../../domain/team/drop-team.js";
 import { resolvePlan, withRelativeTargets } from "../../domain/team/plan.js";
 import { PLAN_SCHEMA } from "../../domain/team/plan-schema.js";
 import { reportOf } from "../../domain/team/report.js";
 import { runPlan } from "../../domain/team/run-plan.js";
-import { teamsIn } from "../../domain/team/team-lead.js";
+import { teamsIn } from "../../domain/team/stored-teams.js";
+import type { TeamState } from "../../domain/team/team-state.js";
 import { formatCost, formatDuration } from "../../domain/text/amounts.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { columns } from "../../domain/text/columns.js";
@@ -31,9 +33,10 @@ interface Job {
 export const drive: Drive = async (context) => {
   const [verb, word] = context.invocation.positionals;
   if (verb === "list") return list(context);
+  if (verb === "drop") return drop(context, word);
   if (context.invocation.flags["no-tools"] || context.settings.tools?.collection === "read-only")
     return badUsage("Teams need the coding tools. Pass --tools all, without --no-tools.");
-  const job = await (verb === "run" ? fromFile(context, word) : unfinished(context, word));
+  const job = await (verb === "run" ? fromFile(context, word) : fromJournal(context, word));
   if (!job.ok) return job.error;
   const { plan, goal, deps } = job.value;
   const needsLeadModel = plan.teammates.some(({ model, require_plan_approval }) => !model || require_plan_approval);
@@ -60,17 +63,11 @@ async function fromFile(
 }
 
 /** A team goes on in its own folder, and with its own model unless a flag names another. */
-async function unfinished(context: BootContext, name: string | undefined): Promise<Result<Job, Stop>> {
+async function fromJournal(context: BootContext, name: string | undefined): Promise<Result<Job, Stop>> {
   const { container, project, modelChoice } = context;
-  const teams = await teamsOf(context);
-  const team = teams.find(({ charter, isResumable }) => (name === undefined ? isResumable : charter.name === name));
-  if (!team?.isResumable) {
-    const problem = team
-      ? `${name} has finished`
-      : `this project has no unfinished team${name ? ` named ${name}` : ""}`;
-    return fail(fault(`${problem}. See: indusagi team list`));
-  }
-  const { plan, goal, folder, model } = team.charter;
+  const team = await unfinished(context, name);
+  if (!team.ok) return team;
+  const { plan, goal, folder, model } = team.value.charter;
   const models = container.get(TOKENS.Models);
   const card = modelChoice === "named" ? undefined : models.find(model);
   return ok({
@@ -78,6 +75,24 @@ async function unfinished(context: BootContext, name: string | undefined): Promi
     goal,
     deps: { folder: resolve(project, folder), ...(card?.ok && { model: models.open(card.value) }) },
   });
+}
+
+/** Without a name, the latest. */
+async function unfinished(context: BootContext, name: string | undefined): Promise<Result<TeamState, Stop>> {
+  const teams = await teamsOf(context);
+  const team = teams.find(({ charter, isResumable }) => (name === undefined ? isResumable : charter.name === name));
+  if (team?.isResumable) return ok(team);
+  const problem = team ? `${name} has finished` : `this project has no unfinished team${name ? ` named ${name}` : ""}`;
+  return fail(fault(`${problem}. See: indusagi team list`));
+}
+
+async function drop(context: BootContext, name: string | undefined): Promise<number | Stop> {
+  if (name === undefined) return badUsage("Name the team: indusagi team drop <name>. See: indusagi team list");
+  const team = await unfinished(context, name);
+  if (!team.ok) return team.error;
+  const { container } = context;
+  const report = await dropTeam(name, await container.get(TOKENS.TeamStore)(), await container.get(TOKENS.Snapshots)());
+  return report.ok ? print(context, JSON.stringify(report.value, null, 2)) : fault(report.error);
 }
 
 async function list(context: BootContext): Promise<number> {

@@ -1,6 +1,7 @@
 import type { RunError } from "../../ports/events.js";
 import type { Result } from "../../ports/result.js";
 import { fail, ok } from "../result.js";
+import { count } from "../text/amounts.js";
 import type { ToolPipeline } from "../tools/pipeline.js";
 import { dispatch } from "./dispatch.js";
 import { callsOf, finalAnswer, GO_ON } from "./history.js";
@@ -61,7 +62,7 @@ export async function react(run: Run, parts: LoopParts): Promise<Result<void, Ru
     if (objection.value) await run.tell(objection.value);
     else if (parts.inbox.closeIfEmpty(run)) return ok();
   }
-  const message = `the limit of ${parts.maxIterations} steps was reached. Raise --max-iterations, or ask for less.`;
+  const message = `the limit of ${count(parts.maxIterations, "step")} was reached. Raise --max-iterations, or ask for less.`;
   return fail({ kind: "turn_budget", message });
 }
 

@@ -29,6 +29,14 @@ export interface LocalExecutorParts {
   conversations(team: string): ConversationStore;
 }
 
+/** What an order is carried out with. */
+interface Assignment {
+  readonly copy: WorkingCopy;
+  readonly options: AgentOptions;
+  readonly link: TaskLink;
+  readonly signal: AbortSignal;
+}
+
 /** Runs each order in this process, as an agent in a copy of the project. */
 export class LocalExecutor implements TaskExecutor {
   readonly #leases = new Map<string, WorkingCopy>();
@@ -46,15 +54,15 @@ export class LocalExecutor implements TaskExecutor {
       const folder = await this.#folderIn(copy.value.root, order.folder);
       if (!folder.ok) return failure("tool_failed", folder.error);
       const options = { ...this.#rulesFor(order, link, copy.value), folder: folder.value, model: model.value };
+      const assignment = { copy: copy.value, options, link, signal };
 
       if (order.setup && copy.value.bare) {
-        const setup = await this.#command(order.setup, options, link, signal);
+        const setup = await this.#command(order.setup, assignment);
         if (setup.error) return setup;
         if (!setup.passed) return failure("tool_failed", `The setup command \`${order.setup}\` failed:\n${setup.text}`);
         await copy.value.markPrepared();
       }
-      if (order.kind === "check") return await this.#check(order, options, link, copy.value, signal);
-      return await this.#work(order, options, link, copy.value, signal);
+      return await (order.kind === "check" ? this.#check(order, assignment) : this.#work(order, assignment));
     } catch (thrown) {
       return failure("model_failed", `the teammate crashed: ${messageOf(thrown)}`);
     }
@@ -102,7 +110,7 @@ export class LocalExecutor implements TaskExecutor {
     return assembleAgent({ ...this.parts.ports, checkpoints: undefined, teamLeader: undefined }, options);
   }
 
-  async #command(command: string, options: AgentOptions, link: TaskLink, signal: AbortSignal): Promise<TaskOutcome> {
+  async #command(command: string, { options, link, signal }: Assignment): Promise<TaskOutcome> {
     const agent = this.#assemble({ ...options, hooks: undefined });
     const input = { command, timeout_secs: CHECK_TIMEOUT_SECS };
     const result = await agent
@@ -113,14 +121,14 @@ export class LocalExecutor implements TaskExecutor {
     return { text: result.output, passed: !result.isError };
   }
 
-  async #check(order: CheckOrder, options: AgentOptions, link: TaskLink, copy: WorkingCopy, signal: AbortSignal) {
+  async #check(order: CheckOrder, assignment: Assignment): Promise<TaskOutcome> {
     const { snapshots } = this.parts;
-    const outcome = await this.#command(order.command, options, link, signal);
+    const outcome = await this.#command(order.command, assignment);
     if (!outcome.passed || order.base === order.tree) return outcome;
     const landing = await snapshots.changes(order.base, order.tree);
     if (!landing.ok) return failure("invalid_state", landing.error);
     const files = landing.value.map(({ path }) => path);
-    const after = await copy.capture(files);
+    const after = await assignment.copy.capture(files);
     const changes = after.ok ? await snapshots.changes(order.tree, after.value) : after;
     const rewritten = changes.ok ? changes.value.flatMap(({ path }) => (files.includes(path) ? path : [])) : [];
     if (rewritten.length === 0) return outcome;
@@ -130,7 +138,7 @@ export class LocalExecutor implements TaskExecutor {
     };
   }
 
-  async #work(order: WorkOrder, options: AgentOptions, link: TaskLink, copy: WorkingCopy, signal: AbortSignal) {
+  async #work(order: WorkOrder, { copy, options, link, signal }: Assignment): Promise<TaskOutcome> {
     const conversation = await this.#conversationFor(order);
     if (!conversation.ok) return failure("invalid_state", conversation.error);
     const { project: original, mode: ceiling = "workspace" } = this.parts.workplace;

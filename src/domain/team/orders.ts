@@ -14,6 +14,11 @@ const notesRead = new WeakMap<TaskState, number>();
 
 export type WorkTerms = Pick<WorkOrder, "id" | "base" | "tree" | "instruction" | "drafting">;
 
+/** The id of an attempt's order, which is also the key of its copy. */
+export function attemptId(task: number, attempt: number): string {
+  return `task-${task}-attempt-${attempt}`;
+}
+
 /** Has a task's teammate work. The user can steer or stop it by name meanwhile. */
 export async function orderWork(team: Team, task: TaskState, terms: WorkTerms): Promise<TaskOutcome> {
   const { host, executor } = team.parts;

@@ -1,7 +1,9 @@
 import type { RunError } from "../../ports/events.js";
+import type { Result } from "../../ports/result.js";
 import type { Attempt, TaskStage } from "../../ports/team-store.js";
+import { ok } from "../result.js";
 import { MAX_ATTEMPTS } from "./briefs.js";
-import type { Team } from "./team.js";
+import type { Team, TeamParts } from "./team.js";
 import type { TaskState } from "./team-state.js";
 
 /** A task's next stage, or undefined if the team has paused and the task stays as it is. */
@@ -11,12 +13,22 @@ type Work = Pick<Attempt, "base" | "tree" | "conflict"> & { readonly notes?: str
 
 /** Fails a task, keeping whatever it changed as a patch. If that can't be kept, the team pauses, and nothing is lost. */
 export async function giveUp(team: Team, task: TaskState, reason: string, work?: Work): NextStage {
+  const stage = await failedStage(team.parts, task, reason, work);
+  return stage.ok ? stage.value : broken(team, stage.error);
+}
+
+export async function failedStage(
+  { snapshots, log }: Pick<TeamParts, "snapshots" | "log">,
+  task: TaskState,
+  reason: string,
+  work?: Work,
+): Promise<Result<TaskStage>> {
   const failed = { kind: "failed", reason, notes: work?.notes } as const;
   const own = work?.conflict?.own ?? work;
-  if (!own || own.base === own.tree) return failed;
-  const patch = await team.parts.snapshots.patch(own.base, own.tree);
-  const kept = patch.ok ? await team.parts.log.keepPatch(task.index, patch.value) : patch;
-  return kept.ok ? { ...failed, patch: kept.value } : broken(team, kept.error);
+  if (!own || own.base === own.tree) return ok(failed);
+  const patch = await snapshots.patch(own.base, own.tree);
+  const kept = patch.ok ? await log.keepPatch(task.index, patch.value) : patch;
+  return kept.ok ? ok({ ...failed, patch: kept.value }) : kept;
 }
 
 /** Hands work back to its teammate, to carry on from `restart`, unless that was the last attempt. */

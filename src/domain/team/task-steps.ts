@@ -2,7 +2,7 @@ import type { TaskOutcome } from "../../ports/executor.js";
 import type { TaskStage } from "../../ports/team-store.js";
 import { draftInstruction, MAX_DRAFTS, REVIEW_SYSTEM, reviewQuestion, workInstruction } from "./briefs.js";
 import { land, write } from "./landing.js";
-import { orderWork, type WorkTerms } from "./orders.js";
+import { attemptId, orderWork, type WorkTerms } from "./orders.js";
 import { afterError, giveUp, type NextStage, sendBack } from "./setbacks.js";
 import type { Team } from "./team.js";
 import { isOver, type TaskState } from "./team-state.js";
@@ -44,7 +44,7 @@ async function step(team: Team, task: TaskState): Promise<boolean> {
       return moveTo(review(team, task, stage));
     case "working": {
       const { attempt, base, tree } = stage;
-      const terms = { id: `task-${task.index}-attempt-${attempt}`, base, tree, drafting: false };
+      const terms = { id: attemptId(task.index, attempt), base, tree, drafting: false };
       return afterWork({ ...terms, instruction: workInstruction(stage) }, (outcome) =>
         judgeWork(team, task, stage, outcome),
       );

@@ -4,7 +4,7 @@ import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import type { TeamPlan, TeamReport } from "../../ports/team.js";
-import type { TeamLog, TeamStore } from "../../ports/team-store.js";
+import type { TeamStore } from "../../ports/team-store.js";
 import type { ToolResult } from "../../ports/tool.js";
 import type { Checkpoints } from "../../ports/undo.js";
 import { promptsOf, requestOf } from "../agent/history.js";
@@ -16,10 +16,11 @@ import type { SecretMask } from "../safety/secret-mask.js";
 import { clipMiddle } from "../text/clip.js";
 import { toolError } from "../tools/pipeline.js";
 import type { TeamHost, TeamLeader } from "./host.js";
-import { resolvePlan, withRelativeTargets } from "./plan.js";
+import { type PlannedTask, resolvePlan, withRelativeTargets } from "./plan.js";
 import { reportOf } from "./report.js";
 import { sit } from "./sitting.js";
-import { Team } from "./team.js";
+import { type HeldTeam, holdTeam, teamsIn } from "./stored-teams.js";
+import { Team, type TeamParts } from "./team.js";
 import { TeamState } from "./team-state.js";
 
 const DEFAULT_MAX_PARALLEL = 4;
@@ -38,12 +39,6 @@ export interface TeamPorts {
   /** Teammates without a model of their own use `leadModel`. */
   connect(leadModel: ModelGateway, notify: (text: string) => void): Promise<Result<TaskExecutor>>;
   readonly maxParallel?: number;
-}
-
-interface Opened {
-  readonly state: TeamState;
-  readonly log: TeamLog;
-  readonly resumed: boolean;
 }
 
 /** Starts and resumes teams for an agent. */
@@ -75,15 +70,21 @@ export class TeamLead implements TeamLeader {
     const executor = await this.ports.connect(host.model.gateway, (text) => void run.warn(text));
     if (!executor.ok) return toolError(executor.error);
     const name = known?.charter.name ?? `team-${this.ports.random.id()}`;
-    const opened = known ? await this.#reopen(name) : await this.#charter({ name, plan, folder, origin }, host);
-    if (opened.ok) return resultOf(await this.#run(opened.value, executor.value, models.value, host));
+    const held = known
+      ? await holdTeam(this.ports.store, name)
+      : await this.#charter({ name, plan, folder, origin }, checked.value, host);
+    const parts = { host, executor: executor.value, models: models.value };
+    if (held.ok) return resultOf(await this.#run(held.value, parts, known !== undefined));
     await executor.value.close(name, false);
-    return toolError(`The team can't start: ${opened.error}`);
+    return toolError(`The team can't start: ${held.error}`);
   }
 
-  async #run(opened: Opened, executor: TaskExecutor, models: Map<string, string>, host: TeamHost): Promise<TeamReport> {
+  async #run(
+    { state, log }: HeldTeam,
+    { host, executor, models }: Pick<TeamParts, "host" | "executor" | "models">,
+    resumed: boolean,
+  ): Promise<TeamReport> {
     const { snapshots, mask, checkpoints, maxParallel = DEFAULT_MAX_PARALLEL } = this.ports;
-    const { state, log, resumed } = opened;
     const { run } = host;
     const { name, runId, goal } = state.charter;
     // A resumed team files its changes under the run that started it, so that one undo reverts them all.
@@ -110,24 +111,13 @@ export class TeamLead implements TeamLeader {
     return ok(models);
   }
 
-  async #reopen(name: string): Promise<Result<Opened>> {
-    const opened = await this.ports.store.open(name);
-    if (!opened.ok) return opened;
-    const { log, records } = opened.value;
-    const state = TeamState.fold(records);
-    if (state) return ok({ state, log, resumed: true });
-    await log.close();
-    return fail(`the journal of ${name} is damaged`);
-  }
-
   async #charter(
     terms: { name: string; plan: TeamPlan; folder: string; origin: string },
+    tasks: readonly PlannedTask[],
     { run, model }: TeamHost,
-  ): Promise<Result<Opened>> {
+  ): Promise<Result<HeldTeam>> {
     const { snapshots, store, clock } = this.ports;
-    const tasks = resolvePlan(terms.plan, terms.folder);
-    if (!tasks.ok) return tasks;
-    const start = await snapshots.capture(tasks.value.flatMap(({ owns }) => owns ?? []));
+    const start = await snapshots.capture(tasks.flatMap(({ owns }) => owns ?? []));
     if (!start.ok) return start;
     const log = await store.create(terms.name);
     if (!log.ok) return log;
@@ -142,15 +132,10 @@ export class TeamLead implements TeamLeader {
     };
     await snapshots.retain(terms.name, start.value);
     const saved = await log.value.append({ version: 1, type: "chartered", charter });
-    if (saved.ok) return ok({ state: new TeamState(charter, tasks.value), log: log.value, resumed: false });
+    if (saved.ok) return ok({ state: new TeamState(charter, tasks), log: log.value });
     await log.value.close();
     return saved;
   }
-}
-
-/** A project's teams, newest first. */
-export async function teamsIn(store: TeamStore): Promise<TeamState[]> {
-  return (await store.list()).flatMap((records) => TeamState.fold(records) ?? []);
 }
 
 function resultOf(report: TeamReport): ToolResult {

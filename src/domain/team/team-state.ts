@@ -32,7 +32,7 @@ export function isOver({ stage }: TaskState): boolean {
   return stage.kind === "completed" || stage.kind === "failed" || stage.kind === "skipped";
 }
 
-function isRetryable({ stage }: TaskState): boolean {
+export function isRetryable({ stage }: TaskState): boolean {
   return stage.kind === "failed" && stage.retryable === true;
 }
 

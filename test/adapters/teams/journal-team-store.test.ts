@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { journalTeamStore } from "../../../src/adapters/teams/journal-team-store.js";
 import { reportOf } from "../../../src/domain/team/report.js";
-import { teamsIn } from "../../../src/domain/team/team-lead.js";
+import { teamsIn } from "../../../src/domain/team/stored-teams.js";
 import { scratchFolder, writeFiles } from "../../support/scratch.js";
 import { must } from "../git/fixtures.js";
 
