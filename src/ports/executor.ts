@@ -21,6 +21,8 @@ interface OrderBase {
   readonly folder: string;
   /** Prepares a copy that has no dependencies yet. */
   readonly setup?: string;
+  /** Those of the lead's store, for an executor on another machine. */
+  readonly ignoreRules?: string;
 }
 
 /** One stretch of a teammate's conversation about a task. */

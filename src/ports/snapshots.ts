@@ -56,7 +56,11 @@ export interface SnapshotStore {
     readonly key: string;
     readonly base: TreeId;
     readonly tree: TreeId;
+    /** Another store's, which then hold in place of this machine's. */
+    readonly ignoreRules?: string;
   }): Promise<Result<WorkingCopy>>;
+  /** The rules that hold beside the project's `.gitignore` files, in their syntax. No tree carries them. */
+  ignoreRules(): Promise<Result<string>>;
   /** Keeps a tree from being pruned until its team is discarded. */
   retain(team: string, tree: TreeId): Promise<Result<void>>;
   /** Removes a team's copies and lets its trees go. */

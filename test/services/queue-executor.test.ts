@@ -122,6 +122,14 @@ describe("trees", () => {
     expect(readdirSync(`${worker.stateDir}/copies`)).toEqual([]);
   });
 
+  test("what only the lead's .git/info/exclude ignores never comes back as work", async () => {
+    const redis = await redisServer();
+    const touch = { calls: [{ name: "run_command", input: { command: "touch a.txt b.local" } }] };
+    await workerOn(redis, scriptedModel([touch, DONE]));
+    const lead = await leadOn(redis, { ".git/info/exclude": ".env\n*.local\n" });
+    expect(await lead.changedBy(await lead.execute({ setup: "echo KEY=1 > .env" }))).toEqual(["a.txt"]);
+  });
+
   test("a tree past the limit is refused before any of it is sent", async () => {
     const redis = await redisServer();
     const lead = await leadOn(redis, { "big.bin": randomBytes(2 ** 20) }, { maxBundleBytes: 2 ** 19 });

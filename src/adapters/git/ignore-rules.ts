@@ -13,15 +13,24 @@ const DEFAULT_RULES = "node_modules\n.venv\n__pycache__/\n.indusagi-*.tmp\n";
 export class IgnoreRules {
   readonly #repository: Repository;
   readonly #env: Environment;
+  readonly #givenFile: string | undefined;
   readonly #settings = new Map<string, Promise<string>>();
 
-  constructor(repository: Repository, env: Environment) {
+  /** `givenFile` holds another machine's rules, in place of this one's. */
+  constructor(repository: Repository, env: Environment, givenFile?: string) {
     this.#repository = repository;
     this.#env = env;
+    this.#givenFile = givenFile;
+  }
+
+  /** The rules that hold beside the `.gitignore` files, as the text of one file. */
+  async text(checkout: string | undefined): Promise<string> {
+    return (await this.#ruleFiles(checkout)).map(textOrEmpty).join("\n");
   }
 
   /** The files of rules that hold beside the `.gitignore` files, weakest first. */
-  async ruleFiles(checkout: string | undefined): Promise<string[]> {
+  async #ruleFiles(checkout: string | undefined): Promise<string[]> {
+    if (this.#givenFile) return [this.#givenFile];
     const defaults = `${this.#repository.gitDir}/info/exclude`;
     if (textOrEmpty(defaults) !== DEFAULT_RULES) publish(defaults, DEFAULT_RULES);
     const { HOME: home = "/dev/null", XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#env;
@@ -39,7 +48,7 @@ export class IgnoreRules {
    * own rules; its tracked files are never ignored, if it is this folder.
    */
   async ignoredIn(folder: string, checkout: string | undefined, limit: RunOptions["limit"]): Promise<string[]> {
-    const rules = (await this.ruleFiles(checkout)).map((file) => `--exclude-from=${file}`);
+    const rules = (await this.#ruleFiles(checkout)).map((file) => `--exclude-from=${file}`);
     const args = ["ls-files", "-z", "--others", "--ignored", "--directory", "--sparse", ...rules];
     const list = (index: string, env = {}) =>
       this.#repository.git([...args, "--exclude-per-directory=.gitignore"], {

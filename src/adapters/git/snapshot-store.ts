@@ -7,6 +7,7 @@ import type { FileChange, SnapshotStore, TreeId } from "../../ports/snapshots.js
 import { applyChanges } from "./apply-changes.js";
 import { attempt } from "./attempt.js";
 import { packTree, unpackTree } from "./bundles.js";
+import { publish } from "./disk.js";
 import { parentsOf } from "./file-names.js";
 import type { Source } from "./furnishing.js";
 import { IgnoreRules } from "./ignore-rules.js";
@@ -87,10 +88,14 @@ class GitSnapshotStore implements SnapshotStore {
     });
   }
 
-  lease({ team, key, base, tree }: { team: string; key: string; base: TreeId; tree: TreeId }) {
+  ignoreRules() {
+    return this.#attempt("read the ignore rules", [], () => this.#rules.text(this.#options.project));
+  }
+
+  lease({ team, key, base, tree, ignoreRules }: Parameters<SnapshotStore["lease"]>[0]) {
     return this.#attempt("make a copy of the project", [base, tree], async () => {
       const folder = this.#teams.claim(team, key);
-      const copy = new CopyFolder(folder, this.#repository, this.#rules, this.#options.project);
+      const copy = new CopyFolder(folder, this.#repository, this.#rulesFor(folder, ignoreRules), this.#options.project);
       const lane = this.#laneOf(folder);
       const free = () => rmSync(holderOf(folder), { force: true });
       const fill = async () => {
@@ -166,6 +171,13 @@ class GitSnapshotStore implements SnapshotStore {
       this.#repository.open();
       return act();
     });
+  }
+
+  #rulesFor(copyFolder: string, given: string | undefined): IgnoreRules {
+    if (given === undefined) return this.#rules;
+    const file = `${copyFolder}/ignore-rules`;
+    publish(file, given);
+    return new IgnoreRules(this.#repository, this.#options.env, file);
   }
 
   #project(): ProjectFiles {

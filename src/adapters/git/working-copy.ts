@@ -64,7 +64,7 @@ export class CopyFolder {
     // A file of the tree may lie in a dependency folder, and outranks what was copied there.
     if (await furnishing.place(`${this.#folder}/synced`)) await this.#checkout.write(tree);
     const furnished = furnishing.paths;
-    const rules = (await this.#rules.ruleFiles(this.#project)).map(textOrEmpty);
+    const rules = [await this.#rules.text(this.#project)];
     rules.push(...furnished.map((path) => `/${literalPattern(path)}`));
     await this.#checkout.handOver(base, tree, `${rules.join("\n")}\n`);
     return this.#record({ bare: !seed && furnishing.folders.size === 0, furnished });

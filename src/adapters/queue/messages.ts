@@ -29,6 +29,7 @@ const terms = {
   base: TREE,
   folder: path,
   setup: text.optional(),
+  ignoreRules: text.optional(),
 };
 
 export const ORDER: z.ZodType<TaskOrder> = z.discriminatedUnion("kind", [

@@ -58,8 +58,11 @@ class QueueExecutor implements TaskExecutor {
 
   async execute(order: TaskOrder, link: TaskLink, signal: AbortSignal): Promise<TaskOutcome> {
     if (signal.aborted) return STOPPED;
+    const rules = await this.options.snapshots.ignoreRules();
+    if (!rules.ok) return failure("invalid_state", rules.error);
+    const sent = this.options.mask.applyDeep({ ...order, ignoreRules: rules.value });
     const { label } = this.#parts.connection;
-    const dispatch = new Dispatch(this.#parts, this.options.mask.applyDeep(order), this.#outward(link), signal);
+    const dispatch = new Dispatch(this.#parts, sent, this.#outward(link), signal);
     try {
       const outcome = await unlessAborted(dispatch.run(), this.#lost.signal);
       return outcome ?? failure("invalid_state", `the queue at ${label} has stopped answering. Check that Redis runs.`);

@@ -47,8 +47,8 @@ export class LocalExecutor implements TaskExecutor {
     try {
       const model = this.parts.openModel(order.model);
       if (!model.ok) return failure("model_failed", model.error);
-      const { team, id: key, base, tree } = order;
-      const copy = await this.parts.snapshots.lease({ team, key, base, tree });
+      const { team, id: key, base, tree, ignoreRules } = order;
+      const copy = await this.parts.snapshots.lease({ team, key, base, tree, ignoreRules });
       if (!copy.ok) return failure("invalid_state", copy.error);
       this.#leases.set(`${team}/${key}`, copy.value);
       const folder = await this.#folderIn(copy.value.root, order.folder);
