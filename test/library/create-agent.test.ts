@@ -77,6 +77,29 @@ describe("events", () => {
     expect(agent.snapshot().phase).toBe("idle");
   });
 
+  test("closing doesn't wait for a reader that has stalled", async () => {
+    const { agent, progress } = talker(Infinity);
+    await agent.stream("go")[Symbol.asyncIterator]().next();
+    await vi.waitFor(() => expect(progress.sent).toBeGreaterThan(256));
+    await agent.close();
+    expect(progress.stopped).toBe(true);
+  });
+
+  test("a closed agent starts nothing that nobody would stop", async () => {
+    const script = vi.fn(() => DONE);
+    const agent = agentWith(script);
+    await agent.close();
+    expect((await agent.submit("go")).error.message).toMatch(/is closed/);
+    expect(script).not.toHaveBeenCalled();
+  });
+
+  test.each(["text", undefined, { output: {} }])("a tool that returns %j is an error, and no crash", async (value) => {
+    const outcome = await agentWith([call("mine"), DONE], { tools: [{ ...TOOL, run: () => value }] }).submit("go");
+    expect(resultsOf(outcome)).toMatchObject([
+      { isError: true, output: expect.stringContaining("{ output: string }") },
+    ]);
+  });
+
   test("a signal stops a running tool, and the agent can go on", async () => {
     const stop = new AbortController();
     const run = (_input, { signal }) =>

@@ -5,7 +5,7 @@ import type { ApprovalDecision } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { ToolResult } from "../../ports/tool.js";
 import type { Checkpoints } from "../../ports/undo.js";
-import { ABORTED, onAbort } from "../abort.js";
+import { ABORTED, onAbort, unlessAborted } from "../abort.js";
 import { fail, ok } from "../result.js";
 import type { Gate } from "../safety/gate.js";
 import type { SecretMask } from "../safety/secret-mask.js";
@@ -101,7 +101,13 @@ export class Agent {
 
   /** `submit` as an async iterable that ends with `settled` or `faulted`. Leaving the loop stops the run. */
   stream(input: Input, options: Omit<RunOptions, "onEvent"> = {}): AsyncIterable<RunEvent> {
-    return eventStream(async (onEvent, readerLeft) => {
+    return eventStream(async (push, readerLeft) => {
+      // A reader that has fallen behind can't hold back a run that was stopped.
+      const onEvent: RunListener = (event) => {
+        const wait = push(event);
+        const run = this.#runs.active;
+        return wait instanceof Promise && run ? unlessAborted(wait, run.signal) : undefined;
+      };
       const either = new AbortController();
       const listening = [readerLeft, options.signal].map((signal) => onAbort(signal, () => either.abort()));
       await this.submit(input, { ...options, onEvent, signal: either.signal });
@@ -187,7 +193,7 @@ export class Agent {
 
   /** Stops every run and every process that this agent started, and lets go of the conversation. */
   close(): Promise<void> {
-    return this.#runs.haltAll(async () => {
+    return this.#runs.close(async () => {
       await this.#parts.bench.commands.stopAll();
       await this.#parts.setup.keepStance(this.#createRun(""));
       await this.#conversation.close();

@@ -25,6 +25,7 @@ export class RunQueue {
   readonly #turns = new SerialQueue();
   /** The active run, then those that wait for it. */
   readonly #runs: Run[] = [];
+  #closed = false;
 
   constructor(private readonly parts: RunQueueParts) {}
 
@@ -35,6 +36,7 @@ export class RunQueue {
   schedule<T>(run: Run, options: RunOptions, work: () => Promise<T>): Promise<T> {
     const { events, approvals, inbox } = this.parts;
     const stopListening = onAbort(options.signal, () => run.halt(ABORTED));
+    if (this.#closed) run.halt({ kind: "invalid_state", message: "this agent is closed. Make a new one." });
     this.#runs.push(run);
     return this.#turns.run(async () => {
       const unsubscribe = options.onEvent && events.subscribe(options.onEvent);
@@ -54,8 +56,9 @@ export class RunQueue {
     });
   }
 
-  /** Halts every run, and calls `afterwards` once they have all ended. */
-  haltAll(afterwards: () => Promise<void>): Promise<void> {
+  /** Halts every run, later ones too, and calls `afterwards` once they have all ended. */
+  close(afterwards: () => Promise<void>): Promise<void> {
+    this.#closed = true;
     for (const run of this.#runs) run.halt(ABORTED);
     return this.#turns.run(afterwards);
   }

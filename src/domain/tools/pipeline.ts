@@ -134,7 +134,7 @@ export class ToolPipeline {
     const changesFiles = tool.effect === "change" && access.kind !== "none" && gate.modeInForce !== "read-only";
     const changed = changesFiles && (await run.recorder?.changing(access.kind === "write" ? grant.path : undefined));
     try {
-      const running = Promise.resolve(tool.run(input, context));
+      const running = Promise.resolve(tool.run(input, context)).then(wellFormed);
       const result =
         (await unlessAborted(running, run.signal)) ??
         (tool.effect === "change" && (await withinTime(running, clock, WIND_DOWN_MS)));
@@ -143,6 +143,11 @@ export class ToolPipeline {
       if (changed) await changed();
     }
   }
+}
+
+/** Types don't reach a tool that is written in JavaScript. */
+function wellFormed(result: ToolResult | undefined): ToolResult {
+  return typeof result?.output === "string" ? result : toolError("The tool ran, but didn't return { output: string }.");
 }
 
 function opaqueAccess(tool: Tool, input: unknown): Access {
