@@ -43,7 +43,7 @@ export async function nextReply(run: Run, parts: ReplyParts): Promise<Result<Rep
 async function stream(run: Run, model: ModelClient): ReturnType<ModelClient["request"]> {
   const { system, tools, messages } = run.state;
   const prompt = { system, tools, messages: sendable(messages, model.gateway), tokens: contextTokens(run.state) };
-  let shown = "";
+  let shown: string[] = [];
   let drafted = 0;
   run.phase = "invoking";
   const reply = await model.request(run, prompt, {
@@ -55,18 +55,18 @@ async function stream(run: Run, model: ModelClient): ReturnType<ModelClient["req
         drafted += delta.text.length;
         return completesStep ? run.emit({ kind: "tool_drafting", name: delta.name, chars: drafted }) : undefined;
       }
-      if (delta.kind === "text") shown += delta.text;
+      if (delta.kind === "text") shown.push(delta.text);
       return run.emit({ kind: delta.kind === "text" ? "text_delta" : "thinking_delta", delta: delta.text });
     },
     onWithdrawn() {
-      shown = "";
+      shown = [];
       drafted = 0;
     },
   });
   // The user has read the partial answer, so the model must know that it gave it.
-  if (!reply.ok && run.haltedBy && shown.trim()) {
-    await run.record({ type: "assistant", message: { role: "assistant", blocks: [{ kind: "text", text: shown }] } });
-  }
+  const text = !reply.ok && run.haltedBy ? shown.join("") : "";
+  if (text.trim())
+    await run.record({ type: "assistant", message: { role: "assistant", blocks: [{ kind: "text", text }] } });
   return reply;
 }
 
