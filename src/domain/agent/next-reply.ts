@@ -71,18 +71,20 @@ async function stream(run: Run, model: ModelClient): ReturnType<ModelClient["req
 }
 
 async function keep(run: Run, reply: PaidReply, { model, random }: ReplyParts): Promise<Reply> {
-  const isCall = (id: string) => (block: Message["blocks"][number]) => block.kind === "tool_call" && block.id === id;
-  const blocks = reply.blocks.map((block, index): AssistantBlock => {
-    if (block.kind !== "tool_call") return block;
-    const hasId = isCall(block.id);
-    const isTaken =
-      reply.blocks.findIndex(hasId) < index || run.state.messages.some((earlier) => earlier.blocks.some(hasId));
-    return block.id === "" || isTaken ? { ...block, id: `call_${random.id()}` } : block;
-  });
+  const blocks: AssistantBlock[] = [];
+  const isTaken = (id: string) =>
+    id === "" || hasCall({ blocks }, id) || run.state.messages.some((one) => hasCall(one, id));
+  for (const block of reply.blocks) {
+    blocks.push(block.kind === "tool_call" && isTaken(block.id) ? { ...block, id: `call_${random.id()}` } : block);
+  }
   const message: AssistantMessage = { role: "assistant", blocks, origin: model.gateway.origin };
   await run.record({ type: "assistant", message, spent: reply.spent });
   await model.announce(run, reply.spent);
   return { message, stop: reply.stop };
+}
+
+function hasCall({ blocks }: Pick<Message, "blocks">, id: string): boolean {
+  return blocks.some((block) => block.kind === "tool_call" && block.id === id);
 }
 
 /** Succeeds only by changing the history, so the same refused request is never sent again. */

@@ -15,9 +15,10 @@ let steps = 0;
 const model = scriptedModel(async ({ messages }) => {
   await nextTurn();
   steps++;
-  const results = messages.flatMap(({ blocks }) => blocks).filter(({ kind }) => kind === "tool_result");
-  if (results.length < STEPS - 1) return { calls: [{ name: "whose", input: { step: results.length } }] };
-  return { text: results.at(-1).output };
+  const step = (messages.length - 1) / 2;
+  return step < STEPS - 1
+    ? { calls: [{ name: "whose", input: { step } }] }
+    : { text: messages.at(-1).blocks[0].output };
 });
 
 function open(name) {
