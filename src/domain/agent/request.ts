@@ -14,6 +14,9 @@ import { withoutImages } from "./images.js";
 export const INTERRUPTED =
   "Interrupted before it gave a result. It may have run in part or in full, so check before you repeat it.";
 
+/** Providers refuse a history that the user didn't begin, as when the line that held the first prompt is damaged. */
+const LOST_PROMPT: Message = { role: "user", blocks: [{ kind: "text", text: "(The first prompt was lost.)" }] };
+
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const PORTABLE_NAME = /^[\w-]{1,64}$/;
 
@@ -46,9 +49,10 @@ export function sendable(history: readonly Message[], model: Recipient): Message
     pendingCalls(history).length > 0 ? history.findLastIndex(({ role }) => role === "assistant") : history.length;
   for (; start.covers < openFrom; start.covers++)
     start.messages.push(...prepare(history, start.covers, model, start.usedIds));
-  return start.messages.concat(
+  const messages = start.messages.concat(
     openFrom < history.length ? prepare(history, openFrom, model, new Set(start.usedIds)) : [],
   );
+  return messages[0]?.role === "assistant" ? [LOST_PROMPT, ...messages] : messages;
 }
 
 /** What one message becomes, with the results after it if it is a reply. */

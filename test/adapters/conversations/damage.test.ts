@@ -10,23 +10,26 @@ import { damaged } from "../../support/seeded.js";
 
 const sample = (name) => readFileSync(join(import.meta.dirname, "samples", name), "utf8");
 const JOURNAL = sample("version-1.jsonl");
+const RECORDS = JOURNAL.trimEnd()
+  .split("\n")
+  .map((line) => JSON.parse(line));
 const RUNS = { seed: 1, numRuns: Number(process.env.TEST_RUNS ?? 60) };
 
-test.each([["talk.json", damaged(JSON.parse(sample("version-1.json"))).map((document) => JSON.stringify(document))]])(
-  "%s goes on, or is refused and left alone, whichever value in it is damaged",
-  async (name, texts) => {
-    const server = await modelServer(() => ({ text: "fine" }));
-    const options = { cwd: scratchFolder(), home: scratchFolder(), env: server.env };
-    const path = join(options.cwd, name);
-    async function holds(text) {
-      writeFileSync(path, text);
-      const { code, stdout, stderr } = await runHere(["-m", "sonnet", "--session", name, "go"], options);
-      if (code === 0) expect(stdout).toBe("fine\n");
-      else expect([stderr, readFileSync(path, "utf8")]).toEqual([expect.stringContaining("left it alone"), text]);
-    }
-    await fc.assert(fc.asyncProperty(texts, holds), RUNS);
-  },
-);
+test.each([
+  ["talk.jsonl", damaged(RECORDS).map((records) => records.map((record) => `${JSON.stringify(record)}\n`).join(""))],
+  ["talk.json", damaged(JSON.parse(sample("version-1.json"))).map((document) => JSON.stringify(document))],
+])("%s goes on, or is refused and left alone, whichever value in it is damaged", async (name, texts) => {
+  const server = await modelServer(() => ({ text: "fine" }));
+  const options = { cwd: scratchFolder(), home: scratchFolder(), env: server.env };
+  const path = join(options.cwd, name);
+  async function holds(text) {
+    writeFileSync(path, text);
+    const { code, stdout, stderr } = await runHere(["-m", "sonnet", "--session", name, "go"], options);
+    if (code === 0) expect(stdout).toBe("fine\n");
+    else expect([stderr, readFileSync(path, "utf8")]).toEqual([expect.stringContaining("left it alone"), text]);
+  }
+  await fc.assert(fc.asyncProperty(texts, holds), RUNS);
+});
 
 test("no bytes after a journal's first line hide the record that is written next", async () => {
   const folder = scratchFolder();

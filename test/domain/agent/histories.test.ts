@@ -179,7 +179,7 @@ describe("any history, however damaged", () => {
     const isValid = (messages) => {
       const sent = sendable(messages, model);
       const ids = sent.flatMap(({ blocks }) => blocks.flatMap((block) => block.id ?? []));
-      expect(new Set(ids).size).toBe(ids.length);
+      expect([sent[0]?.role ?? "user", new Set(ids).size]).toEqual(["user", ids.length]);
       for (const [index, { role, blocks, origin }] of sent.entries()) {
         const calls = blocks.filter(({ kind }) => kind === "tool_call");
         const answers = sent[index + 1]?.role === "tool" ? sent[index + 1].blocks : [];
