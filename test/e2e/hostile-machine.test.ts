@@ -75,7 +75,7 @@ describe("a disk that fills up", () => {
     writeFiles(cwd, { big });
     await sh("indusagi --permissions full go");
     expect([(await sh(onSmallDisk("indusagi undo --yes"))).stderr, files()]).toEqual([
-      expect.stringContaining("file too large"),
+      expect.stringMatching(/^Can't finish the undo: file too large\. Some files .* undo again/),
       [],
     ]);
     await sh("indusagi undo --yes");

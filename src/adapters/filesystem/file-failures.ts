@@ -22,3 +22,9 @@ export function causeOf(thrown: unknown): string {
   if (/^ENOENT: [^,]+, mkdir /.test(message)) return "its folder can't be made, as on a read-only or full disk";
   return /^E[A-Z0-9]+: ([^,]+),/.exec(message)?.[1] ?? message;
 }
+
+/** For a message that doesn't name the file itself. */
+export function causeWithPath(thrown: unknown): string {
+  const path = (thrown as NodeJS.ErrnoException | undefined)?.path;
+  return path ? `${path}: ${causeOf(thrown)}` : causeOf(thrown);
+}

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { displayPath } from "../../domain/paths.js";
+import { fail } from "../../domain/result.js";
 import { type Change, combine, isFolder, reversed, sameState } from "../../domain/undo/change.js";
 import type { Restoration, RestorationOffer } from "../../ports/undo.js";
 import { attempt } from "./attempt.js";
@@ -65,14 +66,17 @@ export async function offerRestoration(
     };
   };
 
-  const apply = () =>
-    attempt(direction, async () => {
+  async function apply() {
+    const applied = await attempt(`finish the ${direction}`, async () => {
       const plan = planRewrite(changes, sameState);
       const done = describe(plan);
       rewrite(plan.steps, contents, true);
       context.shelf.mark(turns, direction === "undo");
       return done;
     });
+    if (applied.ok) return applied;
+    return fail(`${applied.error} Some files may have changed already. Put that right, then ${direction} again.`);
+  }
   return { ...describe(planRewrite(changes, sameState)), apply };
 }
 

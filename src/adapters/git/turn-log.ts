@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isInside } from "../../domain/paths.js";
-import { messageOf } from "../../domain/result.js";
 import { count, formatBytes } from "../../domain/text/amounts.js";
 import type { Sighting } from "../../domain/undo/attribution.js";
 import { sameState } from "../../domain/undo/change.js";
+import { causeWithPath } from "../filesystem/file-failures.js";
 import { PRIVATE_FILE } from "../filesystem/private-files.js";
 import { inspect, statOf, uniqueName } from "./disk.js";
 import type { Manifest } from "./manifest.js";
@@ -78,7 +78,7 @@ export class TurnLog {
         throw new Error(`it is over ${formatBytes(LIMITS.fileBytes)}`);
       state = inspect(absolute, keep);
     } catch (thrown) {
-      this.cannotCover(`Undo can't cover ${path}: ${messageOf(thrown)}.`);
+      this.cannotCover(`Undo can't cover ${path}: ${causeWithPath(thrown)}.`);
       return;
     }
     const last = this.#lastSeen.get(path);
@@ -110,7 +110,7 @@ export class TurnLog {
       });
       return true;
     } catch (thrown) {
-      this.cannotCover(`Undo can't cover what commands change in ${project.root}: ${messageOf(thrown)}.`);
+      this.cannotCover(`Undo can't cover what commands change in ${project.root}: ${causeWithPath(thrown)}.`);
       return false;
     }
   }
@@ -155,7 +155,7 @@ export class TurnLog {
     try {
       return replay(this.#records, end, (name) => this.#manifest(name)).outcome();
     } catch (thrown) {
-      this.cannotCover(`Undo can't cover what commands changed: ${messageOf(thrown)}.`);
+      this.cannotCover(`Undo can't cover what commands changed: ${causeWithPath(thrown)}.`);
       const fileTools = this.#records.filter(({ kind }) => kind !== "snapshot");
       return replay(fileTools, end, (name) => this.#manifest(name)).outcome();
     }

@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { displayPath, isInside } from "../../domain/paths.js";
-import { messageOf } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import type { TurnRecorder } from "../../ports/undo.js";
+import { causeWithPath } from "../filesystem/file-failures.js";
 import { ownStamp } from "../filesystem/process-identity.js";
 import { realPathOf } from "../filesystem/real-path.js";
 import { settleAbandoned } from "./abandoned-turns.js";
@@ -118,7 +118,7 @@ export class Recorder implements TurnRecorder {
   #safely(step: () => Promise<void>): Promise<void> {
     return this.#queue.run(async () => {
       if (this.#over) return;
-      await step().catch((thrown) => this.#warnOnce(`Undo may not cover this turn: ${messageOf(thrown)}.`));
+      await step().catch((thrown) => this.#warnOnce(`Undo may not cover this turn: ${causeWithPath(thrown)}.`));
     });
   }
 

@@ -98,7 +98,7 @@ describe("apply", () => {
     const tree = must(await store.capture([]));
     sh(project, `mv ${deep}/private ${deep}/a .; rm added`);
     const [base, before] = [must(await store.capture([])), contentsOf(project)];
-    expect((await store.apply(base, tree)).error).toContain("ENAMETOOLONG");
+    expect((await store.apply(base, tree)).error).toContain("name too long");
     expect(contentsOf(project)).toEqual(before);
   });
 
