@@ -7,6 +7,8 @@ import { PRECOMPILED } from "./precompiled.js";
 import { type Violation, violationsOf } from "./violation.js";
 
 const MAX_LINES = 20;
+/** Wording a violation costs far more than finding it. */
+const MAX_WORDED = 1000;
 const MAX_RECENT = 64;
 
 /** By their text, since a server that defines its tools for each agent passes equal schemas over and over. */
@@ -32,11 +34,12 @@ function validatorWith(compileOne: typeof compile): SchemaValidator {
     async violations(schema, value) {
       const validate = compiled.get(schema) ?? compileOne(schema);
       compiled.set(schema, validate);
-      const found = check(await validate, value);
+      const found = check(await validate, value, MAX_WORDED);
       if (!found.ok) return found;
       const lines = [...new Set(found.value.map((violation) => violation.text))];
       const surplus = lines.splice(MAX_LINES).length;
-      return ok(surplus > 0 ? [...lines, `and ${surplus} more`] : lines);
+      const atLeast = found.value.length === MAX_WORDED ? "at least " : "";
+      return ok(surplus > 0 ? [...lines, `and ${atLeast}${surplus} more`] : lines);
     },
   };
 }
@@ -57,10 +60,10 @@ async function compile(schema: JsonObject): Promise<Result<ValidateFunction>> {
   return compiled;
 }
 
-function check(validate: Result<ValidateFunction>, value: unknown): Result<Violation[]> {
+function check(validate: Result<ValidateFunction>, value: unknown, limit?: number): Result<Violation[]> {
   if (!validate.ok) return validate;
   try {
-    return ok(validate.value(value) ? [] : violationsOf(validate.value.errors ?? []));
+    return ok(validate.value(value) ? [] : violationsOf(validate.value.errors ?? [], limit));
   } catch (thrown) {
     // A schema that refers to itself without end compiles, and only fails here.
     return fail(`the schema is unusable: ${messageOf(thrown)}`);

@@ -23,9 +23,12 @@ const COMPLAINTS: Readonly<Record<string, (params: Params) => string>> = {
   enum: (params) => `must be one of ${params.allowedValues.map((value: unknown) => JSON.stringify(value)).join(", ")}`,
 };
 
-export function violationsOf(errors: readonly ErrorObject[]): Violation[] {
+export function violationsOf(errors: readonly ErrorObject[], limit?: number): Violation[] {
   // An `if` error only repeats that its branch failed.
-  return errors.filter((error) => error.keyword !== "if").map(violationOf);
+  return errors
+    .filter((error) => error.keyword !== "if")
+    .slice(0, limit)
+    .map(violationOf);
 }
 
 function violationOf({ instancePath, keyword, params, message }: ErrorObject): Violation {

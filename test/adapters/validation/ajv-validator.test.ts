@@ -31,6 +31,7 @@ test("violations name the path, the unknown property and the allowed values", as
 test("a flood of violations is cut short", async () => {
   const found = await lines({ items: { type: "string" } }, Array(500).fill(1));
   expect(found.slice(19)).toEqual(["[19] must be string", "and 480 more"]);
+  expect((await lines({ items: { type: "string" } }, Array(100_000).fill(1))).at(-1)).toBe("and at least 980 more");
 });
 
 test.each([
