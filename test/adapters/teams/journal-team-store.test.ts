@@ -6,6 +6,7 @@ import { journalTeamStore } from "../../../src/adapters/teams/journal-team-store
 import { reportOf } from "../../../src/domain/team/report.js";
 import { teamsIn } from "../../../src/domain/team/stored-teams.js";
 import { scratchFolder, writeFiles } from "../../support/scratch.js";
+import { damaged } from "../../support/seeded.js";
 import { must } from "../git/fixtures.js";
 
 const SAMPLE = readFileSync(join(import.meta.dirname, "samples/version-1.jsonl"), "utf8");
@@ -16,12 +17,6 @@ function storeWith(journals = {}) {
   const folder = scratchFolder();
   for (const [name, text] of Object.entries(journals)) writeFiles(folder, { [`${name}/team.jsonl`]: text });
   return { folder, store: journalTeamStore(folder) };
-}
-
-/** The way to each value inside a JSON value. */
-function placesIn(value) {
-  if (typeof value !== "object") return [];
-  return Object.keys(value).flatMap((key) => [[key], ...placesIn(value[key]).map((rest) => [key, ...rest])]);
 }
 
 describe("a team's journal", () => {
@@ -96,11 +91,7 @@ describe("a team's journal", () => {
 
   it("can't crash a listing, whichever value in it is damaged", async () => {
     const { store, folder } = storeWith();
-    const places = fc.constantFrom(...placesIn(RECORDS).filter((place) => place.length > 1));
-    const junk = fc.constantFrom(undefined, null, -1, "x", true, [], [null], {});
-    const survives = fc.asyncProperty(places, junk, async (place, value) => {
-      const records = structuredClone(RECORDS);
-      place.slice(0, -1).reduce((inner, key) => inner[key], records)[place.at(-1)] = value;
+    const survives = fc.asyncProperty(damaged(RECORDS), async (records) => {
       writeFiles(folder, { "team/team.jsonl": records.map((record) => `${JSON.stringify(record)}\n`).join("") });
       for (const team of await teamsIn(store)) expect(reportOf(team).total_tokens_used).not.toBeNaN();
     });
