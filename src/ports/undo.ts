@@ -4,14 +4,15 @@ import type { Result } from "./result.js";
 export interface TurnRecorder {
   /**
    * Call before a tool changes anything, and call what it returns afterwards. `path` is the one file that will change,
-   * which is saved even if it is ignored; without it, anything in the project may change.
+   * which is saved even if it is ignored; without it, anything in the project may change. It fails if the disk
+   * refuses what must be saved, and the change must then not be made.
    */
-  changing(path?: string): Promise<() => Promise<void>>;
+  changing(path?: string): Promise<Result<() => Promise<void>>>;
   end(): Promise<void>;
 }
 
 export interface Checkpoints {
-  /** `warn` hears when the turn can't be covered, or not in full. The turn goes on regardless. */
+  /** `warn` hears when the turn can't be covered, or not in full, as without git. The turn then goes on. */
   recordTurn(turn: { readonly runId: string; readonly prompt: string }, warn: (text: string) => void): TurnRecorder;
 }
 

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -40,6 +41,7 @@ describe("a profile that can't be written", () => {
   it.each([
     ["indusagi go", /run failed: .*\.indusagi.*INDUSAGI_HOME/],
     ["echo go | indusagi -i", /run failed: .*\.indusagi.*INDUSAGI_HOME/],
+    ["agent go", /run failed: .*undone: .*\.indusagi.*INDUSAGI_HOME/],
     ["indusagi team run ~/plan.json", /run failed: .*\.indusagi/],
   ])("stops `%s` before anything is changed", async (line, message) => {
     const { sh, home, files } = await setUp();
@@ -65,6 +67,18 @@ describe("a disk that fills up", () => {
     expect((await sh(onSmallDisk(line))).stderr).toMatch(/^run failed: can't write .*Free some space/m);
     expect(await sh("indusagi -c again")).toMatchObject({ stdout: "ok\n", stderr: expect.stringContaining("Resumed") });
     expect(server.refusals).toEqual([]);
+  });
+
+  it.each([
+    call("edit_file", { path: "big", old_text: "first", new_text: "" }),
+    call("run_command", { command: "rm big" }),
+  ])("stops before a change that undo has no room to cover: %j", async (change) => {
+    const { sh, cwd } = await setUp(({ step }) => (step ? { text: "ok" } : change));
+    const big = `first${randomBytes(100_000).toString("hex")}`;
+    writeFiles(cwd, { big });
+    const { code, stderr } = await sh(onSmallDisk("indusagi --permissions full go"));
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^run failed: .*undone.*Free some space/m)]);
+    expect(readFileSync(join(cwd, "big"), "utf8")).toBe(big);
   });
 
   it("stops an undo, which finishes when there is room", async () => {

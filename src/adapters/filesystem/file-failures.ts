@@ -28,3 +28,8 @@ export function causeWithPath(thrown: unknown): string {
   const path = (thrown as NodeJS.ErrnoException | undefined)?.path;
   return path ? `${path}: ${causeOf(thrown)}` : causeOf(thrown);
 }
+
+/** By the system's own words, which git repeats. */
+export function isDiskUnwritable(thrown: unknown): boolean {
+  return /no space left|quota exceeded|file too large|read-only file system/i.test(messageOf(thrown));
+}

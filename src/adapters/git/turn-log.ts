@@ -4,7 +4,7 @@ import { isInside } from "../../domain/paths.js";
 import { count, formatBytes } from "../../domain/text/amounts.js";
 import type { Sighting } from "../../domain/undo/attribution.js";
 import { sameState } from "../../domain/undo/change.js";
-import { causeWithPath } from "../filesystem/file-failures.js";
+import { causeWithPath, isDiskUnwritable } from "../filesystem/file-failures.js";
 import { PRIVATE_FILE } from "../filesystem/private-files.js";
 import { inspect, statOf, uniqueName } from "./disk.js";
 import type { Manifest } from "./manifest.js";
@@ -78,6 +78,7 @@ export class TurnLog {
         throw new Error(`it is over ${formatBytes(LIMITS.fileBytes)}`);
       state = inspect(absolute, keep);
     } catch (thrown) {
+      if (isDiskUnwritable(thrown)) throw thrown;
       this.cannotCover(`Undo can't cover ${path}: ${causeWithPath(thrown)}.`);
       return;
     }
@@ -86,7 +87,7 @@ export class TurnLog {
     this.#lastSeen.set(path, state);
   }
 
-  /** Saves the whole project. False, after a warning, if it can't. */
+  /** Saves the whole project. False, after a warning, if it can't be covered. Like `look`, it throws on a full disk. */
   async snapshot(): Promise<boolean> {
     const { repository, project, home } = this.#context;
     const at = this.journal.beat();
@@ -110,6 +111,7 @@ export class TurnLog {
       });
       return true;
     } catch (thrown) {
+      if (isDiskUnwritable(thrown)) throw thrown;
       this.cannotCover(`Undo can't cover what commands change in ${project.root}: ${causeWithPath(thrown)}.`);
       return false;
     }

@@ -1,9 +1,12 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { displayPath, isInside } from "../../domain/paths.js";
+import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
+import type { Result } from "../../ports/result.js";
 import type { TurnRecorder } from "../../ports/undo.js";
-import { causeWithPath } from "../filesystem/file-failures.js";
+import { causeWithPath, isDiskUnwritable } from "../filesystem/file-failures.js";
+import { errorCode } from "../filesystem/private-files.js";
 import { ownStamp } from "../filesystem/process-identity.js";
 import { realPathOf } from "../filesystem/real-path.js";
 import { settleAbandoned } from "./abandoned-turns.js";
@@ -42,18 +45,26 @@ export class Recorder implements TurnRecorder {
     this.#watch = new EditWatch(context.project.root);
   }
 
-  async changing(path?: string): Promise<() => Promise<void>> {
+  async changing(path?: string): Promise<Result<() => Promise<void>>> {
     const id = this.#nextId++;
     let paths: string[] | undefined;
-    await this.#safely(async () => {
+    const open = async () => {
       this.#log ??= await this.#begin();
       if (path === undefined) await this.#beforeCommand(this.#log);
       else paths = await this.#pathsTouchedBy(path);
       for (const one of paths ?? []) this.#log.look(one, false);
       this.#log.add({ kind: "open", id, at: this.#log.journal.beat(), paths });
       this.#open.add(id);
-    });
-    return () => this.#safely(async () => this.#close(id, paths));
+    };
+    let refusal: string | undefined;
+    await this.#safely(() =>
+      open().catch((thrown) => {
+        const couldNotBegin = !this.#log && errorCode(thrown) !== undefined;
+        if (!couldNotBegin && !isDiskUnwritable(thrown)) throw thrown;
+        refusal = `stopped before a change that couldn't have been undone: ${causeWithPath(thrown)}`;
+      }),
+    );
+    return refusal ? fail(refusal) : ok(() => this.#safely(async () => this.#close(id, paths)));
   }
 
   async end(): Promise<void> {

@@ -53,7 +53,17 @@ export class Run {
   /** A step that can't be stored halts the run, so that no effect ever goes unrecorded. */
   async record(record: ConversationRecord): Promise<void> {
     const saved = await this.conversation.record(this.#mask.applyDeep(record));
-    if (!saved.ok) this.halt({ kind: "invalid_state", message: `${saved.error}. ${STORAGE_REMEDY}` });
+    if (!saved.ok) this.#haltForStorage(saved.error);
+  }
+
+  /**
+   * Saves for undo what is about to change, and gives the function to call afterwards. If that can't be stored, the run
+   * halts, and the change must not be made.
+   */
+  async changing(path?: string, recorder = this.recorder): Promise<(() => Promise<void>) | undefined> {
+    const saved = await recorder?.changing(path);
+    if (saved?.ok === false) this.#haltForStorage(saved.error);
+    return saved?.ok ? saved.value : undefined;
   }
 
   /** Tells the model something, in the runtime's own voice. */
@@ -63,5 +73,9 @@ export class Run {
 
   async warn(text: string): Promise<void> {
     await this.emit({ kind: "notice", level: "warning", text });
+  }
+
+  #haltForStorage(cause: string): void {
+    this.halt({ kind: "invalid_state", message: `${cause}. ${STORAGE_REMEDY}` });
   }
 }

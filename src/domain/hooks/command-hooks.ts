@@ -70,8 +70,8 @@ async function runHook(
     timeoutMs: timeoutSecs * 1000,
     confinement: grant.value.confinement,
   };
-  const changed = await run.recorder?.changing();
-  const finished = await parts.commands.runToEnd(spec, run.signal);
+  const changed = await run.changing();
+  const finished = run.haltedBy ? fail(run.haltedBy.message) : await parts.commands.runToEnd(spec, run.signal);
   await changed?.();
   return finished;
 }

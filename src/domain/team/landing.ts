@@ -63,10 +63,12 @@ export async function write(team: Team, task: TaskState, landing: Landing, resta
   const { snapshots, recorder, host } = team.parts;
   const { base, tree, notes, files, checked } = landing;
   const changing = [];
-  for (const file of files) changing.push(await recorder?.changing(resolvePath(host.project, file)));
-  const applied = await snapshots.apply(base, tree);
+  for (const file of files) changing.push(await host.run.changing(resolvePath(host.project, file), recorder));
+  const isUndoable = !recorder || changing.every(Boolean);
+  const applied = isUndoable ? await snapshots.apply(base, tree) : undefined;
   for (const changed of changing) await changed?.();
 
+  if (!applied) return undefined;
   if (!applied.ok) return giveUp(team, task, `It could not be written to the project: ${applied.error}`, landing);
   const { blockedBy } = applied.value;
   if (blockedBy.length === 0) return { kind: "completed", notes, files, checked, tree };

@@ -2,8 +2,11 @@ import type { Result } from "../../ports/result.js";
 import type { TaskSpec, TeamPlan } from "../../ports/team.js";
 import { displayPath, isInside, resolvePath } from "../paths.js";
 import { fail, ok } from "../result.js";
+import { clipMiddle } from "../text/clip.js";
 import { assignByKeyword, wordsOf } from "./assignment.js";
 import { dependentsOf, downstreamOf, findCycle } from "./graph.js";
+
+const MAX_CYCLE_CHARS = 2000;
 
 const INTEGRATION_WORDS = ["main", "entrypoint", "wire", "integrate"];
 const ENTRY_FILE = /(^|\/)(main|index)\.\w+$/i;
@@ -89,9 +92,8 @@ function dependencyProblem(tasks: readonly TaskSpec[]): string | undefined {
     return `The depends_on of ${label(tasks, index)} holds ${missing}, but indexes run from 0 to ${tasks.length - 1}.`;
   }
   const cycle = findCycle(tasks.map(({ depends_on = [] }) => depends_on));
-  return (
-    cycle && `Dependency cycle: ${cycle.map((index) => label(tasks, index)).join(" waits for ")}. Remove one link.`
-  );
+  const links = cycle?.map((index) => label(tasks, index)).join(" waits for ");
+  return links && `Dependency cycle: ${clipMiddle(links, MAX_CYCLE_CHARS)}. Remove one link.`;
 }
 
 function withIntegrationDependencies(tasks: readonly TaskSpec[]): number[][] {

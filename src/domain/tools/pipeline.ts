@@ -132,8 +132,9 @@ export class ToolPipeline {
       progress: (text) => void run.emit({ kind: "tool_output", id, delta: mask.apply(text) }),
     };
     const changesFiles = tool.effect === "change" && access.kind !== "none" && gate.modeInForce !== "read-only";
-    const changed = changesFiles && (await run.recorder?.changing(access.kind === "write" ? grant.path : undefined));
+    const changed = changesFiles && (await run.changing(access.kind === "write" ? grant.path : undefined));
     try {
+      if (run.haltedBy) return NOT_RUN;
       const running = Promise.resolve(tool.run(input, context)).then(wellFormed);
       const result =
         (await unlessAborted(running, run.signal)) ??

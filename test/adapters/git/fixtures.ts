@@ -25,7 +25,7 @@ export function setUp(project, overrides = {}) {
         continue;
       }
       const [path, command] = Array.isArray(step) ? step : [undefined, step];
-      const done = await recorder.changing(path);
+      const done = must(await recorder.changing(path));
       sh(project, command);
       await done();
     }

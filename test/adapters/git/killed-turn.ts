@@ -9,10 +9,10 @@ const history = createUndoHistory({ project, stateDir, env: process.env, supervi
 
 for (let round = 0; ; round++) {
   const recorder = history.recordTurn({ runId: `${process.pid}-${round}`, prompt: "killed" }, console.error);
-  const finish = await recorder.changing("ignored");
+  const { value: finish } = await recorder.changing("ignored");
   execSync(`echo ${round} > ignored`, { cwd: project });
   await finish();
-  const finishCommand = await recorder.changing();
+  const { value: finishCommand } = await recorder.changing();
   execSync(`echo ${round} > a; rm -f b; touch new-${round}`, { cwd: project });
   console.log("changed");
   if (mode === "hang") await new Promise(() => setInterval(() => {}, 1000));

@@ -145,7 +145,7 @@ describe("apply", () => {
     const changes = must(await store.changes(base, tree));
     const finishes = await Promise.all(changes.map(({ path }) => recorder.changing(join(project, path))));
     must(await store.apply(base, tree));
-    for (const finish of finishes) await finish();
+    for (const finish of finishes) await must(finish)();
     await recorder.end();
     await undo();
     expect(contentsOf(project)).toEqual(before);
