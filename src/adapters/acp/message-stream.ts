@@ -1,4 +1,5 @@
 import { type AnyMessage, RequestError, type Stream } from "@agentclientprotocol/sdk";
+import { parseJson } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import { formatBytes } from "../../domain/text/amounts.js";
 import type { InputSource, OutputSink, OversizedLine } from "../../ports/io.js";
@@ -25,9 +26,6 @@ export function messageStream(input: InputSource, output: OutputSink): Stream {
 /** The SDK checks the message's shape. */
 function parse(line: string | OversizedLine): Result<AnyMessage> {
   if (typeof line !== "string") return fail(`the line is over ${formatBytes(line.limitBytes)}`);
-  try {
-    return ok(JSON.parse(line));
-  } catch {
-    return fail("the line is not JSON");
-  }
+  const message = parseJson(line);
+  return message === undefined ? fail("the line is not JSON") : ok(message as AnyMessage);
 }

@@ -1,3 +1,4 @@
+import { isObject, parseJson } from "../../domain/json.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
 import type { Result } from "../../ports/result.js";
@@ -37,7 +38,7 @@ export async function storeApiKey(store: CredentialStore, provider: string, key:
 function readCredentials(path: string): Result<Credentials> {
   const text = readTextFile(path);
   if (!text.ok && !text.error.missing) return fail(text.error.message);
-  const stored = parse((text.ok && text.value.trim()) || "{}");
+  const stored = parseJson((text.ok && text.value.trim()) || "{}");
   if (!isObject(stored) || !Object.values(stored).every(isCredential)) {
     return fail(`${path} is damaged or from a newer indusagi, and was left alone. Repair it, or move it away.`);
   }
@@ -46,17 +47,6 @@ function readCredentials(path: string): Result<Credentials> {
 }
 
 /** The parser's own message is not passed on, since it quotes the file. */
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 function isCredential(value: unknown): boolean {
   if (!isObject(value)) return false;

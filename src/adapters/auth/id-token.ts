@@ -1,3 +1,4 @@
+import { parseObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Result } from "../../ports/result.js";
 
@@ -28,9 +29,5 @@ export function checkIdToken(token: string | undefined, expected: Expected): Res
 }
 
 function claimsOf(token = ""): Record<string, unknown> | undefined {
-  try {
-    return JSON.parse(Buffer.from(token.split(".")[1] ?? "", "base64url").toString());
-  } catch {
-    return undefined;
-  }
+  return parseObject(Buffer.from(token.split(".")[1] ?? "", "base64url").toString());
 }

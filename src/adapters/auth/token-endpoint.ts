@@ -1,3 +1,4 @@
+import { parseObject } from "../../domain/json.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import { SecretMask } from "../../domain/safety/secret-mask.js";
 import { oneLine } from "../../domain/text/clip.js";
@@ -60,11 +61,7 @@ export function nonEmptyText(value: unknown): string | undefined {
 }
 
 function replyIn(body: string): Reply {
-  try {
-    return Object(JSON.parse(body));
-  } catch {
-    return {};
-  }
+  return parseObject(body) ?? {};
 }
 
 function encode({ encoding, headers, resource }: OAuthClient, grant: Grant) {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { isObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import { formatBytes } from "../../domain/text/amounts.js";
@@ -11,7 +12,7 @@ import { errorCode, PRIVATE_FILE } from "../filesystem/private-files.js";
 import { swapIn } from "../filesystem/safe-write.js";
 import type { WriterLock } from "../filesystem/writer-lock.js";
 import { archivePathFor } from "./archive.js";
-import { isObject, storedState } from "./shapes.js";
+import { storedState } from "./shapes.js";
 import { storedConversation } from "./stored-conversation.js";
 
 const MAX_DOCUMENT_BYTES = 256 * 2 ** 20;

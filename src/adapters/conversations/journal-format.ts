@@ -1,4 +1,5 @@
 import { applyRecord, type FoldedState } from "../../domain/agent/fold.js";
+import { isObject } from "../../domain/json.js";
 import { ok } from "../../domain/result.js";
 import type {
   ConversationLog,
@@ -11,7 +12,7 @@ import type { Result } from "../../ports/result.js";
 import type { Journal, JournalReading, RecordListener } from "../filesystem/journal.js";
 import { textBetween } from "../filesystem/journal-lines.js";
 import { parseOwnJson, readOwnFile } from "../filesystem/own-file.js";
-import { isLaterRecord, isObject, storedState } from "./shapes.js";
+import { isLaterRecord, storedState } from "./shapes.js";
 import { storedConversation } from "./stored-conversation.js";
 
 type Heading = Pick<ConversationState, "folder" | "title">;

@@ -1,40 +1,6 @@
-// Every stored record passes through these checks on each resume, so they are plain functions with nothing to load.
+import { isObject } from "../../domain/json.js";
 import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
-
-type Check = (value: unknown) => boolean;
-
-const text: Check = (value) => typeof value === "string";
-const number: Check = (value) => typeof value === "number";
-const flag: Check = (value) => typeof value === "boolean";
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function optional(check: Check): Check {
-  return (value) => value === undefined || check(value);
-}
-
-function listOf(check: Check): Check {
-  return (value) => Array.isArray(value) && value.every(check);
-}
-
-function oneOf(...allowed: unknown[]): Check {
-  return (value) => allowed.includes(value);
-}
-
-function shape(fields: Record<string, Check>): Check {
-  return (value) => {
-    if (!isObject(value)) return false;
-    for (const name in fields) if (!fields[name]?.(value[name])) return false;
-    return true;
-  };
-}
-
-function variants(tag: string, checks: Record<string, Check>): Check {
-  const byTag = new Map<unknown, Check>(Object.entries(checks));
-  return (value) => isObject(value) && (byTag.get(value[tag])?.(value) ?? false);
-}
+import { flag, listOf, number, oneOf, optional, shape, text, variants } from "../validation/shape.js";
 
 const textBlock = shape({ text });
 const image = shape({ mediaType: text, data: text });
@@ -50,7 +16,7 @@ const messages = listOf(variants("role", { user, assistant, tool: shape({ blocks
 const tasks = listOf(shape({ title: text, status: oneOf("pending", "in_progress", "completed", "blocked") }));
 const tools = listOf(shape({ name: text }));
 const briefing = shape({ folder: text, platform: text, date: text, rules: text, rights: optional(text) });
-const spent = shape({
+export const spent = shape({
   cost: number,
   usage: shape({
     inputTokens: number,

@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, writeSync } from "node:fs";
+import { parseObject } from "../../domain/json.js";
 import { Attribution, type Sighting, type Window } from "../../domain/undo/attribution.js";
 import { PRIVATE_FILE } from "../filesystem/private-files.js";
 import { statOf, textOrEmpty } from "./disk.js";
@@ -69,13 +70,7 @@ export function readJournal(folder: string): TurnRecord[] {
   return textOrEmpty(journalPath(folder))
     .split("\n")
     .filter(Boolean)
-    .flatMap((line) => {
-      try {
-        return JSON.parse(line) as TurnRecord;
-      } catch {
-        return [];
-      }
-    });
+    .flatMap((line) => (parseObject(line) as TurnRecord | undefined) ?? []);
 }
 
 /** The latest time at which the turn's tools can have been running. */

@@ -1,5 +1,6 @@
+import { isObject } from "../../domain/json.js";
 import type { JsonObject } from "../../ports/message.js";
-import { isObject, referredTo } from "./json.js";
+import { referredTo } from "./schema-reference.js";
 
 const COMBINATORS = ["anyOf", "oneOf", "allOf"];
 const REFUSED_AT_ROOT = [...COMBINATORS, "not", "enum", "const", "$ref", "$schema"];

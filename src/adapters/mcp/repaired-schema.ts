@@ -1,7 +1,8 @@
+import { isObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
-import { isObject, referredTo } from "./json.js";
+import { referredTo } from "./schema-reference.js";
 
 const TYPES: readonly unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const MAX_DEPTH = 64;

@@ -1,10 +1,10 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { isObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import { head, oneLine } from "../../domain/text/clip.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
-import { isObject } from "./json.js";
 import { repairedSchema } from "./repaired-schema.js";
 import type { ServerTool, ToolList } from "./server-tool.js";
 

@@ -1,8 +1,8 @@
+import { isObject } from "../../domain/json.js";
 import { count } from "../../domain/text/amounts.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Tool } from "../../ports/tool.js";
-import { isObject } from "./json.js";
 
 const SEARCH_TOOL = "search_mcp_tools";
 export const CALL_TOOL = "call_mcp_tool";

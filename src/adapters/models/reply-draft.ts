@@ -1,3 +1,4 @@
+import { isObject, parseJson } from "../../domain/json.js";
 import type { AssistantBlock, JsonObject, ToolCallBlock, Usage } from "../../ports/message.js";
 import type { DeltaListener, ModelReply } from "../../ports/model.js";
 
@@ -62,12 +63,8 @@ function close({ kind, text, id, name, signature, native }: OpenBlock, wasCut: b
 function parseArguments(text: string, wasCut: boolean): Pick<ToolCallBlock, "input" | "malformed"> {
   const json = text.trim();
   if (!json && !wasCut) return { input: {} };
-  try {
-    const input: unknown = JSON.parse(json);
-    const isObject = typeof input === "object" && input !== null && !Array.isArray(input);
-    return isObject ? { input: input as JsonObject } : { input: {}, malformed: "not_an_object" };
-  } catch {
-    const endsEarly = wasCut || (json.startsWith("{") && !json.endsWith("}"));
-    return { input: {}, malformed: endsEarly ? "cut_off" : "not_an_object" };
-  }
+  const input = parseJson(json);
+  if (isObject(input)) return { input };
+  const endsEarly = input === undefined && (wasCut || (json.startsWith("{") && !json.endsWith("}")));
+  return { input: {}, malformed: endsEarly ? "cut_off" : "not_an_object" };
 }

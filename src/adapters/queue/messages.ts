@@ -1,7 +1,9 @@
 // All that crosses the queue. Whoever can write to Redis can send any of it, so each side takes only these shapes,
 // and fields that they don't name are dropped.
+
 import * as z from "zod";
 import { ABORTED } from "../../domain/abort.js";
+import { parseJson } from "../../domain/json.js";
 import { PERMISSION_MODES } from "../../domain/safety/ruling.js";
 import type { RunError } from "../../ports/events.js";
 import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
@@ -115,11 +117,7 @@ export type ToAttempt = z.infer<typeof TO_ATTEMPT>;
 
 /** Undefined unless the text is JSON of that shape. */
 export function decode<T>(shape: z.ZodType<T>, json: string | null): T | undefined {
-  try {
-    return shape.parse(JSON.parse(json ?? ""));
-  } catch {
-    return undefined;
-  }
+  return shape.safeParse(parseJson(json ?? "")).data;
 }
 
 export const STOPPED: TaskOutcome = { text: "", error: ABORTED };

@@ -6,8 +6,8 @@ import { type FileProblem, readTextFile } from "./text-file.js";
 export async function readJsonFile(path: string): Promise<Result<unknown, FileProblem>> {
   const text = readTextFile(path);
   if (!text.ok) return text;
-  const { parseJson } = await import("./parse-json.js");
-  const parsed = parseJson(text.value, path);
+  const { parseJsonc } = await import("./parse-jsonc.js");
+  const parsed = parseJsonc(text.value, path);
   if (!parsed.ok) return fail({ missing: false, message: parsed.error });
   return parsed.value === undefined ? fail({ missing: false, message: `${path} is empty` }) : parsed;
 }

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
+import { isObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import { count } from "../../domain/text/amounts.js";
 import type { PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings, SandboxSettings, Settings } from "../../ports/settings.js";
 import { showPath } from "../validation/violation.js";
-import { parseJson } from "./parse-json.js";
+import { parseJsonc } from "./parse-jsonc.js";
 import type { FileProblem } from "./text-file.js";
 import { type Dropped, validParts } from "./valid-parts.js";
 
@@ -88,10 +89,10 @@ function mayBeLimit({ path: [section = "", event = "", , field] }: Dropped): boo
 
 function objectIn({ kind, path, text }: SourceFile): Result<object> {
   if (!text.ok) return fail(text.error.message);
-  const parsed = parseJson(text.value, path);
+  const parsed = parseJsonc(text.value, path);
   if (!parsed.ok) return parsed;
   const { value = {} } = parsed;
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return fail(`${path} must hold an object`);
+  if (!isObject(value)) return fail(`${path} must hold an object`);
   if (kind !== "servers" || Object.keys(value).length === 0) return ok(value);
   return "mcpServers" in value ? ok({ mcpServers: value.mcpServers }) : fail(`${path} has no "mcpServers" key`);
 }

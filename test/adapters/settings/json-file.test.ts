@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readJsonFile } from "../../../src/adapters/settings/json-file.js";
-import { parseJson } from "../../../src/adapters/settings/parse-json.js";
+import { parseJsonc } from "../../../src/adapters/settings/parse-jsonc.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const read = (content) => readJsonFile(join(scratchFolder({ "my plan.json": content }), "my plan.json"));
@@ -41,7 +41,7 @@ test("__proto__ is an ordinary key", async () => {
 
 test("plain JSON means what it means to JSON.parse", () => {
   const agrees = (text) => {
-    expect(parseJson(text, "file")).toEqual({ ok: true, value: JSON.parse(text) });
+    expect(parseJsonc(text, "file")).toEqual({ ok: true, value: JSON.parse(text) });
   };
   fc.assert(fc.property(fc.json({ stringUnit: "binary" }), agrees), { seed: 1 });
 });

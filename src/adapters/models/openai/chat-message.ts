@@ -1,3 +1,4 @@
+import { parseJson } from "../../../domain/json.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
 
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"] as const;
@@ -79,11 +80,5 @@ export class ChatMessage {
 }
 
 function isWhole(json: string): boolean {
-  if (!json.trimEnd().endsWith("}")) return false;
-  try {
-    JSON.parse(json);
-    return true;
-  } catch {
-    return false;
-  }
+  return json.trimEnd().endsWith("}") && parseJson(json) !== undefined;
 }

@@ -1,5 +1,6 @@
 import { appendFile, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { parseObject } from "../../../domain/json.js";
 import type { SecretMask } from "../../../domain/safety/secret-mask.js";
 import { SerialQueue } from "../../../domain/serial-queue.js";
 import { makePrivateFolder, PRIVATE_FILE, writePrivateFile } from "../../filesystem/private-files.js";
@@ -30,7 +31,7 @@ export class HistoryFile {
     return this.#queue.run(async () => {
       const stored = (await readFile(this.#path, "utf8").catch(() => "")).split("\n").filter(Boolean);
       const kept = stored.slice(-MOST_HISTORY);
-      const records = kept.map(parse);
+      const records = kept.map(parseObject);
       this.#newer = records.some((record) => Number(record?.version) > VERSION);
       if (this.#newer) return [];
       if (stored.length > 2 * MOST_HISTORY) await writePrivateFile(this.#path, `${kept.join("\n")}\n`).catch(() => {});
@@ -51,14 +52,6 @@ export class HistoryFile {
 
   written(): Promise<void> {
     return this.#queue.run(async () => {});
-  }
-}
-
-function parse(record: string): { version?: unknown; line?: unknown } | undefined {
-  try {
-    return JSON.parse(record);
-  } catch {
-    return undefined;
   }
 }
 

@@ -5,7 +5,7 @@ import { revealed } from "../../domain/text/printable.js";
 import type { Result } from "../../ports/result.js";
 
 /** Parses JSON with comments and trailing commas. Text that holds only comments and spaces gives undefined. */
-export function parseJson(text: string, path: string): Result<unknown> {
+export function parseJsonc(text: string, path: string): Result<unknown> {
   const refuse = (offset: number, cause: string) => fail(`${path}, ${position(text, offset)}: ${cause}`);
   try {
     const errors: ParseError[] = [];

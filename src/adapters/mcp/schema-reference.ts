@@ -1,9 +1,5 @@
 import type { JsonObject } from "../../ports/message.js";
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** Follows a pointer within the schema. Nobody can follow any other reference. */
 export function referredTo(reference: unknown, root: JsonObject): unknown {
   const [start, ...path] = String(reference).split("/");
