@@ -14,6 +14,7 @@ import { rewriteFile, swapIn } from "./safe-write.js";
 type Outcome<T> = Promise<Result<T, FileFailure>>;
 
 const CHUNK_BYTES = 256 * 1024;
+const SPARE_BYTES = 4096;
 const DIGEST = "sha256";
 /** Before the umask. */
 const NEW_FILE_MODE = 0o666;
@@ -49,13 +50,20 @@ async function list(path: string) {
   return ok(named.sort((a, b) => (a.name < b.name ? -1 : 1)));
 }
 
+/** Most files come in one chunk of their whole size, which then needs no copying. */
 async function read(path: string, maxBytes: number): Outcome<FileContent> {
   const chunks: Uint8Array[] = [];
-  const digest = await scan(path, maxBytes, (chunk) => chunks.push(Buffer.from(chunk)));
-  return digest.ok ? ok({ bytes: Buffer.concat(chunks), digest: digest.value }) : digest;
+  const digest = await scan(path, maxBytes, (chunk) => chunks.push(chunk), Infinity);
+  if (!digest.ok) return digest;
+  return ok({ bytes: (chunks.length === 1 && chunks[0]) || Buffer.concat(chunks), digest: digest.value });
 }
 
-async function scan(path: string, maxBytes: number, onChunk: (chunk: Uint8Array) => void): Outcome<string> {
+async function scan(
+  path: string,
+  maxBytes: number,
+  onChunk: (chunk: Uint8Array) => void,
+  chunkBytes = CHUNK_BYTES,
+): Outcome<string> {
   const found = await stat(path);
   if (!found.isFile()) return fail(notAFile(kindOf(found)));
   if (found.size > maxBytes) return fail(tooLarge(maxBytes));
@@ -63,9 +71,9 @@ async function scan(path: string, maxBytes: number, onChunk: (chunk: Uint8Array)
   const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const hash = createHash(DIGEST);
-    // The size is only a hint: files grow, and those in /proc claim to be empty.
-    const buffer = Buffer.allocUnsafe(Math.min(found.size + 1024, CHUNK_BYTES));
     for (let total = 0; ; ) {
+      // The size is only a hint: files grow, and those in /proc claim to be empty.
+      const buffer = Buffer.allocUnsafe(Math.min(Math.max(found.size - total, 0) + SPARE_BYTES, chunkBytes));
       const { bytesRead } = await file.read(buffer, 0, buffer.length, null);
       if (bytesRead === 0) break;
       total += bytesRead;

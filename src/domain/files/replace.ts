@@ -42,7 +42,7 @@ export function replaceText(text: string, change: Replacement): Result<{ text: s
     pieces.push(text.slice(copied, from), crlf ? middle.replaceAll("\n", "\r\n") : middle);
     copied = locate(start + oldText.length - after);
   }
-  return ok({ text: pieces.join("") + text.slice(copied), count: starts.length });
+  return ok({ text: [...pieces, text.slice(copied)].join(""), count: starts.length });
 }
 
 /** Gives new content the line ending of the text that it replaces, unless it brings its own. */
