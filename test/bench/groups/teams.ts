@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { startRedis } from "../../support/redis-server.js";
 import { startWorker } from "../../support/redis-workers.js";
 import { type Case, check, type Job, Skipped } from "../harness/job.js";
@@ -61,11 +62,20 @@ function team({ label, files, tasks, teammates, isFirstUse = false }): Case {
       return async () => {
         if (isFirstUse) site.forget("projects");
         const figures = await run();
+        await untilTidy(site, files * teammates);
         const idealMs = (tasks / teammates) * CALLS_A_TASK * CALL_MS;
         return { ...figures, "÷ ideal": figures.ms / idealMs };
       };
     },
   };
+}
+
+/** Copies are removed in the background, and some file systems are slow to make files just after many were removed. */
+async function untilTidy({ home }, removedFiles) {
+  const hasRubbish = () => spawnSync("sh", ["-c", "ls -d .indusagi/projects/*/trash/*"], { cwd: home }).status === 0;
+  while (hasRubbish()) await sleep(200);
+  spawnSync("sync");
+  if (removedFiles > 10_000) await sleep(6000);
 }
 
 function planRun(site, { tasks, teammates, flags = [] }) {
