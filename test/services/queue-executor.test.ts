@@ -168,17 +168,15 @@ describe("a worker's own rules", () => {
     expect(existsSync(outside)).toBe(false);
   });
 
-  test("its own cost cap holds when the lead has none", async () => {
+  test("at its own cost cap it hands the task on, where a refusal would pause the team", async () => {
     const redis = await redisServer();
     const costly = { ...write("a.txt"), usage: { inputTokens: 1000, outputTokens: 0 } };
-    await workerOn(redis, scriptedModel([costly, DONE], { price: { input: 1000, output: 1000 } }), {
-      budget: new CostCap(1),
-    });
-    const lead = await leadOn(redis);
-    expect((await lead.execute()).error).toMatchObject({
-      kind: "cost_budget",
-      message: expect.stringMatching(/on the worker at/),
-    });
+    const model = scriptedModel([costly, { text: "past the cap" }], { price: { input: 1000, output: 1000 } });
+    const capped = await workerOn(redis, model, { budget: new CostCap(1) });
+    const outcome = (await leadOn(redis)).execute();
+    await eventually(() => expect(capped.lines.join("\n")).toMatch(/left to another attempt/));
+    await workerOn(redis, scriptedModel([{ text: "taken over" }]));
+    expect(await outcome).toMatchObject({ text: "taken over" });
   });
 
   test("a setup command that fails says on which machine", async () => {

@@ -119,6 +119,31 @@ test("a killed worker's task goes to another, which gets the budget that the fir
   expect(running.seen.stderr).toMatch(/another attempt begins/);
 });
 
+test("a worker with no key fails no task: it pauses the team when alone, and else leaves tasks to others", async () => {
+  const { redis, hold, cwd, lead, worker } = await scene();
+  hold.reached = true;
+  const keyless = await startWorker(binOf("indusagi"), redis.url);
+  onTestFinished(() => keyless.close());
+  const { stdout, stderr } = await lead("run", "plan.json").ended;
+  expect(stdout + stderr).toMatch(/no worker has a key for anthropic.*ANTHROPIC_API_KEY/);
+
+  const keyed = await worker();
+  const resumed = lead("resume");
+  await expectCompleted(resumed, cwd);
+  expect(keyless.log).toMatch(/left to a worker that has a key for anthropic/);
+  expect(resumed.seen.stderr + keyed.log).not.toMatch(/another attempt/);
+});
+
+test("a worker past its own cost cap says so and exits, and the team goes on without it", async () => {
+  const { hold, cwd, lead, worker } = await scene();
+  hold.reached = true;
+  const capped = await worker("--max-cost", "0.000001");
+  const running = lead("run", "plan.json");
+  expect([await capped.ended, capped.log]).toEqual([[1, null], expect.stringMatching(/reached its cost cap/)]);
+  await worker();
+  await expectCompleted(running, cwd);
+});
+
 test("a frozen worker that wakes after its task has moved on changes nothing", async () => {
   const { hold, cwd, lead, worker, requestsFor } = await scene();
   const frozen = await worker();

@@ -20,6 +20,8 @@ export function jobIdOf({ team, id }: OrderName): string {
 export const KEYS = {
   /** Exists while any worker runs. An open connection proves nothing, since a frozen worker keeps its own. */
   workerAlive: `${PREFIX}:worker-alive`,
+  /** Exists while a worker runs that has a credential for the provider. */
+  keyHolder: (provider: string) => `${PREFIX}:worker-alive:${provider}`,
   /** A set of the team's order ids. It exists until the team ends. */
   orders: (team: string) => `${PREFIX}:team:${team}:orders`,
   /** A hash of bundles, and of the tree that each builds on. */

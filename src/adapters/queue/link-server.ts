@@ -30,7 +30,8 @@ export class LinkServer {
   /** Kept, since an attempt that starts afresh must hear them too. */
   readonly #messages: string[] = [];
   #attempt: Attempt | undefined;
-  #attempts = 0;
+  /** The last attempt that spoke. A worker that only passes an order on never does. */
+  #speaker: string | undefined;
   #closed = false;
 
   constructor(
@@ -57,7 +58,6 @@ export class LinkServer {
     const stopListening = onAbort(this.signal, () => over.abort());
     over.signal.addEventListener("abort", stopListening);
     this.#attempt = { token: holder, over, reservations: new Map(), told: 0 };
-    if (++this.#attempts > 1) this.#warn(TAKEN_OVER);
     return true;
   }
 
@@ -76,6 +76,10 @@ export class LinkServer {
     if (this.#closed) return;
     if (message.type === "call" || token !== this.#attempt?.token) await this.checkLease();
     const attempt = token === this.#attempt?.token ? this.#attempt : undefined;
+    if (attempt && this.#speaker !== token) {
+      if (this.#speaker) this.#warn(TAKEN_OVER);
+      this.#speaker = token;
+    }
     if (message.type === "event") return attempt && this.link.emit(message.event);
 
     const { id, call } = message;

@@ -1,12 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Job, Worker } from "bullmq";
 import { unlessAborted } from "../../domain/abort.js";
 import { messageOf, ok } from "../../domain/result.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
+import type { Budget } from "../../ports/budget.js";
 import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
 import { type Connection, connect } from "./connection.js";
 import { Depot } from "./depot.js";
+import { Keyring } from "./keyring.js";
 import { BEAT_MS, CHANNELS, jobIdOf, KEYS, QUEUE } from "./layout.js";
 import { Ledger } from "./ledger.js";
 import { LinkClient } from "./link-client.js";
@@ -31,6 +34,8 @@ export interface QueueWorkerOptions extends WorkshopParts {
 }
 
 export interface RunningWorker {
+  /** Fires when the worker has reached its own cost cap. It then takes no more orders, and should be closed. */
+  readonly exhausted: AbortSignal;
   /** Stops the orders in hand, and puts them back for other workers. */
   close(): Promise<void>;
 }
@@ -44,7 +49,10 @@ export async function startQueueWorker(options: QueueWorkerOptions): Promise<Res
 }
 
 class QueueWorker implements RunningWorker {
+  readonly #exhaustion = new AbortController();
+  readonly exhausted = this.#exhaustion.signal;
   readonly #workshop: Workshop;
+  readonly #keyring: Keyring;
   readonly #depot: Depot;
   readonly #ledger: Ledger;
   readonly #worker: Worker;
@@ -55,6 +63,8 @@ class QueueWorker implements RunningWorker {
   readonly #chores = new SerialQueue();
   #sweeping: NodeJS.Timeout | undefined;
   #pulse: NodeJS.Timeout | undefined;
+  #lastPassedOn: string | undefined;
+  #closed: Promise<void> | undefined;
   #closing = false;
   #isOnline = true;
 
@@ -62,7 +72,8 @@ class QueueWorker implements RunningWorker {
     private readonly connection: Connection,
     private readonly options: QueueWorkerOptions,
   ) {
-    this.#workshop = new Workshop(options);
+    this.#workshop = new Workshop({ ...options, budget: this.#stoppingAtCap(options.budget) });
+    this.#keyring = new Keyring(connection, options.models);
     this.#depot = new Depot(connection.bulk, options.snapshots, options.maxBundleBytes);
     this.#ledger = new Ledger(connection);
     const settings = { ...LEASE, connection: connection.options, prefix: QUEUE.prefix, autorun: false };
@@ -83,7 +94,7 @@ class QueueWorker implements RunningWorker {
     });
     const sweep = () => this.#sweep().catch((thrown) => this.#report(thrown));
     this.#sweeping = setInterval(sweep, SWEEP_MS);
-    await sweep();
+    await Promise.all([sweep(), this.#keyring.load()]);
     this.#pulse = setInterval(() => this.#sayAlive(), BEAT_MS);
     this.#sayAlive();
     this.#worker.run().catch((thrown) => this.#report(thrown));
@@ -91,7 +102,12 @@ class QueueWorker implements RunningWorker {
     options.log(`Taking tasks from ${connection.label}, ${terms}.`);
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.#closed ??= this.#shutDown();
+    return this.#closed;
+  }
+
+  async #shutDown(): Promise<void> {
     this.#closing = true;
     clearInterval(this.#sweeping);
     clearInterval(this.#pulse);
@@ -109,6 +125,7 @@ class QueueWorker implements RunningWorker {
       this.options.log("Refused an order that is malformed.");
       throw new UnrecoverableError("the order is malformed");
     }
+    if (await this.#keyring.isForAnother(order)) return this.#passOn(job, token, order);
     const link = new LinkClient(this.connection, order, token, this.options.mask);
     if (this.#closing) link.stop();
     const attempt = this.#stop((other) => jobIdOf(other) === job.id).then(() => this.#attempt(order, link));
@@ -133,6 +150,29 @@ class QueueWorker implements RunningWorker {
     }
   }
 
+  /** The rest keeps this worker from taking the order straight back. */
+  async #passOn(job: Job, token: string, { model }: TaskOrder): Promise<never> {
+    if (this.#lastPassedOn !== job.id) this.options.log(`${job.id}: left to a worker that has a key for ${model}.`);
+    this.#lastPassedOn = job.id;
+    await job.moveToWait(token);
+    await sleep(BEAT_MS);
+    throw new this.connection.bullmq.WaitingError();
+  }
+
+  /** Closing before the refusal is heard hands the order back, where the refusal would pause its whole team. */
+  #stoppingAtCap(budget: Budget): Budget {
+    return {
+      reserve: async (estimate, signal) => {
+        const reserved = await budget.reserve(estimate, signal);
+        if (!reserved.ok && reserved.error.kind === "cost_budget" && estimate.worstCase !== undefined) {
+          this.close().catch((thrown) => this.#report(thrown));
+          this.#exhaustion.abort();
+        }
+        return reserved;
+      },
+    };
+  }
+
   async #attempt(order: TaskOrder, link: LinkClient): Promise<Piece> {
     const untouched = (outcome: TaskOutcome) => ({ outcome, release: async () => {} });
     await unlessAborted(link.open(), link.signal);
@@ -144,7 +184,7 @@ class QueueWorker implements RunningWorker {
     if (!fetched.ok) return untouched(failure("invalid_state", `a worker can't start: ${fetched.error}.`));
     const piece = await this.#workshop.carryOut(order, link, link.signal);
     await link.flush();
-    return piece;
+    return { ...piece, outcome: await this.#keyring.excuse(order, piece.outcome) };
   }
 
   #completed(job: Job): void {
@@ -180,7 +220,9 @@ class QueueWorker implements RunningWorker {
   }
 
   #sayAlive(): void {
-    if (this.#isOnline) this.connection.commands.set(KEYS.workerAlive, "", "PX", LEASE.lockDuration).catch(() => {});
+    if (!this.#isOnline) return;
+    this.connection.commands.set(KEYS.workerAlive, "", "PX", LEASE.lockDuration).catch(() => {});
+    this.#keyring.announce(LEASE.lockDuration);
   }
 
   #noteOnline(isOnline: boolean): void {

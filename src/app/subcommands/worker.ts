@@ -15,8 +15,10 @@ import { maskStoredSecrets } from "../runners/open-agent.js";
 import type { Drive } from "../runners/runner.js";
 
 const MAX_LOGGED_CHARS = 500;
+const CAP_REACHED =
+  "This worker has reached its cost cap, and leaves its tasks to the others. Start it again to spend as much once more.";
 
-/** Takes orders from a queue until the command is stopped. */
+/** Takes orders from a queue until the command is stopped, or has spent its cap. */
 export const drive: Drive = async (context) => {
   const { container, invocation, settings, notices, closables, signal } = context;
   const { url } = container.get(T.Queue);
@@ -50,8 +52,9 @@ export const drive: Drive = async (context) => {
   });
   if (!worker.ok) return fault(worker.error);
   closables.push(() => worker.value.close());
-  if (!signal.aborted) await once(signal, "abort");
-  return 0;
+  const ended = AbortSignal.any([signal, worker.value.exhausted]);
+  if (!ended.aborted) await once(ended, "abort");
+  return signal.aborted ? 0 : fault(CAP_REACHED);
 };
 
 /** The first folder that no running worker holds. So a restarted worker finds its trees and its unfinished work. */
