@@ -79,6 +79,25 @@ describe("the REPL", () => {
     ]);
   });
 
+  it("exports the turns that a compaction has summarised away", async () => {
+    const script = ({ tools, step }) => ({ text: tools.length > 0 ? `reply ${step} `.repeat(300) : "a summary" });
+    const { stderr, cwd, home } = await repl([...Array(8).fill("more"), "/compact", "last"], { script });
+    const { stdout } = await runHere(["sessions", "export"], { cwd, home });
+    expect(stderr).toContain("Compacted by summarising");
+    expect(stdout.match(/^(more|last|reply 0 |.*a summary)/gm)).toEqual([
+      "more",
+      "reply 0 ",
+      ...Array(7).fill("more"),
+      "last",
+    ]);
+  });
+
+  it("lists prices with their cents", async () => {
+    const { stdout } = await repl(["/model"]);
+    expect(stdout).toContain("$2.50 in, $10.00 out");
+    expect(stdout).not.toMatch(/\$\d+(\.\d)? /);
+  });
+
   it("runs !commands, attaches @files and images, and runs skills", async () => {
     const skill = "---\nname: ship\ndescription: Ships\n---\nShip to $ARGUMENTS.";
     const cwd = scratchFolder({ "a b.txt": "inside", "p.png": png(4, 4), ".claude/skills/ship/SKILL.md": skill });

@@ -48,6 +48,13 @@ export function foldJournal<Reading extends JournalReading>(
   return ok({ conversation, reading: reading.value });
 }
 
+/** A stored record that leaves the earlier messages as they were, even if it is a compaction. */
+export function withoutMessageChanges(value: unknown): unknown {
+  if (!isObject(value) || value.type !== "rebased" || !isObject(value.changes)) return value;
+  const { messages: _, ...changes } = value.changes;
+  return { ...value, changes };
+}
+
 /** What a listing shows, from the start of the file alone. */
 export function readHeading(path: string): Result<Heading, OpenFailure> {
   return readOwnFile(path, (fd, { size }) => {

@@ -1,14 +1,17 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { fail, ok } from "../../domain/result.js";
 import type { ConversationStore, ConversationSummary } from "../../ports/conversation.js";
-import { createJournal, isTaken, openJournal, readJournal } from "../filesystem/journal.js";
+import { createJournal, isTaken, openJournal, type RecordListener, readJournal } from "../filesystem/journal.js";
 import { checkNewId, isId, matchId, noneInFolder } from "./ids.js";
-import { foldJournal, journalLog, readHeading } from "./journal-format.js";
+import { foldJournal, journalLog, readHeading, withoutMessageChanges } from "./journal-format.js";
 
 const EXTENSION = ".jsonl";
 
-/** Keeps each conversation as the journal `<folder>/<id>.jsonl`. `open` and `read` also take a unique start of an id. */
-export function journalStore(folder: string): ConversationStore {
+/**
+ * Keeps each conversation as the journal `<folder>/<id>.jsonl`. `open` and `read` also take a unique start of an id.
+ * With `unabridged`, `read` gives every message that was recorded, whatever compaction has since made of it.
+ */
+export function journalStore(folder: string, { unabridged = false } = {}): ConversationStore {
   const pathOf = (id: string) => `${folder}/${id}${EXTENSION}`;
   const find = (id: string) => (isId(id) && existsSync(pathOf(id)) ? ok(id) : matchId(id, idsIn(folder)));
 
@@ -42,7 +45,9 @@ export function journalStore(folder: string): ConversationStore {
     async read(wanted) {
       const id = find(wanted);
       if (!id.ok) return id;
-      const read = foldJournal((onRecord) => readJournal(pathOf(id.value), onRecord), id.value);
+      const replay = (onRecord: RecordListener) =>
+        readJournal(pathOf(id.value), (value) => onRecord(unabridged ? withoutMessageChanges(value) : value));
+      const read = foldJournal(replay, id.value);
       return read.ok ? ok(read.value.conversation) : read;
     },
 

@@ -1,3 +1,4 @@
+import { journalStore } from "../../adapters/conversations/journal-store.js";
 import { conversationAsMarkdown } from "../../domain/session/markdown.js";
 import { formatBytes, formatDuration } from "../../domain/text/amounts.js";
 import { columns } from "../../domain/text/columns.js";
@@ -30,7 +31,7 @@ async function list(context: BootContext) {
 }
 
 async function exportOne(context: BootContext): ReturnType<Drive> {
-  const store = context.container.get(TOKENS.Conversations);
+  const store = journalStore(context.locator.sessionsDir(), { unabridged: true });
   const id = context.invocation.positionals[1] ?? (await store.list({ folder: context.cwd, limit: 1 }))[0]?.id;
   if (id === undefined)
     return { exitCode: 1, message: "This folder has no conversation. Name one: indusagi sessions export <id>" };

@@ -5,7 +5,7 @@ import { taskLines } from "../text/task-lines.js";
 
 const HEADINGS = { user: "## User", assistant: "## Assistant", tool: undefined };
 
-/** A conversation as it stands now, for people to read. */
+/** A conversation for people to read. */
 export function conversationAsMarkdown({
   id,
   title,
