@@ -1,4 +1,3 @@
-import { realpathSync, rmSync } from "node:fs";
 import { displayPath } from "../../domain/paths.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import type { Change } from "../../domain/undo/change.js";
@@ -7,6 +6,7 @@ import type { FileChange, SnapshotStore, TreeId } from "../../ports/snapshots.js
 import { applyChanges } from "./apply-changes.js";
 import { attempt } from "./attempt.js";
 import { packTree, unpackTree } from "./bundles.js";
+import { CopyLease } from "./copy-lease.js";
 import { publish } from "./disk.js";
 import { parentsOf } from "./file-names.js";
 import type { Source } from "./furnishing.js";
@@ -96,41 +96,9 @@ class GitSnapshotStore implements SnapshotStore {
     return this.#attempt("make a copy of the project", [base, tree], async () => {
       const folder = this.#teams.claim(team, key);
       const copy = new CopyFolder(folder, this.#repository, this.#rulesFor(folder, ignoreRules), this.#options.project);
-      const lane = this.#laneOf(folder);
-      const free = () => rmSync(holderOf(folder), { force: true });
-      const fill = async () => {
-        const held = copy.lease();
-        return {
-          ...(held ?? (await copy.reset(base, tree, () => this.#projectSource()))),
-          resumed: held !== undefined,
-        };
-      };
       for (const id of new Set([base, tree])) this.#teams.retain(team, id);
-      const { bare, resumed } = await lane.run(fill).catch((thrown) => {
-        free();
-        throw thrown;
-      });
-      let released = false;
-      // If this fails, the next lease is bare, and is set up again.
-      const markPrepared = async () => void (await attempt("keep the dependencies", () => copy.keepAsPrepared()));
-      return {
-        root: copy.root,
-        readable: [realpathSync(this.#repository.objects)],
-        bare,
-        resumed,
-        markPrepared,
-        capture: (include: readonly string[]) =>
-          attempt(`take a snapshot of ${copy.root}`, async () => {
-            if (released) throw new Error("it has been released");
-            return lane.run(() => copy.capture(include));
-          }),
-        release: async () => {
-          if (released) return;
-          released = true;
-          copy.endLease();
-          free();
-        },
-      };
+      const parts = { copy, lane: this.#laneOf(folder), holder: holderOf(folder), objects: this.#repository.objects };
+      return CopyLease.open(parts, () => copy.reset(base, tree, () => this.#projectSource()));
     });
   }
 
