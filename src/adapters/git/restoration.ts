@@ -67,6 +67,8 @@ export async function offerRestoration(
   };
 
   async function apply() {
+    const lock = context.shelf.lock();
+    if (!lock.ok) return fail(`Can't ${direction} now, and nothing was changed: ${lock.error.message}.`);
     const applied = await attempt(`finish the ${direction}`, async () => {
       const plan = planRewrite(changes, sameState);
       const done = describe(plan);
@@ -74,6 +76,7 @@ export async function offerRestoration(
       context.shelf.mark(turns, direction === "undo");
       return done;
     });
+    lock.value.release();
     if (applied.ok) return applied;
     return fail(`${applied.error} Some files may have changed already. Put that right, then ${direction} again.`);
   }

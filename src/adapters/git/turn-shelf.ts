@@ -2,6 +2,9 @@ import { readdirSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import type { Change } from "../../domain/undo/change.js";
 import type { PastTurn } from "../../domain/undo/history.js";
+import type { OpenFailure } from "../../ports/conversation.js";
+import type { Result } from "../../ports/result.js";
+import { takeWriterLock, type WriterLock } from "../filesystem/writer-lock.js";
 import { ifPresent, makeFolder, publish, statOf, textOrEmpty, uniqueName } from "./disk.js";
 import { TURN_VERSION } from "./turn-journal.js";
 
@@ -71,6 +74,11 @@ export class TurnShelf {
       const expired = age >= KEPT.turns || Date.now() - startOf(old) > KEPT.ms;
       if (expired && age > 0 && versionOf(old) <= TURN_VERSION) remove(old);
     }
+  }
+
+  /** Held while turns are undone or redone. Two processes at once would trip over each other's half-written files. */
+  lock(): Result<WriterLock, OpenFailure> {
+    return takeWriterLock(this.#settled);
   }
 
   drop(folder: string): void {

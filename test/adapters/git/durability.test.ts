@@ -4,6 +4,7 @@ import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { TurnShelf } from "../../../src/adapters/git/turn-shelf.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { contentsOf, must, read, setUp, sh } from "./fixtures.js";
 
@@ -19,6 +20,18 @@ async function startTurns(project, stateDir, mode) {
     await once(child, "exit");
   };
 }
+
+it("a second undo at the same moment changes nothing, and says who is at work", async () => {
+  const project = scratchFolder(FILES);
+  const { history, stateDir, turn, undo } = setUp(project);
+  await turn(["printf changed > a"]);
+  const first = must(new TurnShelf(stateDir).lock());
+  expect((await must(await history.undo()).apply()).error).toContain(`in use by process ${process.pid}`);
+  expect(read(project, "a")).toBe("changed");
+  first.release();
+  await undo();
+  expect(read(project, "a")).toBe("a");
+});
 
 describe("after SIGKILL", () => {
   it("a turn is undone, but not while it runs, and not the user's edits since", async () => {
