@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { formatBytes } from "../../domain/text/amounts.js";
 import type { TreeId } from "../../ports/snapshots.js";
 import { Checkout } from "./checkout.js";
@@ -27,7 +27,7 @@ interface LeaseRecord {
 }
 
 /**
- * One reusable copy. Only `work` is the teammate's: all that we know about it is kept beside it, out of reach.
+ * One reusable copy. Only `root` is the teammate's: all that we know about it is kept beside it, out of reach.
  * `lease.json` exists while the copy is ready and in use.
  */
 export class CopyFolder {
@@ -39,7 +39,8 @@ export class CopyFolder {
   readonly #project: string | undefined;
 
   constructor(folder: string, repository: Repository, rules: IgnoreRules, project: string | undefined) {
-    this.root = `${folder}/work`;
+    // Tools name things after the folder: npm writes its name into the lock file.
+    this.root = join(folder, "work", basename(project ?? ""));
     this.#folder = folder;
     this.#repository = repository;
     this.#checkout = new Checkout(repository, this.root, folder);

@@ -2,12 +2,14 @@ import { closeSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
+import type { RelocatedSpec } from "../../domain/team/copy-shell.js";
 import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 import type { CommandSpec, RunningCommand, Shell } from "../../ports/shell.js";
 import { CommandOutput } from "./command-output.js";
 import { findProgram } from "./find-program.js";
 import { openOutputPipe } from "./output-pipe.js";
+import { relocatedEnvironment } from "./relocated-environment.js";
 import { runningCommand } from "./running-command.js";
 import type { Argv } from "./sandbox/backend.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
@@ -68,11 +70,12 @@ function problemWith({ command, folder }: CommandSpec): string | undefined {
 
 async function start(
   argv: Argv,
-  spec: CommandSpec,
-  { supervisor, env, mask, spillDir }: ShellOptions,
+  spec: RelocatedSpec,
+  { supervisor, env: inherited, mask, spillDir }: ShellOptions,
   loadSandbox: () => Promise<Sandbox>,
 ): Promise<Result<RunningCommand>> {
-  const { confinement, folder, stdin } = spec;
+  const { confinement, folder, stdin, relocation } = spec;
+  const env = relocation ? relocatedEnvironment(inherited, relocation) : inherited;
   const [pipe, sandbox] = await Promise.all([openOutputPipe(supervisor, spillDir), confinement && loadSandbox()]);
   const startedAt = Date.now();
   const output = new CommandOutput(mask, spillDir, spec.onOutput);

@@ -3,7 +3,7 @@ import type { TreeId } from "../../ports/snapshots.js";
 import type { TaskStage } from "../../ports/team-store.js";
 import { resolvePath } from "../paths.js";
 import { fail, ok } from "../result.js";
-import { clashWithUser, conflictFeedback, trespass, unresolvedConflict } from "./objections.js";
+import { clashWithIgnored, clashWithUser, conflictFeedback, trespass, unresolvedConflict } from "./objections.js";
 import { orderCheck } from "./orders.js";
 import { afterError, broken, giveUp, type NextStage, sendBack } from "./setbacks.js";
 import type { Team } from "./team.js";
@@ -72,16 +72,14 @@ export async function write(team: Team, task: TaskState, landing: Landing, resta
   if (!applied.ok) return giveUp(team, task, `It could not be written to the project: ${applied.error}`, landing);
   const { blockedBy } = applied.value;
   if (blockedBy.length === 0) return { kind: "completed", notes, files, checked, tree };
-  if (restarts >= MAX_RESTARTS) {
-    return giveUp(
-      team,
-      task,
-      `It would overwrite ${blockedBy.join(", ")}, which keeps changing or which git ignores.`,
-      landing,
-    );
-  }
   const { attempt, editsSeen, approvedPlan } = landing;
   const work: Checking = { kind: "checking", attempt, base, tree, editsSeen, approvedPlan, notes };
+  // If the project is as it was checked, then what is in the way is in no snapshot.
+  const now = await observeProject(team);
+  if (now.ok && now.value === base) return sendBack(team, task, work, clashWithIgnored(blockedBy));
+  if (restarts >= MAX_RESTARTS) {
+    return giveUp(team, task, `It would overwrite ${blockedBy.join(", ")}, which keeps changing.`, landing);
+  }
   return (await team.advance(task, work)) ? land(team, task, work, restarts + 1) : undefined;
 }
 

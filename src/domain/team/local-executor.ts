@@ -14,6 +14,7 @@ import { isInside, resolvePath } from "../paths.js";
 import { fail, messageOf, ok } from "../result.js";
 import { narrower } from "../safety/ruling.js";
 import { toolBoxOf } from "../tools/compose.js";
+import { shellInCopy } from "./copy-shell.js";
 import { boardTool, teammateHook } from "./teammate.js";
 import { doWork } from "./teammate-work.js";
 
@@ -106,12 +107,15 @@ export class LocalExecutor implements TaskExecutor {
   }
 
   /** A copy is not the user's tree, so undo doesn't record it; and a teammate leads no team. */
-  #assemble(options: AgentOptions): Agent {
-    return assembleAgent({ ...this.parts.ports, checkpoints: undefined, teamLeader: undefined }, options);
+  #assemble({ root }: WorkingCopy, options: AgentOptions): Agent {
+    const { ports, workplace } = this.parts;
+    const from = workplace.project;
+    const shell = ports.shell && from !== undefined ? shellInCopy(ports.shell, { from, to: root }) : ports.shell;
+    return assembleAgent({ ...ports, shell, checkpoints: undefined, teamLeader: undefined }, options);
   }
 
-  async #command(command: string, { options, link, signal }: Assignment): Promise<TaskOutcome> {
-    const agent = this.#assemble({ ...options, hooks: undefined });
+  async #command(command: string, { copy, options, link, signal }: Assignment): Promise<TaskOutcome> {
+    const agent = this.#assemble(copy, { ...options, hooks: undefined });
     const input = { command, timeout_secs: CHECK_TIMEOUT_SECS };
     const result = await agent
       .callTool("run_command", input, { signal, onEvent: link.emit })
@@ -142,7 +146,7 @@ export class LocalExecutor implements TaskExecutor {
     const conversation = await this.#conversationFor(order);
     if (!conversation.ok) return failure("invalid_state", conversation.error);
     const { project: original, mode: ceiling = "workspace" } = this.parts.workplace;
-    const agent: Agent = this.#assemble({
+    const agent: Agent = this.#assemble(copy, {
       ...options,
       ...order.limits,
       conversation: conversation.value,

@@ -35,3 +35,10 @@ export function trespass(team: Team, task: TaskState, files: readonly string[]):
 export function clashWithUser(paths: readonly string[]): string {
   return `It would overwrite an edit that was made meanwhile to ${paths.join(", ")}.`;
 }
+
+export function clashWithIgnored(paths: readonly string[]): string {
+  return (
+    `It would overwrite ${paths.join(", ")}, where the user has something that git ignores. Delete that from your ` +
+    "copy, which leaves the user's alone, and say in your answer what the user should change there."
+  );
+}

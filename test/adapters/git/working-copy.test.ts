@@ -150,7 +150,7 @@ describe("a copy", () => {
     const first = await lease("1");
     const fresh = contentsOf(first.root);
     await first.release();
-    sh(first.root, "echo b > a; rm ../checked-out; touch ../index.lock");
+    sh(first.root, "echo b > a; rm ../../checked-out; touch ../../index.lock");
     expect(contentsOf((await lease("2")).root)).toEqual(fresh);
   });
 

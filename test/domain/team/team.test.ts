@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { call, nextEvent, testAgent } from "../../support/agent.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.js";
@@ -138,6 +138,33 @@ describe("isolation", () => {
     const team = testTeam({ a: [write("report.log", "x")] }, { files: { ".gitignore": "*.log" } });
     await team.run({ teammates: mates("x"), tasks: [task("a", { target_file: "report.log" })] });
     expect(team.read("report.log")).toBe("x");
+  });
+
+  it("lands the rest of a task that edited the user's ignored file, which stays as it is", async () => {
+    const editEnv = [call("read_file", { path: ".env" }), call("write_file", { path: ".env", content: "A=2" })];
+    const files = { ".gitignore": ".env", ".env": "A=1" };
+    const team = testTeam({ a: [...editEnv, write("a", "1"), DONE, run("rm .env")] }, { files });
+    const report = await team.run({ teammates: mates("x"), tasks: [task("a")] });
+    expect(team.heardBy("a")).toContain("It would overwrite .env, where the user has something that git ignores");
+    expect(report.tasks).toMatchObject([{ status: "completed", attempts: 2, files: ["a"] }]);
+    expect(team.read(".env")).toBe("A=1");
+  });
+
+  it("doesn't let a check pass on the user's own files, to which PATH leads", async () => {
+    const folder = scratchFolder({ "bin/check": 'grep -q good "$(dirname "$0")/../state"', state: "good" });
+    chmodSync(join(folder, "bin/check"), 0o755);
+    const team = testTeam(
+      { a: [write("state", "bad")] },
+      { folder, env: { PATH: `${folder}/bin:${process.env.PATH}` } },
+    );
+    const report = await team.run({ teammates: mates("x"), verify: "check", tasks: [task("a")] });
+    expect([statuses(report), team.read("state")]).toEqual([["failed"], "good"]);
+  });
+
+  it("doesn't land a copy's own name where a tool records the folder's, as npm does", async () => {
+    const team = testTeam({ a: [run('basename "$PWD" > lock')] });
+    await team.run({ teammates: mates("x"), tasks: [task("a")] });
+    expect(team.read("lock")).toBe(`${basename(team.folder)}\n`);
   });
 
   it("gives a teammate no more rights than its lead, and binds it by the hooks", async () => {

@@ -1,0 +1,60 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { isInside } from "../../domain/paths.js";
+import type { Relocation } from "../../domain/team/copy-shell.js";
+import type { Environment } from "../../ports/io.js";
+import { realPath } from "./sandbox/real-path.js";
+
+/** The user's own places, even where the project holds them. What is written there is no part of a task. */
+const STAYS = /^(HOME|TMPDIR|XDG_\w+)$/;
+
+/** Points each path in the project at its counterpart in the copy. One that the copy lacks, such as a toolchain, stays. */
+export function relocatedEnvironment(env: Environment, { from, to }: Relocation): Environment {
+  const moved = (path: string) => {
+    const real = !path.startsWith("/") || isInside(path, from) ? path : (realPath(path) ?? path);
+    const counterpart = isInside(real, from) ? join(to, relative(from, real)) : undefined;
+    return counterpart && existsSync(counterpart) ? counterpart : path;
+  };
+  const relocated = Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [
+      name,
+      STAYS.test(name) ? value : value?.split(":").map(moved).join(":"),
+    ]),
+  );
+  // A Python environment outside the project has no copy, so what it imports from the project is outranked instead.
+  const python = relocated.VIRTUAL_ENV || relocated.CONDA_PREFIX;
+  const sources = python ? editableSources(python).filter((path) => moved(path) !== path) : [];
+  if (sources.length === 0) return relocated;
+  return { ...relocated, PYTHONPATH: [relocated.PYTHONPATH, ...sources.map(moved)].filter(Boolean).join(":") };
+}
+
+/** The folders from which a Python environment imports the packages installed with `pip install -e`. */
+function editableSources(environment: string): string[] {
+  const sites = pathsIn(`${environment}/lib`).flatMap((lib) =>
+    /python[\d.t]+$/.test(lib) ? `${lib}/site-packages` : [],
+  );
+  const sources = sites.flatMap(pathsIn).flatMap((file) => {
+    if (file.endsWith(".pth")) return linesOf(file);
+    if (!/\/__editable__[^/]*\.py$/.test(file)) return [];
+    const mapping = linesOf(file).find((line) => line.startsWith("MAPPING")) ?? "";
+    return Array.from(mapping.matchAll(/'\w+': '([^']+)'/g), ([, path = ""]) => dirname(path));
+  });
+  return [...new Set(sources)];
+}
+
+function pathsIn(folder: string): string[] {
+  return orNone(() => readdirSync(folder).map((name) => `${folder}/${name}`));
+}
+
+/** Reading a pipe would never end. */
+function linesOf(file: string): string[] {
+  return orNone(() => (statSync(file).isFile() ? readFileSync(file, "utf8").split(/\r?\n/) : []));
+}
+
+function orNone(read: () => string[]): string[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
