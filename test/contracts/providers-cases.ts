@@ -77,6 +77,13 @@ export const CASES = [
     body: MESSAGES,
   },
   {
+    name: "amazon/global.anthropic.claude-sonnet-5-6",
+    env: { ...AWS_KEYS, AWS_BEARER_TOKEN_BEDROCK: KEY },
+    url: "https://bedrock-runtime.eu-west-1.amazonaws.com/anthropic/v1/messages",
+    auth: { "x-api-key": KEY },
+    body: MESSAGES,
+  },
+  {
     name: "amazon/openai.gpt-6.2-sol",
     env: AWS_KEYS,
     url: "https://bedrock-mantle.eu-west-1.api.aws/openai/v1/responses",

@@ -138,6 +138,7 @@ function builtIn(env: Environment): readonly ProviderRow[] {
         {
           models: /^[\w-]+\.anthropic\.|^arn:/,
           baseUrl: region ? `https://bedrock-runtime.${region}.amazonaws.com` : "",
+          keyHeader: "x-api-key",
         },
       ],
     },

@@ -58,3 +58,18 @@ test("a tool whose name starts with a digit is renamed there and back", async ()
   const reply = await ask({ tools: [{ ...READ_TOOL, name: "3d__render" }] });
   expect([server.requests[0].tools, reply.value.blocks[0].name]).toEqual([["_3d__render"], "3d__render"]);
 });
+
+test("a const, which Gemini ignores, goes as an enum, and a property of that name stays", async () => {
+  const { ask, server } = await model("gemini-4-neon", [{ text: "Ok" }], { env });
+  const schemaWith = (kind) => ({ type: "object", properties: { kind, const: { type: "string" } } });
+  await ask({ tools: [{ ...READ_TOOL, inputSchema: schemaWith({ const: "circle" }) }] });
+  const [declared] = server.requests[0].body.tools[0].functionDeclarations;
+  expect(declared.parametersJsonSchema).toEqual(schemaWith({ enum: ["circle"] }));
+});
+
+test("a model from the settings is never sent a thinking level that Gemini lacks", async () => {
+  const providers = { google: { models: [{ id: "gemini-5", thinking: "effort" }] } };
+  const { ask, server } = await model("gemini-5", [{ text: "Ok" }], { env, providers });
+  await ask({ effort: "max" });
+  expect(server.requests[0].body.generationConfig.thinkingConfig.thinkingLevel).toBe("HIGH");
+});

@@ -58,5 +58,5 @@ function headersFor({ route, access: { secret } }: Attempt): Record<string, stri
   const version = route.cloud?.vendor === "aws" && { "anthropic-version": BEDROCK_VERSION };
   if (!secret) return { ...version, authorization: null };
   if (secret.kind === "oauth") return { "anthropic-beta": "oauth-2025-04-20" };
-  return route.keyHeader ? { authorization: null, [route.keyHeader]: secret.value } : { ...version };
+  return route.keyHeader ? { ...version, authorization: null, [route.keyHeader]: secret.value } : { ...version };
 }

@@ -1,6 +1,7 @@
 import { callsOf } from "../../../domain/agent/history.js";
+import { isObject } from "../../../domain/json.js";
 import type { AssistantBlock, JsonObject, Message, ToolResultBlock, UserBlock } from "../../../ports/message.js";
-import type { ModelCard, ModelRequest } from "../../../ports/model.js";
+import type { Effort, ModelCard, ModelRequest } from "../../../ports/model.js";
 import { effortFor, thinkingBudget } from "../effort.js";
 import { rememberedFor } from "../request-body.js";
 
@@ -21,13 +22,16 @@ export interface Part {
 /** What Google documents for a call that another model made. */
 const NO_SIGNATURE = "skip_thought_signature_validator";
 
+/** Gemini has no levels of these names. `HIGH` is the highest that all its models have. */
+const RENAMED_LEVELS: Partial<Record<Effort, string>> = { none: "MINIMAL", max: "HIGH" };
+
 const translations = rememberedFor<readonly object[]>();
 
 export function geminiRequest(card: ModelCard, request: ModelRequest): object {
   const functionDeclarations = request.tools.map(({ name, description, inputSchema }) => ({
     name: geminiName(name),
     description,
-    parametersJsonSchema: inputSchema,
+    parametersJsonSchema: withoutConst(inputSchema),
   }));
   return {
     generationConfig: { maxOutputTokens: request.maxTokens, thinkingConfig: thinkingConfig(card, request) },
@@ -42,6 +46,16 @@ export function geminiName(name: string): string {
   return /^[a-z_]/i.test(name) ? name : `_${name}`;
 }
 
+/** Gemini ignores `const`, so the model would never learn the one value that passes. */
+function withoutConst(schema: JsonObject): JsonObject {
+  return JSON.parse(JSON.stringify(schema), (_key, node) => {
+    // Its `enum` takes only strings and numbers.
+    if (!isObject(node) || !["string", "number"].includes(typeof node.const)) return node;
+    const { const: value, ...rest } = node;
+    return { ...rest, enum: [value] };
+  });
+}
+
 function thinkingConfig(card: ModelCard, request: ModelRequest): object | undefined {
   if (!card.thinking) return undefined;
   const effort = effortFor(card, request.effort);
@@ -49,7 +63,7 @@ function thinkingConfig(card: ModelCard, request: ModelRequest): object | undefi
   if (card.thinking === "budget") {
     return { includeThoughts: true, thinkingBudget: thinkingBudget(effort, request.maxTokens) };
   }
-  return { includeThoughts: true, thinkingLevel: effort === "none" ? "MINIMAL" : effort.toUpperCase() };
+  return { includeThoughts: true, thinkingLevel: RENAMED_LEVELS[effort] ?? effort.toUpperCase() };
 }
 
 /** Models before Gemini 3 know neither call ids nor images inside a result. */
