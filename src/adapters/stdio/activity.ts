@@ -36,6 +36,8 @@ export class Activity {
   /** What each running call was shown as, and the call that the last lines were about. */
   readonly #calls = new Map<string, string>();
   #lastCall: string | undefined;
+  /** A refusal comes as a notice and again as its call's result, and is printed once. */
+  #lastNotice: string | undefined;
   readonly #teams = new TeamActivity((event) => this.#teammateLines(event));
 
   /** The lines hold outside text, so make them printable. */
@@ -59,6 +61,7 @@ export class Activity {
 
   #describe(event: RunEvent): string[] {
     this.#count(event);
+    if (event.kind === "notice") this.#lastNotice = event.text;
     switch (event.kind) {
       case "tool_started":
         this.#calls.set(event.id, callText(event));
@@ -86,13 +89,20 @@ export class Activity {
     const heading = id === this.#lastCall ? [] : [`< ${this.#calls.get(id) ?? name}`];
     this.#calls.delete(id);
     this.#lastCall = id;
-    return name === "update_task_list" && !outcome.isError ? [] : [...heading, ...resultLines(outcome)];
+    return name === "update_task_list" && !outcome.isError ? [] : [...heading, ...this.#resultLines(outcome)];
+  }
+
+  #resultLines(outcome: ToolOutcome): string[] {
+    const isRepeat = outcome.output === this.#lastNotice;
+    if (isRepeat) this.#lastNotice = undefined;
+    return isRepeat ? indented(["denied"]) : resultLines(outcome);
   }
 
   #teammateLines(event: RunEvent): string[] {
     if (event.kind !== "snapshot") this.#count(event);
+    if (event.kind === "notice") this.#lastNotice = event.text;
     if (event.kind === "tool_started") return [`> ${callText(event)}`];
-    if (event.kind === "tool_finished" && event.outcome.isError) return resultLines(event.outcome).slice(-1);
+    if (event.kind === "tool_finished" && event.outcome.isError) return this.#resultLines(event.outcome).slice(-1);
     return [noticeOf(event) ?? []].flat();
   }
 
