@@ -47,7 +47,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   const model = new ModelClient(options.model, { clock, random, budget, retry, maxTokens, effort });
 
   const crew = new Crew();
-  const commands = new Commands(shell);
+  const commands = new Commands(shell, clock);
   const lead = { gate, approver, budget, model, crew, folder, project, limits: { maxIterations, maxTokens, effort } };
   const leadTeam: Workbench["leadTeam"] =
     teamLeader && ((plan, { run, callId }) => teamLeader.lead(plan, { ...lead, run, callId }));
@@ -63,7 +63,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   ];
   const pipeline = new ToolPipeline({ tools, validator, gate, hooks, mask, clock, folder });
   const setup = new Setup({ clock, files, model, tools, gate, folder, project, platform, profile, skills, system });
-  const compactor = new Compactor(model, setup, { ...DEFAULT_COMPACTION, ...options.compaction });
+  const compactor = new Compactor(model, setup, bench.seen, { ...DEFAULT_COMPACTION, ...options.compaction });
   const loop = { model, compactor, random, setup, pipeline, inbox: new Inbox(), hooks, maxIterations };
   const conversation = options.conversation ?? Conversation.fresh(random.id());
   const { onClose } = options;

@@ -8,6 +8,7 @@ import type { Setup } from "../agent/setup.js";
 import { contextTokens, estimateTokens, overheadTokens } from "../agent/tokens.js";
 import { fail, ok } from "../result.js";
 import { formatTokens } from "../text/amounts.js";
+import type { ReadLedger } from "../tools/read-ledger.js";
 import { digest } from "./digest.js";
 import { prune, squeeze } from "./prune.js";
 import { splitHistory } from "./rounds.js";
@@ -45,6 +46,7 @@ export class Compactor {
   constructor(
     private readonly model: ModelClient,
     private readonly setup: Setup,
+    private readonly seen: ReadLedger,
     private readonly settings: CompactionSettings,
   ) {}
 
@@ -128,6 +130,8 @@ export class Compactor {
       reason: "compaction",
       changes: { ...this.setup.prefixFor(run.state), messages },
     });
+    // What the model read may be gone or cut now, and a file rewritten from memory would lose its rest.
+    this.seen.clear();
     if (run.haltedBy) return fail(run.haltedBy);
     return ok(await run.emit({ kind: "compaction", strategy, tokensBefore, tokensAfter: contextTokens(run.state) }));
   }

@@ -5,15 +5,32 @@ const MAX_COMPARED_CHARS = 300;
 
 /** Shows the part of a file most like some text that it lacks, with whitespace made visible. */
 export function nearestLines(text: string, wanted: string): string {
+  const unnumbered = wanted.replace(/^\d+\|/gm, "");
+  if (unnumbered.trim() && text.includes(unnumbered)) return "Quote it without the `number|` that read_file adds";
   const lines = text.split("\n");
-  const wantedLines = wanted.split("\n").slice(0, MAX_SHOWN_LINES);
+  const wantedLines = wanted.split("\n");
   const start = startOfSameLines(lines, wantedLines) ?? startOfSimilarLine(lines, wantedLines);
   if (start === undefined) return "Nothing in the file is like it; read the file again";
-  const first = Math.max(start - 1, 0);
+  const differs = firstDifference(lines, start, wantedLines);
+  const from = start + Math.max(Math.min(differs - MAX_SHOWN_LINES / 2, wantedLines.length - MAX_SHOWN_LINES), 0);
+  const first = Math.max(from - 1, 0);
   const shown = lines
-    .slice(first, Math.max(start, 0) + wantedLines.length + 1)
+    .slice(first, Math.max(from, 0) + Math.min(wantedLines.length, MAX_SHOWN_LINES) + 1)
     .map((line, index) => `${first + index + 1}|${markWhitespace(head(line, MAX_COMPARED_CHARS))}`);
-  return `The nearest lines (→ is a tab, · a space at either end):\n${shown.join("\n")}`;
+  const lead =
+    differs > 0
+      ? `Line ${differs + 1} of old_text is the first to differ from the file, at line ${start + differs + 1}. `
+      : "";
+  return `${lead}The nearest lines (→ is a tab, · a space at either end):\n${shown.join("\n")}`;
+}
+
+/** A quote may begin and end in the middle of a line. */
+function firstDifference(lines: readonly string[], start: number, wanted: readonly string[]): number {
+  return wanted.findIndex((quoted, index) => {
+    const line = lines[start + index];
+    if (index === 0) return !line?.endsWith(quoted);
+    return index === wanted.length - 1 ? !line?.startsWith(quoted) : line !== quoted;
+  });
 }
 
 /** Each line that matches, whitespace aside, votes for where the text would begin. */

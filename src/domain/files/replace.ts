@@ -27,7 +27,8 @@ export function replaceText(text: string, change: Replacement): Result<{ text: s
   if (starts.length === 0) return fail(`old_text was not found. ${nearestLines(plain, oldText)}`);
   if (starts.length > 1 && !change.all) {
     const lines = starts.slice(0, MAX_LISTED_MATCHES).map((at) => plain.slice(0, at).split("\n").length);
-    return fail(`old_text matches more than once (lines ${lines.join(", ")}). Add context, or set replace_all`);
+    const listed = lines.join(", ") + (starts.length > lines.length ? " and more" : "");
+    return fail(`old_text matches more than once (lines ${listed}). Add context, or set replace_all`);
   }
 
   // Only the part that differs is rewritten, so the line endings in the context that the model quoted stay as they are.

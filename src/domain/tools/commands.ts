@@ -1,11 +1,18 @@
+import type { Clock } from "../../ports/clock.js";
 import type { Result } from "../../ports/result.js";
 import type { CommandExit, CommandSpec, RunningCommand, Shell } from "../../ports/shell.js";
-import { onAbort } from "../abort.js";
+import { delay, onAbort, withinTime } from "../abort.js";
 import { fail, ok } from "../result.js";
 
 const MAX_JOBS = 32;
+/** Long enough for most servers to listen, or to fail. */
+const START_WAIT_MS = 2000;
+/** Without a wait, a model would spend its steps on asking again and again. */
+const NEWS_WAIT_MS = 10_000;
+const NEWS_POLL_MS = 100;
 
 export interface Job {
+  readonly id: string;
   readonly command: RunningCommand;
   /** Set once it has ended. */
   exit?: CommandExit;
@@ -19,7 +26,10 @@ export class Commands {
   readonly #jobs = new Map<string, Job>();
   #jobsStarted = 0;
 
-  constructor(private readonly shell: Shell) {}
+  constructor(
+    private readonly shell: Shell,
+    private readonly clock: Clock,
+  ) {}
 
   async runToEnd(spec: CommandSpec, signal: AbortSignal): Promise<Result<FinishedCommand>> {
     const started = await this.#start(spec, signal);
@@ -28,16 +38,26 @@ export class Commands {
     return ok({ ...exit, output: started.value.takeOutput() });
   }
 
-  /** Returns the job's id. */
-  async startJob(spec: CommandSpec, signal: AbortSignal): Promise<Result<string>> {
+  /** Gives the job a moment, so that one that fails at once isn't taken to be running. */
+  async startJob(spec: CommandSpec, signal: AbortSignal): Promise<Result<Job>> {
     if (this.#jobs.size >= MAX_JOBS) return fail(`${MAX_JOBS} jobs are open. Stop one with manage_job first`);
     const started = await this.#start(spec, signal);
     if (!started.ok) return started;
     const id = String(++this.#jobsStarted);
-    const job: Job = { command: started.value };
+    const job: Job = { id, command: started.value };
     void job.command.exit.then((exit) => (job.exit = exit));
     this.#jobs.set(id, job);
-    return ok(id);
+    await withinTime(job.command.exit, this.clock, START_WAIT_MS);
+    return ok(job);
+  }
+
+  /** A job's new output, after waiting a while for some if it is running and has none. */
+  async awaitOutput(job: Job, signal: AbortSignal): Promise<string> {
+    for (let waited = 0; ; waited += NEWS_POLL_MS) {
+      const output = job.command.takeOutput();
+      if (output || job.exit || signal.aborted || waited >= NEWS_WAIT_MS) return output;
+      await delay(this.clock, NEWS_POLL_MS, signal);
+    }
   }
 
   job(id: string): Result<Job> {
@@ -78,5 +98,9 @@ export function describeEnd({ output, ending, code, durationMs }: FinishedComman
     timed_out: `timed out after ${Math.round(durationMs / 1000)} s`,
     stopped: "stopped",
   };
-  return `${output}${output === "" || output.endsWith("\n") ? "" : "\n"}[${endings[ending]}]`;
+  return withState(output, endings[ending]);
+}
+
+export function withState(output: string, state: string): string {
+  return `${output}${output === "" || output.endsWith("\n") ? "" : "\n"}[${state}]`;
 }

@@ -20,7 +20,7 @@ const WIND_DOWN_MS = 10_000;
 const MALFORMED = {
   cut_off:
     "Not run: the arguments were cut off by the output limit, or are not valid JSON. Send less at once; write a large file in parts.",
-  not_an_object: "Not run: the arguments must be a JSON object.",
+  not_an_object: "Not run: the arguments must be one valid JSON object. Check the quotes and escapes.",
 };
 
 export interface PipelineParts {

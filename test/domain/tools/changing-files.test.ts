@@ -8,6 +8,7 @@ import { scratchFolder } from "../../support/scratch.js";
 
 const bytes = (text) => Buffer.from(text, "latin1");
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+const numbered = (length) => Array.from({ length }, (_, index) => `line ${index}\n`).join("");
 const edit = (old_text, new_text, more = {}) => ["edit_file", { path: "f", old_text, new_text, ...more }];
 
 describe("edit_file", () => {
@@ -34,6 +35,14 @@ describe("edit_file", () => {
       edit("        go()", "stop()"),
       /2\|→→go\(\)/,
     ],
+    [
+      "a miss far into a long quote, showing the line that differs",
+      numbered(60),
+      edit(numbered(50).replace("line 41", "line  41"), "x"),
+      /Line 42 of old_text is the first to differ from the file, at line 42\..*\n42\|line 41\n/s,
+    ],
+    ["a quote with read_file's line numbers", "a\nb\n", edit("1|a\n2|b", "x"), /without the `number\|`/],
+    ["more matches than it lists, saying so", "a\n".repeat(30), edit("a", "c"), /9, 10 and more/],
     ["a near miss", "a\nconst total = sum(items);\nb\n", edit("let total = sum(item);", "x"), /2\|const total/],
     ["several matches, naming their lines", "a\nb\na\n", edit("a", "c"), /lines 1, 3/],
     ["overlapping matches", "aaa", edit("aa", "b"), /more than once/],
@@ -120,11 +129,18 @@ describe("write_file", () => {
     expect([bench.results[1].output, bench.read("f")]).toEqual([expect.stringContaining("not read it"), "2 mine"]);
   });
 
-  it("refuses a file that this agent has read only in part, until it has read the rest", async () => {
+  it("refuses a file that this agent has read only in part, until it has read the rest in any order", async () => {
     const part = (offset) => ["read_file", { path: "f", offset, max_lines: 1 }];
-    const calls = [part(1), part(3), write("lost"), part(2), part(3), write("new")];
+    const calls = [part(3), part(1), write("lost"), part(2), write("new")];
     const { results } = await runCalls(calls, { files: { f: "1\n2\n3\n" } });
-    expect([results[2].isError, results[5].isError]).toEqual([true, false]);
+    expect([results[2].isError, results[4].isError]).toEqual([true, false]);
+  });
+
+  it("refuses a file whose middle a compaction cut before the model saw it", async () => {
+    const files = { f: "a line of the file, which is long\n".repeat(700) };
+    const bench = await runCalls([read, write("lost")], { files, card: { contextWindow: 8000 } });
+    expect(bench.requests[1].messages.at(-1).blocks[0].output).toContain("characters cut");
+    expect(bench.read("f")).toBe(files.f);
   });
 
   it.each([

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { call, runCalls, testAgent } from "../../support/agent.js";
+import { call, impatientClock, runCalls, testAgent } from "../../support/agent.js";
 import { isRunning } from "../../support/processes.js";
 import { scratchFolder } from "../../support/scratch.js";
 
@@ -70,17 +70,30 @@ describe("run_command", () => {
 });
 
 describe("manage_job", () => {
-  it("reads and stops a background job", async () => {
-    const job = (action, id = "1") => ["manage_job", { id, action }];
+  const job = (action, id = "1") => ["manage_job", { id, action }];
+
+  it("doesn't let a job that fails at once pass for a running one", async () => {
+    const { results } = await runCalls([command("echo port taken; exit 1", { background: true })]);
+    expect(results[0]).toMatchObject({ output: "Started job 1.\nport taken\n[exit code 1]", isError: true });
+  });
+
+  it("stops waiting for a job that stays silent", async () => {
+    const calls = [command("sleep 600", { background: true }), job("output")];
+    const { results } = await runCalls(calls, { ports: { clock: impatientClock } });
+    expect(results[1].output).toBe("[still running]");
+  });
+
+  it("waits for a job's next output, so that the model needn't poll, and stops it", async () => {
+    const server = "echo $$ > pid; until [ -e go ]; do sleep 0.01; done; sleep 0.5; echo listening; sleep 600";
     const { results, read } = await runCalls([
-      command("echo $$ > pid; echo listening; touch ready; sleep 600", { background: true }),
-      command("until [ -e ready ]; do sleep 0.01; done"),
+      command(server, { background: true }),
+      command("touch go"),
       job("output"),
       job("stop"),
       job("output"),
     ]);
     expect(results.slice(2).map(({ output }) => output)).toEqual([
-      expect.stringMatching(/^listening\s+\[still running\]$/),
+      "listening\n[still running]",
       "[stopped]",
       "There is no job 1. Open jobs: none.",
     ]);

@@ -105,6 +105,18 @@ describe("search_files and list_directory", () => {
     ]);
   });
 
+  it("don't pass off a glob that lets no file through as a text that is nowhere", async () => {
+    const globs = ["*.ts,*.md", "out/*.ts", "*.md"];
+    const calls = globs.map((file_pattern) => ["search_files", { content_pattern: "files", file_pattern }]);
+    const { results } = await runCalls([...calls, ["search_files", { file_pattern: "*.ts", path: "out" }]], { files });
+    expect(results.map(({ output }) => output)).toEqual([
+      expect.stringMatching(/^No file matches/),
+      expect.stringContaining("ignored folder"),
+      "No matches.",
+      "out/c.ts",
+    ]);
+  });
+
   it("mark folders", async () => {
     expect((await resultOf("list_directory", {}, { files })).output).toBe(".gitignore\nout/\nsrc/");
   });

@@ -10,6 +10,7 @@ it.each([
   ["cat ~/.ssh/id", 1, "No such file or directory", {}, /hides ~\/.ssh/],
   ["curl host", 6, "Could not resolve host", { network: false }, /blocks the network/],
   ["curl host", 6, "Could not resolve host", {}, /^$/],
+  ["./run.sh", 126, "bash: ./run.sh: Permission denied", {}, /^$/],
   ["cat log", 0, "Permission denied", {}, /^$/],
 ])("after `%s` ends with %i and says %j, under %j, the model hears %s", (command, code, output, rules, hint) => {
   expect(sandboxHint(command, { ending: "exited", code, output }, { ...CONFINEMENT, ...rules }) ?? "").toMatch(hint);

@@ -1,10 +1,10 @@
-import { describeEnd } from "../commands.js";
+import { describeEnd, withState } from "../commands.js";
 import { toolError } from "../pipeline.js";
 import { defineBuiltin } from "../workbench.js";
 
 export const manageJob = defineBuiltin({
   name: "manage_job",
-  description: "Get a background job's new output and state, or stop it.",
+  description: "Get a background job's new output and state, waiting up to 10 s for some; or stop it.",
   inputSchema: {
     type: "object",
     properties: { id: { type: "string" }, action: { type: "string", enum: ["output", "stop"] } },
@@ -14,16 +14,17 @@ export const manageJob = defineBuiltin({
   effect: "change",
   access: () => ({ kind: "none" }),
 
-  async run({ id, action }, _context, { commands }) {
+  async run({ id, action }, { signal }, { commands }) {
     const job = commands.job(id);
     if (!job.ok) return toolError(job.error);
     const { command } = job.value;
     if (action === "stop") {
       await command.stop();
       commands.forgetJob(id);
+      return { output: describeEnd({ ...(await command.exit), output: command.takeOutput() }) };
     }
-    const exit = action === "stop" ? await command.exit : job.value.exit;
-    const output = command.takeOutput();
-    return { output: exit ? describeEnd({ ...exit, output }) : `${output}\n[still running]`.trimStart() };
+    const output = await commands.awaitOutput(job.value, signal);
+    const { exit } = job.value;
+    return { output: exit ? describeEnd({ ...exit, output }) : withState(output, "still running") };
   },
 });

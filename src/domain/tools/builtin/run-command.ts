@@ -1,7 +1,7 @@
 import type { CommandSpec } from "../../../ports/shell.js";
 import type { ToolResult } from "../../../ports/tool.js";
 import { resolvePath } from "../../paths.js";
-import { describeEnd, type FinishedCommand, succeeded } from "../commands.js";
+import { describeEnd, type FinishedCommand, type Job, succeeded, withState } from "../commands.js";
 import { toolError } from "../pipeline.js";
 import { sandboxHint } from "../sandbox-hint.js";
 import { defineBuiltin, type Workbench } from "../workbench.js";
@@ -16,7 +16,7 @@ export const runCommand = defineBuiltin({
     type: "object",
     properties: {
       command: { type: "string", minLength: 1 },
-      timeout_secs: { type: "number", exclusiveMinimum: 0, description: "Default 120" },
+      timeout_secs: { type: "number", exclusiveMinimum: 0, description: "Default 120; none in the background" },
       background: { type: "boolean", description: "For servers and watchers: returns a job id for manage_job" },
       unsandboxed: { type: "boolean", description: "Ask the user to lift the sandbox, after it blocked this command" },
     },
@@ -37,11 +37,17 @@ export const runCommand = defineBuiltin({
           );
       if (!outcome.ok) return (await isFolder(from, bench)) ? toolError(`Can't run it: ${outcome.error}`) : undefined;
       const { value } = outcome;
-      return typeof value === "string" ? { output: `Started job ${value}.` } : report(value, spec);
+      return "id" in value ? reportStart(value, spec) : report(value, spec);
     };
     return (await launch(folder)) ?? withoutFolder(folder, launch, bench);
   },
 });
+
+function reportStart({ id, command, exit }: Job, spec: CommandSpec): ToolResult {
+  const output = command.takeOutput();
+  const state = exit ? report({ ...exit, output }, spec) : { output: withState(output, "still running") };
+  return { ...state, output: `Started job ${id}.\n${state.output}` };
+}
 
 function report(finished: FinishedCommand, { command, confinement }: CommandSpec): ToolResult {
   const { ending, code, durationMs } = finished;

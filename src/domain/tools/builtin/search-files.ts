@@ -5,14 +5,20 @@ import { defineBuiltin } from "../workbench.js";
 const DEFAULT_MAX_RESULTS = 100;
 const MAX_RESULTS = 2000;
 
+const NO_FILE =
+  "No file matches file_pattern. It is one glob, such as *.{js,md} or lib/**. To search an ignored folder, give it as path.";
+
 export const searchFiles = defineBuiltin({
   name: "search_files",
   description:
-    "Search a tree, honouring .gitignore. With content_pattern, gives matching lines as path:line:text; without it, file paths.",
+    "Search a folder or a file. With content_pattern, gives matching lines as path:line:text; without it, file paths. Skips what .gitignore names, unless path is inside it.",
   inputSchema: {
     type: "object",
     properties: {
-      content_pattern: { type: "string", description: "Regular expression (ripgrep syntax)" },
+      content_pattern: {
+        type: "string",
+        description: "Regular expression (ripgrep syntax) for one line; (?i) ignores case",
+      },
       file_pattern: { type: "string", description: "Glob, such as *.ts or src/**/test_*" },
       path: { type: "string" },
       max_results: { type: "integer", minimum: 1 },
@@ -39,6 +45,11 @@ export const searchFiles = defineBuiltin({
     const rows = hits.map(({ path, line, text }) => displayPath(path, folder) + (line ? `:${line}:${text}` : ""));
     if (capped) rows.push(`[stopped at ${maxResults} results; narrow the search, or raise max_results]`);
     if (incomplete) rows.push(`[the search was incomplete: ${incomplete}]`);
-    return { output: rows.join("\n") || "No matches." };
+    if (rows.length > 0 || !query.filePattern) return { output: rows.join("\n") || "No matches." };
+    // "No matches" from a glob that let no file through would pass for proof that the text is nowhere.
+    const listed = query.contentPattern
+      ? await searcher.search({ ...query, contentPattern: undefined, maxResults: 1 }, signal)
+      : findings;
+    return { output: listed.ok && listed.value.hits.length === 0 ? NO_FILE : "No matches." };
   },
 });

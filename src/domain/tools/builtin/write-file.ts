@@ -24,7 +24,9 @@ export const writeFile = defineBuiltin({
 function planWrite(path: string, content: string): Planner {
   return (current, known) => {
     if (current && !known)
-      return fail("you have not read it in full, or it has changed since you did. Read it, or use edit_file.");
+      return fail(
+        "you have not read it in full, or it has changed or left your context since. Read it, or use edit_file.",
+      );
     const file = decodeForEditing(current?.bytes ?? new Uint8Array());
     if (!file.ok) return file;
     if (!file.value.isUnicode && /\P{ASCII}/u.test(content)) {
