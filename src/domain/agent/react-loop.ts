@@ -55,6 +55,7 @@ export async function react(run: Run, parts: LoopParts): Promise<Result<void, Ru
       const message = `the model's reply was cut off ${cutOffs} times in a row. Raise --max-tokens, or ask for less.`;
       return fail({ kind: "model_failed", message });
     }
+    if (calls.length > 0) objections.delete(SAY_SOMETHING);
     if (calls.length > 0 || stop === "pause") continue;
 
     const objection = cutOff ? ok(GO_ON) : await objectionTo(run, [SAY_SOMETHING, ...parts.hooks], objections);

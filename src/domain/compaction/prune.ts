@@ -2,14 +2,19 @@ import type { Message, ToolResultBlock } from "../../ports/message.js";
 import { CHARS_PER_TOKEN, estimateTokens } from "../agent/tokens.js";
 import { clipMiddle } from "../text/clip.js";
 
-const DROPPED = "[old output dropped to save room; call the tool again if you need it]";
 const MIN_KEPT_CHARS = 200;
 
 /** Drops the tool output, and keeps every word that was said. */
 export function prune(messages: readonly Message[]): Message[] {
   return mapResults(messages, ({ images, ...result }) =>
-    images || result.output.length > MIN_KEPT_CHARS ? { ...result, output: DROPPED } : result,
+    images || result.output.length > MIN_KEPT_CHARS ? { ...result, output: placeholder(result) } : result,
   );
+}
+
+/** It must not invite the model to run a migration or a push again, so a command's verdict stays. */
+function placeholder({ detail }: ToolResultBlock): string {
+  const verdict = detail?.kind === "command" && detail.exitCode !== undefined ? `; exit code ${detail.exitCode}` : "";
+  return `[old output dropped to save room${verdict}. Repeat the call only if it changes nothing]`;
 }
 
 /** Shortens tool output evenly, if the messages exceed `maxTokens`. */

@@ -90,6 +90,11 @@ describe("the loop", () => {
     expect((await testAgent({ script: () => ({}) }).agent.submit("go")).error.message).toContain("empty reply twice");
   });
 
+  it("doesn't fail a run for two empty replies with work between them", async () => {
+    const replies = [{}, call("list_directory"), {}, { text: "done" }];
+    expect((await testAgent({ script: () => replies.shift() }).agent.submit("go")).answer).toBe("done");
+  });
+
   it("runs submits in order", async () => {
     const { agent } = testAgent({ script: [{ text: "one", delayMs: 5 }, { text: "two" }] });
     const outcomes = await Promise.all([agent.submit("a"), agent.submit("b")]);

@@ -61,6 +61,12 @@ describe("compaction", () => {
     for (const { tokensBefore, tokensAfter } of eventsOf("compaction")) expect(tokensAfter).toBeLessThan(tokensBefore);
   });
 
+  it("keeps a dropped command's exit code, so that the model needn't run it again", async () => {
+    const step = call("run_command", { command: "seq 1000; exit 3" });
+    const { last } = await longRun({ step, steps: 8, collection: "coding" });
+    expect(last.results[1]).toMatch(/^\[old output dropped.*exit code 3/);
+  });
+
   it("summarises talk, again and again, and the request, the tasks and the rules survive word for word", async () => {
     const { outcome, strategies, last, server } = await longRun({ step: TALK });
     expect([outcome.answer, server.refusals]).toEqual(["finished", []]);

@@ -124,6 +124,10 @@ describe("write_file", () => {
     expect(bench.read("f")).toBe("\ufeffx\r\ny\r\n");
   });
 
+  it("asks for no read of an empty file, which has nothing to lose", async () => {
+    expect((await runCalls([write("new")], { files: { f: "" } })).read("f")).toBe("new");
+  });
+
   it("refuses a file that this agent has not read, even after editing it", async () => {
     const bench = await runCalls([edit("1", "2"), write("gone")], { files: { f: "1 mine" } });
     expect([bench.results[1].output, bench.read("f")]).toEqual([expect.stringContaining("not read it"), "2 mine"]);

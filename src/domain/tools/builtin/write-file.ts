@@ -23,7 +23,7 @@ export const writeFile = defineBuiltin({
 /** A replaced file keeps its encoding, byte-order mark and line endings. */
 function planWrite(path: string, content: string): Planner {
   return (current, known) => {
-    if (current && !known)
+    if (current?.bytes.length && !known)
       return fail(
         "you have not read it in full, or it has changed or left your context since. Read it, or use edit_file.",
       );
