@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { journalStore } from "../../src/adapters/conversations/journal-store.js";
 import { Locator } from "../../src/adapters/filesystem/locator.js";
 import { call, png } from "../support/agent.js";
 import { modelServer } from "../support/cli.js";
@@ -111,6 +112,32 @@ describe("the REPL", () => {
     expect(requests[1].userText).toContain("Ship to $& prod.");
   });
 
+  it.each(["/ship", "/team"])("attaches the files that %s mentions", async (command) => {
+    const cwd = scratchFolder({
+      "a.txt": "inside",
+      ".claude/skills/ship/SKILL.md": "---\ndescription: Ships\n---\nGo.",
+    });
+    expect((await repl([`${command} @a.txt`], { cwd })).requests[0].userText).toContain("1|inside");
+  });
+
+  it.each(["/new idea: a cache", "/q why is it slow?", "/compact keep the tests"])(
+    "doesn't drop the words in %s and act all the same",
+    async (line) => {
+      const { requests, stderr } = await repl(["a", line, "b"]);
+      expect([requests[1].userText, stderr]).toEqual(["a\nb", expect.stringContaining("takes nothing after it")]);
+    },
+  );
+
+  it("says at once that a chosen model has no credential", async () => {
+    const { stdout } = await repl(["/model gpt-4o", "/model sonnet"], { env: { OPENAI_API_KEY: "" } });
+    expect(stdout).toMatch(/gpt-4o\. It has no credential yet.*\n.*sonnet\S+\.\n$/);
+  });
+
+  it("says that planning goes on, after a team's plan, an unclear answer and a change of mode", async () => {
+    const { stdout } = await repl(["/plan", "/team build it", "yes", "/permissions full"], { attended: true });
+    expect(stdout).toMatch(/Still planning.*The mode is full, once a plan is approved/s);
+  });
+
   it("stays read-only under /plan until the plan is approved", async () => {
     const script = [write("early"), { text: "the plan" }, write("late"), { text: "done" }];
     for (const options of [
@@ -172,6 +199,38 @@ describe("going back", () => {
     expect([files, readdirSync(join(home, ".indusagi/sessions")).length]).toEqual([kept, 2]);
     const { requests } = await repl(["other"], { cwd, home, argv: ["-c"] });
     expect(requests[0].userText).toMatch(/^first\n(?!.*second).*other$/s);
+  });
+
+  it("/diff leaves out the conversation before /clear, and the turns after a fork", async () => {
+    expect((await repl(["a", "/clear", "/diff"], { script })).stdout).toContain("No files were changed");
+    expect((await repl(["a", "b", "/rewind 2", "/diff"], { script })).stdout.match(/\+\+\+ .*/g)).toEqual(["+++ b/f0"]);
+  });
+
+  it("/diff covers an earlier sitting through a compaction, and says when it no longer can", async () => {
+    const { cwd, home } = await repl(["a"], { script });
+    const talk = ({ tools }) => ({ text: tools.length > 0 ? "talk ".repeat(500) : "summary" });
+    const again = (lines) => repl(lines, { script: talk, cwd, home, argv: ["-c"] });
+    expect((await again([...Array(8).fill("more"), "/compact", "/diff"])).stdout).toContain("+++ b/f0");
+    expect((await again(["/diff"])).stdout).toContain("leaves out the turns that were summarised");
+  });
+
+  it("/undo says that an answer which chose nothing did nothing", async () => {
+    const { stdout, files } = await repl(["a", "/undo", "sure"], { script, attended: true });
+    expect([stdout, files]).toEqual([expect.stringContaining("No file was changed."), ["f0"]]);
+  });
+
+  it("pickers tell a row's number from a prompt's, and a fork from its original", async () => {
+    const { stderr } = await repl(["a", "b", "/rewind", "1", "/resume", ""], { attended: true });
+    expect(stderr).toMatch(/1\. b \(\/rewind 2\).*\. a \(this one\)/s);
+  });
+
+  it("/resume of a conversation that another process holds stays in this one", async () => {
+    const { cwd, home, stdout } = await repl(["old", "/status"]);
+    const id = /Conversation: +(\w+)/.exec(stdout)[1];
+    const held = await journalStore(join(home, ".indusagi/sessions")).open(id);
+    const { requests } = await repl(["a", `/resume ${id}`, "b"], { cwd, home });
+    await held.value.log.close();
+    expect(requests[1].userText).toBe("a\nb");
   });
 
   it("/new starts afresh, and /resume goes back", async () => {

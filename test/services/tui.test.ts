@@ -46,6 +46,22 @@ test.each(["indusagi", "agent"])("%s answers, reflows, and leaves the terminal a
   expect(await tui.exited()).toBe(0);
 });
 
+test("where the old conversation went isn't wiped off with it", async () => {
+  const tui = await launch({ command: "agent", replies: [{ text: "Hello." }] });
+  tui.send("hi");
+  await tui.sees("Hello.");
+  tui.send("/clear");
+  expect(await tui.sees("Started a new conversation")).toContain("The previous conversation is kept in");
+});
+
+test("shift+tab ends planning, and doesn't change the mode that planning hides", async () => {
+  const tui = await launch({ flags: "--permissions ask", replies: [] });
+  tui.send("/plan");
+  await tui.sees(/^ +planning /m);
+  tui.press("BTab");
+  expect(await tui.sees(/^ +ask first /m)).not.toMatch(/^ +planning /m);
+});
+
 test("typing stop at an approval denies the command", async () => {
   const tui = await launch({ flags: "--permissions ask", replies: [run("rm -rf build"), { text: "Left alone." }] });
   tui.send("clean up");

@@ -105,9 +105,27 @@ export class Keyboard {
     const state = this.#state;
     const { answer } = dialog;
     if (answer !== undefined) dialog.settle(answer);
-    else if (dialog instanceof ApprovalDialog && !state.composer.isEmpty) {
-      this.#link.decide(dialog.id, { allow: false, reason: fullText(this.#take()) });
-    } else if (!dialog.hasField) state.hint = "Choose with tab and the arrows, then press enter.";
+    else if (dialog.hasField) return;
+    else if (this.#isReply(dialog)) this.#reply(dialog, this.#take());
+    else state.hint = "Choose with tab and the arrows, then press enter.";
+  }
+
+  /** A lone "y" was meant for a button, and what is typed before the session begins was meant for the first prompt. */
+  #isReply(dialog: Dialog): boolean {
+    const { line, isEmpty } = this.#state.composer;
+    if (dialog instanceof ApprovalDialog) return !isEmpty;
+    return this.#link.controls !== undefined && (isCommand(line) || /\S\s+\S/.test(fullText(line)));
+  }
+
+  /** Words in place of a button decline. A command is no reason to give the model, so an approval stays open. */
+  #reply(dialog: Dialog, line: Line): void {
+    if (!(dialog instanceof ApprovalDialog)) {
+      dialog.settle(undefined);
+      this.#link.send(line);
+    } else if (isCommand(line)) {
+      this.#link.send(line);
+      this.#state.hint = "That command waits until the run ends.";
+    } else this.#link.decide(dialog.id, { allow: false, reason: fullText(line) });
   }
 
   #pressInView(key: string): boolean {

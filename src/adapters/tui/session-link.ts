@@ -67,9 +67,10 @@ export class SessionLink {
     this.controls?.approve(id, decision);
   }
 
-  /** Steers the run if it can, and otherwise makes this the next prompt. */
+  /** Steers the run if it can, and otherwise makes this the next prompt. Text never overtakes a `/plan` or the like. */
   send(line: Line): void {
-    const steers = !this.idle && !isCommand(line) && this.controls?.steer(fullText(line));
+    const waits = isCommand(line) || this.#state.held.some(bearsOnWhatFollows);
+    const steers = !this.idle && !waits && this.controls?.steer(fullText(line));
     (steers ? this.#state.steering : this.#state.held).push(line);
     this.#deliver();
   }
@@ -119,4 +120,8 @@ export class SessionLink {
 /** A line that the session itself acts on, and the model doesn't read. */
 export function isCommand(line: Line): boolean {
   return /^\s*(!|\/[^\s/]+(\s|$))/.test(fullText(line));
+}
+
+function bearsOnWhatFollows(line: Line): boolean {
+  return isCommand(line) && !/^\s*\/(help|status|cost|tasks|diff|mcp)\s*$/.test(fullText(line));
 }

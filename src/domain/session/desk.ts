@@ -45,9 +45,15 @@ export class ConversationDesk {
     const opened = await (id === undefined ? store.openLatest(folder) : store.open(id));
     if (opened.ok) return this.#announce(opened.value);
     if (opened.error.kind !== "missing") return this.#afterFailure(opened.error);
-    if (id !== undefined) return fail(`${opened.error.message}. \`indusagi sessions --all\` lists them.`);
+    if (id !== undefined) return fail(explain(opened.error));
     notify("This folder has no stored conversation, so this is a new one.", "info");
     return this.start();
+  }
+
+  /** The given conversation and no other, for someone who has one to stay in. */
+  async open(id: string): Promise<Result<Conversation>> {
+    const opened = await this.parts.store.open(id);
+    return opened.ok ? this.#announce(opened.value) : fail(explain(opened.error));
   }
 
   /** The latest conversation, if it had this system prompt of the user's, or else a new one. */
@@ -75,4 +81,8 @@ export class ConversationDesk {
     this.parts.notify(`${message}\nThis is a new conversation.`);
     return this.start(seed, this.parts.spare);
   }
+}
+
+function explain({ kind, message }: OpenFailure): string {
+  return kind === "missing" ? `${message}. \`indusagi sessions --all\` lists them.` : message;
 }

@@ -5,7 +5,7 @@ import { commandHelp, findCommand } from "./commands/index.js";
 import { offerSignIn } from "./commands/models.js";
 import { offerPlan } from "./commands/rights.js";
 import type { Session } from "./session.js";
-import { skillPrompt, slashWord } from "./skill-prompt.js";
+import { skillNote, slashWord } from "./skill-prompt.js";
 
 const NEXT_MODE: Record<PermissionMode, PermissionMode> = {
   full: "workspace",
@@ -69,9 +69,12 @@ async function handleLine(session: Session, line: string): Promise<void> {
   if (!called) return offerPlan(session, await session.prompt(line));
 
   const command = findCommand(called.name);
+  // Such words are more likely a prompt, which running the command would throw away.
+  if (command && !command.args && called.args)
+    return session.say(`/${called.name} takes nothing after it, so nothing was done.`, "error");
   if (command) return command.run(session, called.args);
-  const prompt = skillPrompt(text, session.parts.skills);
-  if (prompt) await offerPlan(session, await session.submit(prompt));
+  const instructions = skillNote(text, session.parts.skills);
+  if (instructions) await offerPlan(session, await session.prompt(text, instructions));
   else session.say(`There is no command /${called.name}. /help lists them.`, "error");
 }
 
@@ -100,7 +103,9 @@ function controlsOf(session: Session): SessionControls {
     abort: (teammate) => (teammate === undefined ? session.stopLine() : agent.abort(teammate)),
     approve: (id, decision) => void agent.approve(id, decision),
     cycleMode() {
-      agent.gate.mode = NEXT_MODE[agent.gate.mode];
+      // Planning hides the mode, which must not change unseen.
+      if (agent.gate.planning) agent.gate.planning = false;
+      else agent.gate.mode = NEXT_MODE[agent.gate.mode];
     },
   };
 }

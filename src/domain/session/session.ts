@@ -1,6 +1,7 @@
 import type { Clock } from "../../ports/clock.js";
 import type { RunEvent } from "../../ports/events.js";
 import type { FileSystem } from "../../ports/files.js";
+import type { UserBlock } from "../../ports/message.js";
 import type { Effort, ModelDirectory } from "../../ports/model.js";
 import type { AllowList } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
@@ -9,6 +10,7 @@ import type { UndoHistory } from "../../ports/undo.js";
 import type { InteractiveView, Question, SessionStatus } from "../../ports/view.js";
 import { type Agent, blocksOf, type Input, type RunOutcome } from "../agent/agent.js";
 import { Conversation } from "../agent/conversation.js";
+import { promptsOf, requestOf } from "../agent/history.js";
 import type { RunOptions } from "../agent/run-queue.js";
 import { contextTokens } from "../agent/tokens.js";
 import { modelName } from "../agent/usage.js";
@@ -45,12 +47,17 @@ export class Session {
   /** Set to end the session after the current line. */
   leaving = false;
   lastRunFailed = false;
-  /** The runs of this sitting that may have changed files, oldest first. */
-  readonly runIds: string[] = [];
+  /** The conversation's runs that may have changed files, oldest first. It outlasts a compaction. */
+  runIds: string[] = [];
+  /** The conversation was taken up already summarised, and a summary doesn't name the runs that it replaced. */
+  lacksEarlyRuns = false;
   #line = new AbortController();
+  /** What is said while the conversation changes, since a view starts afresh on the new one. */
+  #unsaid: (() => void)[] | undefined;
 
   constructor(readonly parts: SessionParts) {
     this.agent = parts.agent;
+    this.#recallRuns();
   }
 
   /** Whether someone can answer questions. */
@@ -72,7 +79,8 @@ export class Session {
   }
 
   say(text: string, level: NoticeLevel = "info"): void {
-    void this.parts.view.render({ kind: "notice", level, text });
+    if (this.#unsaid) this.#unsaid.push(() => this.say(text, level));
+    else void this.parts.view.render({ kind: "notice", level, text });
   }
 
   async ask(question: Question): Promise<string | undefined> {
@@ -87,13 +95,13 @@ export class Session {
     return (await this.ask({ style: "confirm", title, body, choices })) === "yes";
   }
 
-  /** Sends the user's words to the model, with the files that they mention. */
-  async prompt(text: string): Promise<RunOutcome> {
+  /** Sends the user's words to the model, with the files that they mention, and then any notes. */
+  async prompt(text: string, ...notes: UserBlock[]): Promise<RunOutcome> {
     const isFile = async (path: string) => {
       const real = await this.agent.gate.realPathOf({ kind: "read", path });
       return real.ok && (await this.parts.files.kindOf(real.value)) === "file";
     };
-    return this.submit(await withAttachments(text, this.agent, isFile, this.runOptions));
+    return this.submit([...(await withAttachments(text, this.agent, isFile, this.runOptions)), ...notes]);
   }
 
   async submit(input: Input | undefined): Promise<RunOutcome> {
@@ -110,9 +118,14 @@ export class Session {
     const { begun, state } = this.agent.conversation;
     // A store of one file has one writer, so the old conversation must close first.
     await this.agent.switchTo(Conversation.fresh(state.id));
+    const unsaid: (() => void)[] = [];
+    this.#unsaid = unsaid;
     const wanted = await this.#takeUp(await open());
+    this.#unsaid = undefined;
+    if (wanted.ok) this.showConversation();
+    for (const say of unsaid) say();
     if (wanted.ok) {
-      this.showConversation();
+      this.#recallRuns();
       for (const news of wanted.value) this.say(news);
       return true;
     }
@@ -120,6 +133,13 @@ export class Session {
     const back = await this.#takeUp(await (begun ? this.parts.desk.resume(state.id) : this.parts.desk.start()));
     this.leaving = !back.ok;
     return false;
+  }
+
+  #recallRuns(): void {
+    const { messages } = this.agent.conversation.state;
+    const [first] = messages;
+    this.runIds = promptsOf(messages).map(({ runId }) => runId);
+    this.lacksEarlyRuns = first?.role === "user" && first.runId === undefined && requestOf(first) !== "";
   }
 
   async #takeUp(opened: Result<Conversation>): Promise<Result<string[]>> {

@@ -10,9 +10,14 @@ export function slashWord(line: string): { name: string; args: string } | undefi
 
 /** The prompt for a line that calls a skill by name, with the skill's instructions. */
 export function skillPrompt(line: string, skills: readonly Skill[]): UserBlock[] | undefined {
+  const instructions = skillNote(line, skills);
+  return instructions && [{ kind: "text", text: line }, instructions];
+}
+
+export function skillNote(line: string, skills: readonly Skill[]): UserBlock | undefined {
   const called = slashWord(line);
   const skill = skills.find(({ name }) => name === called?.name);
   if (!called || !skill) return undefined;
   const instructions = skill.instructions.replaceAll("$ARGUMENTS", () => called.args);
-  return [{ kind: "text", text: line }, note(`Follow this skill, from ${skill.path}:\n\n${instructions}`)];
+  return note(`Follow this skill, from ${skill.path}:\n\n${instructions}`);
 }

@@ -38,9 +38,15 @@ describe("while the agent works", () => {
 
   test("commands, and steering that came too late, become the next prompts", async () => {
     const tui = await busy();
-    await tui.type("!ls", enter, "late", enter);
+    await tui.type("/cost", enter, "late", enter);
     expect(tui.controls.steer.mock.calls).toEqual([["late"]]);
-    expect([await tui.view.prompt(), await tui.view.prompt()]).toEqual(["late", "!ls"]);
+    expect([await tui.view.prompt(), await tui.view.prompt()]).toEqual(["late", "/cost"]);
+  });
+
+  test.each(["/plan", "/clear", "!npm test"])("text doesn't overtake a waiting %s", async (command) => {
+    const tui = await busy();
+    await tui.type(command, enter, "now rework it", enter);
+    expect([await tui.view.prompt(), await tui.view.prompt()]).toEqual([command, "now rework it"]);
   });
 
   test("up takes a queued message back to edit it", async () => {
@@ -92,6 +98,13 @@ describe("an approval", () => {
     const tui = await asked();
     await tui.type("stop", enter);
     expect(tui.controls.approve.mock.calls).toEqual([["a1", { allow: false, reason: "stop" }]]);
+  });
+
+  test("a command waits its turn, and isn't sent to the model as a refusal", async () => {
+    const tui = await asked();
+    await tui.type("/diff", enter);
+    await tui.sees("waits until the run ends", "Allow once");
+    expect(tui.controls.approve).not.toHaveBeenCalled();
   });
 
   test.each([
@@ -167,6 +180,21 @@ describe("a question", () => {
     expect(await tui.type("y", enter, tab, tab, enter, ctrl("u"), enter)).toContain("delete  made-by-command.txt");
     await tui.type(tab, enter);
     expect(await answer).toBe("yes");
+  });
+
+  test("a sentence declines a plan, and becomes the next prompt", async () => {
+    const tui = await busy();
+    tui.controls.steer.mockReturnValue(false);
+    const answer = tui.view.ask({ title: "Approve this plan?", style: "confirm", choices });
+    await tui.type("use a map instead", enter);
+    expect([await answer, await tui.view.prompt()]).toEqual([undefined, "use a map instead"]);
+  });
+
+  test("a prompt typed during launch doesn't dismiss the trust question", async () => {
+    const tui = openView({ attached: false });
+    void tui.view.ask({ title: "Trust it?", style: "confirm", choices });
+    await tui.type("fix the cart", enter);
+    await tui.sees("Trust it?", "› fix the cart", "Choose with tab");
   });
 
   test("a list is searched by typing, and esc dismisses it", async () => {

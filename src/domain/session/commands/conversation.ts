@@ -27,13 +27,14 @@ export const resume: SlashCommand = {
   async run(session, args) {
     const { desk, clock } = session.parts;
     const stored = args ? [] : await desk.list(MAX_LISTED_CONVERSATIONS);
+    const current = session.agent.conversation.state.id;
     const choices = stored.map(({ id, title, updatedAt }) => ({
       value: id,
       label: title || id,
-      hint: `${formatDuration(clock.now() - updatedAt)} ago`,
+      hint: id === current ? "this one" : `${formatDuration(clock.now() - updatedAt)} ago`,
     }));
     const id = args || (await pick(session, "Resume which conversation?", choices, "/resume <id>"));
-    if (id === undefined || !(await session.switchConversation(() => desk.resume(id)))) return;
+    if (id === undefined || !(await session.switchConversation(() => desk.open(id)))) return;
     if (session.agent.hasCallToResume) await session.submit(undefined);
   },
 };
@@ -54,7 +55,12 @@ export const rewind: SlashCommand = {
   async run(session, args) {
     const { state } = session.agent.conversation;
     const prompts = promptsOf(state.messages);
-    const choices = prompts.map((prompt, index) => ({ value: `${index + 1}`, label: oneLine(requestOf(prompt), 100) }));
+    const choices = prompts.map((prompt, index) => ({
+      value: `${index + 1}`,
+      label: oneLine(requestOf(prompt), 100),
+      // A picker may number its rows, newest first, and those are not the numbers that the command takes.
+      hint: session.attended ? `/rewind ${index + 1}` : undefined,
+    }));
     const words = args.split(/\s+/).filter(Boolean);
     const number =
       words.find((word) => word !== "--files") ??
@@ -70,13 +76,15 @@ export const rewind: SlashCommand = {
       : offer.ok
         ? await askScope(session, previewRestoration(offer.value))
         : "talk";
-    if (scope === undefined) return;
+    if (scope === undefined) return session.say("Nothing was rewound.");
     const messages = state.messages.slice(0, state.messages.indexOf(first));
     // The dropped turns may have told the model of new rules, so the fork's next prompt tells it everything again.
     const briefing = { folder: "", platform: "", date: "", rules: state.briefing.rules && "?" };
     const seed = { ...state, messages, briefing, tasks: tasksIn(messages), measured: undefined };
+    const { runIds, lacksEarlyRuns } = session;
     if (!(await session.switchConversation(() => session.parts.desk.start(messages.length > 0 ? seed : undefined))))
       return;
+    Object.assign(session, { runIds: runIds.slice(0, runIds.indexOf(first.runId)), lacksEarlyRuns });
     session.say(`Forked from before: ${oneLine(requestOf(first), 100)}\nThe longer conversation stays stored.`);
     if (scope === "files" && offer.ok) await restore(session, "Restored", offer.value);
     else if (scope === "files" && !offer.ok) session.say(offer.error);

@@ -19,7 +19,7 @@ export const model: SlashCommand = {
     session.say(`The model is ${session.status().model}.`);
     if (choices.length === 0) return session.say("No provider has a credential. /login stores one.");
     const id = await pick(session, "Switch to which model?", choices, "/model <id>");
-    if (id !== undefined) switchModel(session, id);
+    if (id !== undefined) await switchModel(session, id);
   },
 };
 
@@ -49,11 +49,14 @@ export async function offerSignIn(session: Session): Promise<void> {
   const stored = await storeApiKey(id, key.trim());
   session.say(stored.ok ? "The key is stored." : stored.error, stored.ok ? "info" : "error");
   const needsSwitch = stored.ok && session.agent.model.card.provider !== id;
-  if (needsSwitch && provider?.defaultModel) switchModel(session, `${id}/${provider.defaultModel}`);
+  if (needsSwitch && provider?.defaultModel) await switchModel(session, `${id}/${provider.defaultModel}`);
 }
 
-function switchModel(session: Session, id: string): void {
-  const card = session.parts.models.find(id);
-  if (card.ok) session.agent.model = session.parts.models.open(card.value);
-  session.say(card.ok ? `The model is now ${modelName(card.value)}.` : card.error, card.ok ? "info" : "error");
+async function switchModel(session: Session, id: string): Promise<void> {
+  const { models } = session.parts;
+  const card = models.find(id);
+  if (!card.ok) return session.say(card.error, "error");
+  session.agent.model = models.open(card.value);
+  const caveat = (await models.isUsable(card.value.provider)) ? "" : " It has no credential yet; /login stores one.";
+  session.say(`The model is now ${modelName(card.value)}.${caveat}`);
 }

@@ -29,6 +29,7 @@ export async function offerPlan(session: Session, { error }: RunOutcome): Promis
   ];
   if ((await session.ask({ style: "confirm", title: "Approve this plan?", choices })) === "approve")
     await carryOut(session);
+  else session.say("Still planning. Say what to change; /plan approve carries it out, and /plan off leaves.");
 }
 
 async function carryOut(session: Session): Promise<void> {
@@ -50,9 +51,9 @@ export const permissions: SlashCommand = {
     if (args && !mode) return session.say(`The modes are ${PERMISSION_MODES.join(", ")}.`, "error");
     if (mode) agent.gate.mode = mode;
     const allowed = (await allowList.entries()).map((entry) => `Always allowed: ${revealed(entry)}`);
-    session.say(
-      [`The mode is ${agent.gate.mode}. The modes are ${PERMISSION_MODES.join(", ")}.`, ...allowed].join("\n"),
-    );
+    const when = agent.gate.planning ? ", once a plan is approved or /plan off ends planning" : "";
+    const modes = `The mode is ${agent.gate.mode}${when}. The modes are ${PERMISSION_MODES.join(", ")}.`;
+    session.say([modes, ...allowed].join("\n"));
   },
 };
 
@@ -67,9 +68,7 @@ export const team: SlashCommand = {
     }
     builtins.collection = "all";
     if (!goal) return session.say("Teams are on. /team <goal> asks for one.");
-    await session.submit([
-      { kind: "text", text: goal },
-      note("Explore what you need to, then do this with spawn_agent_team."),
-    ]);
+    const how = note("Explore what you need to, then do this with spawn_agent_team.");
+    await offerPlan(session, await session.prompt(goal, how));
   },
 };

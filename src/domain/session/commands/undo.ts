@@ -1,6 +1,5 @@
 import type { Result } from "../../../ports/result.js";
 import type { RestorationOffer } from "../../../ports/undo.js";
-import { promptsOf } from "../../agent/history.js";
 import { previewRestoration, reportRestoration } from "../restoration.js";
 import type { Session } from "../session.js";
 import type { SlashCommand } from "./command.js";
@@ -9,9 +8,9 @@ export const diff: SlashCommand = {
   name: "diff",
   summary: "Show what this conversation changed",
   async run(session) {
-    const stored = promptsOf(session.agent.conversation.state.messages).map(({ runId }) => runId);
-    const text = await session.parts.undo.diff([...new Set([...stored, ...session.runIds])]);
+    const text = await session.parts.undo.diff(session.runIds);
     session.say(text.ok ? text.value : text.error, text.ok ? "diff" : "info");
+    if (session.lacksEarlyRuns) session.say("That leaves out the turns that were summarised before you resumed.");
   },
 };
 
@@ -41,7 +40,8 @@ async function offerToRestore(
   const agreed = args === "--yes";
   if (agreed || !session.attended) session.say(preview);
   if (!agreed && !session.attended) return session.say(`To go ahead: /${verb.toLowerCase()} --yes`);
-  if (!agreed && !(await session.confirm(`${verb} these changes?`, preview, verb))) return;
+  if (!agreed && !(await session.confirm(`${verb} these changes?`, preview, verb)))
+    return session.say("No file was changed.");
   // Otherwise the model would build on files that are no longer as it left them.
   if (await restore(session, past, offer.value)) await session.agent.tell(`The user ran ${verb}:\n${preview}`);
 }
