@@ -43,9 +43,11 @@ export interface ModelRequest {
   readonly effort?: Effort;
   /** Stable over a conversation, for cache affinity. */
   readonly sessionId: string;
+  /** No later request will extend this one, so it isn't worth paying to cache. */
+  readonly oneOff?: boolean;
 }
 
-/** `activity` is any other sign of life, such as tool arguments arriving. */
+/** `activity` is any other sign of life, such as a ping. */
 export type ModelDelta =
   | { readonly kind: "text" | "thinking"; readonly text: string }
   /** A piece of a call's arguments. */

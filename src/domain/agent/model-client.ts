@@ -28,7 +28,7 @@ export interface ModelClientParts {
   readonly effort?: Effort;
 }
 
-export interface Prompt extends Pick<ModelRequest, "system" | "tools" | "messages"> {
+export interface Prompt extends Pick<ModelRequest, "system" | "tools" | "messages" | "oneOff"> {
   readonly tokens: number;
 }
 
@@ -78,7 +78,7 @@ export class ModelClient {
   ): Promise<Result<string, RunError>> {
     const messages = [{ role: "user", blocks: [{ kind: "text", text: question.toWellFormed() }] }] as const;
     const tokens = estimateTokens(messages) + Math.ceil(system.length / CHARS_PER_TOKEN);
-    const reply = await this.request(run, { system, tools: [], messages, tokens });
+    const reply = await this.request(run, { system, tools: [], messages, tokens, oneOff: true });
     if (!reply.ok) return fail(asRunError(reply.error));
     const { spent } = reply.value;
     await run.record({ type: "spent", spent });
@@ -103,7 +103,7 @@ export class ModelClient {
 
   async #attemptWithinBudget(
     run: Run,
-    { tokens, system, tools, messages }: Prompt,
+    { tokens, system, tools, messages, oneOff }: Prompt,
     onDelta: DeltaListener,
   ): Promise<Result<PaidReply, (ModelFailure | RunError) & { readonly spent?: Spending }>> {
     const { gateway } = this;
@@ -114,7 +114,7 @@ export class ModelClient {
     const reserved = await this.parts.budget.reserve({ model: modelName(card), worstCase }, run.signal);
     if (!reserved.ok) return reserved;
 
-    const request = { system, tools, messages, maxTokens, effort: this.parts.effort, sessionId: run.state.id };
+    const request = { system, tools, messages, maxTokens, effort: this.parts.effort, sessionId: run.state.id, oneOff };
     const { clock, retry } = this.parts;
     const terms = { clock, idleTimeoutSecs: retry.idleTimeoutSecs, promptTokens: tokens, onDelta, signal: run.signal };
     const pay = (usage: Usage): Spending => ({ usage, cost: costOf(usage, card) ?? 0 });

@@ -63,7 +63,8 @@ export class Gate {
   }
 
   describeRights(): string {
-    return this.planning ? PLANNING : RIGHTS[this.mode];
+    const isOffline = !this.parts.boundary.network && this.modeInForce !== "full";
+    return (this.planning ? PLANNING : RIGHTS[this.mode]) + (isOffline ? " The network is off." : "");
   }
 
   /** Judges an access, asking the user if need be. A failure is the reason, worded for the model. */

@@ -21,7 +21,7 @@ const MIN_THINKING_BUDGET = 1024;
 const translations = rememberedFor<Turn>();
 
 export function messagesRequest(card: ModelCard, request: ModelRequest): MessageCreateParamsStreaming {
-  const { system, tools } = request;
+  const { system, tools, oneOff } = request;
   const history = turns(request.messages);
   return {
     model: card.id,
@@ -37,8 +37,8 @@ export function messagesRequest(card: ModelCard, request: ModelRequest): Message
         ...(card.provider === "anthropic" && { eager_input_streaming: true }),
       })),
     }),
-    ...(system && { system: [{ type: "text", text: system, ...CACHED }] }),
-    messages: withCacheMarkers(history) as MessageParam[],
+    ...(system && { system: [{ type: "text", text: system, ...(!oneOff && CACHED) }] }),
+    messages: (oneOff ? history : withCacheMarkers(history)) as MessageParam[],
   };
 }
 

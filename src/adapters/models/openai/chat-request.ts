@@ -51,7 +51,7 @@ function dialectOptions({ card, route, request }: Attempt): object {
         reasoning: effort && { effort },
         session_id: cacheKey(request),
         // Claude caches only on request.
-        ...(card.id.startsWith("anthropic/") && { cache_control: { type: "ephemeral" } }),
+        ...(card.id.startsWith("anthropic/") && !request.oneOff && { cache_control: { type: "ephemeral" } }),
       };
     default:
       return { max_tokens: request.maxTokens, reasoning_effort: effort };

@@ -76,7 +76,8 @@ function outputItem(block: AssistantBlock, id: unknown, namespace: string | unde
       return { type: "message", id, role: "assistant", status: "completed", phase: block.native?.phase, content };
     }
     case "tool_call": {
-      const call = { call_id: block.id, namespace, name: block.name, arguments: JSON.stringify(block.input) };
+      const written = block.native?.arguments ?? JSON.stringify(block.input);
+      const call = { call_id: block.id, namespace, name: block.name, arguments: written };
       // Without its status a call counts as edited, and the reasoning after it is silently withheld.
       return { type: "function_call", id, status: "completed", ...call };
     }

@@ -1,4 +1,5 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
+import { parseObject } from "../../../domain/json.js";
 import type { Attempt, Ending } from "../exchange.js";
 import { declined } from "../failures.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
@@ -78,7 +79,7 @@ class OutputItems {
     if (!block) return;
     if (item.type === "function_call") {
       block.text = item.arguments || block.text;
-      if (item.id) block.native = { id: item.id };
+      if (item.id) block.native = { id: item.id, ...ownSpelling(block.text) };
     } else if (item.type === "message") {
       const parts = item.content.map((part) => (part.type === "refusal" ? part.refusal : part.text));
       if (!block.text) await this.draft.append(block, parts.join(""));
@@ -92,6 +93,12 @@ class OutputItems {
       }
     }
   }
+}
+
+/** Arguments that would not be written the same way again, which the API could take for an edit of the history. */
+function ownSpelling(text: string): { arguments?: string } {
+  const input = parseObject(text);
+  return input && text.isWellFormed() && JSON.stringify(input) !== text ? { arguments: text } : {};
 }
 
 function count({ usage }: Response, draft: ReplyDraft): void {
