@@ -8,7 +8,7 @@ import { attempt } from "./attempt.js";
 import { ifPresent } from "./disk.js";
 import { entriesIn, parentsOf } from "./file-names.js";
 import { objectId } from "./object-ids.js";
-import { type Plan, planRewrite, rewrite, type Step } from "./rewrite.js";
+import { type Plan, planRewrite, rewrite, type Step, withFoldersUnlocked } from "./rewrite.js";
 import type { UndoContext } from "./turn-log.js";
 import { type ShelvedTurn, savedBytesFolder } from "./turn-shelf.js";
 
@@ -72,7 +72,7 @@ export async function offerRestoration(
     const applied = await attempt(`finish the ${direction}`, async () => {
       const plan = planRewrite(changes, sameState);
       const done = describe(plan);
-      rewrite(plan.steps, contents, true);
+      withFoldersUnlocked(plan.steps, () => rewrite(plan.steps, contents, true));
       context.shelf.mark(turns, direction === "undo");
       return done;
     });

@@ -96,6 +96,22 @@ export function rewrite(steps: readonly Step[], contents: ReadonlyMap<string, Bu
   for (const { path, after } of upwards) if (after && isFolder(after)) chmodSync(native(path), after.mode & 0o7777);
 }
 
+/** Runs `act` with our own read-only folders around these steps made writable, as the turn must have made them. */
+export function withFoldersUnlocked(steps: readonly Step[], act: () => void): void {
+  const stepped = new Set(steps.map(({ path }) => path));
+  const locked = [...new Set(steps.map(({ path }) => dirname(path)))].flatMap((folder) => {
+    const stats = stepped.has(folder) ? undefined : statWithoutLinks(folder);
+    if (!stats?.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o200) return [];
+    return { folder: native(folder), mode: stats.mode };
+  });
+  try {
+    for (const { folder, mode } of locked) chmodSync(folder, mode | 0o200);
+    act();
+  } finally {
+    for (const { folder, mode } of locked) chmodSync(folder, mode);
+  }
+}
+
 function replaceFile(step: Step, next: FileState, contents: ReadonlyMap<string, Buffer>, exactModes: boolean): void {
   const { path, found } = step;
   const content = contents.get(next.blob);

@@ -26,6 +26,17 @@ describe("undo", () => {
     expect(contentsOf(project)).toEqual(after);
   });
 
+  it("reverts a change inside a read-only folder, and leaves the folder read-only", async () => {
+    const project = scratchFolder({ "locked/a": "a" });
+    sh(project, "chmod 555 locked");
+    const before = contentsOf(project);
+    const { turn, undo } = setUp(project);
+    await turn(["chmod u+w locked; mv locked/a locked/b; chmod u-w locked"]);
+    await undo();
+    expect(contentsOf(project)).toEqual(before);
+    sh(project, "chmod u+w locked");
+  });
+
   it.each([
     ["a change of mode alone", "chmod 600 a; chmod 700 dir"],
     ["a private folder removed", "rm -r private"],
