@@ -1,6 +1,8 @@
 import { realpathSync } from "node:fs";
+import { dirname } from "node:path";
 import { displayPath, isInside } from "../../domain/paths.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
+import { isFolder } from "../../domain/undo/change.js";
 import { ifPresent } from "./disk.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import { Manifest } from "./manifest.js";
@@ -38,6 +40,15 @@ export class ProjectFiles {
   /** The ignored paths as the last scan found them. */
   async ignored(limits: Limits): Promise<readonly string[]> {
     return this.#last?.ignored ?? (await this.scan([], limits)).ignored;
+  }
+
+  /** The folders in which the last scan found nothing to cover, and which no tree holds. */
+  emptyFolders(): string[] {
+    const empty = new Set<string>();
+    const entries = this.#last?.manifest.entries ?? [];
+    for (const [path, entry] of entries) if (isFolder(entry)) empty.add(path);
+    for (const [path] of entries) empty.delete(dirname(path));
+    return [...empty];
   }
 
   /** The stored manifest only spares rereading files, so a caller that scans often may let it lag by `lagMs`. */

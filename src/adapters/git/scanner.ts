@@ -24,7 +24,7 @@ interface ScanRequest {
   /** Whose ignore rules hold: the root itself, or the project that it is a copy of. */
   readonly checkout: string | undefined;
   readonly previous: Manifest;
-  /** Files to cover even if they are ignored. */
+  /** Files to cover even if they are ignored. A path that ends in a slash is a folder, covered under its own rules. */
   readonly include: Iterable<string>;
   /** Relative paths to treat as ignored, whatever the rules say. */
   readonly omit: readonly string[];
@@ -81,10 +81,15 @@ class Scanner {
     // Git lists what is ignored while we look over the files that we know.
     await Promise.all([this.#ignore("", checkout), setImmediate().then(() => this.#findStale())]);
     await this.#walkRepository("");
-    for (const path of include) {
+    for (const named of include) {
+      const path = named.endsWith("/") ? named.slice(0, -1) : named;
       if (this.#entries.has(path) || !isUnder(path, this.#ignored) || !isSafePath(path)) continue;
       const stats = statWithoutLinks(`${root}/${path}`);
       if (stats && hasContent(stats)) this.#add(path, stats);
+      else if (stats?.isDirectory() && path !== named) {
+        this.#add(path, stats);
+        await this.#walkUnderOwnRules(path);
+      }
     }
     await this.#store();
     const same = !this.#touched && this.#entries.size === previous.entries.size;
@@ -119,10 +124,12 @@ class Scanner {
     const { root } = this.#request;
     const nested: string[] = [];
     this.#walk(prefix, namesIn(`${root}/${prefix}`), nested);
-    for (const path of nested) {
-      await this.#ignore(`${path}/`, `${root}/${path}`);
-      await this.#walkRepository(`${path}/`);
-    }
+    for (const path of nested) await this.#walkUnderOwnRules(path);
+  }
+
+  async #walkUnderOwnRules(folder: string): Promise<void> {
+    await this.#ignore(`${folder}/`, `${this.#request.root}/${folder}`);
+    await this.#walkRepository(`${folder}/`);
   }
 
   #walk(prefix: string, names: readonly string[], nested: string[]): void {

@@ -98,7 +98,8 @@ class GitSnapshotStore implements SnapshotStore {
       const copy = new CopyFolder(folder, this.#repository, this.#rulesFor(folder, ignoreRules), this.#options.project);
       for (const id of new Set([base, tree])) this.#teams.retain(team, id);
       const parts = { copy, lane: this.#laneOf(folder), holder: holderOf(folder), objects: this.#repository.objects };
-      return CopyLease.open(parts, () => copy.reset(base, tree, () => this.#projectSource()));
+      const fill = () => copy.reset(base, tree, () => this.#projectSource(), this.#files?.emptyFolders() ?? []);
+      return CopyLease.open(parts, fill);
     });
   }
 

@@ -1,11 +1,11 @@
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { formatBytes } from "../../domain/text/amounts.js";
 import type { TreeId } from "../../ports/snapshots.js";
 import { Checkout } from "./checkout.js";
 import { dependencyFoldersIn } from "./dependencies.js";
-import { makeFolder, markTime, publish, statOf, textOrEmpty } from "./disk.js";
-import { isUnder, literalPattern } from "./file-names.js";
+import { makeFolder, markTime, obstacleAbove, publish, statOf, textOrEmpty } from "./disk.js";
+import { isUnder, literalPattern, native } from "./file-names.js";
 import { Furnishing, type Source } from "./furnishing.js";
 import type { IgnoreRules } from "./ignore-rules.js";
 import { Manifest } from "./manifest.js";
@@ -53,8 +53,13 @@ export class CopyFolder {
     return text ? (JSON.parse(text) as LeaseRecord) : undefined;
   }
 
-  /** Makes the copy hold `tree`, and nothing of its last use. */
-  async reset(base: TreeId, tree: TreeId, projectSource: () => Promise<Source>): Promise<LeaseRecord> {
+  /** Makes the copy hold `tree` and the project's empty folders, and nothing of its last use. */
+  async reset(
+    base: TreeId,
+    tree: TreeId,
+    projectSource: () => Promise<Source>,
+    emptyFolders: readonly string[],
+  ): Promise<LeaseRecord> {
     this.endLease();
     const seed = this.#seed();
     const source = seed ?? (await projectSource());
@@ -64,6 +69,9 @@ export class CopyFolder {
     await this.#checkout.write(tree);
     // A file of the tree may lie in a dependency folder, and outranks what was copied there.
     if (await furnishing.place(`${this.#folder}/synced`)) await this.#checkout.write(tree);
+    for (const folder of emptyFolders.map((path) => `${this.root}/${path}`)) {
+      if (!obstacleAbove(folder) && !statOf(folder)) mkdirSync(native(folder), { recursive: true });
+    }
     const furnished = furnishing.paths;
     const rules = [await this.#rules.text(this.#project)];
     rules.push(...furnished.map((path) => `/${literalPattern(path)}`));

@@ -81,12 +81,14 @@ export class LocalExecutor implements TaskExecutor {
     if (finished) await this.parts.snapshots.discard(team);
   }
 
-  /** A tree from another machine could make the working folder a link to anywhere. An empty one isn't in the tree. */
+  /** A tree from another machine could make the working folder a link to anywhere. */
   async #folderIn(root: string, folder: string): Promise<Result<string>> {
     const { files } = this.parts.ports;
     const real = await files?.realPath(resolvePath(root, folder));
     if (real?.ok && !isInside(real.value, root)) return fail(`the working folder ${folder} leads out of the project`);
-    return ok(real?.ok && (await files?.kindOf(real.value)) === "directory" ? real.value : root);
+    if (!real) return ok(root);
+    if (real.ok && (await files?.kindOf(real.value)) === "directory") return ok(real.value);
+    return fail(`the working folder ${folder} isn't in the task's copy. Put a file in it, and run the team again`);
   }
 
   #rulesFor(order: TaskOrder, link: TaskLink, copy: WorkingCopy): Omit<AgentOptions, "folder" | "model"> {

@@ -21,7 +21,7 @@ import { reportOf } from "./report.js";
 import { sit } from "./sitting.js";
 import { type HeldTeam, holdTeam, teamsIn } from "./stored-teams.js";
 import { Team, type TeamParts } from "./team.js";
-import { TeamState } from "./team-state.js";
+import { coveredAtStart, TeamState } from "./team-state.js";
 
 const DEFAULT_MAX_PARALLEL = 4;
 const MAX_TEAMS_A_TURN = 3;
@@ -117,7 +117,7 @@ export class TeamLead implements TeamLeader {
     { run, model }: TeamHost,
   ): Promise<Result<HeldTeam>> {
     const { snapshots, store, clock } = this.ports;
-    const start = await snapshots.capture(tasks.flatMap(({ owns }) => owns ?? []));
+    const start = await snapshots.capture(coveredAtStart(terms.folder, tasks));
     if (!start.ok) return start;
     const log = await store.create(terms.name);
     if (!log.ok) return log;

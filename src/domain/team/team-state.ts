@@ -36,6 +36,11 @@ export function isRetryable({ stage }: TaskState): boolean {
   return stage.kind === "failed" && stage.retryable === true;
 }
 
+/** The working folder, marked by a final slash, and the files that tasks own. */
+export function coveredAtStart(folder: string, tasks: readonly PlannedTask[]): string[] {
+  return [...(folder === "." ? [] : [`${folder}/`]), ...tasks.flatMap(({ owns }) => owns ?? [])];
+}
+
 /** A team, as the fold of its records. */
 export class TeamState {
   readonly tasks: readonly TaskState[];
@@ -67,12 +72,10 @@ export class TeamState {
     return state;
   }
 
-  /** The files that tasks own or have landed, which are captured even if git ignores them. */
+  /** What is captured even if git ignores it. */
   get coveredFiles(): string[] {
-    return this.tasks.flatMap(({ owns, stage }) => [
-      ...(owns ? [owns] : []),
-      ...(stage.kind === "completed" ? stage.files : []),
-    ]);
+    const landed = this.tasks.flatMap(({ stage }) => (stage.kind === "completed" ? stage.files : []));
+    return [...coveredAtStart(this.charter.folder, this.tasks), ...landed];
   }
 
   /** Whether another sitting has anything to do. */
