@@ -54,6 +54,18 @@ describe("the team view", () => {
     );
   });
 
+  test("a very short title doesn't cut its teammate's name", async () => {
+    const tui = await atWork();
+    const preview = {
+      goal: "g",
+      teammates: [{ name: "ana", role: "r" }],
+      tasks: [task("ui", "ana")],
+      autoAssign: true,
+    };
+    tui.emit(team({ kind: "planned", preview }), team({ kind: "task", task: 0, status: "working", teammate: "ana" }));
+    await tui.sees("● 1 ui ana");
+  });
+
   test("at 60 columns it keeps the present action and the cost", async () => {
     await (await atWork({ columns: 60 })).sees(/ana .*run node x.js .*\$0.62/, "after 2,3");
   });

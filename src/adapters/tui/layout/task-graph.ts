@@ -60,8 +60,8 @@ function nodeRow(board: TeamBoard, task: BoardTask, asker: string | undefined, w
   const active = isActive(task);
   const mark = active && task.teammate === asker ? MARKS.attention : TASK_MARKS[task.status];
   const remark = awaited.length > 0 ? ` after ${awaited.join(",")}` : active ? ` ${label(task.teammate ?? "")}` : "";
-  const tail = clip([span(remark, active ? "accent" : "muted")], width - 8);
   const title = span(` ${task.number} ${task.title}`, task.status === "completed" ? "muted" : undefined);
+  const tail = clip([span(remark, active ? "accent" : "muted")], width - Math.min(8, rowWidth([mark, title])));
   return [...clip([mark, title], width - rowWidth(tail)), ...tail];
 }
 
