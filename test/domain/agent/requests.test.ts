@@ -25,7 +25,10 @@ it("a summary, which no later request extends, doesn't pay for Claude's cache", 
 });
 
 it.each([true, false])("the model is told if the network is off (%s)", async (isOff) => {
-  const { agent, server } = await served("sonnet", [{ text: "ok" }], { boundary: { network: !isOff } });
+  const { agent, server } = await served("sonnet", [{ text: "ok" }], {
+    mode: "workspace",
+    settings: { sandbox: { network: !isOff } },
+  });
   await agent.submit("go");
   expect(JSON.stringify(server.requests[0].body.system).includes("network is off")).toBe(isOff);
 });
