@@ -44,6 +44,8 @@ export interface ConversationState {
   readonly briefing: Briefing;
   readonly stance?: Stance;
   readonly messages: readonly Message[];
+  /** The ids of the runs whose prompts a compaction has replaced, oldest first. */
+  readonly condensedRuns?: readonly string[];
   readonly tasks: readonly TaskItem[];
   readonly spent: Spending;
   /** The provider's count of the context, and how many messages it covered. */

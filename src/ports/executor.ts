@@ -19,6 +19,8 @@ interface OrderBase {
   readonly base: TreeId;
   /** The working folder, relative to the project. */
   readonly folder: string;
+  /** The name of the project's own folder. */
+  readonly projectName?: string;
   /** Prepares a copy that has no dependencies yet. */
   readonly setup?: string;
   /** Those of the lead's store, for an executor on another machine. */

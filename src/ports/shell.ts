@@ -22,6 +22,12 @@ export interface SandboxStatus {
   readonly problems: readonly string[];
 }
 
+/** A project and its copy, as real paths. */
+export interface Relocation {
+  readonly from: string;
+  readonly to: string;
+}
+
 export interface CommandSpec {
   readonly command: string;
   readonly folder: string;
@@ -30,6 +36,8 @@ export interface CommandSpec {
   readonly timeoutMs?: number;
   /** A confined command never runs free: if the sandbox fails, so does the start. */
   readonly confinement?: Confinement;
+  /** What the environment names in the project, such as an active virtual environment, is to be found in the copy. */
+  readonly relocation?: Relocation;
   /** Live output: masked, throttled, and lossy under a flood. */
   readonly onOutput?: (text: string) => void;
 }

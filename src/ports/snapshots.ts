@@ -56,6 +56,8 @@ export interface SnapshotStore {
     readonly key: string;
     readonly base: TreeId;
     readonly tree: TreeId;
+    /** Of the copy's root, since tools name things after it. By default that of this machine's project. */
+    readonly name?: string;
     /** Another store's, which then hold in place of this machine's. */
     readonly ignoreRules?: string;
   }): Promise<Result<WorkingCopy>>;

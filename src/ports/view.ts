@@ -42,7 +42,8 @@ export interface SessionStatus {
   /** The conversation's total, teams included. */
   readonly spent: Spending;
   readonly priced: boolean;
-  readonly maxCost?: number;
+  /** What the process may still spend, if it has a cap. */
+  readonly costLeft?: number;
 }
 
 /** What a view may do on its own, while a line is being handled or not. */

@@ -46,6 +46,12 @@ describe("the REPL", () => {
     ]);
   });
 
+  it("says what is left of the cap, which /clear doesn't refill", async () => {
+    const script = () => ({ text: "ok", usage: { inputTokens: 1_000_000, outputTokens: 0 } });
+    const argv = ["--model", "gpt-4o", "--max-cost", "10"];
+    expect((await repl(["go", "/clear", "/cost"], { script, argv })).stdout).toContain("$7.50 of the cap is left");
+  });
+
   it("exits 1 if piped input ends after a turn that failed", async () => {
     expect((await repl(["a"], { command: "agent", script: [{ status: 401 }] })).code).toBe(1);
   });
@@ -134,7 +140,7 @@ describe("the REPL", () => {
   });
 
   it("says that planning goes on, after a team's plan, an unclear answer and a change of mode", async () => {
-    const { stdout } = await repl(["/plan", "/team build it", "yes", "/permissions full"], { attended: true });
+    const { stdout } = await repl(["/plan", "/team build it", "yes", "", "/permissions full"], { attended: true });
     expect(stdout).toMatch(/Still planning.*The mode is full, once a plan is approved/s);
   });
 
@@ -206,12 +212,12 @@ describe("going back", () => {
     expect((await repl(["a", "b", "/rewind 2", "/diff"], { script })).stdout.match(/\+\+\+ .*/g)).toEqual(["+++ b/f0"]);
   });
 
-  it("/diff covers an earlier sitting through a compaction, and says when it no longer can", async () => {
+  it("/diff covers an earlier sitting through a compaction, and after resuming that", async () => {
     const { cwd, home } = await repl(["a"], { script });
     const talk = ({ tools }) => ({ text: tools.length > 0 ? "talk ".repeat(500) : "summary" });
     const again = (lines) => repl(lines, { script: talk, cwd, home, argv: ["-c"] });
     expect((await again([...Array(8).fill("more"), "/compact", "/diff"])).stdout).toContain("+++ b/f0");
-    expect((await again(["/diff"])).stdout).toContain("leaves out the turns that were summarised");
+    expect((await again(["/diff"])).stdout).toContain("+++ b/f0");
   });
 
   it("/undo says that an answer which chose nothing did nothing", async () => {

@@ -130,6 +130,14 @@ describe("trees", () => {
     expect(await lead.changedBy(await lead.execute({ setup: "echo KEY=1 > .env" }))).toEqual(["a.txt"]);
   });
 
+  test("a worker's copy has the project's name, which npm writes into its lock file", async () => {
+    const redis = await redisServer();
+    const mark = { calls: [{ name: "run_command", input: { command: 'touch "in $(basename "$PWD")"' } }] };
+    await workerOn(redis, scriptedModel([mark, DONE]));
+    const lead = await leadOn(redis);
+    expect(await lead.changedBy(await lead.execute({ projectName: "my shop" }))).toEqual(["in my shop"]);
+  });
+
   test("a tree past the limit is refused before any of it is sent", async () => {
     const redis = await redisServer();
     const lead = await leadOn(redis, { "big.bin": randomBytes(2 ** 20) }, { maxBundleBytes: 2 ** 19 });

@@ -45,6 +45,7 @@ const state = shape({
   tools,
   briefing,
   messages,
+  condensedRuns: optional(listOf(text)),
   tasks,
   spent,
   measured: optional(shape({ tokens: number, messages: number })),

@@ -80,16 +80,13 @@ class Scanner {
     if (!statOf(root)?.isDirectory()) throw new Error(`${root} is no longer a folder`);
     // Git lists what is ignored while we look over the files that we know.
     await Promise.all([this.#ignore("", checkout), setImmediate().then(() => this.#findStale())]);
+    const included = [...include];
+    for (const path of included) if (path.endsWith("/")) await this.#admitFolder(path.slice(0, -1));
     await this.#walkRepository("");
-    for (const named of include) {
-      const path = named.endsWith("/") ? named.slice(0, -1) : named;
+    for (const path of included) {
       if (this.#entries.has(path) || !isUnder(path, this.#ignored) || !isSafePath(path)) continue;
       const stats = statWithoutLinks(`${root}/${path}`);
       if (stats && hasContent(stats)) this.#add(path, stats);
-      else if (stats?.isDirectory() && path !== named) {
-        this.#add(path, stats);
-        await this.#walkUnderOwnRules(path);
-      }
     }
     await this.#store();
     const same = !this.#touched && this.#entries.size === previous.entries.size;
@@ -124,12 +121,23 @@ class Scanner {
     const { root } = this.#request;
     const nested: string[] = [];
     this.#walk(prefix, namesIn(`${root}/${prefix}`), nested);
-    for (const path of nested) await this.#walkUnderOwnRules(path);
+    for (const path of nested) {
+      await this.#ignore(`${path}/`, `${root}/${path}`);
+      await this.#walkRepository(`${path}/`);
+    }
   }
 
-  async #walkUnderOwnRules(folder: string): Promise<void> {
-    await this.#ignore(`${folder}/`, `${this.#request.root}/${folder}`);
-    await this.#walkRepository(`${folder}/`);
+  /** Stops ignoring a folder, but for what its own rules ignore. Its neighbours stay ignored. */
+  async #admitFolder(folder: string): Promise<void> {
+    const { root } = this.#request;
+    if (!isUnder(folder, this.#ignored) || !isSafePath(folder)) return;
+    if (!statWithoutLinks(`${root}/${folder}`)?.isDirectory()) return;
+    for (const parent of parentsOf(folder).reverse()) {
+      if (!this.#ignored.delete(parent)) continue;
+      for (const name of namesIn(`${root}/${parent}`)) this.#ignored.add(`${parent}/${name}`);
+    }
+    this.#ignored.delete(folder);
+    await this.#ignore(`${folder}/`, `${root}/${folder}`);
   }
 
   #walk(prefix: string, names: readonly string[], nested: string[]): void {

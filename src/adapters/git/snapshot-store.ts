@@ -92,10 +92,11 @@ class GitSnapshotStore implements SnapshotStore {
     return this.#attempt("read the ignore rules", [], () => this.#rules.text(this.#options.project));
   }
 
-  lease({ team, key, base, tree, ignoreRules }: Parameters<SnapshotStore["lease"]>[0]) {
+  lease({ team, key, base, tree, name, ignoreRules }: Parameters<SnapshotStore["lease"]>[0]) {
     return this.#attempt("make a copy of the project", [base, tree], async () => {
       const folder = this.#teams.claim(team, key);
-      const copy = new CopyFolder(folder, this.#repository, this.#rulesFor(folder, ignoreRules), this.#options.project);
+      const rules = this.#rulesFor(folder, ignoreRules);
+      const copy = new CopyFolder(folder, this.#repository, rules, this.#options.project, name);
       for (const id of new Set([base, tree])) this.#teams.retain(team, id);
       const parts = { copy, lane: this.#laneOf(folder), holder: holderOf(folder), objects: this.#repository.objects };
       const fill = () => copy.reset(base, tree, () => this.#projectSource(), this.#files?.emptyFolders() ?? []);

@@ -23,6 +23,8 @@ export interface UndoContext {
   readonly project: ProjectFiles;
   readonly shelf: TurnShelf;
   readonly home: string | undefined;
+  /** The working folder, relative to the project. It is covered even if its repository ignores it. */
+  readonly folder: string;
 }
 
 interface NamedManifest {
@@ -89,13 +91,13 @@ export class TurnLog {
 
   /** Saves the whole project. False, after a warning, if it can't be covered. Like `look`, it throws on a full disk. */
   async snapshot(): Promise<boolean> {
-    const { repository, project, home } = this.#context;
+    const { repository, project, home, folder } = this.#context;
     const at = this.journal.beat();
     try {
       repository.open();
       const before = this.#records.findLast((record) => record.kind === "snapshot");
       // A file stays covered for the turn even if a command starts ignoring it.
-      const include = before ? this.#manifest(before.manifest).entries.keys() : [];
+      const include = [`${folder}/`, ...(before ? this.#manifest(before.manifest).entries.keys() : [])];
       const limits = home !== undefined && isInside(home, project.root) ? HOME_LIMITS : LIMITS;
       const { manifest, ignored, oversized, unreadable } = await project.scan(include, limits);
       if (manifest !== this.#latest?.manifest) this.#latest = { name: `${uniqueName()}.manifest`, manifest };

@@ -1,3 +1,4 @@
+import { displayPath } from "../../domain/paths.js";
 import { fail } from "../../domain/result.js";
 import { turnsToRedo, turnsToRewind, turnsToUndo } from "../../domain/undo/history.js";
 import type { Result } from "../../ports/result.js";
@@ -14,13 +15,16 @@ import { type ShelvedTurn, TurnShelf } from "./turn-shelf.js";
 
 type Choice = (turns: readonly ShelvedTurn[]) => ShelvedTurn[];
 
-export function createUndoHistory(options: StoreOptions & { readonly project: string }): Checkpoints & UndoHistory {
+export function createUndoHistory(
+  options: StoreOptions & { readonly project: string; readonly folder?: string },
+): Checkpoints & UndoHistory {
   const repository = new Repository(options);
   const context: UndoContext = {
     repository,
     project: new ProjectFiles(repository, options.project, options),
     shelf: new TurnShelf(options.stateDir),
     home: options.env.HOME,
+    folder: displayPath(options.folder ?? options.project, options.project),
   };
   // A pruning that fails, as when two processes start one at once, loses nothing and is tried again later.
   const prune = () => pruneIfDue(repository, options.stateDir).catch(() => {});

@@ -38,9 +38,9 @@ export class CopyFolder {
   readonly #rules: IgnoreRules;
   readonly #project: string | undefined;
 
-  constructor(folder: string, repository: Repository, rules: IgnoreRules, project: string | undefined) {
+  constructor(folder: string, repository: Repository, rules: IgnoreRules, project: string | undefined, name?: string) {
     // Tools name things after the folder: npm writes its name into the lock file.
-    this.root = join(folder, "work", basename(project ?? ""));
+    this.root = join(folder, "work", name ?? basename(project ?? ""));
     this.#folder = folder;
     this.#repository = repository;
     this.#checkout = new Checkout(repository, this.root, folder);

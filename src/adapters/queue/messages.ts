@@ -30,6 +30,7 @@ const terms = {
   tree: TREE,
   base: TREE,
   folder: path,
+  projectName: path.regex(/^[^/]*$/).optional(),
   setup: text.optional(),
   ignoreRules: text.optional(),
 };

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { isInside } from "../../domain/paths.js";
-import type { Relocation } from "../../domain/team/copy-shell.js";
 import type { Environment } from "../../ports/io.js";
+import type { Relocation } from "../../ports/shell.js";
 import { realPath } from "./sandbox/real-path.js";
 
 /** The user's own places, even where the project holds them. What is written there is no part of a task. */

@@ -2,7 +2,6 @@ import { closeSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
-import type { RelocatedSpec } from "../../domain/team/copy-shell.js";
 import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 import type { CommandSpec, RunningCommand, Shell } from "../../ports/shell.js";
@@ -70,7 +69,7 @@ function problemWith({ command, folder }: CommandSpec): string | undefined {
 
 async function start(
   argv: Argv,
-  spec: RelocatedSpec,
+  spec: CommandSpec,
   { supervisor, env: inherited, mask, spillDir }: ShellOptions,
   loadSandbox: () => Promise<Sandbox>,
 ): Promise<Result<RunningCommand>> {

@@ -89,7 +89,10 @@ export class Activity {
     const heading = id === this.#lastCall ? [] : [`< ${this.#calls.get(id) ?? name}`];
     this.#calls.delete(id);
     this.#lastCall = id;
-    return name === "update_task_list" && !outcome.isError ? [] : [...heading, ...this.#resultLines(outcome)];
+    // The task list and a team's report have events of their own.
+    const isShown =
+      name === "spawn_agent_team" ? outcome.output.startsWith("{") : name === "update_task_list" && !outcome.isError;
+    return isShown ? [] : [...heading, ...this.#resultLines(outcome)];
   }
 
   #resultLines(outcome: ToolOutcome): string[] {

@@ -2,7 +2,7 @@ import { unlessAborted } from "../../domain/abort.js";
 import { printable, revealed } from "../../domain/text/printable.js";
 import type { EditOptions, InputSource, OutputSink } from "../../ports/io.js";
 import type { ApprovalDecision, ApprovalRequest } from "../../ports/permission.js";
-import type { Question } from "../../ports/view.js";
+import type { Choice, Question } from "../../ports/view.js";
 
 type Line = Awaited<ReturnType<InputSource["nextLine"]>>;
 
@@ -41,11 +41,12 @@ export class LineDialogue {
     const rows = choices.map(({ label, hint }, index) => `  ${index + 1}. ${label}${hint ? ` (${hint})` : ""}`);
     const secret = style === "secret";
     const cue = choices.length > 0 ? "Number, or Enter to cancel" : secret ? "(hidden)" : "Answer";
-    const answer = await this.answer(`${[body, title, ...rows].filter(Boolean).join("\n")}\n${cue}: `, {
-      secret,
-      signal,
-    });
-    return choices.length > 0 ? choices[Number(answer) - 1]?.value : answer || undefined;
+    const options = { secret, signal };
+    let answer = await this.answer(`${[body, title, ...rows].filter(Boolean).join("\n")}\n${cue}: `, options);
+    while (answer && choices.length > 0 && !choiceFor(answer, choices)) {
+      answer = await this.answer(`That is none of the choices.\n${cue}: `, options);
+    }
+    return choices.length > 0 ? choiceFor(answer, choices)?.value : answer || undefined;
   }
 
   /** Only an exact yes allows; any other text denies, and is the reason that the model gets. */
@@ -53,10 +54,17 @@ export class LineDialogue {
     const { asker, action, subject, reason, hunks = [] } = request;
     const diff = hunks.flatMap(({ oldStart, newStart, lines }) => [`@@ -${oldStart} +${newStart} @@`, ...lines]);
     const lines = [`${asker} asks to ${action}: ${subject}`, ...diff, `Asked because ${reason}.`];
-    const answer = await this.answer(`${revealed(lines.join("\n"))}\nAllow? yes / always / no, or say why not: `, {
-      signal,
-    });
+    const cue = "Allow? yes / always / no, or say why not: ";
+    let answer = await this.answer(`${revealed(lines.join("\n"))}\n${cue}`, { signal });
+    while (/^\/\w+$/.test(answer)) answer = await this.answer(`Answer first, or stop with Ctrl-C.\n${cue}`, { signal });
     if (/^(y|yes|always)$/i.test(answer)) return { allow: true, always: /always/i.test(answer) };
     return { allow: false, reason: /^(n|no|)$/i.test(answer) ? undefined : answer };
   }
+}
+
+/** By its number, its label or its value. */
+function choiceFor(answer: string, choices: readonly Choice[]): Choice | undefined {
+  const isNamed = ({ label, value }: Choice) =>
+    [label, value].some((name) => name.toLowerCase() === answer.toLowerCase());
+  return answer ? (choices[Number(answer) - 1] ?? choices.find(isNamed)) : undefined;
 }

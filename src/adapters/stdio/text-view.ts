@@ -33,6 +33,8 @@ export class TextView implements InteractiveView {
   readonly #closing = new AbortController();
   #midLine = false;
   #inRun = false;
+  /** What teammates report while an approval is being asked, which would run into its prompt. */
+  #heldBack: string[] | undefined;
 
   constructor(private readonly options: TextViewOptions) {
     this.#dialogue = new LineDialogue(options.input, options.output);
@@ -56,7 +58,7 @@ export class TextView implements InteractiveView {
     if (event.kind !== "thinking_delta") this.#endLine();
     this.#report(this.#activity?.linesFor(event) ?? [noticeOf(event) ?? []].flat());
     if (event.kind === "approval_requested") void this.#askApproval(event);
-    if (event.kind === "approval_settled") this.#approval?.abort();
+    if (event.kind === "approval_settled") this.#endApproval();
     if (event.kind === "faulted" && this.options.faults !== false) {
       this.#report([event.error.kind === "aborted" ? "Stopped." : `run failed: ${event.error.message}`]);
     }
@@ -77,7 +79,15 @@ export class TextView implements InteractiveView {
 
   async #askApproval({ id, request }: Extract<RunEvent, { kind: "approval_requested" }>): Promise<void> {
     this.#approval = new AbortController();
+    this.#heldBack ??= [];
     this.#controls?.approve(id, await this.#dialogue.approve(request, this.#approval.signal));
+  }
+
+  #endApproval(): void {
+    const lines = this.#heldBack ?? [];
+    this.#approval?.abort();
+    this.#heldBack = undefined;
+    this.#report(lines);
   }
 
   #stream({ delta }: { delta: string }): void | Promise<void> {
@@ -94,7 +104,8 @@ export class TextView implements InteractiveView {
   }
 
   #report(lines: readonly string[]): void {
-    if (lines.length > 0) this.options.output.writeError(`${printable(lines.join("\n"))}\n`);
+    if (this.#heldBack) this.#heldBack.push(...lines);
+    else if (lines.length > 0) this.options.output.writeError(`${printable(lines.join("\n"))}\n`);
   }
 
   #endLine(): void {

@@ -3,6 +3,7 @@ import type { Locator } from "../../adapters/filesystem/locator.js";
 import type { McpFleet } from "../../adapters/mcp/fleet.js";
 import type { ConsultedFile } from "../../adapters/settings/configuration.js";
 import type { Agent } from "../../domain/agent/agent.js";
+import type { CostCap } from "../../domain/agent/budget.js";
 import type { AgentOptions } from "../../domain/agent/options.js";
 import type { Settings } from "../../ports/settings.js";
 import type { ParsedInvocation } from "../invocation/parse.js";
@@ -40,6 +41,8 @@ export interface BootContext {
   /** `default`: nothing named a model. `keyless`: nor has any provider a credential. */
   readonly modelChoice: "named" | "default" | "keyless";
   readonly fleet?: McpFleet;
+  /** One cap for all of this process's agents. */
+  readonly budget: CostCap;
   readonly makeAgent: (deps?: AgentDeps) => Agent;
   readonly makeDefaultAgent: () => Agent;
   /** Set by the stage that failed. The later ones are skipped. */

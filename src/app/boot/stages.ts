@@ -63,7 +63,7 @@ const buildAgentFactory: Stage<BootContext> = {
       closables.push(() => agent.close());
       return agent;
     };
-    return { ...context, makeAgent, makeDefaultAgent: () => makeAgent() };
+    return { ...context, budget, makeAgent, makeDefaultAgent: () => makeAgent() };
   },
 };
 
@@ -110,6 +110,7 @@ export function buildBootContext(
     settingsFiles: [],
     modelId: "",
     modelChoice: "default",
+    budget: new CostCap(),
     makeAgent: unfinished,
     makeDefaultAgent: unfinished,
   });

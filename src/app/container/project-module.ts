@@ -13,7 +13,7 @@ import { type ConnectExecutor, type Lazy, type Site, TOKENS as T } from "./token
 /** The snapshot store and what stands on it: undo and teams. None of it loads before it is used. */
 export const projectModule = defineModule((provide) => {
   provide(T.Undo, [T.Site, T.ChildEnvironment, T.Supervisor], (site, env, supervisor) => {
-    const options = { ...storePlaces(site), env, supervisor };
+    const options = { ...storePlaces(site), folder: site.folder, env, supervisor };
     const load = once(async () => (await import("../../adapters/git/undo-history.js")).createUndoHistory(options));
     return { ...lazyPort<UndoHistory>(load, ["undo", "redo", "rewind", "diff"]), ...lazyCheckpoints(load) };
   });

@@ -43,7 +43,7 @@ export function sessionParts(
   desk: ConversationDesk,
   view: InteractiveView,
 ): SessionParts {
-  const { container, invocation, settings, cwd, fleet, signal } = context;
+  const { container, invocation, settings, cwd, fleet, budget, signal } = context;
   const { skills = [], boundary } = container.get(TOKENS.Workplace);
   return {
     agent,
@@ -52,7 +52,7 @@ export function sessionParts(
     skills,
     folder: cwd,
     effort: textFlag(invocation, "effort"),
-    maxCost: settings.maxCost,
+    budget,
     models: container.get(TOKENS.Models),
     files: container.get(TOKENS.Files),
     undo: container.get(TOKENS.Undo),

@@ -16,6 +16,11 @@ export class CostCap implements Budget {
 
   constructor(private readonly maxCost = Infinity) {}
 
+  /** US dollars. Undefined if there is no cap. */
+  get left(): number | undefined {
+    return this.maxCost === Infinity ? undefined : Math.max(this.maxCost - this.#spent, 0);
+  }
+
   async reserve({ model, worstCase }: CostEstimate, signal: AbortSignal): Promise<Result<Reservation, RunError>> {
     if (worstCase === undefined && this.maxCost !== Infinity) {
       const message = `${model} has no price, so the cost cap can't be kept. Give it one under "providers" in settings.`;

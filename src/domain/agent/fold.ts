@@ -1,5 +1,6 @@
 import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
 import type { Message } from "../../ports/message.js";
+import { promptsOf } from "./history.js";
 import { addSpending, totalTokens } from "./usage.js";
 
 /** A state whose message list belongs to the fold, which extends it in place to keep loading linear. */
@@ -33,9 +34,21 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
       return { ...state, spent: addSpending(state.spent, record.spent) };
     case "rebased": {
       const kept = record.changes.messages ?? messages;
-      return { ...state, ...record.changes, messages: kept.map(withoutThinking), measured: undefined };
+      return {
+        ...state,
+        ...record.changes,
+        ...condensed(state, kept),
+        messages: kept.map(withoutThinking),
+        measured: undefined,
+      };
     }
   }
+}
+
+function condensed({ messages, condensedRuns = [] }: FoldedState, kept: readonly Message[]) {
+  const staying = new Set(promptsOf(kept).map(({ runId }) => runId));
+  const gone = promptsOf(messages).flatMap(({ runId }) => (staying.has(runId) ? [] : runId));
+  return gone.length > 0 && { condensedRuns: [...condensedRuns, ...gone] };
 }
 
 /** Provider data goes with the thinking, since it can refer to it. */

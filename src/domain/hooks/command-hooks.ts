@@ -5,10 +5,12 @@ import type { RunHook } from "../agent/run-hook.js";
 import { fail, ok } from "../result.js";
 import type { Gate } from "../safety/gate.js";
 import type { SecretMask } from "../safety/secret-mask.js";
+import { oneLine } from "../text/clip.js";
 import { type Commands, describeEnd, type FinishedCommand, succeeded } from "../tools/commands.js";
 
 const DEFAULT_TIMEOUT_SECS = 60;
 const MAX_END_OBJECTIONS = 3;
+const MAX_NOTICE_CHARS = 200;
 
 export interface HookParts {
   readonly gate: Gate;
@@ -42,16 +44,25 @@ export function commandHooks(settings: NonNullable<Settings["hooks"]>, parts: Ho
       const failure = await firstFailure("beforeTool", { tool: name, input }, run);
       return failure && `Not run. ${failure.text}`;
     },
-    afterTool: async ({ name, input }, { output, isError = false }, run) =>
-      (await firstFailure("afterTool", { tool: name, input, output, isError }, run))?.text,
+    async afterTool({ name, input }, { output, isError = false }, run) {
+      const failure = await firstFailure("afterTool", { tool: name, input, output, isError }, run);
+      return failure && passOn(failure.text, run);
+    },
     async beforeSettle(answer, objections, run) {
       const failure = await firstFailure("turnEnd", { answer }, run);
       if (!failure) return ok(undefined);
       // The model can't mend a hook that wasn't allowed to run.
-      if (failure.ran && objections < MAX_END_OBJECTIONS) return ok(`${failure.text}\nFix the cause.`);
+      if (failure.ran && objections < MAX_END_OBJECTIONS)
+        return ok(`${await passOn(failure.text, run)}\nFix the cause.`);
       return fail({ kind: "tool_failed", message: failure.text });
     },
   };
+}
+
+/** The user hears of a failure that goes to the model, or its next step would seem to have no reason. */
+async function passOn(failure: string, run: Run): Promise<string> {
+  if (!run.haltedBy) await run.warn(oneLine(failure, MAX_NOTICE_CHARS));
+  return failure;
 }
 
 async function runHook(

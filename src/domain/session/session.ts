@@ -9,8 +9,9 @@ import type { Skill } from "../../ports/skills.js";
 import type { UndoHistory } from "../../ports/undo.js";
 import type { InteractiveView, Question, SessionStatus } from "../../ports/view.js";
 import { type Agent, blocksOf, type Input, type RunOutcome } from "../agent/agent.js";
+import type { CostCap } from "../agent/budget.js";
 import { Conversation } from "../agent/conversation.js";
-import { promptsOf, requestOf } from "../agent/history.js";
+import { promptsOf } from "../agent/history.js";
 import type { RunOptions } from "../agent/run-queue.js";
 import { contextTokens } from "../agent/tokens.js";
 import { modelName } from "../agent/usage.js";
@@ -30,7 +31,7 @@ export interface SessionParts {
   readonly skills: readonly Skill[];
   readonly folder: string;
   readonly effort?: Effort;
-  readonly maxCost?: number;
+  readonly budget: Pick<CostCap, "left">;
   /** The providers that take an API key, each with its default model if it has one. */
   readonly providers: readonly { readonly id: string; readonly name: string; readonly defaultModel?: string }[];
   storeApiKey(provider: string, key: string): Promise<Result<void>>;
@@ -49,8 +50,6 @@ export class Session {
   lastRunFailed = false;
   /** The conversation's runs that may have changed files, oldest first. It outlasts a compaction. */
   runIds: string[] = [];
-  /** The conversation was taken up already summarised, and a summary doesn't name the runs that it replaced. */
-  lacksEarlyRuns = false;
   #line = new AbortController();
   /** What is said while the conversation changes, since a view starts afresh on the new one. */
   #unsaid: (() => void)[] | undefined;
@@ -136,10 +135,8 @@ export class Session {
   }
 
   #recallRuns(): void {
-    const { messages } = this.agent.conversation.state;
-    const [first] = messages;
-    this.runIds = promptsOf(messages).map(({ runId }) => runId);
-    this.lacksEarlyRuns = first?.role === "user" && first.runId === undefined && requestOf(first) !== "";
+    const { messages, condensedRuns = [] } = this.agent.conversation.state;
+    this.runIds = [...condensedRuns, ...promptsOf(messages).map(({ runId }) => runId)];
   }
 
   async #takeUp(opened: Result<Conversation>): Promise<Result<string[]>> {
@@ -152,7 +149,7 @@ export class Session {
   }
 
   status(): SessionStatus {
-    const { folder, effort, maxCost } = this.parts;
+    const { folder, effort, budget } = this.parts;
     const { gate, conversation, model } = this.agent;
     return {
       folder,
@@ -164,7 +161,7 @@ export class Session {
       contextWindow: model.card.contextWindow,
       spent: conversation.state.spent,
       priced: model.card.price !== undefined,
-      maxCost,
+      costLeft: budget.left,
     };
   }
 }

@@ -48,8 +48,8 @@ export class LocalExecutor implements TaskExecutor {
     try {
       const model = this.parts.openModel(order.model);
       if (!model.ok) return failure("model_failed", model.error);
-      const { team, id: key, base, tree, ignoreRules } = order;
-      const copy = await this.parts.snapshots.lease({ team, key, base, tree, ignoreRules });
+      const { team, id: key, base, tree, projectName: name, ignoreRules } = order;
+      const copy = await this.parts.snapshots.lease({ team, key, base, tree, name, ignoreRules });
       if (!copy.ok) return failure("invalid_state", copy.error);
       this.#leases.set(`${team}/${key}`, copy.value);
       const folder = await this.#folderIn(copy.value.root, order.folder);

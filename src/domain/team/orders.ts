@@ -68,7 +68,8 @@ function commonTerms(team: Team, task: TaskState | undefined): Omit<TaskOrder, "
   const { name, folder, plan } = team.state.charter;
   const agent = task?.teammate ?? "lead";
   const model = models.get(agent) ?? modelName(host.model.gateway.card);
-  return { team: name, agent, model, mode: host.gate.modeInForce, folder, setup: plan.setup };
+  const projectName = host.project.split("/").at(-1);
+  return { team: name, agent, model, mode: host.gate.modeInForce, folder, projectName, setup: plan.setup };
 }
 
 function linkFor(team: Team, task: TaskState | undefined, steering: string[] = [], stopSteering = () => {}): TaskLink {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { git, scratchFolder, scratchRepository } from "../../support/scratch.js";
+import { git, scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.js";
 import { asUser, contentsOf, must, read, setUp, sh } from "./fixtures.js";
 
 describe("undo", () => {
@@ -282,3 +282,16 @@ describe("coverage", () => {
     expect([read(project, "a"), read(project, "b")]).toEqual(["x\n", "x\n"]);
   });
 });
+
+it.each(["scratch", "*"])(
+  "a working folder that the rule %s ignores is covered, and its neighbours aren't",
+  async (rule) => {
+    const project = scratchRepository({ a: "a" });
+    writeFiles(project, { ".git/info/exclude": `${rule}\n`, "scratch/p/f": "1", "scratch/p/g": "1", "scratch/q": "1" });
+    const { turn, undo } = setUp(project, { folder: join(project, "scratch/p") });
+    await turn(["cd scratch; echo 2 > p/f; rm p/g; touch p/new; echo 2 > q"]);
+    const { changes } = await undo();
+    expect(changes.map(({ path }) => path).sort()).toEqual(["scratch/p/f", "scratch/p/g", "scratch/p/new"]);
+    expect(sh(project, "cd scratch; ls p; cat p/f p/g q")).toBe("f\ng\n112\n");
+  },
+);

@@ -38,9 +38,10 @@ describe("a hook", () => {
 
   it("at the end sends the model back until it passes", async () => {
     const script = [{ text: "done" }, call(...write), { text: "really done" }];
-    const { agent, requests } = testAgent({ script, ...hooked({ turnEnd: [{ command: "cat a.txt" }] }) });
+    const { agent, requests, eventsOf } = testAgent({ script, ...hooked({ turnEnd: [{ command: "cat a.txt" }] }) });
     expect((await agent.submit("go")).answer).toBe("really done");
     expect(requests[1].messages.at(-1).blocks[0].text).toContain("No such file");
+    expect(eventsOf("notice")).toMatchObject([{ text: expect.stringMatching(/turnEnd hook.*No such file/) }]);
   });
 
   it("at the end that isn't permitted fails the run without asking the model to fix that", async () => {

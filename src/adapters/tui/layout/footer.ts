@@ -18,11 +18,11 @@ const GAP = 2;
 const GAUGE_CELLS = 8;
 
 export function footerRow(status: SessionStatus, folder: string, width: number): Row {
-  const { model, effort, contextTokens, contextWindow, spent, priced, maxCost } = status;
+  const { model, effort, contextTokens, contextWindow, spent, priced, costLeft } = status;
   const share = Math.min(1, contextTokens / (contextWindow || 1));
   const tone = share >= 0.9 ? "bad" : share >= 0.7 ? "warning" : undefined;
   const filled = share < 0.01 ? 0 : Math.ceil(share * GAUGE_CELLS);
-  const cap = maxCost === undefined ? "" : ` of ${formatCost(maxCost)}`;
+  const cap = costLeft === undefined ? "" : `, ${formatCost(costLeft)} left`;
   const cost = priced || spent.cost > 0 ? [span(formatCost(spent.cost)), muted(cap)] : [muted("no price")];
   const cache = spent.usage.cacheReadTokens ? [muted("cache "), span(percent(cacheShare(spent.usage)))] : [];
   const field = (side: "left" | "right", rank: number, ...row: Row) => ({ side, rank, row, width: rowWidth(row) });

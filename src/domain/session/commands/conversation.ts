@@ -81,10 +81,8 @@ export const rewind: SlashCommand = {
     // The dropped turns may have told the model of new rules, so the fork's next prompt tells it everything again.
     const briefing = { folder: "", platform: "", date: "", rules: state.briefing.rules && "?" };
     const seed = { ...state, messages, briefing, tasks: tasksIn(messages), measured: undefined };
-    const { runIds, lacksEarlyRuns } = session;
     if (!(await session.switchConversation(() => session.parts.desk.start(messages.length > 0 ? seed : undefined))))
       return;
-    Object.assign(session, { runIds: runIds.slice(0, runIds.indexOf(first.runId)), lacksEarlyRuns });
     session.say(`Forked from before: ${oneLine(requestOf(first), 100)}\nThe longer conversation stays stored.`);
     if (scope === "files" && offer.ok) await restore(session, "Restored", offer.value);
     else if (scope === "files" && !offer.ok) session.say(offer.error);

@@ -33,8 +33,8 @@ export const cost: SlashCommand = {
   name: "cost",
   summary: "Show this conversation's tokens and cost",
   run(session) {
-    const { spent, priced, maxCost } = session.status();
-    const cap = maxCost === undefined ? "" : ` The cap for this sitting is ${formatCost(maxCost)}.`;
+    const { spent, priced, costLeft } = session.status();
+    const cap = costLeft === undefined ? "" : ` ${formatCost(costLeft)} of the cap is left.`;
     session.say(`This conversation: ${describeSpending(spent, priced)}.${cap}`);
   },
 };

@@ -10,7 +10,6 @@ export const diff: SlashCommand = {
   async run(session) {
     const text = await session.parts.undo.diff(session.runIds);
     session.say(text.ok ? text.value : text.error, text.ok ? "diff" : "info");
-    if (session.lacksEarlyRuns) session.say("That leaves out the turns that were summarised before you resumed.");
   },
 };
 
