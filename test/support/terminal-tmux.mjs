@@ -36,16 +36,16 @@ export function inTmux(command, { cwd, env, columns = 100, rows = 30 }) {
         if (Date.now() > deadline) throw new Error(`The screen never showed ${missing}:\n${text}`);
       }
     },
-    /** Hangs up, and waits for the command to finish with its files. */
+    /** Hangs up, and waits for the command, and all that it started at this terminal, to finish with their files. */
     async close() {
       tmux("kill-server");
       rmSync(socket, { force: true });
-      for (const deadline = Date.now() + PATIENCE_MS; isRunning(pid) && Date.now() < deadline; ) await sleep(40);
+      for (const deadline = Date.now() + PATIENCE_MS; isInUse(pid) && Date.now() < deadline; ) await sleep(40);
     },
   };
 }
 
 /** A zombie counts as ended: in a container, nothing may ever reap it. */
-function isRunning(pid) {
-  return /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout ?? "");
+function isInUse(session) {
+  return /^\s*[^Z\s]/m.test(spawnSync("ps", ["-o", "stat=", "-s", session], { encoding: "utf8" }).stdout ?? "");
 }
