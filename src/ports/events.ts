@@ -14,6 +14,13 @@ export interface RunError {
     | "turn_budget"
     | "cost_budget"
     | "invalid_state";
+  /**
+   * Narrows `model_failed`.
+   * - `refusal`: the model declined to answer
+   * - `output_limit`: its replies kept reaching the output limit
+   * - `repetition`: it kept repeating calls that fail
+   */
+  readonly code?: "refusal" | "output_limit" | "repetition";
   readonly message: string;
 }
 

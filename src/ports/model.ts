@@ -76,6 +76,8 @@ export interface ModelFailure {
    * - `aborted`: the signal fired
    */
   readonly kind: "transient" | "overflow" | "too_large" | "media" | "stale_thinking" | "fatal" | "aborted";
+  /** Set on a `fatal` failure that is the model's own decision not to answer. */
+  readonly code?: "refusal";
   readonly message: string;
   readonly retryAfterMs?: number;
   /** What the failed attempt was billed, where that is known. */

@@ -52,7 +52,8 @@ export function classifyThrown(thrown: unknown, attempt: Attempt): ModelFailure 
 
 /** A model's decision not to answer. */
 export function declined({ card }: Attempt, reason: string): ModelFailure {
-  return { kind: "fatal", message: `${card.id} declined to answer (${reason}). Rephrase, or try another model` };
+  const message = `${card.id} declined to answer (${reason}). Rephrase, or try another model`;
+  return { kind: "fatal", code: "refusal", message };
 }
 
 /** The order matters: a rate limit may speak of tokens, and an exhausted quota looks like a rate limit. */

@@ -235,7 +235,7 @@ export class Agent {
   }
 
   async #conclude(run: Run, failure: RunError | undefined): Promise<RunOutcome> {
-    const error = failure && { kind: failure.kind, message: this.#parts.mask.apply(failure.message) };
+    const error = failure && { ...failure, message: this.#parts.mask.apply(failure.message) };
     run.phase = error ? "faulted" : "settled";
     const snapshot = { ...this.#snapshotOf(run), ...(error && { error }) };
     await run.emit(error ? { kind: "faulted", error, snapshot } : { kind: "settled", snapshot });

@@ -134,7 +134,8 @@ export class ModelClient {
   }
 }
 
-export function asRunError({ kind, message }: ModelFailure | RunError): RunError {
+export function asRunError({ kind, code, message }: ModelFailure | RunError): RunError {
   if (kind === "aborted") return ABORTED;
-  return { kind: kind === "cost_budget" || kind === "invalid_state" ? kind : "model_failed", message };
+  if (kind === "cost_budget" || kind === "invalid_state") return { kind, message };
+  return { kind: "model_failed", ...(code && { code }), message };
 }

@@ -53,7 +53,7 @@ export async function react(run: Run, parts: LoopParts): Promise<Result<void, Ru
     cutOffs = cutOff ? cutOffs + 1 : 0;
     if (cutOffs === MAX_CUT_OFFS_IN_A_ROW) {
       const message = `the model's reply was cut off ${cutOffs} times in a row. Raise --max-tokens, or ask for less.`;
-      return fail({ kind: "model_failed", message });
+      return fail({ kind: "model_failed", code: "output_limit", message });
     }
     if (calls.length > 0) objections.delete(SAY_SOMETHING);
     if (calls.length > 0 || stop === "pause") continue;
