@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
@@ -13,6 +13,16 @@ const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QD
 const ASK = ["--permissions", "ask"];
 const PLAN = { teammates: [{ name: "ana", role: "writer" }], tasks: [{ title: "Write", description: "it" }] };
 const DONE = { text: "done" };
+const REFUSAL = {
+  raw: [
+    {
+      type: "message_start",
+      message: { role: "assistant", content: [], usage: { input_tokens: 9, output_tokens: 0 } },
+    },
+    { type: "message_delta", delta: { stop_reason: "refusal" }, usage: { output_tokens: 0 } },
+    { type: "message_stop" },
+  ],
+};
 const calling = (name, input) => ({ calls: [{ name, input }] });
 const writing = (path) => calling("write_file", { path, content: "new\n" });
 
@@ -87,6 +97,41 @@ describe("a turn", () => {
     expect(await session.prompt("one")).toBe("max_turn_requests");
     await expect(session.prompt("two")).rejects.toThrow(/run failed: .*no good/);
     expect(await session.prompt("three")).toBe("end_turn");
+  });
+
+  it("ends with max_tokens when the replies keep reaching the output limit", async () => {
+    const session = await (await startEditor(() => ({ text: "and so on", cutOff: true }))).open();
+    expect(await session.prompt("go")).toBe("max_tokens");
+    expect(session.said()).toContain("--max-tokens");
+  });
+
+  it("ends with refusal, and the refused turn is neither sent again nor replayed", async () => {
+    const editor = await startEditor([DONE, writing("a"), REFUSAL, DONE]);
+    const session = await editor.open(scratchRepository());
+    await session.prompt("first");
+    writeFileSync(join(session.cwd, "AGENTS.md"), "Be brief.");
+    expect(await session.prompt("unwelcome")).toBe("refusal");
+    expect(session.said()).toContain("declined to answer");
+
+    expect(await session.prompt("third")).toBe("end_turn");
+    const { userText, results } = editor.model.requests[3];
+    expect(userText).toMatch(/first.*Be brief.*third/s);
+    expect([userText.includes("unwelcome"), results]).toEqual([false, []]);
+    await editor.open(session.cwd, { load: session.sessionId });
+    expect(session.said("user_message_chunk")).toBe("firstthird");
+  });
+
+  it("goes on after its very first prompt is refused, whose changes can still be undone", async () => {
+    const editor = await startEditor([writing("a"), REFUSAL, DONE], { answer: () => choose("yes") });
+    const session = await editor.open(scratchRepository());
+    expect(await session.prompt("unwelcome")).toBe("refusal");
+    expect(existsSync(join(session.cwd, "a"))).toBe(true);
+    await editor.open(session.cwd, { load: session.sessionId });
+    await session.prompt("/undo");
+    expect(existsSync(join(session.cwd, "a"))).toBe(false);
+    expect(await session.prompt("second")).toBe("end_turn");
+    expect(editor.model.requests[2].messages.at(-1).text).toContain("second");
+    expect(editor.model.requests[2].results).toEqual([]);
   });
 
   it("shows a team's progress, and each teammate's calls and questions under its name", async () => {
@@ -234,16 +279,15 @@ describe("sessions", () => {
 });
 
 describe("refusals", () => {
-  it("says how to get a credential", async () => {
-    const error = { code: -32000, message: expect.stringContaining("indusagi auth login") };
-    await expect((await startEditor([], { env: {} })).open()).rejects.toMatchObject(error);
-  });
-
   it("names a bad folder, conversation or image, and carries on", async () => {
     const editor = await startEditor([DONE]);
     await expect(editor.open("relative")).rejects.toThrow("absolute");
     await expect(editor.open(join(scratchFolder(), "gone"))).rejects.toThrow("can't work in the folder");
-    await expect(editor.open(undefined, { load: "nothing" })).rejects.toThrow("nothing");
+    await expect(editor.agent.request("session/list", { cwd: "relative" })).rejects.toThrow("absolute");
+    for (const sessionId of ["nothing", ""]) {
+      const loading = editor.agent.request("session/load", { sessionId, cwd: scratchFolder(), mcpServers: [] });
+      await expect(loading).rejects.toMatchObject({ code: -32002, data: { sessionId } });
+    }
     const session = await editor.open();
     await expect(session.prompt({ type: "image", mimeType: "image/png", data: "AAAA" })).rejects.toThrow(
       "can't attach",

@@ -1,4 +1,4 @@
-import type { StopReason } from "@agentclientprotocol/sdk";
+import { RequestError, type StopReason } from "@agentclientprotocol/sdk";
 import { onAbort } from "../../domain/abort.js";
 import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
@@ -10,12 +10,18 @@ import type { InteractiveView, Question, SessionControls } from "../../ports/vie
 import { commandList, refusalOf } from "./commands.js";
 import { remark } from "./content.js";
 import type { Editor } from "./editor.js";
-import { modeOf } from "./modes.js";
+import type { Thread } from "./host.js";
 import type { EditorPrompt } from "./prompt.js";
+import type { SessionConfig } from "./session-config.js";
+import { stopReasonOf } from "./stop-reason.js";
 import { ToolCalls } from "./tool-calls.js";
+import { TurnStart } from "./turn-start.js";
 import { Updates } from "./updates.js";
 
 type LineTaker = (line: string) => void;
+type Outcome = Result<StopReason, RequestError>;
+
+const INTERNAL_ERROR = -32603;
 
 /** A session's view in an editor. A prompt is one line of the REPL, and is answered when the REPL asks for the next. */
 export class EditorView implements InteractiveView {
@@ -30,33 +36,31 @@ export class EditorView implements InteractiveView {
   #approval = new AbortController();
   #attachments: UserBlock[] = [];
   #fault: RunError | undefined;
-  #shownMode: string | undefined;
 
   constructor(
     private readonly editor: Editor,
-    folder: string,
+    private readonly thread: Thread,
+    private readonly config: SessionConfig,
   ) {
-    this.#calls = new ToolCalls(folder);
+    this.#calls = new ToolCalls(thread.folder);
     this.#updates = new Updates(this.#calls, () => this.#controls.status());
   }
 
   attach(controls: SessionControls): void {
     this.#controls = controls;
-    this.#shownMode = modeOf(controls.status());
     void this.editor.show([commandList(controls.commands())]);
   }
 
   /** The promise holds the run back while the editor is behind. */
   render(event: RunEvent): Promise<void> {
     if (event.kind === "faulted") this.#fault = event.error;
-    if (event.kind === "snapshot") this.showMode();
+    if (event.kind === "snapshot") void this.config.report();
     if (event.kind === "approval_requested") void this.#seekApproval(event.id, event.request);
     if (event.kind === "approval_settled") this.#approval.abort();
     return this.editor.show(this.#updates.of(event));
   }
 
   prompt(): Promise<string> {
-    this.showMode();
     return new Promise((take) => this.#becomeIdle(take));
   }
 
@@ -70,6 +74,7 @@ export class EditorView implements InteractiveView {
 
   close(): void {
     this.cancel();
+    this.config.unlockModel();
     this.#becomeIdle();
     this.#idle = Promise.resolve(undefined);
   }
@@ -78,8 +83,8 @@ export class EditorView implements InteractiveView {
     await this.#idle;
   }
 
-  /** Prompts are answered in order. The failure is the reason why the run failed. */
-  answer(prompt: EditorPrompt): Promise<Result<StopReason>> {
+  /** Prompts are answered in order. */
+  answer(prompt: EditorPrompt): Promise<Outcome> {
     const { signal } = this.#cancellation;
     return this.#turns.run(() => this.#turn(prompt, signal));
   }
@@ -90,15 +95,7 @@ export class EditorView implements InteractiveView {
     this.#cancellation = new AbortController();
   }
 
-  /** Tells the editor if the mode has changed. */
-  showMode(): void {
-    const currentModeId = modeOf(this.#controls.status());
-    if (currentModeId === this.#shownMode) return;
-    this.#shownMode = currentModeId;
-    void this.editor.show([{ sessionUpdate: "current_mode_update", currentModeId }]);
-  }
-
-  async #turn({ line, attachments }: EditorPrompt, cancelled: AbortSignal): Promise<Result<StopReason>> {
+  async #turn({ line, attachments }: EditorPrompt, cancelled: AbortSignal): Promise<Outcome> {
     const take = await this.#idle;
     if (!take || cancelled.aborted) return ok("cancelled");
     const refusal = refusalOf(line);
@@ -108,20 +105,31 @@ export class EditorView implements InteractiveView {
     this.#fault = undefined;
     this.#idle = this.#nextIdle();
     const stopListening = onAbort(cancelled, () => this.#controls.abort());
+    const start = new TurnStart(this.thread.agent.conversation);
+    this.config.lockModel();
     take(line);
     await this.#idle;
     stopListening();
-    return cancelled.aborted ? ok("cancelled") : this.#outcome();
+    const outcome = cancelled.aborted ? ok<StopReason>("cancelled") : await this.#outcome(start);
+    this.config.unlockModel();
+    await this.config.refresh();
+    return outcome;
   }
 
-  async #outcome(): Promise<Result<StopReason>> {
-    if (!this.#fault) return ok("end_turn");
-    const { kind, message } = this.#fault;
-    const isLimit = kind === "turn_budget" || kind === "cost_budget";
-    return isLimit ? this.#endWith(`Stopped: ${message}`, "max_turn_requests") : fail(message);
+  async #outcome(start: TurnStart): Promise<Outcome> {
+    const fault = this.#fault;
+    if (!fault) return ok("end_turn");
+    const reason = stopReasonOf(fault);
+    // By the protocol, a refused prompt is not sent again, and the editor shows it as removed.
+    if (reason === "refusal") await start.dropTurn();
+    if (reason) return this.#endWith(`Stopped: ${fault.message}`, reason);
+    const { agent, models } = this.thread;
+    const lacksCredential = fault.kind === "model_failed" && !(await models.isUsable(agent.model.card.provider));
+    if (lacksCredential) return fail(RequestError.authRequired(undefined, fault.message));
+    return fail(new RequestError(INTERNAL_ERROR, `run failed: ${fault.message}`));
   }
 
-  async #endWith(words: string, reason: StopReason): Promise<Result<StopReason>> {
+  async #endWith(words: string, reason: StopReason): Promise<Outcome> {
     await this.editor.show([remark(words)]);
     return ok(reason);
   }

@@ -2,9 +2,11 @@ import type { Agent } from "../../domain/agent/agent.js";
 import type { Randomness } from "../../ports/clock.js";
 import type { ConversationSummary } from "../../ports/conversation.js";
 import type { InputSource, OutputSink } from "../../ports/io.js";
+import type { ModelDirectory } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings } from "../../ports/settings.js";
 import type { InteractiveView } from "../../ports/view.js";
+import type { SignIn } from "../auth/sign-ins.js";
 
 export interface ThreadRequest {
   /** An absolute path. */
@@ -15,13 +17,15 @@ export interface ThreadRequest {
 }
 
 export interface ThreadRefusal {
-  readonly kind: "keyless" | "unusable";
+  /** `keyless`: no model can be used. `missing`: no conversation has that id. */
+  readonly kind: "keyless" | "missing" | "unusable";
   readonly message: string;
 }
 
 /** What the protocol calls a session: an agent in a folder, with everything that was started for it. */
 export interface Thread {
   readonly agent: Agent;
+  readonly models: ModelDirectory;
   /** A real path. */
   readonly folder: string;
   /** Runs the REPL on the view until the signal fires, and then releases everything. */
@@ -35,6 +39,9 @@ export interface AcpHost {
   readonly signal: AbortSignal;
   readonly version: string;
   readonly random: Randomness;
+  readonly signIns: readonly SignIn[];
+  /** Reads the settings and credentials afresh, and fails with advice if no model can be used. */
+  checkCredentials(): Promise<Result<void>>;
   open(request: ThreadRequest): Promise<Result<Thread, ThreadRefusal>>;
   /** Newest first. */
   list(folder: string | undefined, limit: number): Promise<readonly ConversationSummary[]>;

@@ -1,9 +1,11 @@
-import type { SessionModeState } from "@agentclientprotocol/sdk";
+import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
 import type { Gate } from "../../domain/safety/gate.js";
 import { PERMISSION_MODES } from "../../domain/safety/ruling.js";
 import type { PermissionMode } from "../../ports/permission.js";
 
 type Rights = Pick<Gate, "mode" | "planning">;
+
+export const MODE_OPTION = "mode";
 
 const PLAN = "plan";
 
@@ -22,6 +24,11 @@ export function modeOf({ mode, planning }: Rights): string {
 export function modeState(rights: Rights): SessionModeState {
   const availableModes = Object.entries(MODES).map(([id, words]) => ({ id, ...words }));
   return { currentModeId: modeOf(rights), availableModes };
+}
+
+export function modeOption(rights: Rights): SessionConfigOption {
+  const options = Object.entries(MODES).map(([value, words]) => ({ value, ...words }));
+  return { id: MODE_OPTION, name: "Mode", category: "mode", type: "select", currentValue: modeOf(rights), options };
 }
 
 /** False if there is no such mode. It holds from the next call on, even within a turn. */

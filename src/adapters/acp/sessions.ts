@@ -7,11 +7,16 @@ import type { McpServerSettings } from "../../ports/settings.js";
 import { Editor } from "./editor.js";
 import { EditorView } from "./editor-view.js";
 import type { AcpHost } from "./host.js";
+import { usableModels } from "./models.js";
+import { SessionConfig } from "./session-config.js";
+
+const RESOURCE_NOT_FOUND = -32002;
 
 export interface OpenSession {
   readonly id: string;
   readonly agent: Agent;
   readonly view: EditorView;
+  readonly config: SessionConfig;
   close(): Promise<void>;
 }
 
@@ -37,7 +42,7 @@ export class Sessions {
 
   /** With `resume`, loads that conversation, afresh if it is already open here. */
   open({ cwd, mcpServers }: { cwd: string; mcpServers: McpServer[] }, resume?: string): Promise<OpenSession> {
-    if (!isAbsolute(cwd)) throw RequestError.invalidParams(undefined, `cwd must be an absolute path, not "${cwd}".`);
+    requireAbsolute(cwd);
     return this.#changes.run(async () => {
       const present = resume === undefined ? undefined : this.find(resume);
       // Nothing of it is stored yet, so closing it would leave nothing to load.
@@ -46,11 +51,14 @@ export class Sessions {
       const thread = await this.host.open({ folder: cwd, servers: mcpServers.map(settingsOf), resume });
       if (!thread.ok) {
         const { kind, message } = thread.error;
+        if (kind === "missing") throw new RequestError(RESOURCE_NOT_FOUND, message, { sessionId: resume });
         throw (kind === "keyless" ? RequestError.authRequired : RequestError.invalidParams)(undefined, message);
       }
-      const { agent, folder, run } = thread.value;
+      const { agent, models, run } = thread.value;
       const id = resume ?? agent.conversation.state.id;
-      const view = new EditorView(new Editor(this.connection.client, id, () => this.host.random.id()), folder);
+      const editor = new Editor(this.connection.client, id, () => this.host.random.id());
+      const config = new SessionConfig(thread.value, editor, await usableModels(models, agent.model.card));
+      const view = new EditorView(editor, thread.value, config);
       const closing = new AbortController();
       // An editor drops updates for a session that it doesn't know yet, so the response goes first.
       const running = nextTick().then(() => run(view, closing.signal));
@@ -61,10 +69,15 @@ export class Sessions {
         closing.abort();
         return running;
       };
-      const session = { id, agent, view, close };
+      const session = { id, agent, view, config, close };
       this.#open.set(id, session);
       return session;
     });
+  }
+
+  /** Tells each session's editor of the models that have become usable. */
+  async refreshAll(): Promise<void> {
+    await Promise.all([...this.#open.values()].map(({ config }) => config.refresh()));
   }
 
   close(id: string): Promise<void> {
@@ -79,6 +92,10 @@ export class Sessions {
       await Promise.all(closing);
     });
   }
+}
+
+export function requireAbsolute(cwd: string): void {
+  if (!isAbsolute(cwd)) throw RequestError.invalidParams(undefined, `cwd must be an absolute path, not "${cwd}".`);
 }
 
 function settingsOf(server: McpServer): McpServerSettings {

@@ -34,11 +34,12 @@ interface Occurrence {
   readonly glued?: string;
 }
 
-/** Parses a command line in one walk from left to right. It is pure. */
+/** Parses a command line from left to right. It is pure. */
 export function tokenizeInvocation(
-  argv: readonly string[],
+  given: readonly string[],
   { attended = false, command = "indusagi" }: TokenizeOptions = {},
 ): Result<ParsedInvocation, InvocationError> {
+  const argv = command === "indusagi" ? withAuthFirst(given) : given;
   const subcommand = command === "indusagi" && isSubcommand(argv[0]) ? argv[0] : undefined;
   const own: SubcommandSpec | undefined = subcommand && SUBCOMMANDS[subcommand];
   const walked = walk(argv.slice(subcommand ? 1 : 0), [...FLAG_TABLES[command], ...(own?.flags ?? [])]);
@@ -49,6 +50,16 @@ export function tokenizeInvocation(
   const mode = deriveMode(flags, subcommand, prompt, attended || command === "agent");
   const problem = subcommand && mode === "subcommand" && wordsProblem(subcommand, positionals);
   return problem ? fail({ message: problem }) : ok({ command, subcommand, flags, positionals, prompt, mode });
+}
+
+/** To sign the user in, an editor appends `auth login ...` to the agent's own command line, after `--acp`. */
+function withAuthFirst(argv: readonly string[]): readonly string[] {
+  const at = argv.findIndex((word, index) => {
+    if (word !== "auth") return false;
+    const before = walk(argv.slice(0, index), FLAG_TABLES.indusagi);
+    return before.ok && before.value.flags.acp && before.value.positionals.length === 0;
+  });
+  return at === -1 ? argv : ["auth", ...argv.toSpliced(at, 1)];
 }
 
 function deriveMode(
