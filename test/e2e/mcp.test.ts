@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { startHostedServer } from "../adapters/mcp/hosted-server.js";
@@ -10,6 +10,9 @@ import {
   stub,
   wrappedStubbornStub,
 } from "../adapters/mcp/servers.js";
+import { statelessHandler } from "../adapters/mcp/stateless-host.js";
+import { STATELESS_SERVER } from "../adapters/mcp/stateless-server.mjs";
+import { startSite } from "../adapters/web/site.js";
 import { modelServer, runCli, startCli } from "../support/cli.js";
 import { isRunning } from "../support/processes.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -29,7 +32,13 @@ async function run(args, calls, setting = {}, command = "indusagi") {
   const ended = await runCli(command, [...args, ...(command === "indusagi" ? ["-p"] : []), "go"], options);
   expect(model.refusals).toEqual([]);
   expect(ended).toMatchObject({ code: 0, stdout: "done\n" });
-  return { ...ended, cwd: options.cwd, requests: model.requests, results: model.requests[1].results };
+  return {
+    ...ended,
+    cwd: options.cwd,
+    profile: options.env.INDUSAGI_HOME,
+    requests: model.requests,
+    results: model.requests[1].results,
+  };
 }
 
 describe("the published servers", () => {
@@ -60,6 +69,39 @@ describe("the published servers", () => {
       { files: { "a.txt": "first" } },
     );
     expect([results[0] === "first", existsSync(join(cwd, "b.txt"))]).toEqual([reads, writes]);
+  });
+});
+
+describe("revision 2026-07-28", () => {
+  /** The launcher keeps a code cache for each bundle that a run loaded. */
+  const loadedSecondSdk = (profile) =>
+    readdirSync(join(profile, "code-cache"), { recursive: true }).some((name) => name.endsWith("stateless-client"));
+
+  it.each([
+    ["stdio", async () => ({ command: process.execPath, args: [STATELESS_SERVER] })],
+    ["HTTP", async () => ({ url: (await startSite(statelessHandler(scratchFolder()).answer)).url })],
+  ])("works over %s", async (_transport, start) => {
+    const servers = [{ id: "new", ...(await start()) }];
+    const { results, stderr, profile } = await run([], [{ name: "new__regional", input: { region: "Ω" } }], {
+      servers,
+    });
+    expect([results, stderr, loadedSecondSdk(profile)]).toEqual([["Ω"], "", true]);
+  });
+
+  it("isn't loaded for older servers", async () => {
+    const hosted = await Promise.all(["streamableHttp", "sse"].map((transport) => hostedEverything(transport)));
+    const servers = [stub(), ...hosted.map(({ url }, index) => ({ id: `old${index}`, url }))];
+    const { stderr, profile } = await run([], [{ name: "stub__act" }], { servers });
+    expect([stderr, loadedSecondSdk(profile)]).toEqual(["", false]);
+  });
+
+  it("names the sign-in command when a token is wanted", async () => {
+    const { answer } = statelessHandler(scratchFolder());
+    const { url } = await startSite((request, response) =>
+      request.headers["mcp-method"] ? response.writeHead(401).end() : answer(request, response),
+    );
+    const { stderr } = await run([], [{ name: "list_directory" }], { servers: [{ id: "new", url }] });
+    expect(stderr).toContain("did not connect: it needs you to sign in; run `indusagi auth login mcp:new`");
   });
 });
 
@@ -131,8 +173,12 @@ describe("a server's process", () => {
   });
 });
 
-it("signs in to a hosted server, and refreshes the token in the next run", async () => {
-  const host = await startHostedServer({ expiresIn: 1 });
+it.each([
+  ["an older", () => undefined, "done"],
+  ["a 2026-07-28", () => statelessHandler(scratchFolder()).answer, "act"],
+])("signs in to %s server, and refreshes the token in the next run", async (_revision, handler, result) => {
+  const replies = { "/token": ([status, body]) => [status, { ...body, scope: null }] };
+  const host = await startHostedServer({ expiresIn: 1, replies, answer: handler() });
   const { model, options } = await stage([{ name: "hub__act" }], { servers: [{ id: "hub", url: host.url }] });
   const { child, seen, ended } = startCli("indusagi", ["auth", "login", "mcp:hub"], options);
   const address = () => /^http.*\n/m.exec(seen.stdout)?.[0];
@@ -141,6 +187,6 @@ it("signs in to a hosted server, and refreshes the token in the next run", async
   expect((await ended).code).toBe(0);
 
   expect(await runCli("indusagi", ["-p", "go"], options)).toMatchObject({ code: 0, stderr: "" });
-  expect(model.requests[1].results).toEqual(["done"]);
+  expect(model.requests[1].results).toEqual([result]);
   expect(readFileSync(join(options.env.INDUSAGI_HOME, "auth.json"), "utf8")).toContain("dummy-refresh-token-2");
 });

@@ -7,7 +7,7 @@ import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings } from "../../ports/settings.js";
 import type { Tool, ToolContext, ToolResult } from "../../ports/tool.js";
-import type { ToolList } from "./server-tool.js";
+import type { ServerTool, ToolList } from "./server-tool.js";
 import { Session, type SessionSupport } from "./session.js";
 import { SignInNeeded } from "./signed-in-fetch.js";
 import { toolName } from "./tool-name.js";
@@ -129,29 +129,29 @@ export class Connection {
       if (!this.#problems.includes(problem)) this.#notify(`has a problem: ${problem}`);
     }
     this.#problems = problems;
-    this.tools = tools.map(({ name, description, inputSchema, readOnly }) => ({
-      name: toolName(this.server.id, name),
-      description,
-      inputSchema,
-      effect: readOnly ? "read" : "change",
-      run: (input, context) => this.#call(name, input, context),
+    this.tools = tools.map((tool) => ({
+      name: toolName(this.server.id, tool.name),
+      description: tool.description,
+      inputSchema: tool.inputSchema,
+      effect: tool.readOnly ? "read" : "change",
+      run: (input, context) => this.#call(tool, input, context),
     }));
     this.onToolsChanged();
   }
 
   /** A call that may have reached the server is never sent again. */
-  async #call(name: string, input: JsonObject, context: ToolContext, isRetry = false): Promise<ToolResult> {
+  async #call(tool: ServerTool, input: JsonObject, context: ToolContext, isRetry = false): Promise<ToolResult> {
     const opened = await unlessAborted(this.#sessionForCall(), context.signal);
     if (!opened) return STOPPED;
     if (!opened.ok) return this.#errorResult(`is not available: ${opened.error}`);
     const session = opened.value;
     try {
-      return toolResultOf(await session.call(name, input, context));
+      return toolResultOf(await session.call(tool, input, context));
     } catch (error) {
       if (context.signal.aborted) return STOPPED;
       if (!isRetry && session.wasForgotten(error)) {
         this.#drop(session);
-        return this.#call(name, input, context, true);
+        return this.#call(tool, input, context, true);
       }
       if (!session.hasEnded) return this.#errorResult(`failed the call: ${session.explain(error)}`);
       const advice = "The call may or may not have taken effect, so check before repeating it.";

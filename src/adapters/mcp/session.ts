@@ -1,10 +1,4 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/sse.js";
-import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { McpError, ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { onAbort } from "../../domain/abort.js";
-import { messageOf } from "../../domain/result.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import { oneLine, tail } from "../../domain/text/clip.js";
 import type { CredentialStore } from "../../ports/credentials.js";
@@ -14,19 +8,18 @@ import type { McpServerSettings } from "../../ports/settings.js";
 import type { ToolContext } from "../../ports/tool.js";
 import type { Fetch } from "../http/fetch.js";
 import { withWebResponses } from "../http/web-fetch.js";
-import { within } from "../shell/deadline.js";
 import type { ProcessSupervisor } from "../shell/supervisor.js";
-import { ProcessTransport } from "./process-transport.js";
-import type { ToolList } from "./server-tool.js";
-import { SignInNeeded, signedInFetch } from "./signed-in-fetch.js";
+import { negotiate } from "./negotiation.js";
+import { plainMessageOf } from "./plain-message.js";
+import type { ClientOptions, Failure, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
+import { ServerProcess } from "./server-process.js";
+import type { ServerTool, ToolList } from "./server-tool.js";
+import { signedInFetch } from "./signed-in-fetch.js";
 import { listTools } from "./tool-list.js";
 
 /** How long a call may go without an answer or a sign of progress. */
 const CALL_SILENCE_MS = 10 * 60_000;
-const GOODBYE_MS = 500;
 const SHOWN_LOG_LENGTH = 600;
-/** How a server that knows only the older HTTP+SSE transport refuses the newer one. */
-const LEGACY_STATUSES: readonly unknown[] = [400, 404, 405, 406, 415];
 
 export interface SessionSupport {
   readonly folder: string;
@@ -40,7 +33,7 @@ export interface SessionSupport {
   readonly version: string;
 }
 
-/** One life of a server, from its handshake to its end. */
+/** One life of a server, from the first request to its end, in whichever revision it speaks. */
 export class Session {
   onToolsChanged?: () => void;
   /** Settles, with the reason, when the server goes away or we close it. */
@@ -48,10 +41,12 @@ export class Session {
   hasEnded = false;
 
   #end!: (reason: string) => void;
-  readonly #client: Client;
-  #transport: Transport | undefined;
+  /** The one that connected. */
+  #client!: ProtocolClient;
+  /** Every one that was tried, since the error that is reported may be an earlier one's. */
+  readonly #clients: ProtocolClient[] = [];
+  #process: ServerProcess | undefined;
   #lostBecause: string | undefined;
-  #probing = false;
   #closing: Promise<void> | undefined;
 
   constructor(
@@ -65,36 +60,36 @@ export class Session {
         resolve(reason);
       };
     });
-    this.#client = new Client({ name: "indusagi", version: support.version });
-    this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.onToolsChanged?.());
   }
 
   async open(): Promise<void> {
-    const { server, support } = this;
-    if ("url" in server) {
-      await this.#openHosted(server);
-      this.#client.onerror = (error) => void this.#checkAlive(error);
-    } else {
-      const child = support.supervisor.spawn(server.command, server.args ?? [], {
-        cwd: support.folder,
-        env: { ...support.childEnv, ...server.env },
-        stdio: "pipe",
-      });
-      await this.#connect(new ProcessTransport(child));
-    }
-    this.#client.onclose = () => this.#end(this.explain("the connection closed"));
+    const options: ClientOptions = {
+      identity: { name: "indusagi", version: this.support.version },
+      timeoutMs: this.timeoutMs,
+      onToolsChanged: () => this.onToolsChanged?.(),
+      onClose: () => {
+        if (!this.#closing) this.#lostBecause = "the connection was lost";
+        this.#end(this.explain("the connection closed"));
+      },
+    };
+    await negotiate(this.#reachServer(), options, async (client) => {
+      if (this.#closing) throw new Error("it was closed");
+      this.#clients.push(client);
+      await client.connect();
+      this.#client = client;
+    });
   }
 
   listTools(): Promise<ToolList> {
-    return listTools(this.#client, this.timeoutMs);
+    return listTools(this.#client);
   }
 
-  async call(name: string, input: JsonObject, { signal, progress }: ToolContext): Promise<JsonObject> {
-    // The SDK never removes its listener, and would cancel finished calls whenever the run's signal fired.
+  async call(tool: ServerTool, input: JsonObject, { signal, progress }: ToolContext): Promise<JsonObject> {
+    // The older SDK never removes its listener, and would cancel finished calls whenever the run's signal fired.
     const own = new AbortController();
     const release = onAbort(signal, () => own.abort("The user stopped the call"));
     try {
-      return await this.#client.request({ method: "tools/call", params: { name, arguments: input } }, ResultSchema, {
+      return await this.#client.call(tool, input, {
         signal: own.signal,
         timeout: Math.max(CALL_SILENCE_MS, this.timeoutMs),
         resetTimeoutOnProgress: true,
@@ -108,16 +103,17 @@ export class Session {
 
   /** Whether a request was turned away, without being run, because the server has forgotten this session. */
   wasForgotten(error: unknown): boolean {
-    return error instanceof StreamableHTTPError && error.code === 404 && this.#transport?.sessionId !== undefined;
+    return this.#classify(error).wasForgotten === true;
   }
 
   /** The best account of a failure, with a local server's last output. Masked before it is cut. */
   explain(error: unknown): string {
     const { mask } = this.support;
-    const local = this.#transport instanceof ProcessTransport ? this.#transport : undefined;
-    const status = error instanceof StreamableHTTPError && Number(error.code) > 0 ? `HTTP ${error.code}: ` : "";
-    const cause = oneLine(mask.apply(local?.failure ?? this.#lostBecause ?? status + messageOf(error)), 2000);
-    const isOwnAnswer = error instanceof McpError && !local?.failure;
+    const local = this.#process;
+    const { status, isProtocolError } = this.#classify(error);
+    const message = (status ? `HTTP ${status}: ` : "") + plainMessageOf(error);
+    const cause = oneLine(mask.apply(local?.failure ?? this.#lostBecause ?? message), 2000);
+    const isOwnAnswer = isProtocolError && !local?.failure;
     const log = isOwnAnswer ? "" : tail(mask.apply(local?.log ?? "").trim(), SHOWN_LOG_LENGTH);
     return log ? `${cause}. Its last output:\n${log}` : cause;
   }
@@ -125,49 +121,32 @@ export class Session {
   close(): Promise<void> {
     this.#end("it was closed");
     this.#closing ??= Promise.resolve().then(async () => {
-      const transport = this.#transport;
-      if (transport instanceof StreamableHTTPClientTransport && !this.#lostBecause) {
-        const goodbye = transport.terminateSession().catch(() => {});
-        await within(GOODBYE_MS, goodbye);
-      }
-      await transport?.close();
+      await Promise.all([...this.#clients.map((client) => client.close()), this.#process?.close()]);
     });
     return this.#closing;
   }
 
-  async #openHosted({ id, url: address, headers }: Extract<McpServerSettings, { url: string }>): Promise<void> {
-    const url = new URL(address);
-    const plain = withWebResponses(this.support.fetch);
-    const hasOwnToken = new Headers(headers).has("authorization");
-    const fetch = hasOwnToken ? plain : signedInFetch({ ...this.support, id, url, fetch: plain });
-    const options = { fetch, requestInit: { headers } };
-    try {
-      await this.#connect(new StreamableHTTPClientTransport(url, options));
-    } catch (error) {
-      if (this.#closing || !(error instanceof StreamableHTTPError && LEGACY_STATUSES.includes(error.code))) throw error;
-      await this.#connect(new SSEClientTransport(url, options)).catch((legacyError) => {
-        // A second refusal says no more than the first did.
-        throw legacyError instanceof SseError && legacyError.code !== undefined ? error : legacyError;
-      });
+  #classify(error: unknown): Failure {
+    const failures = this.#clients.map((client) => client.classify(error));
+    return failures.find(({ status, isProtocolError }) => status || isProtocolError) ?? {};
+  }
+
+  #reachServer(): ServerProcess | HostedEndpoint {
+    const { server, support } = this;
+    if ("url" in server) {
+      const { id, headers } = server;
+      const url = new URL(server.url);
+      const plain = withWebResponses(support.fetch);
+      const hasOwnToken = new Headers(headers).has("authorization");
+      const fetch = hasOwnToken ? plain : signedInFetch({ ...support, id, url, fetch: plain });
+      return { url, fetch, requestInit: { headers } };
     }
-  }
-
-  #connect(transport: Transport): Promise<void> {
-    this.#transport = transport;
-    return this.#client.connect(transport, { timeout: this.timeoutMs });
-  }
-
-  /** When a hosted server dies, the SDK reports a broken stream and leaves the calls on it waiting. */
-  async #checkAlive(error: Error): Promise<void> {
-    if (this.#probing || this.#closing || error instanceof SignInNeeded) return;
-    const isStreamTrouble = error.message.includes("SSE stream disconnected");
-    if (!(error instanceof SseError || isStreamTrouble)) return;
-    this.#probing = true;
-    // The older transport can't resume a stream, so there a break always ends the session.
-    const isAlive = isStreamTrouble && (await this.#client.ping().then(Boolean, (cause) => cause instanceof McpError));
-    this.#probing = false;
-    if (isAlive) return;
-    this.#lostBecause = "the connection was lost";
-    await this.#transport?.close();
+    const child = support.supervisor.spawn(server.command, server.args ?? [], {
+      cwd: support.folder,
+      env: { ...support.childEnv, ...server.env },
+      stdio: "pipe",
+    });
+    this.#process = new ServerProcess(child);
+    return this.#process;
   }
 }

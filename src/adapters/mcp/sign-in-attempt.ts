@@ -10,6 +10,8 @@ export class SignInAttempt implements OAuthClientProvider {
   readonly redirectUrl = REDIRECT_URL;
   readonly clientMetadata = {
     client_name: "indusagi",
+    // OpenID servers otherwise assume a web app, and refuse it a loopback redirect.
+    application_type: "native",
     redirect_uris: [REDIRECT_URL],
     grant_types: ["authorization_code", "refresh_token"],
     response_types: ["code"],

@@ -1,7 +1,12 @@
-import { auth, discoverOAuthServerInfo, extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
+import {
+  auth,
+  discoverOAuthProtectedResourceMetadata,
+  discoverOAuthServerInfo,
+  extractWWWAuthenticateParams,
+} from "@modelcontextprotocol/sdk/client/auth.js";
 import type { OAuthClientInformationMixed } from "@modelcontextprotocol/sdk/shared/auth.js";
 import { type FetchLike, fetchWithinOrigin } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { fail, messageOf, ok } from "../../domain/result.js";
+import { fail, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { printable } from "../../domain/text/printable.js";
 import type { AuthIo, CredentialStore } from "../../ports/credentials.js";
@@ -12,11 +17,30 @@ import { askForRedirect } from "../auth/redirect.js";
 import { secureEndpoint } from "../auth/secure-endpoint.js";
 import type { Fetch } from "../http/fetch.js";
 import { withWebResponses } from "../http/web-fetch.js";
+import { isUnusableReply, withRepairedReplies } from "./oauth-replies.js";
+import { invalidFields, plainMessageOf } from "./plain-message.js";
+import { STATELESS_REVISION } from "./revision.js";
 import { REDIRECT_URL, SignInAttempt } from "./sign-in-attempt.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
 import { expandVariables } from "./variables.js";
 
 const REQUEST_TIMEOUT_MS = 30_000;
+const UNUSABLE_REPLY_REMEDY =
+  "report this to whoever runs the server, or give it a token through an Authorization header in its settings";
+
+/** A request for the tool list in each kind of revision, because a server may check the form before the token. */
+const CHALLENGE_REQUESTS = [
+  { headers: {}, params: {} },
+  {
+    headers: { "mcp-protocol-version": STATELESS_REVISION, "mcp-method": "tools/list" },
+    params: {
+      _meta: {
+        "io.modelcontextprotocol/protocolVersion": STATELESS_REVISION,
+        "io.modelcontextprotocol/clientCapabilities": {},
+      },
+    },
+  },
+] as const;
 
 export interface SignInOptions {
   readonly server: McpServerSettings;
@@ -37,12 +61,15 @@ export async function signInToMcp({ server, io, credentials, fetch, env }: SignI
 
   const key = credentialKey(server.id);
   const wantedScope = signInFor(url, stored.value[key])?.wantedScope;
-  const signIn = await authorize(url, wantedScope, io, guarded(fetch)).catch((error) =>
-    fail(oneLine(printable(messageOf(error) || "the server refused"), 500)),
-  );
+  const signIn = await authorize(url, wantedScope, io, guarded(fetch)).catch((error) => fail(explain(error)));
   if (!signIn.ok) return signIn;
   const saved = await credentials.update(key, async () => signIn);
   return saved.ok ? ok() : saved;
+}
+
+function explain(error: unknown): string {
+  const cause = oneLine(printable(plainMessageOf(error) || "the server refused"), 500);
+  return isUnusableReply(error) ? `${cause}; ${UNUSABLE_REPLY_REMEDY}` : cause;
 }
 
 /** No step of a sign-in may travel unencrypted, or wait for ever. */
@@ -59,10 +86,11 @@ async function authorize(
   serverUrl: URL,
   wantedScope: string | undefined,
   io: AuthIo,
-  fetchFn: FetchLike,
+  fetch: FetchLike,
 ): Promise<Result<StoredSignIn>> {
-  const { resourceMetadataUrl, scope } = await challenge(serverUrl, fetchFn);
-  const discovery = await discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn });
+  const { resourceMetadataUrl, scope } = await challenge(serverUrl, fetch);
+  const fetchFn = withRepairedReplies(fetch);
+  const discovery = await discover(serverUrl, resourceMetadataUrl, fetchFn);
   const attempt = new SignInAttempt(discovery);
   const metadata = discovery.authorizationServerMetadata;
   if (metadata && !metadata.registration_endpoint) attempt.client = await askForClient(io);
@@ -90,13 +118,27 @@ async function authorize(
 
 /** A refusal says where to sign in, and for what. */
 async function challenge(url: URL, fetch: FetchLike): Promise<ReturnType<typeof extractWWWAuthenticateParams>> {
-  const response = await fetchWithinOrigin(fetch)(url, {
-    method: "POST",
-    headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
-    body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/list" }),
-  });
-  await response.body?.cancel();
-  return extractWWWAuthenticateParams(response);
+  for (const { headers, params } of CHALLENGE_REQUESTS) {
+    const response = await fetchWithinOrigin(fetch)(url, {
+      method: "POST",
+      headers: { "content-type": "application/json", accept: "application/json, text/event-stream", ...headers },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/list", params }),
+    });
+    await response.body?.cancel();
+    if (response.status !== 400) return extractWWWAuthenticateParams(response);
+  }
+  return {};
+}
+
+async function discover(serverUrl: URL, resourceMetadataUrl: URL | undefined, fetchFn: FetchLike) {
+  const discovery = await discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn });
+  if (!discovery.resourceMetadata && !discovery.authorizationServerMetadata) {
+    // The SDK treats invalid metadata as absent, and would go on to guess the endpoints.
+    await discoverOAuthProtectedResourceMetadata(serverUrl, { resourceMetadataUrl }, fetchFn).catch((error) => {
+      if (invalidFields(error)) throw error;
+    });
+  }
+  return discovery;
 }
 
 async function askForClient(io: AuthIo): Promise<OAuthClientInformationMixed> {

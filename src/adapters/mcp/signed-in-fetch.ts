@@ -1,10 +1,12 @@
 import { extractWWWAuthenticateParams, refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { fail, messageOf, ok } from "../../domain/result.js";
+import { fail, ok } from "../../domain/result.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
 import type { Retryable } from "../../ports/result.js";
 import { isTransientNetworkFault, isTransientStatus } from "../models/transient.js";
+import { withRepairedReplies } from "./oauth-replies.js";
+import { plainMessageOf } from "./plain-message.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
 
 const EXPIRY_MARGIN_MS = 30_000;
@@ -114,11 +116,11 @@ async function refreshed(signIn: StoredSignIn, fetch: FetchLike): Promise<Retrya
       resource: discovery.resourceMetadata?.resource,
       clientInformation: client,
       refreshToken,
-      fetchFn,
+      fetchFn: withRepairedReplies(fetchFn),
     });
     return ok({ ...signIn, ...tokenFields(tokens) });
   } catch (error) {
-    const cause = messageOf(error) || "refused";
+    const cause = plainMessageOf(error) || "refused";
     const isTransient = status === undefined ? isTransientNetworkFault(cause) : isTransientStatus(status);
     return { ...fail(`its sign-in could not be renewed (${cause})`), isTransient };
   }

@@ -1,30 +1,29 @@
-import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { ResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { isObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import { head, oneLine } from "../../domain/text/clip.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
+import type { ProtocolClient } from "./protocol-client.js";
 import { repairedSchema } from "./repaired-schema.js";
 import type { ServerTool, ToolList } from "./server-tool.js";
 
 const MAX_PAGES = 200;
 const MAX_DESCRIPTION_LENGTH = 4096;
 
-/** Reads each tool alone. The SDK's `listTools` refuses a whole page for one odd entry. */
-export async function listTools(client: Client, timeout: number): Promise<ToolList> {
+/** Reads each tool alone. The SDKs' `listTools` refuses a whole page for one odd entry. */
+export async function listTools(client: ProtocolClient): Promise<ToolList> {
   const tools = new Map<string, ServerTool>();
   const problems = new Set<string>();
   const cursors = new Set<string | undefined>();
   let cursor: string | undefined;
 
-  while (client.getServerCapabilities()?.tools && !cursors.has(cursor)) {
+  while (client.hasTools() && !cursors.has(cursor)) {
     if (cursors.size === MAX_PAGES) {
       problems.add(`only the first ${MAX_PAGES} pages of its tools were read`);
       break;
     }
     cursors.add(cursor);
-    const page = await client.request({ method: "tools/list", params: { cursor } }, ResultSchema, { timeout });
+    const page = await client.listPage(cursor);
     for (const entry of [page.tools].flat().filter(isObject).filter(isDirectlyCallable)) {
       const tool = readTool(entry);
       if (tool.ok) tools.set(tool.value.name, tool.value);

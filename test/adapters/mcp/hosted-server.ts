@@ -1,8 +1,11 @@
 import { createHash } from "node:crypto";
 import { startSite } from "../web/site.js";
 
-/** A streamable HTTP server with its own OAuth endpoints, whose refresh tokens work once. */
-export async function startHostedServer({ open = false, expiresIn = 3600 } = {}) {
+/**
+ * A streamable HTTP server with its own OAuth endpoints, whose refresh tokens work once. `replies` maps a path to a
+ * function that rewrites its `[status, body]`, and `answer` serves the requests to `/mcp` that carry the right token.
+ */
+export async function startHostedServer({ open = false, expiresIn = 3600, replies = {}, answer = undefined } = {}) {
   const state = {
     accessToken: undefined,
     refreshToken: undefined,
@@ -46,9 +49,14 @@ export async function startHostedServer({ open = false, expiresIn = 3600 } = {})
   };
 
   const site = await startSite((request, response) => {
-    const [status, body] = routes[request.url]?.(request) ?? [404, {}];
+    const hasToken = request.headers.authorization === `Bearer ${state.accessToken}`;
+    if (answer && hasToken && request.url === "/mcp") return answer(request, response);
+    const usual = routes[request.url]?.(request) ?? [404, {}];
+    const [status, body] = replies[request.url]?.(usual, site.url) ?? usual;
     const session = status === 200 && { "mcp-session-id": state.session };
-    response.writeHead(status, { "content-type": "application/json", ...session }).end(JSON.stringify(body));
+    response
+      .writeHead(status, { "content-type": "application/json", ...session })
+      .end(typeof body === "string" ? body : JSON.stringify(body));
   });
   const url = `${site.url}/mcp`;
 

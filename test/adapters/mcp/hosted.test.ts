@@ -9,10 +9,11 @@ import { scratchFolder } from "../../support/scratch.js";
 import { siteWith, startSite } from "../web/site.js";
 import { startHostedServer } from "./hosted-server.js";
 import { readyFleet, stub } from "./servers.js";
+import { statelessHandler } from "./stateless-host.js";
 
 const DONE = { output: "done" };
 
-async function signedIn(options = {}) {
+async function beforeSignIn(options = {}) {
   const host = await startHostedServer(options);
   const folder = scratchFolder();
   const credentials = createCredentialStore(join(folder, "auth.json"));
@@ -23,8 +24,13 @@ async function signedIn(options = {}) {
     const io = { print: (line) => printed.push(line), warn() {}, ask };
     return signInToMcp({ server: target, io, credentials, fetch: createFetch({}), env: {} });
   }
-  expect(await signIn()).toEqual({ ok: true });
   return { host, folder, credentials, server, signIn, connect: () => readyFleet([server], { folder }) };
+}
+
+async function signedIn(options = {}) {
+  const stage = await beforeSignIn(options);
+  expect(await stage.signIn()).toEqual({ ok: true });
+  return stage;
 }
 
 describe("a hosted server", () => {
@@ -51,6 +57,12 @@ describe("a hosted server", () => {
   it("is reported with its status when the address is wrong", async () => {
     const { notices } = await readyFleet([{ id: "hub", url: (await siteWith("Not here", {}, 404)).url }]);
     expect(notices).toEqual([expect.stringMatching(/HTTP 404.*Not here/)]);
+  });
+
+  it("is reported in plain words when its answer isn't MCP", async () => {
+    const site = await siteWith('{"hello":"world"}', { "content-type": "application/json" });
+    const { notices } = await readyFleet([{ id: "hub", url: site.url }]);
+    expect(notices).toEqual([expect.stringMatching(/reply doesn't have the form that the protocol requires$/)]);
   });
 
   it("is hung up on at the deadline", async () => {
@@ -124,11 +136,115 @@ describe("a sign-in", () => {
     expect(await call("hub__act")).toEqual(DONE);
   });
 
+  it("works with a 2026-07-28 server, through a refresh and a refusal", async () => {
+    const { host, connect } = await signedIn({ answer: statelessHandler(scratchFolder()).answer });
+    const { call } = await connect();
+    host.state.accessToken = "revoked";
+    expect(await call("hub__act")).toEqual({ output: "act" });
+    Object.assign(host.state, { accessToken: "revoked", refreshToken: "revoked" });
+    expect((await call("hub__act")).output).toContain("indusagi auth login mcp:hub");
+  });
+
+  it("asks for the scope that a server names only to a 2026-07-28 request", async () => {
+    const { answer } = statelessHandler(scratchFolder());
+    const site = await startSite((request, response) => {
+      if (request.url === "/register") return response.end('{"client_id":"client"}');
+      if (request.url !== "/mcp") return response.writeHead(404).end();
+      if (!request.headers["mcp-method"]) return answer(request, response);
+      response.writeHead(401, { "www-authenticate": 'Bearer scope="notes"' }).end();
+    });
+    const { signIn } = await beforeSignIn();
+    const pages = [];
+    await signIn((page) => pages.push(page) && "", { id: "hub", url: `${site.url}/mcp` });
+    expect(new URL(pages[0]).searchParams.get("scope")).toBe("notes");
+  });
+
+  it("registers as a native app", async () => {
+    const { host } = await signedIn();
+    const registration = host.requests.find(({ url }) => url === "/register");
+    expect(JSON.parse(registration.body).application_type).toBe("native");
+  });
+
   it("survives a later attempt that fails", async () => {
     const { host, credentials, signIn } = await signedIn();
     const before = await credentials.readAll();
     expect((await signIn((address) => `${host.approve(address)}x`)).error).toContain("state");
     expect((await signIn(host.approve, stub({}, "hub"))).error).toContain("local server");
     expect(await credentials.readAll()).toEqual(before);
+  });
+});
+
+describe("a sign-in service's replies", () => {
+  const RESOURCE = "/.well-known/oauth-protected-resource/mcp";
+  const OAUTH = "/.well-known/oauth-authorization-server";
+  const OPENID = "/.well-known/openid-configuration";
+  const adding =
+    (fields) =>
+    ([status, body]) => [status, { ...body, ...fields }];
+  const metadata = (fields) => (_usual, issuer) => {
+    const endpoints = { authorization_endpoint: `${issuer}/authorize`, token_endpoint: `${issuer}/token` };
+    return [200, { issuer, ...endpoints, registration_endpoint: `${issuer}/register`, jwks_uri: issuer, ...fields }];
+  };
+
+  it.each([
+    ["a null scope", { "/token": adding({ scope: null }) }],
+    ["other nulls in a token", { "/token": adding({ id_token: null, token_type: null, error: null }) }],
+    ["a list of scopes", { "/token": adding({ scope: ["read", "write"] }) }],
+    ["nulls in a registration", { "/register": adding({ client_secret: null, redirect_uris: null, scope: null }) }],
+    ["blanks and quoted numbers", { "/register": adding({ client_uri: "", client_id_issued_at: "1700000000" }) }],
+    ["nulls in the resource's metadata", { [RESOURCE]: adding({ resource_name: null, scopes_supported: [null] }) }],
+    ["nulls in OAuth metadata", { [OAUTH]: metadata({ revocation_endpoint: null, scopes_supported: null }) }],
+    ["nulls in OpenID metadata", { [OPENID]: metadata({ userinfo_endpoint: null, subject_types_supported: null }) }],
+  ])("may hold %s, at sign-in and at a refresh", async (_case, replies) => {
+    const { host, connect } = await signedIn({ replies, expiresIn: 1 });
+    expect(await (await connect()).call("hub__act")).toEqual(DONE);
+    expect(host.state.issued).toBe(2);
+  });
+
+  it.each([
+    ["3600", 3_600_000],
+    [null, undefined],
+    [0, undefined],
+    ["never", undefined],
+  ])("may give the lifetime as %j", async (expires_in, lifetimeMs) => {
+    const { credentials } = await signedIn({ replies: { "/token": adding({ expires_in }) } });
+    const { expiresAt, updatedAt } = (await credentials.readAll()).value["mcp:hub"];
+    expect(expiresAt && expiresAt - updatedAt).toBe(lifetimeMs);
+  });
+
+  it.each([null, ""])("keep the old refresh token when a refresh gives %j", async (refresh_token) => {
+    const replies = {};
+    const { connect, credentials } = await signedIn({ replies, expiresIn: 1 });
+    replies["/token"] = adding({ refresh_token });
+    await connect();
+    const stored = (await credentials.readAll()).value["mcp:hub"];
+    expect(stored).toMatchObject({ accessToken: "dummy-access-token-2", refreshToken: "dummy-refresh-token-1" });
+  });
+
+  it.each([
+    ["no token", { "/token": adding({ access_token: null }) }, /no valid access_token; report this/],
+    ["no client id", { "/register": adding({ client_id: null }) }, /no valid client_id; report this/],
+    ["no token endpoint", { [OAUTH]: metadata({ token_endpoint: 7 }) }, /no valid token_endpoint; report this/],
+    ["no resource", { [RESOURCE]: adding({ resource: null }) }, /no valid resource; report this/],
+    ["no JSON", { "/token": () => [200, "access_token=dummy-secret"] }, /token is not a JSON object; report this/],
+    ["a refusal with status 200", { "/token": () => [200, { error: "bad_code" }] }, /refused the request: bad_code/],
+    [
+      "a null description",
+      { "/token": () => [400, { error: "invalid_client", error_description: null }] },
+      /HTTP 400: invalid_client/,
+    ],
+    ["a refusal of its own form", { "/register": () => [403, { message: "closed" }] }, /HTTP 403: closed/],
+    ["an error page", { "/token": () => [502, "<html>"] }, /HTTP 502/],
+  ])("are explained in plain words when they hold %s", async (_case, replies, message) => {
+    const { error } = await (await beforeSignIn({ replies })).signIn();
+    expect(error).toMatch(message);
+    expect(error).not.toMatch(/[[{<]|dummy/);
+  });
+
+  it("are explained in plain words when a refresh is unusable", async () => {
+    const replies = {};
+    const { connect } = await signedIn({ replies, expiresIn: 1 });
+    replies["/token"] = adding({ access_token: null });
+    expect((await connect()).notices).toEqual([expect.stringMatching(/no valid access_token\); run `indusagi auth/)]);
   });
 });

@@ -57,6 +57,7 @@ if (!plan.lastWords) {
   createInterface({ input: process.stdin }).on("line", async (json) => {
     const { id, method, params } = JSON.parse(json);
     record({ id, method, params });
+    if (plan.refusal) return send({ id, error: plan.refusal });
     const result = await methods[method]?.(params, id);
     if (result) send({ id, result });
   });

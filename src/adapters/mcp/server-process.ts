@@ -1,6 +1,5 @@
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { formatBytes } from "../../domain/text/amounts.js";
 import { tail } from "../../domain/text/clip.js";
 import { within } from "../shell/deadline.js";
@@ -11,23 +10,19 @@ const LOG_LENGTH = 16 * 1024;
 /** How long a server has to leave by itself, and how long its last output has to arrive. */
 const GRACE_MS = 200;
 
-/** Speaks to a server on its standard streams. The SDK's own transport would leave a wrapper's children running. */
-export class ProcessTransport implements Transport {
-  onclose?: () => void;
-  onmessage?: (message: JSONRPCMessage) => void;
-
+/** Speaks to a server on its standard streams. The SDKs' own transports would leave a wrapper's children running. */
+export class ServerProcess {
   /** Why the server went away, unless we closed it. */
   failure: string | undefined;
   /** The end of its stderr, and of whatever on its stdout wasn't a message. */
   log = "";
 
+  #transport: Transport | undefined;
   #partialLine = "";
   #closing: Promise<void> | undefined;
 
-  constructor(private readonly server: SupervisedProcess) {}
-
-  async start(): Promise<void> {
-    const { child, exit } = this.server;
+  constructor(private readonly server: SupervisedProcess) {
+    const { child, exit } = server;
     child.stdout?.setEncoding("utf8").on("data", (text: string) => this.#read(text));
     child.stderr?.setEncoding("utf8").on("data", (text: string) => this.#record(text));
     const drained = new Promise((resolve) => child.once("close", resolve));
@@ -37,15 +32,26 @@ export class ProcessTransport implements Transport {
     });
   }
 
-  async send(message: JSONRPCMessage): Promise<void> {
-    this.server.child.stdin?.write(serializeMessage(message));
+  /** For one client at a time. A client that is refused closes its transport, and the process stays for the next. */
+  newTransport(): Transport {
+    const transport: Transport = {
+      start: async () => {
+        if (this.#closing) throw new Error("the connection closed");
+        this.#transport = transport;
+      },
+      send: async (message) => void this.server.child.stdin?.write(serializeMessage(message)),
+      close: async () => {
+        if (this.#transport !== transport) return;
+        this.#transport = undefined;
+        transport.onclose?.();
+      },
+    };
+    return transport;
   }
 
   close(): Promise<void> {
-    if (!this.#closing) {
-      this.#closing = this.#stop();
-      this.onclose?.();
-    }
+    this.#closing ??= this.#stop();
+    void this.#transport?.close();
     return this.#closing;
   }
 
@@ -75,7 +81,7 @@ export class ProcessTransport implements Transport {
 
   #deliver(line: string): void {
     try {
-      this.onmessage?.(deserializeMessage(line.trim()));
+      this.#transport?.onmessage?.(deserializeMessage(line.trim()));
     } catch {
       this.#record(`${line}\n`);
     }
