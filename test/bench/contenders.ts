@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { writeFiles } from "../support/scratch.js";
 import { isIsolated } from "./harness/isolation.js";
 import { Skipped } from "./harness/job.js";
 import { call, type Reply } from "./harness/model.js";
+import { CLAUDE_CODE, claudeCommand, installed, PI, piCommand, requirePeer } from "./harness/peers.js";
 import { timeProcess } from "./harness/process.js";
 import { indusagi, KEY, MODEL, PROMPT, program, type Site, SYSTEM_PATH } from "./harness/site.js";
 
@@ -20,8 +21,6 @@ export interface Contender {
 
 type Commands = { oneShot: string[]; tui: string[] };
 
-const PEERS = process.env.BENCH_PEERS && resolve(process.env.BENCH_PEERS);
-const installed = (...path) => join(PEERS, "node_modules", ...path);
 const CODEX_TARGET = `${{ x64: "x86_64", arm64: "aarch64" }[process.arch]}-unknown-linux-musl`;
 
 const OUR_TOOLS = {
@@ -58,7 +57,7 @@ export const CONTENDERS: Contender[] = [
   {
     name: "claude",
     label: "Claude Code",
-    peer: "@anthropic-ai/claude-code",
+    peer: CLAUDE_CODE,
     setUp({ env, home, project }) {
       env.CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC = "1";
       const firstRunAnswers = {
@@ -67,7 +66,7 @@ export const CONTENDERS: Contender[] = [
         projects: { [project]: { hasTrustDialogAccepted: true } },
       };
       writeFiles(home, { ".claude.json": JSON.stringify(firstRunAnswers) });
-      const tui = [installed(`@anthropic-ai/claude-code-linux-${process.arch}/claude`), "--model", MODEL];
+      const tui = [...claudeCommand(), "--model", MODEL];
       return { tui, oneShot: [...tui, "--bare", "--allowedTools=Bash,Read", "-p", PROMPT] };
     },
     shell: (command) => call("Bash", { command }),
@@ -95,14 +94,12 @@ export const CONTENDERS: Contender[] = [
   {
     name: "pi",
     label: "pi",
-    peer: "@earendil-works/pi-coding-agent",
+    peer: PI,
     setUp({ env, home, model }) {
       env.PI_OFFLINE = "1";
       const models = { providers: { anthropic: { baseUrl: model.url } } };
       writeFiles(home, { ".pi/agent/models.json": JSON.stringify(models) });
-      const node = installed("node/bin/node");
-      if (!existsSync(node)) throw new Skipped("it needs node@22 installed beside it");
-      const tui = [node, realpathSync(installed(".bin/pi")), "--model", `anthropic/${MODEL}`];
+      const tui = [...piCommand(), "--model", `anthropic/${MODEL}`];
       return { tui, oneShot: [...tui, "-p", PROMPT] };
     },
     shell: (command) => call("bash", { command }),
@@ -124,14 +121,8 @@ export const CONTENDERS: Contender[] = [
   },
 ];
 
-/** The version of a package under BENCH_PEERS, if it is there. */
-export function peerVersion(name) {
-  const manifest = PEERS && installed(name, "package.json");
-  return manifest && existsSync(manifest) ? JSON.parse(readFileSync(manifest, "utf8")).version : undefined;
-}
-
 export function commandsOf({ peer, setUp }: Contender, site: Site) {
-  if (peer && !peerVersion(peer)) throw new Skipped(`${peer} is not installed under BENCH_PEERS`);
+  if (peer) requirePeer(peer);
   if (peer && !isIsolated()) throw new Skipped("peers run only under `unshare -n`, which doesn't work here");
   return setUp(site);
 }

@@ -14,21 +14,25 @@ export function headingOf({ machine, versions, runs }) {
 export function tableOf({ name, work, goal }: Job, rows: Row[]) {
   const measured = rows.filter(({ skipped, failed }) => !skipped && !failed);
   const columns = [...new Set(measured.flatMap(({ medians }) => Object.keys(medians)))];
-  const line = (cells) => `| ${cells.join(" | ")} |`;
-  const table = [
-    line(["", ...columns]),
-    line(["---", ...columns.map(() => "--:")]),
-    ...measured.map(({ label, medians }) => line([label, ...columns.map((column) => figure(medians[column]))])),
-  ];
+  const table = markdownTable(
+    columns,
+    measured.map(({ label, medians }) => [label, ...columns.map((column) => figure(medians[column]))]),
+  );
   const notes = rows.flatMap(({ label, skipped, failed }) => {
     if (failed) return `- **Failed:** ${label}: ${failed.trim().replaceAll("\n", "\n  ")}`;
     return skipped ? `- Skipped ${label}: ${skipped}` : [];
   });
-  const parts = [`### ${name}`, goal ? `${work} Goal: ${goal}.` : work, measured.length > 0 && table.join("\n")];
+  const parts = [`### ${name}`, goal ? `${work} Goal: ${goal}.` : work, measured.length > 0 && table];
   return [...parts, notes.join("\n")].filter(Boolean).join("\n\n");
 }
 
-function figure(value) {
+/** Each row is a label, then a cell for each column. */
+export function markdownTable(columns, rows) {
+  const lines = [["", ...columns], ["---", ...columns.map(() => "--:")], ...rows];
+  return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+export function figure(value) {
   if (value === undefined) return "";
   return value.toLocaleString("en-US", value >= 10 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
 }

@@ -12,6 +12,8 @@ export const KEY = "dummy-key-for-the-benchmark";
 export const MODEL = "claude-sonnet-4-6";
 export const PROMPT = "Do the job.";
 
+const PLAIN_COMMIT = ["gc.auto=0", "maintenance.auto=false", "commit.gpgSign=false", "core.hooksPath=/dev/null"];
+
 export const ours = (command, ...args) => [process.execPath, join(DIST, "bin", `${command}.cjs`), ...args];
 export const indusagi = (...args) => ours("indusagi", ...args);
 export const program = (name) => join(import.meta.dirname, "../programs", name);
@@ -48,10 +50,16 @@ export class Site {
 
   /** Makes the project a git repository of `count` committed source files. */
   fill(count) {
-    writeFiles(this.project, Object.fromEntries(times(count, (index) => [sourcePath(index), sourceText(index)])));
+    this.commit(Object.fromEntries(times(count, (index) => [sourcePath(index), sourceText(index)])));
+  }
+
+  /** Makes the project a git repository of these files, and gives its one commit. */
+  commit(files) {
+    writeFiles(this.project, files);
     git(this.project, "init", "-q", "-b", "main");
     git(this.project, "add", "-A");
-    git(this.project, "-c", "gc.auto=0", "-c", "maintenance.auto=false", "commit", "-q", "-m", "start");
+    git(this.project, ...PLAIN_COMMIT.flatMap((setting) => ["-c", setting]), "commit", "-q", "-m", "start");
+    return git(this.project, "rev-parse", "HEAD").trim();
   }
 
   /** Times a command against a script, and checks that it took every reply and printed the last. */

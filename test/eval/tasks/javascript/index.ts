@@ -1,0 +1,7 @@
+import { add } from "./add.js";
+import { config } from "./config.js";
+import { find } from "./find.js";
+import { fix } from "./fix.js";
+import { rename } from "./rename.js";
+
+export const javascript = { fix, add, rename, find, config };
