@@ -18,14 +18,16 @@ const percent = (share) => `${Math.round(share * 100)}%`;
 const total = (runs, read) => sum(runs.map((run) => Number(read(run))));
 const perRun = (read) => (runs) => figure(total(runs, read) / runs.length);
 const solvedIn = (runs) => total(runs, (run) => run.solved);
+const wasAnswered = (runs) => runs.some(({ steps }) => steps > 0);
 const byTask = (runs) => [...new Set(runs.map(({ task }) => task))].map((id) => runs.filter(({ task }) => task === id));
 
 /** Runs of one task aren't independent, so the sample is the tasks, each with its share of solved runs. */
 const shareSolved = (runs) => mean(byTask(runs).map((own) => solvedIn(own) / own.length));
 
 const SCORE_COLUMNS = {
-  Solved: (runs) => `${solvedIn(runs)} (${percent(shareSolved(runs))})`,
-  "95% interval": (runs) => wilsonInterval(shareSolved(runs), byTask(runs).length).map(percent).join(" to "),
+  Solved: (runs) => (wasAnswered(runs) ? `${solvedIn(runs)} (${percent(shareSolved(runs))})` : "no score"),
+  "95% interval": (runs) =>
+    wasAnswered(runs) ? wilsonInterval(shareSolved(runs), byTask(runs).length).map(percent).join(" to ") : "",
 };
 
 const SIZE_COLUMNS = { Tasks: (runs) => byTask(runs).length, Runs: (runs) => runs.length };
@@ -55,7 +57,7 @@ export function headingOf({ endpoint, limits, seeds }: Options, versions: Record
 
 export function reportOf(agents: Agent[], results: RunResult[]) {
   if (results.length === 0) return "No run has finished.";
-  const isScored = results.some(({ calls }) => calls > 0);
+  const isScored = results.some(({ solved, calls, failedCalls }) => solved || calls > failedCalls);
   const halves = HALVES.flatMap((half) => {
     const inHalf = results.filter(({ task }) => TASKS.find(({ id }) => id === task).half === half);
     const rows = rowsOf(agents, inHalf);
@@ -77,9 +79,10 @@ function rowsOf(agents: Agent[], results: RunResult[]): Row[] {
 }
 
 function whyUnscored(results: RunResult[]) {
-  return results.some(({ steps }) => steps > 0)
-    ? "**No agent made a tool call. This model, as it is served, can't call tools, so there is no score.**"
-    : "**The server refused every request, so there is no score.** The transcripts have its reasons.";
+  if (!wasAnswered(results)) return "**The server refused every request, so there is no score.**";
+  const calls = total(results, (run) => run.calls);
+  const evidence = calls > 0 ? `No tool call worked, of ${calls} made` : "No agent made a tool call";
+  return `**${evidence}. This model, as it is served, can't call tools, so there is no score.**`;
 }
 
 function tableOf(rows: Row[], isScored: boolean) {
@@ -93,7 +96,7 @@ function comparison(rows: Row[]) {
   const tokensIn = (runs) => total(runs, (run) => totalTokens(run.usage));
   const ours = rows.find(({ agent }) => !agent.isPeer);
   const [best] = rows
-    .filter(({ agent, runs }) => agent.isPeer && runs.some(({ steps }) => steps > 0))
+    .filter(({ agent, runs }) => agent.isPeer && wasAnswered(runs))
     .sort((a, b) => shareSolved(b.runs) - shareSolved(a.runs) || tokensIn(a.runs) - tokensIn(b.runs));
   if (!ours || !best) return [];
   const twinIn = (runs) => (run) => runs.find(({ task, seed }) => task === run.task && seed === run.seed);

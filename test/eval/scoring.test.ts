@@ -13,7 +13,7 @@ import { Workspace } from "./workspace.js";
 describe("the report", () => {
   /** An agent's runs of the report half, of which it solves the first `solved` tasks. */
   function runsOf(agent, solved, seeds = [1]) {
-    const counts = { steps: 1, calls: 1, seeded: true, usage: { inputTokens: 9, outputTokens: 1 } };
+    const counts = { steps: 1, calls: 1, failedCalls: 0, seeded: true, usage: { inputTokens: 9, outputTokens: 1 } };
     const tasks = TASKS.filter(({ half }) => half === "report");
     return seeds.flatMap((seed) =>
       tasks.map(({ id }, index) => ({ agent, task: id, seed, solved: index < solved, ...counts })),
@@ -33,6 +33,19 @@ describe("the report", () => {
     const text = report(runsOf("ours", 12, [1, 2, 3]), runsOf("pi", 9, [1, 2, 3]));
     expect(text).toContain("| 15 | 45 | 36 (80%) | 55% to 93% |");
     expect(text).toContain("within the noise (exact test, p = 0.25)");
+  });
+
+  it("gives no score when every tool call failed", () => {
+    const text = report(runsOf("ours", 0).map((run) => ({ ...run, failedCalls: 1 })));
+    expect(text).toContain("No tool call worked, of 15 made");
+    expect(text).not.toContain("Solved");
+  });
+
+  it("neither scores nor compares with a peer whose requests were all refused", () => {
+    const refused = runsOf("claude", 0).map((run) => ({ ...run, steps: 0, calls: 0 }));
+    const text = report(runsOf("ours", 15), refused);
+    expect(text).toContain("| Claude Code | 15 | 15 | no score |");
+    expect(text).not.toContain("best peer");
   });
 
   it("pairs only the runs that both agents finished", () => {
