@@ -18,3 +18,11 @@ export function parseObject(text: string): JsonObject | undefined {
   const value = parseJson(text);
   return isObject(value) ? value : undefined;
 }
+
+/** Far deeper than any tool's input, and far shallower than what overflows the stack of a recursive reader. */
+export const MAX_JSON_DEPTH = 100;
+
+export function isTooDeep(value: unknown, levelsLeft = MAX_JSON_DEPTH): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levelsLeft === 0 || Object.values(value).some((item) => isTooDeep(item, levelsLeft - 1));
+}

@@ -64,7 +64,7 @@ export type ConversationRecord =
   /** The one way in which the prompt's prefix changes. It replaces the given fields and drops all thinking. */
   | {
       readonly type: "rebased";
-      readonly reason: "compaction" | "setup" | "media" | "thinking";
+      readonly reason: "compaction" | "setup" | "media" | "thinking" | "refusal";
       readonly changes: Partial<
         Pick<ConversationState, "model" | "systemOverride" | "system" | "tools" | "briefing" | "messages">
       >;

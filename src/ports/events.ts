@@ -17,10 +17,11 @@ export interface RunError {
   /**
    * Narrows `model_failed`.
    * - `refusal`: the model declined to answer
+   * - `auth`: the provider refused the credential
    * - `output_limit`: its replies kept reaching the output limit
    * - `repetition`: it kept repeating calls that fail
    */
-  readonly code?: "refusal" | "output_limit" | "repetition";
+  readonly code?: "refusal" | "auth" | "output_limit" | "repetition";
   readonly message: string;
 }
 

@@ -32,6 +32,10 @@ export interface FileSystem {
   scan(path: string, maxBytes: number, onChunk: (chunk: Uint8Array) => void): Promise<Result<string, FileFailure>>;
   /** Creates missing folders, keeps mode, owner and links, and leaves the old bytes if it fails. Returns the digest. */
   write(path: string, bytes: Uint8Array): Promise<Result<string, FileFailure>>;
+  /** Renames a file, and creates missing folders. Without this and `remove`, a patch can't move or delete. */
+  move?(from: string, to: string): Promise<Result<void, FileFailure>>;
+  /** Removes a file or an empty folder. */
+  remove?(path: string): Promise<Result<void, FileFailure>>;
   /** Runs `change` once every earlier change to the same path has ended, whichever agent made it. */
   exclusively<T>(path: string, change: () => Promise<T>): Promise<T>;
 }

@@ -28,7 +28,7 @@ export interface ToolCallBlock extends ProviderData {
   /** Always an object, so that the history can be replayed: `{}` when `malformed` is set. */
   readonly input: JsonObject;
   /** Why the arguments could not be used. Such a call never runs. */
-  readonly malformed?: "cut_off" | "not_an_object";
+  readonly malformed?: "cut_off" | "not_an_object" | "too_deep";
 }
 
 export interface ImageBlock {

@@ -1,4 +1,4 @@
-import type { AssistantBlock, Message, Usage } from "./message.js";
+import type { AssistantBlock, ImageBlock, Message, Usage } from "./message.js";
 import type { Result } from "./result.js";
 import type { ToolDescriptor } from "./tool.js";
 
@@ -29,11 +29,19 @@ export interface ModelCard {
   readonly efforts?: readonly Effort[];
   /** False for a model that refuses images. */
   readonly vision?: boolean;
+  /** The tool that the model edits files with. By default `edit_file`, which comes with `write_file`. */
+  readonly editTool?: "edit_file" | "apply_patch";
+  /** The traits that nobody stated. What the user asks for, or the server says, takes their place. */
+  readonly guessed?: readonly GuessedTrait[];
+  /** How the user can widen the window, where that is a setting of the server. */
+  readonly windowRemedy?: string;
 }
 
+export type GuessedTrait = "contextWindow" | "maxOutputTokens" | "thinking";
+
 /**
- * Valid for every provider: each call is answered by the tool message after it, ids are portable, no block is blank
- * or ill-formed, and `thinking` blocks and `native` data are this gateway's own.
+ * Valid for every provider: each call is answered by the tool message after it, and no block is blank or ill-formed.
+ * `thinking` blocks and `native` data are this gateway's own, and a call's id is its own or portable.
  */
 export interface ModelRequest {
   readonly system: string;
@@ -45,6 +53,8 @@ export interface ModelRequest {
   readonly sessionId: string;
   /** No later request will extend this one, so it isn't worth paying to cache. */
   readonly oneOff?: boolean;
+  /** Stands for one conversation, whose requests never overlap. A gateway may keep work for its next request on it. */
+  readonly sender?: object;
 }
 
 /** `activity` is any other sign of life, such as a ping. */
@@ -52,6 +62,8 @@ export type ModelDelta =
   | { readonly kind: "text" | "thinking"; readonly text: string }
   /** A piece of a call's arguments. */
   | { readonly kind: "tool_call"; readonly name: string; readonly text: string }
+  /** Something that the user should know about the model or its server. It is no part of the reply. */
+  | { readonly kind: "notice"; readonly text: string }
   | { readonly kind: "activity" };
 
 /** A gateway awaits what this returns, which is how a slow reader slows the stream. */
@@ -76,19 +88,24 @@ export interface ModelFailure {
    * - `aborted`: the signal fired
    */
   readonly kind: "transient" | "overflow" | "too_large" | "media" | "stale_thinking" | "fatal" | "aborted";
-  /** Set on a `fatal` failure that is the model's own decision not to answer. */
-  readonly code?: "refusal";
+  /** Narrows `fatal`. `refusal`: the model declined to answer. `auth`: the provider refused the credential. */
+  readonly code?: "refusal" | "auth";
   readonly message: string;
   readonly retryAfterMs?: number;
+  /** For `media`: the images that were refused, where the provider says which. */
+  readonly images?: readonly ImageBlock[];
   /** What the failed attempt was billed, where that is known. */
   readonly usage?: Usage;
 }
 
-/** One model at one endpoint. Makes a single attempt, with no time limit of its own, and never throws. */
+/** One model at one endpoint. It never waits to retry, has no time limit of its own, and never throws. */
 export interface ModelGateway {
+  /** Read it when you need it: a gateway replaces it as it learns the server's limits. */
   readonly card: ModelCard;
   /** Names provider, endpoint and model. Thinking is replayed only to the origin that wrote it. */
   readonly origin: string;
+  /** Asks the server for the limits that the card only guesses. It is cheap after the first call. */
+  discoverLimits?(signal: AbortSignal): Promise<void>;
   invoke(request: ModelRequest, onDelta: DeltaListener, signal: AbortSignal): Promise<Result<ModelReply, ModelFailure>>;
 }
 

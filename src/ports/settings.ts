@@ -26,13 +26,44 @@ export interface SandboxSettings {
 
 export type Protocol = "anthropic" | "openai-chat" | "openai-responses" | "gemini";
 
+/** How an endpoint departs from its protocol's plainest form. Most of it is also learned from refusals. */
+export interface Compat {
+  /** Chat Completions: where the output limit goes. By default `max_tokens`. */
+  readonly maxTokensField?: "max_tokens" | "max_completion_tokens";
+  /** Chat Completions: where the effort goes. By default `reasoning_effort`. */
+  readonly effortField?: "reasoning_effort" | "reasoning";
+  /** Chat Completions: the field that takes the conversation's id, for cache affinity. */
+  readonly cacheKeyField?: "prompt_cache_key" | "session_id";
+  /** Chat Completions: the model caches only when `cache_control` asks it to. */
+  readonly cacheControl?: boolean;
+  /** Chat Completions: every assistant message needs `reasoning_content`. */
+  readonly requiresReasoning?: boolean;
+  /** Chat Completions: the user's and the assistant's messages must alternate. */
+  readonly alternateRoles?: boolean;
+  /** Chat Completions: false if the system prompt must be part of the first user message. */
+  readonly systemRole?: boolean;
+  /** Chat Completions: a call's id must be nine letters or digits. */
+  readonly shortCallIds?: boolean;
+  /** The endpoint can hold a model to a tool's schema. */
+  readonly strictTools?: boolean;
+  /** Responses: a tool can take plain text that follows a grammar. */
+  readonly freeformTools?: boolean;
+  /** Messages: a call's arguments can stream as they are written. */
+  readonly eagerToolInput?: boolean;
+  /** The server drops what exceeds its window, and answers as if it hadn't. */
+  readonly truncates?: boolean;
+  /** Optional fields that are never sent. */
+  readonly omit?: readonly string[];
+}
+
 /** Adjusts a built-in provider, or declares a compatible endpoint. */
 export interface ProviderSettings {
   readonly baseUrl?: string;
   readonly protocol?: Protocol;
   readonly apiKeyEnv?: string;
   readonly headers?: Readonly<Record<string, string>>;
-  readonly models?: readonly (Partial<Omit<ModelCard, "provider">> & { readonly id: string })[];
+  readonly compat?: Compat;
+  readonly models?: readonly (Partial<Omit<ModelCard, "provider" | "guessed">> & { readonly id: string })[];
   readonly oauth?: {
     readonly clientId?: string;
     readonly authorizeUrl?: string;

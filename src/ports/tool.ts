@@ -8,11 +8,22 @@ export interface ToolDescriptor {
   readonly description: string;
   /** A JSON Schema with an object at its root. */
   readonly inputSchema: JsonObject;
+  /** A Lark grammar for a tool whose one argument is the text `input`. A model that can, writes that text bare. */
+  readonly grammar?: string;
+}
+
+export interface FileDiff {
+  readonly path: string;
+  readonly created: boolean;
+  readonly deleted?: boolean;
+  readonly hunks: readonly DiffHunk[];
 }
 
 /** The part of a result that is for the screen. The model never sees it. */
 export type ToolDetail =
-  | { readonly kind: "diff"; readonly path: string; readonly created: boolean; readonly hunks: readonly DiffHunk[] }
+  | ({ readonly kind: "diff" } & FileDiff)
+  /** A change to several files. */
+  | { readonly kind: "diffs"; readonly files: readonly FileDiff[] }
   | { readonly kind: "command"; readonly exitCode?: number; readonly durationMs: number }
   | { readonly kind: "denied" }
   | { readonly kind: "stopped" };
@@ -33,10 +44,19 @@ export interface ToolContext {
   readonly folder: string;
   /** What the gate allowed for the declared access. */
   readonly grant: Grant;
+  /** What the gate allowed for each of the call's `parts`, in order. */
+  readonly grants?: readonly Grant[];
   /** Asks the gate about a need that only shows while running, such as a redirect. */
   permit(access: Access): Promise<Result<Grant>>;
   /** Shows live output. It doesn't enter the history. */
   progress(text: string): void;
+}
+
+/** A call, or a part of one, as hooks and the gate see it. */
+export interface CallPart {
+  readonly name: string;
+  readonly input: JsonObject;
+  readonly access: Access;
 }
 
 /** A tool runs only with input that passed its schema, and only after the gate allowed its access. */
@@ -47,6 +67,8 @@ export interface Tool<Input = JsonObject> extends ToolDescriptor {
   readonly resumable?: boolean;
   /** What the gate must judge. Without it, the call is judged by its effect alone. */
   access?(input: Input): Access;
+  /** In place of `access`, for a call that stands for several simpler ones. It runs only if every part is allowed. */
+  parts?(input: Input): Result<readonly CallPart[]>;
   run(input: Input, context: ToolContext): Promise<ToolResult> | ToolResult;
 }
 

@@ -195,7 +195,7 @@ describe("what the flags put in a request", () => {
 
   it("is under 8 KB by default, with the coding tools", async () => {
     const { bytes, tools, maxTokens } = await firstRequest([]);
-    expect([bytes < 8000, maxTokens]).toEqual([true, 32_000]);
+    expect([bytes < 8000, maxTokens]).toEqual([true, 128_000]);
     expect(tools.join(" ")).toBe(
       "read_file list_directory search_files web_search web_fetch update_task_list write_file edit_file run_command manage_job",
     );

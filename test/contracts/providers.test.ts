@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { providerTable } from "../../src/adapters/models/providers.js";
-import { sendable } from "../../src/domain/agent/request.js";
+import { RequestWriter } from "../../src/domain/agent/request.js";
 import { answered, ask, connect, model, user } from "../adapters/models/harness.js";
 import { CASES, envOf } from "./providers-cases.js";
 
@@ -49,6 +49,7 @@ describe.each(CASES.map((row) => [row.name, row]))("%s", (name, row) => {
       { role: "user" },
       { thinking: ["Two files."], text: "Reading.", calls: TWO_CALLS },
       { results: [{ output: "result 0" }, { output: "result 1" }] },
+      ...(row.alternates ? [{ role: "assistant" }] : []),
       { text: "And hurry" },
     ]);
   });
@@ -122,7 +123,7 @@ test("one conversation passes from every route to every other", async () => {
     gateways.push(directory.open(directory.find(row.name).value));
   }
   async function extend(history, gateway) {
-    const reply = await ask(gateway, { messages: sendable(history, gateway) });
+    const reply = await ask(gateway, { messages: new RequestWriter().toModelMessages(history, gateway) });
     expect(reply.error, gateway.origin).toBeUndefined();
     const [assistant, results] = answered(reply.value);
     return [...history, { ...assistant, origin: gateway.origin }, results];

@@ -102,7 +102,7 @@ describe("a turn", () => {
   it("ends with max_tokens when the replies keep reaching the output limit", async () => {
     const session = await (await startEditor(() => ({ text: "and so on", cutOff: true }))).open();
     expect(await session.prompt("go")).toBe("max_tokens");
-    expect(session.said()).toContain("--max-tokens");
+    expect(session.said()).toContain("at its own limit");
   });
 
   it("ends with refusal, and the refused turn is neither sent again nor replayed", async () => {

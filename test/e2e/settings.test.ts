@@ -19,3 +19,10 @@ it("changing the model and the mode rewrites no settings, and stores no expanded
   expect(readFileSync(join(home, ".indusagi/settings.json"), "utf8")).toBe(settings);
   expect(Object.values(contentsOf(home)).filter((content) => content.includes(token))).toEqual([]);
 });
+
+it("Azure is not picked unasked, though only its variables are set", async () => {
+  const server = await modelServer([{ text: "sent" }]);
+  const env = { AZURE_OPENAI_API_KEY: "dummy-azure-key", AZURE_OPENAI_ENDPOINT: server.url };
+  expect((await runCli("indusagi", ["-p", "go"], { env })).stderr).toContain("no model provider is set up");
+  expect(server.requests).toEqual([]);
+});

@@ -63,6 +63,12 @@ describe.each(PROTOCOLS)("llama-server over %s", (protocol) => {
     expect(promptTokens(usage)).toBeGreaterThan(promptTokens(reply.value.usage) + 1000);
   });
 
+  test("tells its window, with no setting but its URL", async () => {
+    const gateway = gatewayFor(protocol);
+    await gateway.discoverLimits(new AbortController().signal);
+    expect(gateway.card.contextWindow).toBe(CONTEXT_TOKENS);
+  });
+
   test("reports the output limit", async () => {
     expect((await ask(gatewayFor(protocol), { tools: [], maxTokens: 16 })).value.stop).toBe("length");
   });

@@ -33,7 +33,7 @@ function thinkingOf({ content, summary }) {
 
 function callsIn({ type, call_id: id, name, arguments: json, input }) {
   if (type === "function_call") return [callOf(id, name, json)];
-  if (type === "custom_tool_call") return [{ id, name, input: name === "apply_patch" ? { patch: input } : { input } }];
+  if (type === "custom_tool_call") return [{ id, name, input: { input } }];
   return [];
 }
 

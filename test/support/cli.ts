@@ -42,8 +42,8 @@ export function runInShell(line, { env = {}, cwd = scratchFolder(), home = scrat
 }
 
 /** A strict model server that closes when the test ends. */
-export async function modelServer(script) {
-  const server = await startModelServer(script);
+export async function modelServer(script, pages?) {
+  const server = await startModelServer(script, pages);
   onTestFinished(() => server.close());
   return server;
 }

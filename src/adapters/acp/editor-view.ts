@@ -125,7 +125,7 @@ export class EditorView implements InteractiveView {
     if (reason) return this.#endWith(`Stopped: ${fault.message}`, reason);
     const { agent, models } = this.thread;
     const lacksCredential = fault.kind === "model_failed" && !(await models.isUsable(agent.model.card.provider));
-    if (lacksCredential) return fail(RequestError.authRequired(undefined, fault.message));
+    if (lacksCredential || fault.code === "auth") return fail(RequestError.authRequired(undefined, fault.message));
     return fail(new RequestError(INTERNAL_ERROR, `run failed: ${fault.message}`));
   }
 

@@ -2,7 +2,7 @@ import type { SessionUpdate, ToolCallUpdate, ToolKind } from "@agentclientprotoc
 import { resolvePath } from "../../domain/paths.js";
 import { oneLine, tail } from "../../domain/text/clip.js";
 import { revealed } from "../../domain/text/printable.js";
-import { describeCall } from "../../domain/tools/describe-call.js";
+import { describeCall, diffsOf } from "../../domain/tools/describe-call.js";
 import type { RunEvent, ToolOutcome } from "../../ports/events.js";
 import type { ApprovalRequest } from "../../ports/permission.js";
 import { diffs, verbatim } from "./content.js";
@@ -21,6 +21,7 @@ const KINDS = new Map<string, ToolKind>([
   ["update_task_list", "think"],
   ["write_file", "edit"],
   ["edit_file", "edit"],
+  ["apply_patch", "edit"],
   ["run_command", "execute"],
   ["manage_job", "execute"],
 ]);
@@ -82,9 +83,10 @@ export class ToolCalls {
   }
 
   #result({ output, isError, detail }: ToolOutcome): Pick<ToolCallUpdate, "status" | "content"> {
-    const changes =
-      detail?.kind === "diff" && diffs(resolvePath(this.folder, detail.path), detail.hunks, detail.created);
-    return { status: isError ? "failed" : "completed", content: changes || [verbatim(output)] };
+    const changes = diffsOf(detail).flatMap(({ path, hunks, created }) =>
+      diffs(resolvePath(this.folder, path), hunks, created),
+    );
+    return { status: isError ? "failed" : "completed", content: changes.length > 0 ? changes : [verbatim(output)] };
   }
 }
 

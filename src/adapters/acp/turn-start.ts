@@ -21,6 +21,6 @@ export class TurnStart {
     const messages = state.messages.slice(0, state.messages.indexOf(prompt));
     // The prompt may have told the model of new rules, which the next one must then repeat.
     const briefing = this.#briefing ?? state.briefing;
-    await this.conversation.record({ type: "rebased", reason: "compaction", changes: { messages, briefing } });
+    await this.conversation.record({ type: "rebased", reason: "refusal", changes: { messages, briefing } });
   }
 }

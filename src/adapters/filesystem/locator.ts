@@ -44,6 +44,11 @@ export class Locator {
     return join(this.#profile, "auth.json");
   }
 
+  /** What providers' refusals have taught. */
+  learnedCompatPath(): string {
+    return join(this.#profile, "endpoints.json");
+  }
+
   sessionsDir(): string {
     return join(this.#profile, "sessions");
   }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { constants, type Dirent, type Stats } from "node:fs";
-import { access, mkdir, open, readdir, stat } from "node:fs/promises";
+import { access, mkdir, open, readdir, rename, rmdir, stat, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fail, ok } from "../../domain/result.js";
 import type { EntryKind, FileContent, FileFailure, FileSystem } from "../../ports/files.js";
@@ -30,6 +30,8 @@ export function createFileSystem(): FileSystem {
     read: (path, maxBytes) => read(path, maxBytes).catch(failed),
     scan: (path, maxBytes, onChunk) => scan(path, maxBytes, onChunk).catch(failed),
     write: (path, bytes) => write(path, bytes).catch(failed),
+    move: (from, to) => move(from, to).catch(failed),
+    remove: (path) => remove(path).catch(failed),
     exclusively: (path, change) => queues.run(path, change),
   };
 }
@@ -105,4 +107,13 @@ async function write(path: string, bytes: Uint8Array): Outcome<string> {
     await swapIn(target, bytes, NEW_FILE_MODE);
   }
   return ok(createHash(DIGEST).update(bytes).digest("hex"));
+}
+
+async function move(from: string, to: string): Outcome<void> {
+  await mkdir(dirname(to), { recursive: true });
+  return ok(await rename(from, to));
+}
+
+async function remove(path: string): Outcome<void> {
+  return ok(await ((await stat(path)).isDirectory() ? rmdir(path) : unlink(path)));
 }

@@ -43,6 +43,11 @@ const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 const PUBLIC_HEADERS = ["accept", "accept-language", "user-agent"];
 /** The timeout closes idle sockets only. Node doesn't wait for those at exit. */
 const POOLING = { keepAlive: true, timeout: 60_000 };
+/**
+ * How long each of a host's addresses has to answer before the next is tried. Node's own 250 ms fails a slow link, and
+ * a long wait costs everyone whose first address is dead. So the wait is long only for a host that needed it.
+ */
+const HANDSHAKE_MS = { usual: 1500, slowHost: 20_000 };
 
 /**
  * The one fetch for all traffic. It is built on `node:http`, because loading the global one takes longer than a whole
@@ -50,12 +55,15 @@ const POOLING = { keepAlive: true, timeout: 60_000 };
  */
 export function createFetch(env: Environment): Fetch {
   const pools = new Map<string, HttpAgent>();
+  const slowHosts = new Set<string>();
 
   async function agentFor(url: URL, proxy: URL | undefined, lookup: LookupFunction | undefined): Promise<HttpAgent> {
-    if (lookup && !proxy) return directAgent(url, { lookup });
+    const autoSelectFamilyAttemptTimeout = HANDSHAKE_MS[slowHosts.has(url.origin) ? "slowHost" : "usual"];
+    if (lookup && !proxy) return directAgent(url, { lookup, autoSelectFamilyAttemptTimeout });
+    const options = { ...POOLING, autoSelectFamilyAttemptTimeout };
     const agent =
       pools.get(url.origin) ??
-      (proxy ? (await import("./proxy-agent.js")).proxyAgent(proxy, url, POOLING) : directAgent(url, POOLING));
+      (proxy ? (await import("./proxy-agent.js")).proxyAgent(proxy, url, options) : directAgent(url, options));
     pools.set(url.origin, agent);
     return agent;
   }
@@ -66,17 +74,23 @@ export function createFetch(env: Environment): Fetch {
     const agent = await agentFor(url, proxy, init.lookup);
     const { method, headers, body, signal, compress } = init;
     const isReused = Object.keys(agent.freeSockets).length > 0;
+    const startedAt = Date.now();
     try {
       return await minipassFetch(url.href, { method, headers, body, signal, compress, agent, redirect: "manual" });
     } catch (thrown) {
       if (signal?.aborted) throw thrown;
       const { code } = thrown as NodeJS.ErrnoException;
       if (init.repeatable && isReused && (code === "ECONNRESET" || code === "EPIPE")) return send(url, init);
-      const route = proxy ? `${url.host} through the proxy ${proxy.host}` : url.host;
       // The library's own message holds the whole URL, whose query may be a secret. Its reason is empty when every
-      // address of a host refused.
-      const reason = messageOf(thrown).replace(/^request to \S+ failed, reason: /, "") || code;
-      throw Object.assign(new Error(`could not reach ${route}: ${reason}`), { code });
+      // address of a host failed, and then nothing was sent.
+      const reason = messageOf(thrown).replace(/^request to \S+ failed, reason: /, "");
+      if (!reason && Date.now() - startedAt >= HANDSHAKE_MS.usual && !slowHosts.has(url.origin)) {
+        slowHosts.add(url.origin);
+        pools.delete(url.origin);
+        return send(url, init);
+      }
+      const route = proxy ? `${url.host} through the proxy ${proxy.host}` : url.host;
+      throw Object.assign(new Error(`could not reach ${route}: ${reason || code}`), { code });
     }
   }
 

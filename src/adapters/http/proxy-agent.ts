@@ -4,5 +4,6 @@ import { HttpsProxyAgent } from "https-proxy-agent";
 
 /** An https target is tunnelled, so the proxy sees neither keys nor content. */
 export function proxyAgent(proxy: URL, target: URL, options: AgentOptions): Agent {
-  return target.protocol === "https:" ? new HttpsProxyAgent(proxy, options) : new HttpProxyAgent(proxy);
+  if (target.protocol === "https:") return new HttpsProxyAgent(proxy, options);
+  return new HttpProxyAgent(proxy, { autoSelectFamilyAttemptTimeout: options.autoSelectFamilyAttemptTimeout });
 }

@@ -68,6 +68,18 @@ export class MemoryFileSystem implements FileSystem {
     return put.ok ? ok(digestOf(bytes)) : put;
   }
 
+  async move(from: string, to: string): Outcome<void> {
+    const content = await this.read(from, Infinity);
+    const put = content.ok ? this.#put(normal(to), content.value.bytes) : content;
+    return put.ok ? this.remove(from) : put;
+  }
+
+  async remove(path: string): Outcome<void> {
+    const entries = await this.list(path);
+    if (entries.ok && entries.value.length > 0) return fail({ code: "failed", message: "the folder is not empty" });
+    return this.#files.delete(normal(path)) || this.#folders.delete(normal(path)) ? ok() : fail(MISSING);
+  }
+
   exclusively<T>(path: string, change: () => Promise<T>): Promise<T> {
     return this.#queues.run(path, change);
   }

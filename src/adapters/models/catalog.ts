@@ -2,10 +2,7 @@ import type { Effort, ModelCard, Price, Rates } from "../../ports/model.js";
 
 // Limits and list prices as of 2027-01-01. Settings add to them and override them.
 
-type Traits = Omit<ModelCard, "provider" | "id">;
-
-/** For a model that nobody described. A window that is too small only makes compaction start early. */
-export const CAUTIOUS_LIMITS: Traits = { contextWindow: 128_000, maxOutputTokens: 8192 };
+export type Traits = Omit<ModelCard, "provider" | "id">;
 
 const TO_HIGH: readonly Effort[] = ["low", "medium", "high"];
 const TO_XHIGH: readonly Effort[] = [...TO_HIGH, "xhigh"];
@@ -38,6 +35,16 @@ function gemini(price: Price, efforts = TO_HIGH): Traits {
 function kimi(price: Price): Traits {
   const efforts: readonly Effort[] = ["low", "high", "max"];
   return { contextWindow: 1_048_576, maxOutputTokens: 32_768, thinking: "effort", efforts, price };
+}
+
+function grok(below: Rates): Traits {
+  const { input, output, cacheRead = 0 } = below;
+  const price = tiered(below, 200_000, rates(input * 2, output * 2, cacheRead * 2));
+  return { contextWindow: 500_000, maxOutputTokens: 128_000, thinking: "effort", efforts: TO_XHIGH, price };
+}
+
+function reasoner(contextWindow: number, maxOutputTokens: number, price: Price, efforts = TO_HIGH): Traits {
+  return { contextWindow, maxOutputTokens, thinking: "effort", efforts, price };
 }
 
 const SONNET = claude(rates(2, 10, 0.1, 2.5));
@@ -122,8 +129,28 @@ const MODELS: Readonly<Record<string, Readonly<Record<string, Traits>>>> = {
     "anthropic/claude-opus-5.6": OPUS,
     "openai/gpt-6.2-sol": SOL,
   },
+  deepseek: {
+    "deepseek-v4-pro": { ...reasoner(1_000_000, 384_000, rates(1.32, 3.96, 0.044), ["high", "max"]), vision: false },
+    "deepseek-flash": reasoner(1_000_000, 384_000, rates(0.3, 1.2, 0.006), ["low", "high", "max"]),
+  },
+  xai: { "grok-4.7": grok(rates(2, 6, 0.5)), "grok-4.6": grok(rates(2, 6, 0.5)) },
+  groq: {
+    "openai/gpt-oss-120b": { ...reasoner(131_072, 65_536, rates(0.33, 0.71, 0.17)), vision: false },
+    "openai/gpt-oss-20b": { ...reasoner(131_072, 65_536, rates(0.17, 0.36, 0.09)), vision: false },
+    "qwen/qwen3.8-27b": reasoner(131_072, 16_384, rates(0.8, 4), ["none", ...TO_HIGH]),
+  },
+  mistral: {
+    "mistral-large-4": reasoner(1_048_576, 262_144, rates(0.7, 2.1, 0.07)),
+    "mistral-5-flash": reasoner(1_048_576, 256_000, rates(0.21, 0.6, 0.025), ["low", "high", "max"]),
+    "codestral-2508": { contextWindow: 256_000, maxOutputTokens: 8192, vision: false, price: rates(0.3, 0.9, 0.03) },
+  },
 };
 
 export const CATALOG: readonly ModelCard[] = Object.entries(MODELS).flatMap(([provider, models]) =>
-  Object.entries(models).map(([id, traits]) => ({ provider, id, ...traits })),
+  Object.entries(models).map(([id, traits]) => ({ provider, id, ...traits, ...editToolOf(id) })),
 );
+
+/** OpenAI has trained its models on `apply_patch` since GPT-4.1. */
+export function editToolOf(id: string): Pick<ModelCard, "editTool"> {
+  return /(?<![a-z])(gpt-?(4\.1|[5-9]|1\d|oss)|codex)/i.test(id) ? { editTool: "apply_patch" } : {};
+}

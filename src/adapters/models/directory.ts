@@ -1,13 +1,15 @@
 import { modelName } from "../../domain/agent/usage.js";
-import { fail, messageOf } from "../../domain/result.js";
+import { once } from "../../domain/once.js";
+import { fail, ok } from "../../domain/result.js";
 import type { ModelCard, ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
-import type { Protocol, Settings } from "../../ports/settings.js";
+import type { Settings } from "../../ports/settings.js";
 import type { Fetch } from "../http/fetch.js";
 import { scriptedGateway } from "../memory/scripted-model.js";
 import { type CredentialSources, createAuthorizer } from "./credentials.js";
-import type { Invoke } from "./exchange.js";
+import type { LearnedCompat } from "./learned-compat.js";
 import { findCard, knownCards, SCRIPTED } from "./lookup.js";
+import { type Connect, ProviderGateway } from "./provider-gateway.js";
 import { providerTable, routeFor } from "./providers.js";
 
 export interface ModelDirectoryOptions extends CredentialSources {
@@ -16,21 +18,18 @@ export interface ModelDirectoryOptions extends CredentialSources {
   readonly fetch: () => Promise<Fetch>;
   /** Reads the JSON for a `scripted/<file.json>` id. */
   readonly loadScript?: (path: string) => Promise<Result<unknown>>;
+  /** Keeps what refusals teach, for later processes. */
+  readonly learned?: LearnedCompat;
 }
-
-const PROTOCOLS: Readonly<Record<Protocol, () => Promise<{ readonly invoke: Invoke }>>> = {
-  anthropic: () => import("./anthropic/invoke.js"),
-  "openai-chat": () => import("./openai/invoke.js"),
-  "openai-responses": () => import("./openai/invoke.js"),
-  gemini: () => import("./gemini/invoke.js"),
-};
 
 export function createModelDirectory(options: ModelDirectoryOptions): ModelDirectory {
   const { loadScript = async () => fail("scripted models can't be read from files here") } = options;
   const rows = new Map(providerTable(options.providers, options.env).map((row) => [row.id, row]));
   const cards = knownCards(options.providers);
   const authorizer = createAuthorizer(options);
-  let sharedFetch: Promise<Fetch> | undefined;
+  const loadFetch = once(options.fetch);
+  /** By their first card, so that every user of a model has what its gateway has learned. */
+  const gateways = new Map<string, ModelGateway>();
 
   function open(card: ModelCard): ModelGateway {
     if (card.provider === SCRIPTED) return scriptedGateway(card, () => loadScript(card.id));
@@ -40,25 +39,15 @@ export function createModelDirectory(options: ModelDirectoryOptions): ModelDirec
       return { card, origin: modelName(card), invoke: async () => fail({ kind: "fatal", message }) };
     }
     const route = routeFor(row, card.id);
-    // The origin is stored with the conversation, so it leaves out a password or query in the URL.
-    const endpoint = route.baseUrl.replace(/(?<=\/\/)[^/]*@|\/*(\?.*)?$/g, "");
-    return {
-      card,
-      origin: `${modelName(card)} ${route.protocol} ${endpoint}`,
-      async invoke(request, onDelta, signal) {
-        try {
-          sharedFetch ??= options.fetch();
-          const fetch = await sharedFetch;
-          const access = await authorizer.authorize(route, fetch, signal);
-          signal.throwIfAborted();
-          if (!access.ok) return access;
-          const { invoke } = await PROTOCOLS[route.protocol]();
-          return await invoke({ card, route, access: access.value, fetch, request, onDelta, signal });
-        } catch (thrown) {
-          return fail({ kind: signal.aborted ? "aborted" : "fatal", message: messageOf(thrown) });
-        }
-      },
+    const connect: Connect = async (signal) => {
+      const fetch = await loadFetch();
+      const access = await authorizer.authorize(route, fetch, signal);
+      return access.ok ? ok({ fetch, access: access.value }) : access;
     };
+    const key = JSON.stringify(card);
+    const gateway = gateways.get(key) ?? new ProviderGateway(card, route, connect, options.learned);
+    gateways.set(key, gateway);
+    return gateway;
   }
 
   return {

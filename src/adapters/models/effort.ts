@@ -1,11 +1,13 @@
+import { mayThink } from "../../domain/agent/model-card.js";
 import type { Effort, ModelCard } from "../../ports/model.js";
 
 const LEVELS: readonly Effort[] = ["none", "low", "medium", "high", "xhigh", "max"];
 const BUDGETS = { none: 0, low: 2048, medium: 8192, high: 16_384, xhigh: 24_576, max: 24_576 };
 
 /** The lowest level of the model's that is at least the wanted one, else its highest. None if it can't think. */
-export function effortFor({ thinking, efforts = LEVELS }: ModelCard, wanted: Effort | undefined): Effort | undefined {
-  if (!thinking || !wanted) return undefined;
+export function effortFor(card: ModelCard, wanted: Effort | undefined): Effort | undefined {
+  const { efforts = LEVELS } = card;
+  if (!wanted || !mayThink(card)) return undefined;
   const offered = LEVELS.filter((level) => efforts.includes(level));
   return offered.find((level) => LEVELS.indexOf(level) >= LEVELS.indexOf(wanted)) ?? offered.at(-1);
 }

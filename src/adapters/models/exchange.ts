@@ -1,16 +1,21 @@
 import { fail, ok } from "../../domain/result.js";
 import type { DeltaListener, ModelCard, ModelFailure, ModelReply, ModelRequest } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
+import type { Compat } from "../../ports/settings.js";
 import type { Fetch, FetchResponse } from "../http/fetch.js";
 import type { Access, HeaderTable } from "./credentials.js";
 import { classify, classifyThrown, type Refusal } from "./failures.js";
 import type { ProviderRow } from "./providers.js";
 import { ReplyDraft } from "./reply-draft.js";
+import type { RequestEncoder } from "./request-encoder.js";
 
 /** One attempt at one reply. */
 export interface Attempt {
   readonly card: ModelCard;
   readonly route: ProviderRow;
+  /** The route's, with what has been learned. */
+  readonly compat: Compat;
+  readonly encoder: RequestEncoder;
   readonly access: Access;
   readonly fetch: Fetch;
   readonly request: ModelRequest;
@@ -18,7 +23,12 @@ export interface Attempt {
   readonly signal: AbortSignal;
 }
 
-export type Invoke = (attempt: Attempt) => Promise<Result<ModelReply, ModelFailure>>;
+export interface CallFailure extends ModelFailure {
+  /** The server's words and the body that they answer, if it refused before any of a reply came. */
+  readonly refused?: { readonly words: string; readonly request: Buffer };
+}
+
+export type Invoke = (attempt: Attempt) => Promise<Result<ModelReply, CallFailure>>;
 
 /** How a stream ended. Undefined if its last event never came. */
 export type Ending = ModelReply["stop"] | ModelFailure | Refusal | undefined;
@@ -29,6 +39,7 @@ export type StreamedResponse = Pick<FetchResponse, "ok" | "status" | "url" | "he
 
 /** How long a server has to end the body after the last event, so that its connection can be used again. */
 const LINGER_MS = 1000;
+const MAX_REFUSAL_CHARS = 4000;
 const ACTIVITY = { kind: "activity" } as const;
 
 /** What every protocol does around its own translation: sending, watching the stream, and judging how it ended. */
@@ -39,15 +50,24 @@ export class Exchange {
   private refusal: Refusal | undefined;
   private networkError: unknown;
   private firstChunk: Buffer | undefined;
+  private sent: Buffer | undefined;
 
   constructor(private readonly attempt: Attempt) {
-    this.draft = new ReplyDraft((delta) => {
-      attempt.signal.throwIfAborted();
+    const { route, signal } = attempt;
+    const onDelta: DeltaListener = (delta) => {
+      signal.throwIfAborted();
       return attempt.onDelta(delta);
-    });
+    };
+    this.draft = new ReplyDraft(onDelta, route.protocol === "openai-chat" || route.selfHosted === true);
   }
 
-  async run(converse: () => Promise<Ending>): Promise<Result<ModelReply, ModelFailure>> {
+  /** A body as JSON, whose field `listKey` holds the history. */
+  encode(body: object, listKey: string): Uint8Array {
+    this.sent = this.attempt.encoder.encode(body, listKey);
+    return this.sent;
+  }
+
+  async run(converse: () => Promise<Ending>): Promise<Result<ModelReply, CallFailure>> {
     const { signal } = this.attempt;
     const hangUp = this.connection.abort.bind(this.connection, undefined);
     signal.addEventListener("abort", hangUp);
@@ -59,11 +79,11 @@ export class Exchange {
 
     if (typeof outcome === "string") {
       setTimeout(hangUp, LINGER_MS).unref();
-      return ok(this.draft.finish(outcome));
+      return ok(await this.draft.finish(outcome));
     }
     hangUp();
     const { usage } = this.draft;
-    const failure: ModelFailure = signal.aborted ? { kind: "aborted", message: "the request was aborted" } : outcome;
+    const failure: CallFailure = signal.aborted ? { kind: "aborted", message: "the request was aborted" } : outcome;
     return fail({ ...failure, ...(usage && { usage }) });
   }
 
@@ -119,11 +139,17 @@ export class Exchange {
     }
   }
 
-  private judge(ending: Ending): ModelReply["stop"] | ModelFailure {
+  private judge(ending: Ending): ModelReply["stop"] | CallFailure {
     if (typeof ending === "string") return ending;
-    if (ending) return "kind" in ending ? ending : classify(ending, this.attempt);
+    if (ending) return "kind" in ending ? ending : this.refusedWith(ending);
     const start = this.firstChunk?.toString("utf8", 0, 4096) ?? "";
-    if (/^\s*[[{<]/.test(start)) return classify({ status: 200, body: start }, this.attempt);
+    if (/^\s*[[{<]/.test(start)) return this.refusedWith({ status: 200, body: start });
     return { kind: "transient", message: `${this.attempt.route.name} ended its reply before it was complete` };
+  }
+
+  private refusedWith(refusal: Refusal): CallFailure {
+    const { sent: request, draft } = this;
+    const refused = request && draft.isEmpty && { words: refusal.body.slice(0, MAX_REFUSAL_CHARS), request };
+    return { ...classify(refusal, this.attempt, request), ...(refused && { refused }) };
   }
 }

@@ -1,9 +1,12 @@
+import { imagesOf } from "../../domain/agent/images.js";
 import { messageOf } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { Message } from "../../ports/message.js";
 import type { ModelFailure } from "../../ports/model.js";
 import { remedy } from "./credentials.js";
 import type { Attempt } from "./exchange.js";
+import { waitIn } from "./refusal-facts.js";
+import { refusedImages } from "./refused-images.js";
 import { isTransientNetworkFault, isTransientStatus } from "./transient.js";
 
 /** An error that the provider sent. One from inside a stream has no status. */
@@ -16,14 +19,25 @@ export interface Refusal {
 const QUOTA =
   /insufficient[_ ](quota|balance)|billing_error|spend_limit|credit balance|exceeded_current_quota|usage_limit_exceeded|user_not_eligible/i;
 const RATE_LIMIT = /rate[_ ]limit|too many requests|throttl|resource_exhausted/i;
-const OVERFLOW =
-  /(prompt|input) (is )?too long|context_length_exceeded|maximum context length|exceeds? (the )?(available )?context|exceed_context_size|context window exceeds|exceeded model token limit|input token count/i;
+/** A request that is larger than a whole minute's allowance fits after no wait. */
+const OVER_ALLOWANCE = /request too large for/i;
+const OVERFLOW = [
+  /(prompt|input|conversation|messages?) (is |are |was )?too (long|large)/i,
+  /(max(imum)?|model'?s?) (allowed )?(context|prompt|input|model|sequence) (length|window|size)/i,
+  /(exceed|overflow|(long|great|larg)er than|not fit|n't fit|too (long|large) for)[^.]{0,60}context/i,
+  /context[_ ](length|window|size|limit)[^.]{0,30}(exceed|full|reached)|context[^.]{0,30}overflow/i,
+  /token limit exceeded|exceeded model token limit|(input|prompt) token count|too many (input )?tokens/i,
+  /range of input length|reduce the length of the|prompt exceeds max|configured context size|`inputs` tokens/i,
+];
 const STALE_THINKING =
   /bound to a different conversation|invalid `?signature|blocks[^"]* cannot be modified|cannot be `thinking`|thought[_ ]?signature|encrypted[_ ]content|required (following|'reasoning') item/i;
 const MEDIA = /\b(images?|image_url|multimodal|vision)\b/i;
+/** The model wrote a call that the server couldn't parse, which another try may not. */
+const MODEL_SLIP = /tool_use_failed|output_parse_failed|error parsing tool call/i;
 const BAD_REQUEST = /invalid_(request|prompt|argument)|authentication_error|permission_error|not_found/i;
 
-export function classify(refusal: Refusal, attempt: Attempt): ModelFailure {
+/** `request` is the body that was refused. */
+export function classify(refusal: Refusal, attempt: Attempt, request?: Buffer): ModelFailure {
   const { route, card } = attempt;
   const error = errorIn(refusal.body);
   const status = httpStatus(error.code, refusal.status) ?? refusal.status;
@@ -36,11 +50,14 @@ export function classify(refusal: Refusal, attempt: Attempt): ModelFailure {
   };
   const said = `${route.name} ${status ? `answered ${status}` : "failed"}: ${tidy(error.message, attempt) || "no details"}`;
   const hint = status && kind === "fatal" && advice[status];
-  const retryAfterMs = kind === "transient" ? waitIn(refusal) : undefined;
+  const retryAfterMs = kind === "transient" ? requestedWait(refusal) : undefined;
+  const images = kind === "media" ? refusedImages(error.message, attempt.request.messages, request) : [];
   return {
     kind,
+    ...(status === 401 && { code: "auth" }),
     message: hint ? `${said.replace(/\.$/, "")}. ${hint}` : said,
     ...(retryAfterMs !== undefined && { retryAfterMs }),
+    ...(images.length > 0 && { images }),
   };
 }
 
@@ -59,17 +76,15 @@ export function declined({ card }: Attempt, reason: string): ModelFailure {
 /** The order matters: a rate limit may speak of tokens, and an exhausted quota looks like a rate limit. */
 function kindOf(status: number | undefined, body: string, messages: readonly Message[]): ModelFailure["kind"] {
   if (status === 401 || status === 402 || status === 403 || QUOTA.test(body)) return "fatal";
-  if (status === 429 || RATE_LIMIT.test(body)) return "transient";
-  if (OVERFLOW.test(body)) return "overflow";
+  if (OVER_ALLOWANCE.test(body)) return "overflow";
+  if (status === 429 || RATE_LIMIT.test(body) || waitIn(body) !== undefined) return "transient";
+  if (OVERFLOW.some((wording) => wording.test(body))) return "overflow";
   if (status === 413 || body.includes("request_too_large")) return "too_large";
   if (STALE_THINKING.test(body)) return "stale_thinking";
-  if (MEDIA.test(body) && messages.some(hasImage)) return "media";
+  if (MEDIA.test(body) && imagesOf(messages).length > 0) return "media";
+  if (MODEL_SLIP.test(body)) return "transient";
   if (status === undefined) return BAD_REQUEST.test(body) ? "fatal" : "transient";
   return isTransientStatus(status) ? "transient" : "fatal";
-}
-
-function hasImage({ blocks }: Message): boolean {
-  return blocks.some((block) => block.kind === "image" || (block.kind === "tool_result" && block.images?.length));
 }
 
 /** Some providers put the real status in the body of a 200. */
@@ -93,12 +108,13 @@ function tidy(text: string, { access: { secret } }: Attempt): string {
   return oneLine(secret && secret.value.length >= 8 ? text.replaceAll(secret.value, "[key]") : text, 600);
 }
 
-function waitIn({ headers, body }: Refusal): number | undefined {
-  const after = headers?.get("retry-after") ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1] ?? "";
+function requestedWait({ headers, body }: Refusal): number | undefined {
+  const after = headers?.get("retry-after") ?? "";
   const readings = [
     Number.parseFloat(headers?.get("retry-after-ms") ?? ""),
     Number.parseFloat(after) * 1000,
     Date.parse(after) - Date.now(),
+    waitIn(body) ?? Number.NaN,
   ];
   return readings.find((milliseconds) => milliseconds >= 0);
 }

@@ -3,7 +3,8 @@ import { fail, ok } from "../../domain/result.js";
 import type { ModelCard } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Settings } from "../../ports/settings.js";
-import { CATALOG, CAUTIOUS_LIMITS } from "./catalog.js";
+import { CATALOG } from "./catalog.js";
+import { unlistedCard } from "./unlisted.js";
 
 export const SCRIPTED = "scripted";
 
@@ -18,7 +19,9 @@ export function knownCards(settings: Settings["providers"] = {}): readonly Model
         const aliases = card.aliases?.filter((alias) => !model.aliases?.includes(alias));
         if (aliases) cards.set(other, { ...card, aliases });
       }
-      cards.set(name, { ...CAUTIOUS_LIMITS, ...cards.get(name), ...model, provider });
+      const base = cards.get(name) ?? unlistedCard(provider, model.id);
+      const guessed = base.guessed?.filter((trait) => model[trait] === undefined);
+      cards.set(name, { ...base, ...model, provider, ...(guessed && { guessed }) });
     }
   }
   return [...cards.values()];
@@ -33,7 +36,7 @@ export function findCard(name: string, cards: readonly ModelCard[], providers: r
   if (providers.includes(provider)) {
     // Some ids begin with their own provider's name.
     const known = cards.find((card) => card.provider === provider && (card.id === id || card.id === name));
-    return ok(known ?? { provider, id, ...CAUTIOUS_LIMITS });
+    return ok(known ?? unlistedCard(provider, id));
   }
   const card = cards.find((card) => card.aliases?.includes(name)) ?? cards.find((card) => card.id === name);
   if (card) return ok(card);

@@ -1,5 +1,5 @@
 import type { Environment } from "../../ports/io.js";
-import type { Protocol, ProviderSettings, Settings } from "../../ports/settings.js";
+import type { Compat, Protocol, ProviderSettings, Settings } from "../../ports/settings.js";
 import { awsRegion, firstSet, vertexLocation } from "./environment.js";
 
 /** Where a model's requests go, and in which dialect. */
@@ -20,12 +20,11 @@ export interface Route {
   /** The cloud whose own sign-in serves when there is no key, and the variables that show it is set up. */
   readonly cloud?: { readonly vendor: "aws" | "google"; readonly variables: readonly string[] };
   readonly headers?: Readonly<Record<string, string>>;
-  /**
-   * - `openai`: Chat Completions takes `max_completion_tokens` and a cache key
-   * - `kimi`: every assistant message needs `reasoning_content`
-   * - `openrouter`: effort goes in `reasoning`
-   */
-  readonly dialect?: "openai" | "kimi" | "openrouter";
+  readonly compat?: Compat;
+  /** Set if the user chose the server, so that the vendor's published limits may not hold. */
+  readonly selfHosted?: boolean;
+  /** How the user can widen a model's window on this server. */
+  readonly windowRemedy?: string;
 }
 
 export interface ProviderRow extends Route {
@@ -51,6 +50,12 @@ const OTHER_SECRETS = [
 /** What endpoints that imitate the Messages API are known to accept. */
 const CLASSIC_MESSAGES = { keyHeader: "x-api-key", headers: { "anthropic-version": "2023-06-01" } };
 
+const OPENAI: Compat = { maxTokensField: "max_completion_tokens", strictTools: true, freeformTools: true };
+const OPENROUTER: Compat = { effortField: "reasoning", cacheKeyField: "session_id" };
+
+export const OLLAMA_REMEDY = "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more";
+export const LM_STUDIO_REMEDY = "Load the model in LM Studio with a context length of 32768 or more";
+
 /** The built-in providers in order of preference, then the user's own. `env` decides endpoints and default models. */
 export function providerTable(settings: Settings["providers"] = {}, env: Environment = {}): readonly ProviderRow[] {
   const rows = builtIn(env);
@@ -72,6 +77,10 @@ export function routeFor(row: ProviderRow, model: string): ProviderRow {
 function builtIn(env: Environment): readonly ProviderRow[] {
   const read = (...names: string[]) => firstSet(env, names);
   const region = awsRegion(env);
+  // Ids of inference profiles begin with their area, and only the runtime endpoint knows them.
+  const bedrockRuntime = region ? `https://bedrock-runtime.${region}.amazonaws.com` : "";
+  const bedrockOpenAi = { protocol: "openai-responses", path: "/openai/v1" } as const;
+  const [anthropicUrl, openAiUrl] = [read("ANTHROPIC_BASE_URL"), read("OPENAI_BASE_URL")];
   const kimiForCoding = { baseUrl: "https://api.kimi.com/coding/v1", keyVariables: ["KIMI_API_KEY"] };
   const hasOnlyCodingKey = read("KIMI_API_KEY") && !read("MOONSHOT_API_KEY");
   return [
@@ -79,7 +88,9 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       id: "anthropic",
       name: "Anthropic",
       protocol: "anthropic",
-      baseUrl: read("ANTHROPIC_BASE_URL") ?? "https://api.anthropic.com",
+      compat: { strictTools: true, eagerToolInput: true },
+      baseUrl: anthropicUrl ?? "https://api.anthropic.com",
+      selfHosted: anthropicUrl !== undefined,
       urlVariable: "ANTHROPIC_BASE_URL",
       keyVariables: ["ANTHROPIC_API_KEY"],
       defaultModel: "claude-sonnet-5-6",
@@ -89,8 +100,9 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       id: "openai",
       name: "OpenAI",
       protocol: "openai-chat",
-      dialect: "openai",
-      baseUrl: read("OPENAI_BASE_URL") ?? "https://api.openai.com/v1",
+      compat: { ...OPENAI, ...(!openAiUrl && { cacheKeyField: "prompt_cache_key" }) },
+      baseUrl: openAiUrl ?? "https://api.openai.com/v1",
+      selfHosted: openAiUrl !== undefined,
       urlVariable: "OPENAI_BASE_URL",
       keyVariables: ["OPENAI_API_KEY"],
       defaultModel: "gpt-6.2-sol",
@@ -102,6 +114,7 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       id: "google",
       name: "Google Gemini",
       protocol: "gemini",
+      compat: { strictTools: true },
       baseUrl: "https://generativelanguage.googleapis.com/v1beta",
       keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
       defaultModel: "gemini-4-neon",
@@ -111,6 +124,7 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       id: "google-vertex",
       name: "Google Vertex",
       protocol: "gemini",
+      compat: { strictTools: true },
       baseUrl: `https://${vertexHost(vertexLocation(env))}/v1`,
       keyVariables: [],
       cloud: {
@@ -119,7 +133,7 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       },
       defaultModel: "gemini-4-neon",
       fallback: false,
-      exceptions: [{ models: /^claude/, protocol: "anthropic" }],
+      exceptions: [{ models: /^claude/, protocol: "anthropic", compat: {} }],
     },
     {
       id: "amazon",
@@ -133,25 +147,21 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       defaultModel: "anthropic.claude-sonnet-5-5",
       fallback: false,
       exceptions: [
-        { models: /^openai\./, protocol: "openai-responses", path: "/openai/v1" },
-        // Ids of inference profiles begin with their area, and only the runtime endpoint knows them.
-        {
-          models: /^[\w-]+\.anthropic\.|^arn:/,
-          baseUrl: region ? `https://bedrock-runtime.${region}.amazonaws.com` : "",
-          keyHeader: "x-api-key",
-        },
+        { models: /^openai\./, ...bedrockOpenAi },
+        { models: /^(arn:.*\/)?[\w-]+\.openai\./, ...bedrockOpenAi, baseUrl: bedrockRuntime },
+        { models: /^[\w-]+\.anthropic\.|^arn:/, baseUrl: bedrockRuntime, keyHeader: "x-api-key" },
       ],
     },
     {
       id: "azure",
       name: "Azure OpenAI",
       protocol: "openai-responses",
-      dialect: "openai",
+      compat: OPENAI,
       baseUrl: read("AZURE_OPENAI_ENDPOINT")?.replace(/(\/openai(\/v1)?)?\/*$/, "/openai/v1") ?? "",
       urlVariable: "AZURE_OPENAI_ENDPOINT",
       keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
       defaultModel: "gpt-6.2-sol",
-      fallback: true,
+      fallback: false,
     },
     {
       id: "nvidia",
@@ -168,7 +178,7 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       id: "kimi",
       name: "Kimi",
       protocol: "openai-chat",
-      dialect: "kimi",
+      compat: { requiresReasoning: true },
       baseUrl: "https://api.moonshot.ai/v1",
       keyVariables: ["MOONSHOT_API_KEY", "KIMI_API_KEY"],
       defaultModel: hasOnlyCodingKey ? "k3.1-pro" : "kimi-k3.1-pro",
@@ -193,22 +203,60 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       id: "openrouter",
       name: "OpenRouter",
       protocol: "openai-chat",
-      dialect: "openrouter",
+      compat: OPENROUTER,
       baseUrl: "https://openrouter.ai/api/v1",
       keyVariables: ["OPENROUTER_API_KEY"],
       defaultModel: "anthropic/claude-sonnet-5.6",
       fallback: true,
+      exceptions: [{ models: /^anthropic\//, compat: { ...OPENROUTER, cacheControl: true } }],
     },
     {
-      id: "ollama",
-      name: "Ollama",
+      id: "deepseek",
+      name: "DeepSeek",
       protocol: "openai-chat",
-      baseUrl: "http://localhost:11434/v1",
-      keyVariables: [],
-      keyless: true,
-      fallback: false,
+      compat: { requiresReasoning: true },
+      baseUrl: "https://api.deepseek.com",
+      keyVariables: ["DEEPSEEK_API_KEY"],
+      defaultModel: "deepseek-v4-pro",
+      fallback: true,
     },
+    {
+      id: "xai",
+      name: "xAI",
+      protocol: "openai-responses",
+      baseUrl: "https://api.x.ai/v1",
+      keyVariables: ["XAI_API_KEY"],
+      defaultModel: "grok-4.7",
+      fallback: true,
+    },
+    {
+      id: "groq",
+      name: "Groq",
+      protocol: "openai-chat",
+      compat: { maxTokensField: "max_completion_tokens" },
+      baseUrl: "https://api.groq.com/openai/v1",
+      keyVariables: ["GROQ_API_KEY"],
+      defaultModel: "openai/gpt-oss-120b",
+      fallback: true,
+    },
+    {
+      id: "mistral",
+      name: "Mistral",
+      protocol: "openai-chat",
+      // It reports usage unasked, and refuses fields that it doesn't know.
+      compat: { alternateRoles: true, shortCallIds: true, omit: ["stream_options"] },
+      baseUrl: "https://api.mistral.ai/v1",
+      keyVariables: ["MISTRAL_API_KEY"],
+      defaultModel: "mistral-large-4",
+      fallback: true,
+    },
+    { ...local("ollama", "Ollama", 11434), windowRemedy: OLLAMA_REMEDY },
+    { ...local("lmstudio", "LM Studio", 1234), keyVariables: ["LM_API_TOKEN"], windowRemedy: LM_STUDIO_REMEDY },
   ];
+}
+
+function local(id: string, name: string, port: number): ProviderRow {
+  return { ...compatible(id, {}), name, baseUrl: `http://localhost:${port}/v1`, compat: { truncates: true } };
 }
 
 function vertexHost(location: string): string {
@@ -224,6 +272,7 @@ function compatible(id: string, { protocol = "openai-chat", models }: ProviderSe
     baseUrl: "",
     keyVariables: [],
     keyless: true,
+    selfHosted: true,
     defaultModel: models?.[0]?.id,
     fallback: false,
     ...(protocol === "anthropic" && CLASSIC_MESSAGES),
@@ -231,13 +280,16 @@ function compatible(id: string, { protocol = "openai-chat", models }: ProviderSe
 }
 
 /** What the settings say holds for all of the provider's models. */
-function adjusted(row: ProviderRow, { baseUrl, protocol, apiKeyEnv, headers }: ProviderSettings = {}): ProviderRow {
-  const own = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
-  const overrides = {
-    ...(baseUrl && { baseUrl }),
+function adjusted(row: ProviderRow, settings: ProviderSettings = {}): ProviderRow {
+  const { baseUrl, protocol, apiKeyEnv, headers = {}, compat } = settings;
+  const own = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
+  const overridesFor = (route: Partial<Route>) => ({
+    ...(baseUrl && { baseUrl, selfHosted: true }),
     ...(protocol && { protocol }),
     ...(apiKeyEnv && { keyVariables: [apiKeyEnv], keyless: false }),
     headers: { ...row.headers, ...Object.fromEntries(own) },
-  };
-  return { ...row, ...overrides, exceptions: row.exceptions?.map((exception) => ({ ...exception, ...overrides })) };
+    compat: { ...(route.compat ?? row.compat), ...compat },
+  });
+  const exceptions = row.exceptions?.map((exception) => ({ ...exception, ...overridesFor(exception) }));
+  return { ...row, ...overridesFor(row), exceptions };
 }

@@ -1,6 +1,7 @@
 import { isObject, parseJson } from "../../domain/json.js";
 import type { AssistantBlock, JsonObject, ToolCallBlock, Usage } from "../../ports/message.js";
 import type { DeltaListener, ModelReply } from "../../ports/model.js";
+import { type Piece, ThinkTagSplitter } from "./think-tags.js";
 
 /** A block that is still arriving. A call's `text` is its arguments. */
 export interface OpenBlock {
@@ -10,6 +11,10 @@ export interface OpenBlock {
   name?: string;
   signature?: string;
   native?: JsonObject;
+  /** A call's arguments, if they came already parsed. */
+  input?: unknown;
+  /** Set on a call whose `text` is its one argument, and not JSON. */
+  isFreeform?: boolean;
 }
 
 /** Collects a streamed reply, whatever its protocol. */
@@ -17,18 +22,50 @@ export class ReplyDraft {
   usage: Usage | undefined;
   private readonly blocks: OpenBlock[] = [];
 
-  constructor(private readonly onDelta: DeltaListener) {}
+  /** The reply's first text, while thinking in tags may still open it. */
+  private tagged:
+    | { readonly text: OpenBlock; readonly thinking: OpenBlock; readonly tags: ThinkTagSplitter }
+    | undefined;
+
+  constructor(
+    private readonly onDelta: DeltaListener,
+    private expectsThinkTags: boolean,
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.blocks.length === 0;
+  }
 
   open(kind: OpenBlock["kind"], fields: Partial<OpenBlock> = {}): OpenBlock {
     const block = { text: "", ...fields, kind };
+    if (kind === "text" && this.expectsThinkTags) {
+      this.expectsThinkTags = false;
+      this.tagged = { text: block, thinking: this.open("thinking"), tags: new ThinkTagSplitter() };
+    }
     this.blocks.push(block);
     return block;
   }
 
   append(block: OpenBlock, text: string): void | Promise<void> {
+    if (block === this.tagged?.text && !this.tagged.tags.isDone) return this.addPieces(this.tagged.tags.push(text));
+    return this.add(block, text);
+  }
+
+  /** Takes a text's final form, whichever of its deltas came. */
+  async complete(block: OpenBlock, whole: string): Promise<void> {
+    const tags = block === this.tagged?.text ? this.tagged.tags : undefined;
+    if (!block.text && !tags?.hasBegun) await this.append(block, whole);
+    else if (!tags || tags.isUntagged) block.text = whole || block.text;
+  }
+
+  private add(block: OpenBlock, text: string): void | Promise<void> {
     block.text += text;
     const { kind, name = "" } = block;
     if (text) return this.onDelta(kind === "tool_call" ? { kind, name, text } : { kind, text });
+  }
+
+  private async addPieces(pieces: readonly Piece[]): Promise<void> {
+    for (const { kind, text } of pieces) if (this.tagged) await this.add(this.tagged[kind], text);
   }
 
   /** For providers whose input count includes the cached tokens. */
@@ -45,7 +82,8 @@ export class ReplyDraft {
     };
   }
 
-  finish(stop: ModelReply["stop"]): ModelReply {
+  async finish(stop: ModelReply["stop"]): Promise<ModelReply> {
+    if (this.tagged) await this.addPieces([this.tagged.tags.flush()]);
     const blocks = this.blocks
       .filter((block) => block.text || block.kind === "tool_call" || block.signature || block.native)
       .map((block, index, all) => close(block, stop === "length" && index === all.length - 1));
@@ -53,17 +91,21 @@ export class ReplyDraft {
   }
 }
 
-function close({ kind, text, id, name, signature, native }: OpenBlock, wasCut: boolean): AssistantBlock {
+function close(block: OpenBlock, wasCut: boolean): AssistantBlock {
+  const { kind, text, id, name, signature, native } = block;
   const data = native && { native };
-  if (kind === "tool_call") return { kind, id: id ?? "", name: name ?? "", ...parseArguments(text, wasCut), ...data };
+  if (kind === "tool_call") return { kind, id: id ?? "", name: name ?? "", ...argumentsOf(block, wasCut), ...data };
   return { kind, text, ...(signature && { signature }), ...data };
 }
 
 /** Strict, because repaired JSON would write half a file. */
-function parseArguments(text: string, wasCut: boolean): Pick<ToolCallBlock, "input" | "malformed"> {
-  const json = text.trim();
-  if (!json && !wasCut) return { input: {} };
-  const input = parseJson(json);
+function argumentsOf(call: OpenBlock, wasCut: boolean): Pick<ToolCallBlock, "input" | "malformed"> {
+  if (call.isFreeform) return wasCut ? { input: {}, malformed: "cut_off" } : { input: { input: call.text } };
+  const json = call.text.trim();
+  if (!json && call.input === undefined && !wasCut) return { input: {} };
+  const parsed = json ? parseJson(json) : call.input;
+  // Some servers encode the arguments twice.
+  const input = typeof parsed === "string" ? (parseJson(parsed) ?? parsed) : parsed;
   if (isObject(input)) return { input };
   const endsEarly = input === undefined && (wasCut || (json.startsWith("{") && !json.endsWith("}")));
   return { input: {}, malformed: endsEarly ? "cut_off" : "not_an_object" };

@@ -21,6 +21,7 @@ export const RUN_ERROR: z.ZodType<RunError> = z.object({
     "cost_budget",
     "invalid_state",
   ]),
+  code: z.enum(["refusal", "auth", "output_limit", "repetition"]).optional(),
   message: text,
 });
 
@@ -49,8 +50,10 @@ const snapshot = z.object({
   error: RUN_ERROR.optional(),
 });
 
+const fileDiff = { path: text, created: z.boolean(), deleted: z.boolean().optional(), hunks: HUNKS };
 const detail = z.discriminatedUnion("kind", [
-  kind("diff", { path: text, created: z.boolean(), hunks: HUNKS }),
+  kind("diff", fileDiff),
+  kind("diffs", { files: z.array(z.object(fileDiff)).readonly() }),
   kind("command", { exitCode: z.number().optional(), durationMs: z.number() }),
   kind("denied", {}),
   kind("stopped", {}),

@@ -65,15 +65,33 @@ const MODEL = record(
     thinking: choice("How its reasoning is controlled.", ["adaptive", "budget", "effort"]),
     efforts: list("The reasoning efforts it accepts.", { enum: ["none", "low", "medium", "high", "xhigh", "max"] }),
     vision: flag("False for a model that refuses images."),
+    editTool: choice("The tool that it edits files with.", ["edit_file", "apply_patch"]),
   },
   ["id"],
 );
+
+const COMPAT = record("How the endpoint departs from its protocol. Most of this is also learned from its refusals.", {
+  maxTokensField: choice("Where the output limit goes.", ["max_tokens", "max_completion_tokens"]),
+  effortField: choice("Where the reasoning effort goes.", ["reasoning_effort", "reasoning"]),
+  cacheKeyField: choice("The field that takes the conversation's id.", ["prompt_cache_key", "session_id"]),
+  cacheControl: flag("The model caches only when cache_control asks it to."),
+  requiresReasoning: flag("Every assistant message needs reasoning_content."),
+  alternateRoles: flag("The user's and the assistant's messages must alternate."),
+  systemRole: flag("False puts the system prompt in the first user message."),
+  shortCallIds: flag("A call's id must be nine letters or digits."),
+  strictTools: flag("The endpoint can hold a model to a tool's schema."),
+  freeformTools: flag("A tool can take plain text that follows a grammar."),
+  eagerToolInput: flag("A call's arguments can stream as they are written."),
+  truncates: flag("The server drops what exceeds its window, without an error."),
+  omit: texts("Optional fields that are never sent, such as stream_options."),
+});
 
 const PROVIDER = record("Adjusts a built-in provider, or declares a compatible endpoint.", {
   baseUrl: url("Where requests go."),
   protocol: choice("The API that it speaks.", ["anthropic", "openai-chat", "openai-responses", "gemini"]),
   apiKeyEnv: text("The environment variable that holds its key."),
   headers: textMap("Sent with every request."),
+  compat: COMPAT,
   models: list("Its models.", MODEL),
   oauth: record("Browser sign-in. Read from the profile only.", {
     clientId: text("Your own OAuth client id."),

@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { createCredentialStore } from "../../adapters/auth/credential-store.js";
 import { journalStore } from "../../adapters/conversations/journal-store.js";
 import { singleFileStore } from "../../adapters/conversations/single-file-store.js";
+import { learnedCompatFile } from "../../adapters/models/learned-compat.js";
 import { createAllowList } from "../../adapters/settings/allow-list.js";
 import { TextView } from "../../adapters/stdio/text-view.js";
 import { once } from "../../domain/once.js";
@@ -22,6 +23,7 @@ export function profileModule({ invocation }: CommandLine) {
   return defineModule((provide) => {
     provide(T.Queue, [], () => ({ url: textFlag(invocation, "queue") }));
     provide(T.Credentials, [T.Site], ({ locator }) => createCredentialStore(locator.authStorePath()));
+    provide(T.LearnedCompat, [T.Site], ({ locator }) => learnedCompatFile(locator.learnedCompatPath()));
     provide(T.AllowList, [T.Site], ({ locator, project }) => createAllowList(locator.projectStateDir(project)));
     provide(T.Conversations, [T.Site], (site) => conversationsFor(invocation, site));
   });

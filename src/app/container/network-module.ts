@@ -17,12 +17,13 @@ export const networkModule = defineModule((provide) => {
 
   provide(
     T.Models,
-    [T.Host, T.Settings, T.Site, T.Credentials, T.Fetch, T.Mask, T.Validator],
-    ({ env }, { providers }, { folder }, store, fetch, mask, validator) =>
+    [T.Host, T.Settings, T.Site, T.Credentials, T.Fetch, T.Mask, T.Validator, T.LearnedCompat],
+    ({ env }, { providers }, { folder }, store, fetch, mask, validator, learned) =>
       createModelDirectory({
         env,
         providers,
         fetch,
+        learned,
         secrets: createSecretSource({ store, providers, fetch }),
         onSecret: (secret) => mask.add(secret),
         loadScript: (path) => readCheckedJson(resolve(folder, path), SCRIPT_SCHEMA, validator),

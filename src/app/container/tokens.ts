@@ -1,6 +1,7 @@
 import type { Locator } from "../../adapters/filesystem/locator.js";
 import type { Fetch } from "../../adapters/http/fetch.js";
 import type { McpFleet } from "../../adapters/mcp/fleet.js";
+import type { LearnedCompat } from "../../adapters/models/learned-compat.js";
 import type { ProcessSupervisor } from "../../adapters/shell/supervisor.js";
 import type { AgentPorts, Workplace } from "../../domain/agent/options.js";
 import type { SecretMask } from "../../domain/safety/secret-mask.js";
@@ -75,6 +76,7 @@ export const TOKENS = {
   Shell: token<Shell>("Shell"),
   Web: token<Web>("Web"),
   Models: token<ModelDirectory>("Models"),
+  LearnedCompat: token<LearnedCompat | undefined>("LearnedCompat"),
   Credentials: token<CredentialStore>("Credentials"),
   Conversations: token<ConversationStore>("Conversations"),
   AllowList: token<AllowList>("AllowList"),

@@ -118,7 +118,7 @@ export const FLAG_SPECS: readonly FlagSpec[] = [
     name: "max-tokens",
     kind: "number",
     value: "n",
-    description: "Limit one reply (default: the model's limit, at most 32000).",
+    description: "Limit one reply (default: the model's own limit).",
   },
   { name: "max-iterations", kind: "number", value: "n", description: "Limit the steps of one turn (default 200)." },
   { name: "session", kind: "string", value: "path", description: "Keep the conversation in this file, and resume it." },

@@ -148,8 +148,8 @@ function parseValue(spec: FlagSpec, raw: string | undefined): Result<boolean | s
   return Number.isSafeInteger(number) && number > 0 ? ok(number) : expected("a whole number above zero");
 }
 
-export function callsModels({ subcommand }: ParsedInvocation): boolean {
-  return subcommand === undefined || subcommand === "team" || subcommand === "worker";
+export function callsModels({ subcommand, flags }: ParsedInvocation): boolean {
+  return subcommand === undefined || subcommand === "team" || subcommand === "worker" || flags.live === true;
 }
 
 /** A string flag's value, unless it is absent or empty. */

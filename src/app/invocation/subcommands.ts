@@ -46,7 +46,14 @@ export const SUBCOMMANDS = {
     flags: [{ name: "all", kind: "boolean", description: "List the conversations of every folder." }],
   },
   models: { usage: [["models", "List the models, and which are usable now."]], verbs: { "": 0 } },
-  doctor: { usage: [["doctor", "Report the sandbox, credentials and settings in force."]], verbs: { "": 0 } },
+  doctor: {
+    usage: [
+      ["doctor", "Report the sandbox, credentials and settings in force."],
+      ["doctor --live [-m id]", "Try a tool call on the real provider, for under a cent."],
+    ],
+    verbs: { "": 0 },
+    flags: [{ name: "live", kind: "boolean", description: "Make two small requests to the model." }],
+  },
 } satisfies Record<string, SubcommandSpec>;
 
 export type SubcommandName = keyof typeof SUBCOMMANDS;

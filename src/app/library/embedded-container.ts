@@ -56,6 +56,7 @@ const embeddedModule = defineModule((provide) => {
     readAll: async () => ok({}),
     update: async () => fail("this agent has no credential store"),
   }));
+  provide(T.LearnedCompat, [], () => undefined);
   provide(T.AllowList, [], () => {
     const entries: string[] = [];
     return {

@@ -9,6 +9,7 @@ import { resolveVersion } from "../version.js";
 
 /** Reports what is in force, by trying it where it can be tried. */
 export const drive: Drive = async (context) => {
+  if (context.invocation.flags.live) return (await import("./doctor-live.js")).drive(context);
   const { settings, settingsFiles, locator, cwd, project, modelId } = context;
   const sections: [string, readonly string[]][] = [
     ["Version", [`indusagi ${resolveVersion()}, Node ${process.versions.node}, ${process.platform}`]],

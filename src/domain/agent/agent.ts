@@ -220,6 +220,7 @@ export class Agent {
     const resumesCall = this.hasCallToResume;
     const announceStart = () => run.emit({ kind: "snapshot", snapshot: this.#snapshotOf(run) });
 
+    await this.model.discoverLimits?.(run.signal);
     const refusal = blocks && compactor.refusalOf(blocks);
     if (resumesCall || refusal) await announceStart();
     if (refusal) return fail(refusal);

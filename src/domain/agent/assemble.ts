@@ -22,6 +22,7 @@ import { EventBus } from "./event-bus.js";
 import { Inbox } from "./inbox.js";
 import { ModelClient } from "./model-client.js";
 import type { AgentOptions, AgentPorts } from "./options.js";
+import { RequestWriter } from "./request.js";
 import { DEFAULT_RETRY } from "./retry.js";
 import { Setup } from "./setup.js";
 
@@ -53,7 +54,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
     teamLeader && ((plan, { run, callId }) => teamLeader.lead(plan, { ...lead, run, callId }));
   const bench: Workbench = { files, searcher, differ, web, commands, mask, seen: new ReadLedger(), leadTeam };
   const withheld = [...(ports.web && boundary.network ? [] : WEB_TOOLS), ...(teamLeader ? [] : [spawnAgentTeam])];
-  const builtins = new BuiltinToolBox(options.collection ?? "none", bench, withheld);
+  const builtins = new BuiltinToolBox(options.collection ?? "none", bench, withheld, () => model.gateway.card.editTool);
   const tools = composeToolBoxes([builtins, ...(options.toolBoxes ?? [])]);
 
   const hooks = [
@@ -64,7 +65,17 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   const pipeline = new ToolPipeline({ tools, validator, gate, hooks, mask, clock, folder });
   const setup = new Setup({ clock, files, model, tools, gate, folder, project, platform, profile, skills, system });
   const compactor = new Compactor(model, setup, bench.seen, { ...DEFAULT_COMPACTION, ...options.compaction });
-  const loop = { model, compactor, random, setup, pipeline, inbox: new Inbox(), hooks, maxIterations };
+  const loop = {
+    model,
+    compactor,
+    random,
+    setup,
+    pipeline,
+    requests: new RequestWriter(),
+    inbox: new Inbox(),
+    hooks,
+    maxIterations,
+  };
   const conversation = options.conversation ?? Conversation.fresh(random.id());
   const { onClose } = options;
   return new Agent(

@@ -1,8 +1,9 @@
 import type { Clock } from "../../ports/clock.js";
-import type { Usage } from "../../ports/message.js";
+import type { AssistantBlock, Usage } from "../../ports/message.js";
 import type { DeltaListener, ModelFailure, ModelGateway, ModelReply, ModelRequest } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import { onAbort, unlessAborted, withinTime } from "../abort.js";
+import { isTooDeep } from "../json.js";
 import { fail, ok } from "../result.js";
 import { CHARS_PER_TOKEN, estimateTokens } from "./tokens.js";
 import { Watchdog } from "./watchdog.js";
@@ -32,7 +33,7 @@ export async function attempt(
   const watched: DeltaListener = (delta) => {
     if (stopper.signal.aborted) return;
     watchdog.feed();
-    if (delta.kind !== "activity") streamedChars += delta.text.length;
+    if (delta.kind !== "activity" && delta.kind !== "notice") streamedChars += delta.text.length;
     const wait = onDelta(delta);
     return wait && watchdog.hold(wait);
   };
@@ -43,7 +44,8 @@ export async function attempt(
   });
 
   if (reply?.ok) {
-    const { blocks, stop, usage } = reply.value;
+    const { stop, usage } = reply.value;
+    const blocks = reply.value.blocks.map(withinDepth);
     const outputTokens = usage ? 0 : estimateTokens([{ role: "assistant", blocks }]);
     return ok({ blocks, stop, usage: usage ?? { inputTokens: promptTokens, outputTokens } });
   }
@@ -53,4 +55,9 @@ export async function attempt(
   const usage = reported || streamedChars > 0 ? { inputTokens: promptTokens, ...reported, outputTokens } : undefined;
   const silence = { kind: "transient", message: `the model was silent for ${idleTimeoutSecs} s` } as const;
   return fail({ ...(reply && !stopper.signal.aborted ? reply.error : silence), usage });
+}
+
+/** Arguments that are nested too deeply to store or validate never get further than this. */
+function withinDepth(block: AssistantBlock): AssistantBlock {
+  return block.kind === "tool_call" && isTooDeep(block.input) ? { ...block, input: {}, malformed: "too_deep" } : block;
 }

@@ -55,5 +55,9 @@ function condensed({ messages, condensedRuns = [] }: FoldedState, kept: readonly
 export function withoutThinking(message: Message): Message {
   if (message.role !== "assistant") return message;
   const blocks = message.blocks.filter((block) => block.kind !== "thinking").map(({ native: _, ...block }) => block);
-  return { role: "assistant", blocks };
+  return { ...message, blocks };
+}
+
+export function hasThinking({ role, blocks }: Message): boolean {
+  return role === "assistant" && blocks.some((block) => block.kind === "thinking" || block.native);
 }

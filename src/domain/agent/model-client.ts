@@ -3,21 +3,31 @@ import type { Clock, Randomness } from "../../ports/clock.js";
 import type { Spending } from "../../ports/conversation.js";
 import type { RunError } from "../../ports/events.js";
 import type { Usage } from "../../ports/message.js";
-import type { DeltaListener, Effort, ModelFailure, ModelGateway, ModelReply, ModelRequest } from "../../ports/model.js";
+import type {
+  DeltaListener,
+  Effort,
+  ModelCard,
+  ModelFailure,
+  ModelGateway,
+  ModelReply,
+  ModelRequest,
+} from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { RetrySettings } from "../../ports/settings.js";
 import { ABORTED, delay } from "../abort.js";
 import { fail, ok } from "../result.js";
 import { attempt } from "./attempt.js";
 import { textOf } from "./history.js";
+import { mayThink } from "./model-card.js";
+import { type OutputLimit, outputLimit, worstCaseCost } from "./output-limit.js";
 import { retryDelay } from "./retry.js";
 import type { Run } from "./run.js";
 import { CHARS_PER_TOKEN, contextTokens, estimateTokens } from "./tokens.js";
 import { costOf, modelName } from "./usage.js";
 
-const DEFAULT_MAX_TOKENS = 32_000;
-/** Room for a reply even when the context is all but full. */
-const MIN_MAX_TOKENS = 256;
+/** A guessed output limit grows by this factor when it cuts a reply off, up to what any model is known to allow. */
+const GUESS_GROWTH = 4;
+const MAX_GUESS = 128_000;
 
 export interface ModelClientParts {
   readonly clock: Clock;
@@ -28,7 +38,7 @@ export interface ModelClientParts {
   readonly effort?: Effort;
 }
 
-export interface Prompt extends Pick<ModelRequest, "system" | "tools" | "messages" | "oneOff"> {
+export interface Prompt extends Pick<ModelRequest, "system" | "tools" | "messages" | "oneOff" | "sender"> {
   readonly tokens: number;
 }
 
@@ -44,18 +54,52 @@ const UNWATCHED: Progress = { onDelta: () => {}, onWithdrawn: () => {} };
 
 /** The one way to a model: within the budget, under the watchdog, and with retries. */
 export class ModelClient {
+  #gateway: ModelGateway;
+  #raisedGuess: number | undefined;
+  #isEffortChecked = false;
+
   constructor(
-    public gateway: ModelGateway,
+    gateway: ModelGateway,
     private readonly parts: ModelClientParts,
-  ) {}
+  ) {
+    this.#gateway = gateway;
+  }
+
+  get gateway(): ModelGateway {
+    return this.#gateway;
+  }
+
+  set gateway(gateway: ModelGateway) {
+    this.#gateway = gateway;
+    this.#raisedGuess = undefined;
+    this.#isEffortChecked = false;
+  }
+
+  outputLimit(promptTokens: number): OutputLimit {
+    const { maxTokens: requested, budget } = this.parts;
+    const bounds = { promptTokens, requested, raisedGuess: this.#raisedGuess, costLeft: budget.left };
+    return outputLimit(this.gateway.card, bounds);
+  }
+
+  /** Gives later replies more room, if only our guess at the model's limit held the last one back. */
+  raiseOutputLimit({ setBy, tokens }: OutputLimit): boolean {
+    const canRaise = setBy === "guess" && tokens < MAX_GUESS;
+    if (canRaise) this.#raisedGuess = Math.min(tokens * GUESS_GROWTH, MAX_GUESS);
+    return canRaise;
+  }
 
   async request(run: Run, prompt: Prompt, progress = UNWATCHED): Promise<Result<PaidReply, ModelFailure | RunError>> {
     const { clock, random, retry } = this.parts;
     const { maxAttempts } = retry;
+    await this.#warnOfIgnoredEffort(run, this.gateway.card);
+    const onDelta: DeltaListener = (delta) =>
+      delta.kind === "notice" ? run.warn(delta.text) : progress.onDelta(delta);
     for (let tries = 1; ; tries++) {
-      const reply = await this.#attemptWithinBudget(run, prompt, progress.onDelta);
+      const reply = await this.#attemptWithinBudget(run, prompt, onDelta);
       if (reply.ok) return reply;
       const { error } = reply;
+      // The higher limit may be what the server refused.
+      if (error.kind === "fatal") this.#raisedGuess = undefined;
       const isTransient = error.kind === "transient" && !run.haltedBy;
       const wait = isTransient ? retryDelay(error, tries, maxAttempts, random.fraction()) : fail(run.haltedBy ?? error);
       if (wait.ok) {
@@ -101,20 +145,26 @@ export class ModelClient {
     });
   }
 
+  async #warnOfIgnoredEffort(run: Run, card: ModelCard): Promise<void> {
+    const { effort = "none" } = this.parts;
+    const isIgnored = !this.#isEffortChecked && effort !== "none" && !mayThink(card);
+    this.#isEffortChecked = true;
+    if (isIgnored) await run.warn(`${modelName(card)} has no reasoning effort, so "${effort}" has no effect.`);
+  }
+
   async #attemptWithinBudget(
     run: Run,
-    { tokens, system, tools, messages, oneOff }: Prompt,
+    { tokens, ...prompt }: Prompt,
     onDelta: DeltaListener,
   ): Promise<Result<PaidReply, (ModelFailure | RunError) & { readonly spent?: Spending }>> {
     const { gateway } = this;
     const { card } = gateway;
-    const room = Math.max(card.contextWindow - tokens, MIN_MAX_TOKENS);
-    const maxTokens = Math.min(this.parts.maxTokens ?? DEFAULT_MAX_TOKENS, card.maxOutputTokens, room);
-    const worstCase = costOf({ inputTokens: 0, cacheWriteTokens: tokens, outputTokens: maxTokens }, card);
+    const maxTokens = this.outputLimit(tokens).tokens;
+    const worstCase = worstCaseCost(card, tokens, maxTokens);
     const reserved = await this.parts.budget.reserve({ model: modelName(card), worstCase }, run.signal);
     if (!reserved.ok) return reserved;
 
-    const request = { system, tools, messages, maxTokens, effort: this.parts.effort, sessionId: run.state.id, oneOff };
+    const request = { ...prompt, maxTokens, effort: this.parts.effort, sessionId: run.state.id };
     const { clock, retry } = this.parts;
     const terms = { clock, idleTimeoutSecs: retry.idleTimeoutSecs, promptTokens: tokens, onDelta, signal: run.signal };
     const pay = (usage: Usage): Spending => ({ usage, cost: costOf(usage, card) ?? 0 });

@@ -1,13 +1,17 @@
 import type { Randomness } from "../../ports/clock.js";
 import type { RunError } from "../../ports/events.js";
-import type { AssistantBlock, AssistantMessage, Message } from "../../ports/message.js";
+import type { AssistantBlock, AssistantMessage, ImageBlock, Message } from "../../ports/message.js";
 import type { ModelFailure, ModelReply } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Compactor } from "../compaction/compactor.js";
 import { fail, ok } from "../result.js";
-import { countImages, withoutImages } from "./images.js";
+import { oneLine } from "../text/clip.js";
+import type { ToolPipeline } from "../tools/pipeline.js";
+import { hasThinking } from "./fold.js";
+import { imagesOf, withoutImages } from "./images.js";
 import { asRunError, type ModelClient, type PaidReply } from "./model-client.js";
-import { sendable } from "./request.js";
+import type { OutputLimit } from "./output-limit.js";
+import type { RequestWriter } from "./request.js";
 import type { Run } from "./run.js";
 import { contextTokens } from "./tokens.js";
 
@@ -20,11 +24,14 @@ export interface ReplyParts {
   readonly model: ModelClient;
   readonly compactor: Compactor;
   readonly random: Randomness;
+  readonly pipeline: ToolPipeline;
+  readonly requests: RequestWriter;
 }
 
 export interface Reply {
   readonly message: AssistantMessage;
   readonly stop: ModelReply["stop"];
+  readonly limit: OutputLimit;
 }
 
 /** Gets and records the model's next reply, repairing the history if the provider refuses it. */
@@ -32,17 +39,20 @@ export async function nextReply(run: Run, parts: ReplyParts): Promise<Result<Rep
   const roomMade = await parts.compactor.compactIfDue(run);
   if (!roomMade.ok) return roomMade;
   for (let repairs = 0; ; repairs++) {
-    const reply = await stream(run, parts.model);
-    if (reply.ok) return ok(await keep(run, reply.value, parts));
+    const promptTokens = contextTokens(run.state);
+    const reply = await stream(run, promptTokens, parts);
+    // The limit is worked out afresh, since the gateway may have learned a lower one.
+    if (reply.ok) return ok({ ...(await keep(run, reply.value, parts)), limit: parts.model.outputLimit(promptTokens) });
     if (run.haltedBy || repairs === MAX_REPAIRS) return fail(run.haltedBy ?? asRunError(reply.error));
     const repaired = await repair(run, reply.error, parts.compactor);
     if (!repaired.ok) return repaired;
   }
 }
 
-async function stream(run: Run, model: ModelClient): ReturnType<ModelClient["request"]> {
-  const { system, tools, messages } = run.state;
-  const prompt = { system, tools, messages: sendable(messages, model.gateway), tokens: contextTokens(run.state) };
+async function stream(run: Run, tokens: number, { model, requests }: ReplyParts): ReturnType<ModelClient["request"]> {
+  const { system, tools } = run.state;
+  const messages = requests.toModelMessages(run.state.messages, model.gateway);
+  const prompt = { system, tools, messages, tokens, sender: requests };
   let shown: string[] = [];
   let drafted = 0;
   run.phase = "invoking";
@@ -63,6 +73,10 @@ async function stream(run: Run, model: ModelClient): ReturnType<ModelClient["req
       drafted = 0;
     },
   });
+  // A refusal can come after text, as when a server turns out to have dropped part of the prompt.
+  if (!reply.ok && !run.haltedBy && reply.error.kind === "overflow" && shown.length > 0) {
+    await run.warn(`Disregard that reply: ${reply.error.message}.`);
+  }
   // The user has read the partial answer, so the model must know that it gave it.
   const text = !reply.ok && run.haltedBy ? shown.join("") : "";
   if (text.trim())
@@ -70,12 +84,24 @@ async function stream(run: Run, model: ModelClient): ReturnType<ModelClient["req
   return reply;
 }
 
-async function keep(run: Run, reply: PaidReply, { model, random }: ReplyParts): Promise<Reply> {
+async function keep(
+  run: Run,
+  reply: PaidReply,
+  { model, random, pipeline }: ReplyParts,
+): Promise<Omit<Reply, "limit">> {
   const blocks: AssistantBlock[] = [];
-  const isTaken = (id: string) =>
-    id === "" || hasCall({ blocks }, id) || run.state.messages.some((one) => hasCall(one, id));
+  const isTaken = (id: string) => hasCall({ blocks }, id) || run.state.messages.some((one) => hasCall(one, id));
+  /** A repeated id that ends in a count keeps its form, since some models go on only from ids like their own. */
+  function freeId(id: string): string {
+    if (id !== "" && !isTaken(id)) return id;
+    const stem = /^(.*[:_])\d+$/.exec(id)?.[1];
+    let count = run.state.messages.length >> 1;
+    while (stem && isTaken(stem + count)) count++;
+    return stem ? stem + count : `call_${random.id()}`;
+  }
   for (const block of reply.blocks) {
-    blocks.push(block.kind === "tool_call" && isTaken(block.id) ? { ...block, id: `call_${random.id()}` } : block);
+    const isCall = block.kind === "tool_call";
+    blocks.push(isCall ? { ...block, id: freeId(block.id), name: pipeline.intendedName(block.name) } : block);
   }
   const message: AssistantMessage = { role: "assistant", blocks, origin: model.gateway.origin };
   await run.record({ type: "assistant", message, spent: reply.spent });
@@ -94,16 +120,30 @@ async function repair(
   compactor: Compactor,
 ): Promise<Result<unknown, RunError>> {
   const { messages } = run.state;
-  const images = countImages(messages);
-  if (images > 0 && (failure.kind === "media" || failure.kind === "too_large")) {
-    const dropped = failure.kind === "media" ? images : Math.ceil(images / 2);
-    const changes = { messages: withoutImages(messages, "the provider refused it", dropped) };
+  const images = imagesOf(messages);
+  if (images.length > 0 && (failure.kind === "media" || failure.kind === "too_large")) {
+    const dropped = imagesToDrop(failure, messages);
+    const changes = {
+      messages: withoutImages(messages, `the provider refused it (${oneLine(failure.message, 300)})`, dropped),
+    };
     await run.record({ type: "rebased", reason: "media", changes });
-    return ok(await run.warn(`Removed ${dropped} of ${images} images from the conversation: ${failure.message}`));
+    const share = `${dropped.length} of ${images.length}`;
+    return ok(await run.warn(`Removed ${share} images from the conversation: ${failure.message}`));
   }
-  if (failure.kind === "stale_thinking" && messages.some((message) => "origin" in message)) {
+  if (failure.kind === "stale_thinking" && messages.some(hasThinking)) {
     return ok(await run.record({ type: "rebased", reason: "thinking", changes: {} }));
   }
   if (failure.kind === "overflow" || failure.kind === "too_large") return compactor.relieve(run, failure.message);
   return fail(asRunError(failure));
+}
+
+/** Those that the provider names. Otherwise the older half of too many, or those that it has never accepted. */
+function imagesToDrop({ kind, images: named = [] }: ModelFailure, messages: readonly Message[]): ImageBlock[] {
+  const all = imagesOf(messages);
+  const candidates = [
+    all.filter((image) => named.includes(image)),
+    kind === "too_large" ? all.slice(0, Math.ceil(all.length / 2)) : [],
+    imagesOf(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)),
+  ];
+  return candidates.find((images) => images.length > 0) ?? all;
 }

@@ -54,7 +54,7 @@ export interface Workplace extends Pick<Settings, "hooks" | "retry" | "compactio
 export interface Limits {
   /** Requests in one run. By default 200. */
   readonly maxIterations?: number;
-  /** Output tokens in one reply. By default the model's limit, and at most 32,000. */
+  /** Output tokens in one reply. By default the model's own limit, within the window and the cost cap. */
   readonly maxTokens?: number;
   readonly effort?: Effort;
 }

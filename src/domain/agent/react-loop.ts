@@ -1,17 +1,17 @@
 import type { RunError } from "../../ports/events.js";
 import type { Result } from "../../ports/result.js";
+import { textCalls } from "../hooks/text-calls.js";
 import { fail, ok } from "../result.js";
 import { count } from "../text/amounts.js";
-import type { ToolPipeline } from "../tools/pipeline.js";
+import { CutOffs } from "./cut-offs.js";
 import { dispatch } from "./dispatch.js";
-import { callsOf, finalAnswer, GO_ON } from "./history.js";
+import { callsOf, finalAnswer } from "./history.js";
 import type { Inbox } from "./inbox.js";
 import { nextReply, type ReplyParts } from "./next-reply.js";
+import { RepetitionGuard } from "./repetition.js";
 import type { Run } from "./run.js";
 import type { RunHook } from "./run-hook.js";
 import type { Setup } from "./setup.js";
-
-const MAX_CUT_OFFS_IN_A_ROW = 3;
 
 /** Small models sometimes stop without a word, which must not pass for success. */
 const SAY_SOMETHING: RunHook = {
@@ -25,9 +25,11 @@ const SAY_SOMETHING: RunHook = {
   },
 };
 
+/** Our own checks of an answer. A real call shows that the model has recovered, so it resets their counts. */
+const ANSWER_CHECKS = [SAY_SOMETHING, textCalls];
+
 export interface LoopParts extends ReplyParts {
   readonly setup: Setup;
-  readonly pipeline: ToolPipeline;
   readonly inbox: Inbox;
   readonly hooks: readonly RunHook[];
   readonly maxIterations: number;
@@ -36,7 +38,8 @@ export interface LoopParts extends ReplyParts {
 /** Reason, act, observe: asks the model and runs its calls, until it answers without one. */
 export async function react(run: Run, parts: LoopParts): Promise<Result<void, RunError>> {
   const objections = new Map<RunHook, number>();
-  let cutOffs = 0;
+  const cutOffs = new CutOffs(parts.model, parts.compactor);
+  const repetition = new RepetitionGuard();
 
   for (let step = 0; step < parts.maxIterations; step++) {
     await prepareStep(run, parts);
@@ -44,24 +47,22 @@ export async function react(run: Run, parts: LoopParts): Promise<Result<void, Ru
 
     const reply = await nextReply(run, parts);
     if (!reply.ok) return reply;
-    const { message, stop } = reply.value;
-    const calls = callsOf(message);
+    const calls = callsOf(reply.value.message);
     await dispatch(run, calls, parts.pipeline);
     if (run.haltedBy) return fail(run.haltedBy);
 
-    const cutOff = stop === "length" || calls.some(({ malformed }) => malformed === "cut_off");
-    cutOffs = cutOff ? cutOffs + 1 : 0;
-    if (cutOffs === MAX_CUT_OFFS_IN_A_ROW) {
-      const message = `the model's reply was cut off ${cutOffs} times in a row. Raise --max-tokens, or ask for less.`;
-      return fail({ kind: "model_failed", code: "output_limit", message });
-    }
-    if (calls.length > 0) objections.delete(SAY_SOMETHING);
-    if (calls.length > 0 || stop === "pause") continue;
+    const wasCutOff = await cutOffs.recover(run, reply.value);
+    if (!wasCutOff.ok) return wasCutOff;
+    if (calls.length > 0) for (const hook of ANSWER_CHECKS) objections.delete(hook);
+    if (wasCutOff.value) continue;
 
-    const objection = cutOff ? ok(GO_ON) : await objectionTo(run, [SAY_SOMETHING, ...parts.hooks], objections);
+    const isAnswer = calls.length === 0 && reply.value.stop !== "pause";
+    const objection = isAnswer
+      ? await objectionTo(run, [...ANSWER_CHECKS, ...parts.hooks], objections)
+      : repetition.check(calls, run.state.messages.at(-1));
     if (!objection.ok) return objection;
     if (objection.value) await run.tell(objection.value);
-    else if (parts.inbox.closeIfEmpty(run)) return ok();
+    else if (isAnswer && parts.inbox.closeIfEmpty(run)) return ok();
   }
   const message = `the limit of ${count(parts.maxIterations, "step")} was reached. Raise --max-iterations, or ask for less.`;
   return fail({ kind: "turn_budget", message });

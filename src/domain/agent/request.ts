@@ -15,44 +15,50 @@ export const INTERRUPTED =
   "Interrupted before it gave a result. It may have run in part or in full, so check before you repeat it.";
 
 /** Providers refuse a history that the user didn't begin, as when the line that held the first prompt is damaged. */
-const LOST_PROMPT: Message = { role: "user", blocks: [{ kind: "text", text: "(The first prompt was lost.)" }] };
+const LOST_PROMPT = "(The first prompt was lost.)";
 
 const PORTABLE_ID = /^[\w-]{1,40}$/;
+const OWN_ID = /^\P{Cs}+$/u;
 const PORTABLE_NAME = /^[\w-]{1,64}$/;
 
 type Recipient = Pick<ModelGateway, "origin" | "card">;
 
-/** The start of a history that has been prepared before, and can no longer change. */
-interface Prepared {
-  readonly recipient: string;
-  readonly usedIds: Set<string>;
-  readonly messages: Message[];
-  /** How many of the history's messages it covers. */
-  covers: number;
-}
+/** Writes one conversation's requests. A history only grows until it is replaced, so only what is new is prepared. */
+export class RequestWriter {
+  #history: readonly Message[] | undefined;
+  #recipient = "";
+  #usedIds = new Set<string>();
+  /** The start of the request, which can no longer change, and how many of the history's messages it covers. */
+  #settled: Message[] = [];
+  #covered = 0;
 
-/** A history only grows until it is replaced, so each request prepares only what is new. */
-const prepared = new WeakMap<readonly Message[], Prepared>();
+  /**
+   * Turns any history, however damaged, into messages that every provider accepts. It is deterministic, and a longer
+   * history gives a longer list with the same start, so prompt caches hold.
+   */
+  toModelMessages(history: readonly Message[], model: Recipient): Message[] {
+    const recipient = `${model.origin} ${model.card.vision}`;
+    if (history !== this.#history || recipient !== this.#recipient) this.#restart(history, recipient);
+    // A reply that lacks results may still gain them, so it is prepared afresh each time.
+    const openFrom =
+      pendingCalls(history).length > 0 ? history.findLastIndex(({ role }) => role === "assistant") : history.length;
+    for (; this.#covered < openFrom; this.#covered++) {
+      this.#settled.push(...prepare(history, this.#covered, model, this.#usedIds));
+    }
+    const open = openFrom < history.length ? prepare(history, openFrom, model, new Set(this.#usedIds)) : [];
+    if ((this.#settled[0] ?? open[0])?.role === "assistant") {
+      this.#settled.unshift({ role: "user", blocks: [{ kind: "text", text: LOST_PROMPT }] });
+    }
+    return this.#settled.concat(open);
+  }
 
-/**
- * Turns any history, however damaged, into messages that every provider accepts. It is deterministic, and a longer
- * history gives a longer list with the same start, so prompt caches hold.
- */
-export function sendable(history: readonly Message[], model: Recipient): Message[] {
-  const recipient = `${model.origin} ${model.card.vision}`;
-  const known = prepared.get(history);
-  const start =
-    known?.recipient === recipient ? known : { recipient, usedIds: new Set<string>(), messages: [], covers: 0 };
-  prepared.set(history, start);
-  // A reply that lacks results may still gain them, so it is prepared afresh each time.
-  const openFrom =
-    pendingCalls(history).length > 0 ? history.findLastIndex(({ role }) => role === "assistant") : history.length;
-  for (; start.covers < openFrom; start.covers++)
-    start.messages.push(...prepare(history, start.covers, model, start.usedIds));
-  const messages = start.messages.concat(
-    openFrom < history.length ? prepare(history, openFrom, model, new Set(start.usedIds)) : [],
-  );
-  return messages[0]?.role === "assistant" ? [LOST_PROMPT, ...messages] : messages;
+  #restart(history: readonly Message[], recipient: string): void {
+    this.#history = history;
+    this.#recipient = recipient;
+    this.#usedIds = new Set();
+    this.#settled = [];
+    this.#covered = 0;
+  }
 }
 
 /** What one message becomes, with the results after it if it is a reply. */
@@ -60,8 +66,11 @@ function prepare(history: readonly Message[], index: number, model: Recipient, u
   const pair = history.slice(index, index + 2);
   const [message, next] = model.card.vision === false ? withoutImages(pair, "this model can't see images") : pair;
   if (message?.role !== "assistant") return message?.role === "user" ? userTurn(message) : [];
-  const own = message.origin === model.origin ? message : (withoutThinking(message) as AssistantMessage);
-  return round(own, next?.role === "tool" ? next.blocks : [], usedIds);
+  const isOwn = message.origin === model.origin;
+  // A model may depend on its own ids: they can name the tool, or carry a signature.
+  const idFor = (id: string) => freeId(id, isOwn ? OWN_ID : PORTABLE_ID, usedIds);
+  const reply = isOwn ? message : (withoutThinking(message) as AssistantMessage);
+  return round(reply, next?.role === "tool" ? next.blocks : [], idFor);
 }
 
 function userTurn(message: UserMessage): Message[] {
@@ -73,14 +82,14 @@ function userTurn(message: UserMessage): Message[] {
 }
 
 /** A reply, followed by exactly one result for each of its calls. */
-function round(reply: AssistantMessage, stored: readonly ToolResultBlock[], usedIds: Set<string>): Message[] {
+function round(reply: AssistantMessage, stored: readonly ToolResultBlock[], idFor: (id: string) => string): Message[] {
   const results: ToolResultBlock[] = [];
   const blocks = reply.blocks.flatMap((block): AssistantBlock[] => {
     if (block.kind === "thinking") return block.signature || block.native ? [block] : [];
     if (block.kind === "text") {
       return isBlank(block.text) && !block.native ? [] : [{ ...block, text: block.text.toWellFormed() }];
     }
-    const id = portableId(block.id, usedIds);
+    const id = idFor(block.id);
     const {
       output: text = INTERRUPTED,
       isError = true,
@@ -95,13 +104,13 @@ function round(reply: AssistantMessage, stored: readonly ToolResultBlock[], used
   return blocks.some((block) => block.kind === "text" && !isBlank(block.text)) ? [cleaned] : [];
 }
 
-function portableId(id: string, usedIds: Set<string>): string {
-  let portable = id;
-  for (let suffix = usedIds.size; !PORTABLE_ID.test(portable) || usedIds.has(portable); suffix++) {
-    portable = `${id.replace(/[^\w-]/g, "_").slice(0, 30)}_${suffix}`;
+function freeId(id: string, allowed: RegExp, usedIds: Set<string>): string {
+  let free = id;
+  for (let suffix = usedIds.size; !allowed.test(free) || usedIds.has(free); suffix++) {
+    free = `${id.replace(/[^\w-]/g, "_").slice(0, 30)}_${suffix}`;
   }
-  usedIds.add(portable);
-  return portable;
+  usedIds.add(free);
+  return free;
 }
 
 function portableName(name: string): string {

@@ -1,15 +1,12 @@
 import type { RunError } from "../../ports/events.js";
-import type { JsonObject } from "../../ports/message.js";
-import type { Access } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
-import type { ToolResult } from "../../ports/tool.js";
+import type { CallPart, ToolResult } from "../../ports/tool.js";
 import type { Run } from "./run.js";
 
-/** A call that passed validation. */
-export interface CheckedCall {
-  readonly name: string;
-  readonly input: JsonObject;
-  readonly access: Access;
+/** A call that passed validation. A patch comes as one `edit_file` or `write_file` for each of its files. */
+export interface CheckedCall extends CallPart {
+  /** The tool that the model really called, if this is only a part of that call. */
+  readonly partOf?: string;
 }
 
 /** The one way to extend the loop: users' hooks, subfolder rules, output schemas and teammates' limits all use it. */

@@ -55,7 +55,7 @@ export class Compactor {
     const { contextWindow } = this.model.gateway.card;
     const tokens = estimateTokens([{ role: "user", blocks }]);
     const sizes = `about ${formatTokens(tokens)} tokens, and the model's context window ${formatTokens(contextWindow)}`;
-    const message = `the prompt is ${sizes}. Save it to a file and name that, or use a larger model.`;
+    const message = `the prompt is ${sizes}. Save it to a file and name that, or use a larger model.${this.#windowRemedy()}`;
     return tokens < contextWindow ? undefined : { kind: "compaction_failed", message };
   }
 
@@ -151,6 +151,11 @@ export class Compactor {
     const message =
       `the request doesn't fit the model's context window (${window} tokens), and compacting can't help: the system ` +
       `prompt and tools take about ${fixed}, and the messages ${rest}. Send less, use fewer tools or a larger model.`;
-    return { kind: "compaction_failed", message: message + detail };
+    return { kind: "compaction_failed", message: message + this.#windowRemedy() + detail };
+  }
+
+  #windowRemedy(): string {
+    const { windowRemedy } = this.model.gateway.card;
+    return windowRemedy ? ` ${windowRemedy}.` : "";
   }
 }

@@ -57,6 +57,13 @@ export function checkEncodedImage(image: ImageBlock): Result<ImageBlock> {
   }
 }
 
+/** In pixels. */
+export function longestSide({ data }: ImageBlock): number {
+  const bytes = bytesOf(atob(data));
+  const format = formatOf(bytes);
+  return format ? Math.max(...sizeOf(format, bytes)) : 0;
+}
+
 export function tooLarge(bytes: number): string {
   return `it is ${formatBytes(bytes)}, and an image may be ${formatBytes(MAX_IMAGE_BYTES)} at most; scale it down`;
 }

@@ -4,7 +4,7 @@ const MAX_SHOWN_LINES = 20;
 const MAX_COMPARED_CHARS = 300;
 
 /** Shows the part of a file most like some text that it lacks, with whitespace made visible. */
-export function nearestLines(text: string, wanted: string): string {
+export function nearestLines(text: string, wanted: string, quoteName: string): string {
   const unnumbered = wanted.replace(/^\d+\|/gm, "");
   if (unnumbered.trim() && text.includes(unnumbered)) return "Quote it without the `number|` that read_file adds";
   const lines = text.split("\n");
@@ -19,7 +19,7 @@ export function nearestLines(text: string, wanted: string): string {
     .map((line, index) => `${first + index + 1}|${markWhitespace(head(line, MAX_COMPARED_CHARS))}`);
   const lead =
     differs > 0
-      ? `Line ${differs + 1} of old_text is the first to differ from the file, at line ${start + differs + 1}. `
+      ? `Line ${differs + 1} of ${quoteName} is the first to differ from the file, at line ${start + differs + 1}. `
       : "";
   return `${lead}The nearest lines (→ is a tab, · a space at either end):\n${shown.join("\n")}`;
 }

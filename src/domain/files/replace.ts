@@ -24,7 +24,7 @@ export function replaceText(text: string, change: Replacement): Result<{ text: s
   ) {
     if (starts.push(at) > MAX_LISTED_MATCHES && !change.all) break;
   }
-  if (starts.length === 0) return fail(`old_text was not found. ${nearestLines(plain, oldText)}`);
+  if (starts.length === 0) return fail(`old_text was not found. ${nearestLines(plain, oldText, "old_text")}`);
   if (starts.length > 1 && !change.all) {
     const lines = starts.slice(0, MAX_LISTED_MATCHES).map((at) => plain.slice(0, at).split("\n").length);
     const listed = lines.join(", ") + (starts.length > lines.length ? " and more" : "");

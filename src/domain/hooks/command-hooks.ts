@@ -25,11 +25,12 @@ export function commandHooks(settings: NonNullable<Settings["hooks"]>, parts: Ho
   /** Why the first hook to fail did, and whether it ran at all. */
   async function firstFailure(
     event: keyof typeof settings,
-    payload: { tool?: string } & Record<string, unknown>,
+    payload: { tool?: string; partOf?: string } & Record<string, unknown>,
     run: Run,
   ): Promise<{ text: string; ran: boolean } | undefined> {
     for (const hook of settings[event] ?? []) {
-      if (payload.tool !== undefined && hook.tools && !hook.tools.includes(payload.tool)) continue;
+      const isWanted = hook.tools?.some((name) => name === payload.tool || name === payload.partOf) ?? true;
+      if (payload.tool !== undefined && !isWanted) continue;
       const facts = { event, agent: parts.agent, folder: parts.folder, sessionId: run.state.id, ...payload };
       const outcome = await runHook(hook, JSON.stringify(parts.mask.applyDeep(facts)), parts, run);
       if (outcome.ok && succeeded(outcome.value)) continue;
@@ -40,12 +41,12 @@ export function commandHooks(settings: NonNullable<Settings["hooks"]>, parts: Ho
   }
 
   return {
-    async beforeTool({ name, input }, run) {
-      const failure = await firstFailure("beforeTool", { tool: name, input }, run);
+    async beforeTool({ name, partOf, input }, run) {
+      const failure = await firstFailure("beforeTool", { tool: name, partOf, input }, run);
       return failure && `Not run. ${failure.text}`;
     },
-    async afterTool({ name, input }, { output, isError = false }, run) {
-      const failure = await firstFailure("afterTool", { tool: name, input, output, isError }, run);
+    async afterTool({ name, partOf, input }, { output, isError = false }, run) {
+      const failure = await firstFailure("afterTool", { tool: name, partOf, input, output, isError }, run);
       return failure && passOn(failure.text, run);
     },
     async beforeSettle(answer, objections, run) {

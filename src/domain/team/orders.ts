@@ -8,6 +8,8 @@ import type { Team } from "./team.js";
 import type { TaskState } from "./team-state.js";
 
 const MAX_NOTE_CHARS = 4000;
+/** Each request reserves its worst case, so under a cost cap a model's whole output limit would make teammates queue. */
+const CAPPED_OUTPUT_TOKENS = 32_000;
 
 /** How many of the board's notes each task has been handed. */
 const notesRead = new WeakMap<TaskState, number>();
@@ -22,6 +24,7 @@ export function attemptId(task: number, attempt: number): string {
 /** Has a task's teammate work. The user can steer or stop it by name meanwhile. */
 export async function orderWork(team: Team, task: TaskState, terms: WorkTerms): Promise<TaskOutcome> {
   const { host, executor } = team.parts;
+  const isCapped = host.budget.left !== undefined;
   const order: WorkOrder = {
     ...commonTerms(team, task),
     ...terms,
@@ -30,7 +33,7 @@ export async function orderWork(team: Team, task: TaskState, terms: WorkTerms): 
     brief: taskBrief(team.state, task),
     offLimits: team.state.offLimitsTo(task),
     include: team.state.coveredFiles,
-    limits: host.limits,
+    limits: { ...host.limits, maxTokens: host.limits.maxTokens ?? (isCapped ? CAPPED_OUTPUT_TOKENS : undefined) },
   };
   const stopper = new AbortController();
   const stopListening = onAbort(host.run.signal, () => stopper.abort());

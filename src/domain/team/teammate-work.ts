@@ -5,6 +5,7 @@ import type { WorkingCopy } from "../../ports/snapshots.js";
 import type { Agent } from "../agent/agent.js";
 import { promptsOf, requestOf } from "../agent/history.js";
 import { displayPath, isInside, resolvePath } from "../paths.js";
+import { diffsOf } from "../tools/describe-call.js";
 
 /** How often a teammate is asked to mend a copy that can't be captured. */
 const MAX_TIDY_UPS = 2;
@@ -57,7 +58,7 @@ function openingFor(
 /** What the file tools wrote is meant, so it is captured even if git ignores it. Dependencies are not. */
 function filesWritten(messages: readonly Message[], { copy, folder }: Workstation): string[] {
   const results = messages.flatMap(({ role, blocks }) => (role === "tool" ? blocks : []));
-  const paths = results.flatMap(({ detail }) => (detail?.kind === "diff" ? resolvePath(folder, detail.path) : []));
+  const paths = results.flatMap(({ detail }) => diffsOf(detail)).map(({ path }) => resolvePath(folder, path));
   const inCopy = paths.filter((path) => isInside(path, copy.root)).map((path) => displayPath(path, copy.root));
   return [...new Set(inCopy)].filter((path) => !/(^|\/)(node_modules|\.venv|\.git)\//.test(path));
 }

@@ -1,19 +1,24 @@
+import type { ModelCard } from "../../ports/model.js";
 import type { ToolCollection } from "../../ports/settings.js";
 import type { Tool, ToolBox } from "../../ports/tool.js";
-import { COLLECTIONS } from "./builtin/index.js";
+import { COLLECTIONS, EDIT_TOOLS } from "./builtin/index.js";
 import type { RunContext } from "./pipeline.js";
 import type { Builtin, Workbench } from "./workbench.js";
 
-/** One agent's built-in tools. */
+type EditTool = NonNullable<ModelCard["editTool"]>;
+
+/** One agent's built-in tools. A model is offered one way to edit, and may still use the other. */
 export class BuiltinToolBox implements ToolBox {
   #collection: ToolCollection | "none" = "none";
-  #offered: readonly Builtin[] = [];
+  #usable: readonly Builtin[] = [];
+  #offered: Partial<Record<EditTool, readonly Builtin[]>> = {};
 
-  /** `withheld` are tools that can't work here, whatever the collection. */
+  /** `withheld` are tools that can't work here, whatever the collection. `editTool` gives the present model's. */
   constructor(
     collection: ToolCollection | "none",
     private readonly bench: Workbench,
     private readonly withheld: readonly Builtin[],
+    private readonly editTool: () => EditTool | undefined,
   ) {
     this.collection = collection;
   }
@@ -24,20 +29,25 @@ export class BuiltinToolBox implements ToolBox {
 
   set collection(collection: ToolCollection | "none") {
     this.#collection = collection;
-    this.#offered =
-      collection === "none" ? [] : COLLECTIONS[collection].filter((tool) => !this.withheld.includes(tool));
+    this.#usable = collection === "none" ? [] : COLLECTIONS[collection].filter((tool) => !this.withheld.includes(tool));
+    this.#offered = {};
   }
 
   descriptors(): readonly Builtin[] {
-    return this.#offered;
+    const chosen = this.editTool() ?? "edit_file";
+    const others = EDIT_TOOLS[chosen === "edit_file" ? "apply_patch" : "edit_file"];
+    this.#offered[chosen] ??= this.#usable.filter((tool) => !others.includes(tool));
+    return this.#offered[chosen];
   }
 
   find(name: string): Tool | undefined {
-    const tool = this.#offered.find((offered) => offered.name === name);
+    const tool = this.#usable.find((usable) => usable.name === name);
     if (!tool) return undefined;
+    const { access, parts } = tool;
     return {
       ...tool,
-      access: (input) => tool.access(input, this.bench),
+      access: access && ((input) => access(input, this.bench)),
+      parts: parts && ((input) => parts(input, this.bench)),
       run: (input, context) => tool.run(input, context as RunContext, this.bench),
     };
   }

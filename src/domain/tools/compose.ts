@@ -35,8 +35,8 @@ export function composeToolBoxes(boxes: readonly ToolBox[]): ToolBox {
 /** Plain descriptors, with the first of each name, since providers refuse a repeated one. */
 export function uniqueDescriptors(descriptors: readonly ToolDescriptor[]): ToolDescriptor[] {
   const byName = new Map<string, ToolDescriptor>();
-  for (const { name, description, inputSchema } of descriptors) {
-    if (!byName.has(name)) byName.set(name, { name, description, inputSchema });
+  for (const { name, description, inputSchema, grammar } of descriptors) {
+    if (!byName.has(name)) byName.set(name, { name, description, inputSchema, ...(grammar && { grammar }) });
   }
   return [...byName.values()];
 }

@@ -1,3 +1,6 @@
+import type { FileDiff, ToolDetail } from "../../ports/tool.js";
+import { pathsInPatch } from "../files/patch-format.js";
+
 export interface CallDescription {
   readonly verb: string;
   /** Outside text, possibly of many lines. */
@@ -22,9 +25,15 @@ const PHRASES = new Map<string, readonly [string, ...string[]]>([
 
 /** A call in a few words, the same in every view. The input may not have been validated. */
 export function describeCall(name: string, input: unknown): CallDescription {
+  if (name === "apply_patch") return { verb: "edit", subject: pathsInPatch(String(Object(input).input)).join(", ") };
   const phrase = PHRASES.get(name);
   if (!phrase) return { verb: name, subject: JSON.stringify(input) ?? "" };
   const [verb, ...keys] = phrase;
   const values = keys.map((key) => (input as Record<string, unknown> | undefined)?.[key]);
-  return { verb, subject: values.filter((value) => value !== undefined).join(" ") };
+  return { verb, subject: values.filter((value) => value !== undefined && value !== null).join(" ") };
+}
+
+/** The files that a call changed. */
+export function diffsOf(detail: ToolDetail | undefined): readonly FileDiff[] {
+  return detail?.kind === "diff" ? [detail] : detail?.kind === "diffs" ? detail.files : [];
 }

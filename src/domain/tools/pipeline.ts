@@ -8,10 +8,13 @@ import { INTERRUPTED } from "../agent/request.js";
 import type { Run } from "../agent/run.js";
 import type { CheckedCall, RunHook } from "../agent/run-hook.js";
 import { checkEncodedImage } from "../files/image.js";
+import { MAX_JSON_DEPTH } from "../json.js";
 import { fail, messageOf, ok } from "../result.js";
 import type { Gate } from "../safety/gate.js";
 import { MASK, type SecretMask } from "../safety/secret-mask.js";
 import { clipMiddle } from "../text/clip.js";
+import { coerceInput } from "./coerce-input.js";
+import { matchToolName, unknownTool } from "./tool-name.js";
 
 export const MAX_RESULT_CHARS = 30_000;
 /** How long a change may take to wind down after an abort, before the run stops waiting for it. */
@@ -21,6 +24,7 @@ const MALFORMED = {
   cut_off:
     "Not run: the arguments were cut off by the output limit, or are not valid JSON. Send less at once; write a large file in parts.",
   not_an_object: "Not run: the arguments must be one valid JSON object. Check the quotes and escapes.",
+  too_deep: `Not run: the arguments are nested more than ${MAX_JSON_DEPTH} levels deep.`,
 };
 
 export interface PipelineParts {
@@ -37,6 +41,8 @@ export interface PipelineParts {
 export interface RunContext extends ToolContext {
   readonly run: Run;
 }
+
+type PermittedCall = CheckedCall & { readonly grant: Grant };
 
 export function toolError(output: string): ToolResult {
   return { output, isError: true };
@@ -56,6 +62,11 @@ export class ToolPipeline {
     return this.parts.tools.find(this.#target(call).name);
   }
 
+  /** The name of the tool that a model meant. */
+  intendedName(written: string): string {
+    return this.parts.tools.find(written) ? written : (matchToolName(written, this.#offeredNames()) ?? written);
+  }
+
   /** Whatever goes wrong, the model gets a result that says so. */
   async execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
     const additions: string[] = [];
@@ -71,6 +82,10 @@ export class ToolPipeline {
     return { output, isError: result.isError, images, detail, tasks };
   }
 
+  #offeredNames(): string[] {
+    return this.parts.tools.descriptors().map(({ name }) => name);
+  }
+
   #target(call: ToolCallBlock) {
     return this.parts.tools.redirect?.(call.name, call.input) ?? call;
   }
@@ -80,7 +95,7 @@ export class ToolPipeline {
     const { gate, hooks } = this.parts;
     const { name, input: given } = this.#target(call);
     const tool = this.toolFor(call);
-    if (!tool) return toolError(`no tool named "${name}" is available`);
+    if (!tool) return toolError(unknownTool(name, this.#offeredNames()));
     if (call.malformed) return toolError(MALFORMED[call.malformed]);
 
     const valid = await this.#validate(tool, given);
@@ -92,48 +107,70 @@ export class ToolPipeline {
       );
     }
 
-    const checked = { name, input, access: tool.access?.(input) ?? opaqueAccess(tool, input) };
-    for (const hook of hooks) {
-      const refusal = await hook.beforeTool?.(checked, run);
-      if (refusal !== undefined) return denied(refusal);
+    const parts =
+      tool.parts?.(input) ?? ok([{ name, input, access: tool.access?.(input) ?? opaqueAccess(tool, input) }]);
+    if (!parts.ok) return toolError(`Not run: ${parts.error}`);
+    const checked = parts.value.map((part) => (tool.parts ? { ...part, partOf: name } : part));
+    for (const part of checked) {
+      for (const hook of hooks) {
+        const refusal = await hook.beforeTool?.(part, run);
+        if (refusal !== undefined) return denied(refusal);
+      }
     }
-    const grant = await gate.permit(checked.access, run.signal);
-    if (run.signal.aborted) return NOT_RUN;
-    if (!grant.ok) return "unworkable" in grant ? toolError(grant.error) : denied(grant.error);
+    const permitted: PermittedCall[] = [];
+    for (const part of checked) {
+      const grant = await gate.permit(part.access, run.signal);
+      if (run.signal.aborted) return NOT_RUN;
+      if (!grant.ok) return "unworkable" in grant ? toolError(grant.error) : denied(grant.error);
+      permitted.push({ ...part, grant: grant.value });
+    }
 
-    const result = await this.#run(tool, call.id, checked, grant.value, run);
-    const ran = { name, input, access: checked.access, path: grant.value.path };
-    for (const hook of run.signal.aborted ? [] : hooks) {
-      const addition = await hook.afterTool?.(ran, result, run);
-      if (addition) additions.push(addition);
+    const result = await this.#run(tool, call.id, input, permitted, run);
+    for (const { grant, ...part } of permitted) {
+      for (const hook of run.signal.aborted ? [] : hooks) {
+        const addition = await hook.afterTool?.({ ...part, path: grant.path }, result, run);
+        if (addition && !additions.includes(addition)) additions.push(addition);
+      }
     }
     return result;
   }
 
-  /** Some models send null for an argument that they mean to leave out. */
-  async #validate(tool: Tool, input: JsonObject): Promise<Result<JsonObject>> {
-    const violations = await this.parts.validator.violations(tool.inputSchema, input);
+  async #validate({ inputSchema }: Tool, given: JsonObject): Promise<Result<JsonObject>> {
+    const { validator } = this.parts;
+    const asGiven = await validator.violations(inputSchema, given);
+    const needsCoercion = asGiven.ok && asGiven.value.length > 0;
+    const input = needsCoercion ? coerceInput(inputSchema, given) : given;
+    const violations = needsCoercion ? await validator.violations(inputSchema, input) : asGiven;
     if (!violations.ok) return fail(`the tool's schema is unusable: ${violations.error}`);
-    if (violations.value.length === 0) return ok(input);
-    const given = Object.entries(input).filter(([, value]) => value !== null);
-    if (given.length < Object.keys(input).length) return this.#validate(tool, Object.fromEntries(given));
-    return fail(`invalid input.\n${violations.value.join("\n")}`);
+    return violations.value.length === 0 ? ok(input) : fail(`invalid input.\n${violations.value.join("\n")}`);
   }
 
-  async #run(tool: Tool, id: string, { input, access }: CheckedCall, grant: Grant, run: Run): Promise<ToolResult> {
+  async #run(
+    tool: Tool,
+    id: string,
+    input: JsonObject,
+    parts: readonly PermittedCall[],
+    run: Run,
+  ): Promise<ToolResult> {
     const { gate, folder, mask, clock } = this.parts;
+    const grants = parts.map(({ grant }) => grant);
     const context: RunContext = {
       callId: id,
       signal: run.signal,
       folder,
-      grant,
+      grant: grants[0] ?? { path: folder },
+      grants,
       run,
       permit: (need) => gate.permit(need, run.signal),
       progress: (text) => void run.emit({ kind: "tool_output", id, delta: mask.apply(text) }),
     };
-    const changesFiles = tool.effect === "change" && access.kind !== "none" && gate.modeInForce !== "read-only";
-    const changed = changesFiles && (await run.changing(access.kind === "write" ? grant.path : undefined));
+    const mayChange = tool.effect === "change" && gate.modeInForce !== "read-only";
+    const afterwards: ((() => Promise<void>) | undefined)[] = [];
     try {
+      for (const { access, grant } of mayChange ? parts : []) {
+        if (access.kind !== "none")
+          afterwards.push(await run.changing(access.kind === "write" ? grant.path : undefined));
+      }
       if (run.haltedBy) return NOT_RUN;
       const running = Promise.resolve(tool.run(input, context)).then(wellFormed);
       const result =
@@ -141,7 +178,7 @@ export class ToolPipeline {
         (tool.effect === "change" && (await withinTime(running, clock, WIND_DOWN_MS)));
       return result || stopped(INTERRUPTED);
     } finally {
-      if (changed) await changed();
+      for (const changed of afterwards) await changed?.();
     }
   }
 }

@@ -1,8 +1,9 @@
 import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Access } from "../../ports/permission.js";
+import type { Result } from "../../ports/result.js";
 import type { TeamPlan } from "../../ports/team.js";
-import type { Tool, ToolResult } from "../../ports/tool.js";
+import type { CallPart, Tool, ToolResult } from "../../ports/tool.js";
 import type { Web } from "../../ports/web.js";
 import type { SecretMask } from "../safety/secret-mask.js";
 import type { Commands } from "./commands.js";
@@ -23,8 +24,9 @@ export interface Workbench {
 }
 
 /** A tool that is defined once, and bound to each agent's workbench. */
-export interface Builtin<Input = JsonObject> extends Omit<Tool, "access" | "run"> {
-  access(input: Input, bench: Workbench): Access;
+export interface Builtin<Input = JsonObject> extends Omit<Tool, "access" | "parts" | "run"> {
+  access?(input: Input, bench: Workbench): Access;
+  parts?(input: Input, bench: Workbench): Result<readonly CallPart[]>;
   run(input: Input, context: RunContext, bench: Workbench): Promise<ToolResult> | ToolResult;
 }
 

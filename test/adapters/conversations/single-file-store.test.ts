@@ -20,6 +20,8 @@ describe.each(["json", "jsonl"])("a .%s file", (extension) => {
     ["with a byte order mark and CRLF", (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`],
   ])("of version 1 loads %s", async (_, resave) => {
     const { version: _version, ...expected } = JSON.parse(sample("json"));
+    // A journal still knows which model wrote a reply that was rebased since.
+    if (extension === "jsonl") expected.messages[1].origin = "scripted";
     const { state, warnings } = (await holding(resave(sample(extension))).store.openLatest("/")).value;
     expect({ state, warnings }).toEqual({ state: expected, warnings: [] });
     expect(state.messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "user"]);

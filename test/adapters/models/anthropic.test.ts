@@ -83,7 +83,8 @@ test.each([
   ["claude-sonnet-4-6", "xhigh", 4000, { type: "adaptive", display: "summarized" }, "max"],
   ["claude-haiku-4-5", "high", 4000, { type: "enabled", budget_tokens: 3000 }, undefined],
   ["claude-haiku-4-5", "high", 1000, undefined, undefined],
-  ["anthropic/unlisted", "high", 4000, undefined, undefined],
+  ["anthropic/unlisted", undefined, 4000, undefined, undefined],
+  ["anthropic/unlisted", "high", 4000, { type: "adaptive", display: "summarized" }, "high"],
 ])(
   "%s at effort %s and %i tokens is asked only for what it can do",
   async (name, effort, maxTokens, thinking, sent) => {

@@ -31,7 +31,21 @@ describe("finding a model", () => {
 
   test("a model outside the catalog has no price", () => {
     const card = { provider: "ollama", id: "x", contextWindow: 128_000, maxOutputTokens: 8192 };
-    expect(directory().find("ollama/x").value).toEqual(card);
+    const guessed = ["contextWindow", "maxOutputTokens", "thinking"];
+    expect(directory().find("ollama/x").value).toEqual({ ...card, guessed });
+  });
+
+  test.each([
+    ["amazon/us.anthropic.claude-sonnet-5-6", { maxOutputTokens: 128_000, thinking: "adaptive" }, 2],
+    ["google-vertex/claude-haiku-4-5@20251001", { contextWindow: 200_000, thinking: "budget" }, 1],
+    ["azure/prod-GPT-6.2-sol", { thinking: "effort", editTool: "apply_patch" }, 2],
+    ["openai/gpt-4o-mini-2024-07-18", { maxOutputTokens: 16_384 }, 0.15],
+    ["openai/gpt-5.5-pro", { thinking: "effort" }, undefined],
+    ["ollama/gpt-oss:20b", { editTool: "apply_patch", maxOutputTokens: 65_536 }, undefined],
+  ])("%s takes a known model's traits, and its price only if it is that model", (name, traits, inputPrice) => {
+    const card = directory().find(name).value;
+    expect(card).toMatchObject(traits);
+    expect(card.price?.input).toBe(inputPrice);
   });
 
   test("settings change single fields, add models and move aliases", () => {
@@ -68,7 +82,7 @@ test("a provider is usable with a variable, a stored credential or no need of on
   for (const id of [...providerTable().map((row) => row.id), "scripted", "nobody"]) {
     if (await isUsable(id)) usable.push(id);
   }
-  expect(usable).toEqual(["openai", "google-vertex", "minimax", "ollama", "scripted"]);
+  expect(usable).toEqual(["openai", "google-vertex", "minimax", "ollama", "lmstudio", "scripted"]);
 });
 
 test("secret variables are the keys and tokens, even a replaced one, and no profile or project", () => {

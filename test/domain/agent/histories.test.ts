@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { TOKENS } from "../../../src/app/container/tokens.js";
 import { createEmbeddedContainer } from "../../../src/app/library/embedded-container.js";
-import { sendable } from "../../../src/domain/agent/request.js";
+import { RequestWriter } from "../../../src/domain/agent/request.js";
 import { call, nextEvent, png, testAgent } from "../../support/agent.js";
 import { modelServer } from "../../support/cli.js";
 
@@ -73,7 +73,7 @@ describe.each(MODELS)("a history sent to %s", (model) => {
   it("never runs a cut-off call, tells the model, and gives up if that repeats", async () => {
     const cut = { ...call("write_file", { path: "n.txt", content: "abcdefgh".repeat(9) }), cutOff: true };
     const { agent, server, exists } = await served(() => cut, model);
-    expect((await agent.submit("go")).error.message).toMatch(/cut off 3 times.*--max-tokens/);
+    expect((await agent.submit("go")).error.message).toMatch(/cut off 3 times.*its own limit/);
     expect(server.requests[1].results[0]).toMatch(/cut off.*in parts/);
     expect(exists("n.txt")).toBe(false);
   });
@@ -177,7 +177,7 @@ describe("any history, however damaged", () => {
 
   it("becomes a valid request", () => {
     const isValid = (messages) => {
-      const sent = sendable(messages, model);
+      const sent = new RequestWriter().toModelMessages(messages, model);
       const ids = sent.flatMap(({ blocks }) => blocks.flatMap((block) => block.id ?? []));
       expect([sent[0]?.role ?? "user", new Set(ids).size]).toEqual(["user", ids.length]);
       for (const [index, { role, blocks, origin }] of sent.entries()) {
@@ -188,7 +188,9 @@ describe("any history, however damaged", () => {
         for (const block of blocks) {
           if (block.kind === "thinking") expect([role, origin, block.signature]).toEqual(["assistant", "here", "s"]);
           else if (block.kind === "tool_call")
-            expect(`${block.id} ${block.name} ${block.input.text.isWellFormed()}`).toMatch(/^[\w-]{1,40} [\w-]+ true$/);
+            expect(`${block.id} ${block.name} ${block.input.text.isWellFormed()}`).toMatch(
+              origin === "here" ? /^\S+ [\w-]+ true$/ : /^[\w-]{1,40} [\w-]+ true$/,
+            );
           else
             expect([(block.text ?? block.output).trim() !== "", (block.text ?? block.output).isWellFormed()]).toEqual([
               true,
@@ -203,9 +205,12 @@ describe("any history, however damaged", () => {
   it("is the same whether it is prepared at once or as it grows", () => {
     const isSame = (messages) => {
       const growing = [];
+      const writer = new RequestWriter();
       for (const message of messages) {
         growing.push(message);
-        expect(sendable(growing, model)).toEqual(sendable([...growing], model));
+        expect(writer.toModelMessages(growing, model)).toEqual(
+          new RequestWriter().toModelMessages([...growing], model),
+        );
       }
     };
     fc.assert(fc.property(history, isSame), { seed: 14, numRuns: 300 });
@@ -213,9 +218,11 @@ describe("any history, however damaged", () => {
 
   it("keeps its start when it grows", () => {
     const keepsStart = (earlier, later) => {
-      const before = sendable(earlier, model);
+      const before = new RequestWriter().toModelMessages(earlier, model);
       const turn = { role: "user", blocks: [{ kind: "text", text: "next" }] };
-      expect(sendable([...earlier, turn, ...later], model).slice(0, before.length)).toEqual(before);
+      expect(new RequestWriter().toModelMessages([...earlier, turn, ...later], model).slice(0, before.length)).toEqual(
+        before,
+      );
     };
     fc.assert(fc.property(history, history, keepsStart), { seed: 2, numRuns: 200 });
   });

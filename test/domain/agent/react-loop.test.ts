@@ -56,11 +56,11 @@ describe("the loop", () => {
 
   it("tells the model why an unknown, invalid or crashing call gave nothing", async () => {
     const tools = [tool("bomb", "read", () => Promise.reject(new Error("boom")))];
-    const calls = [{ name: "nope" }, { name: "write_file", input: { path: "a", content: 7 } }, { name: "bomb" }];
+    const calls = [{ name: "nope" }, { name: "write_file", input: { path: "a", content: [7] } }, { name: "bomb" }];
     const { agent, results, exists } = testAgent({ tools, script: [{ calls }, { text: "ok" }] });
     await agent.submit("go");
     expect(results().map(({ output, isError }) => isError && output)).toEqual([
-      'no tool named "nope" is available',
+      expect.stringContaining('no tool named "nope" is available'),
       expect.stringMatching(/invalid input.*content/s),
       "The tool failed: boom",
     ]);

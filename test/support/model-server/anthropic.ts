@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { demand, digest, halves, onlyFields, sse, Transcript } from "./rules.js";
+import { checkStrict, demand, digest, halves, onlyFields, sse, Transcript } from "./rules.js";
 
 const FIELDS =
   "model max_tokens stream system tools tool_choice messages thinking output_config metadata cache_control anthropic_version context_management".split(
@@ -43,7 +43,8 @@ export const anthropic = {
     demand(!isOldOnBedrock || headers["anthropic-version"] === "2023-06-01", "anthropic-version: not supported");
     const system = blocksOf(body.system);
     const tools = body.tools ?? [];
-    for (const { name, input_schema: schema } of tools) {
+    for (const { name, input_schema: schema, strict } of tools) {
+      if (strict) checkStrict(schema, true);
       demand(schema?.type === "object", `tools.${name}.input_schema: the root must be an object`);
       demand(!(schema.anyOf || schema.oneOf || schema.allOf), `tools.${name}.input_schema: no combinators at the root`);
       demand(isSchema(schema), `tools.${name}.input_schema: it must match JSON Schema draft 2020-12`);

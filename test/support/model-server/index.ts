@@ -11,22 +11,28 @@ import type { Reply, Script, SeenRequest } from "./types.js";
 
 const PROTOCOLS = [anthropic, openaiChat, openaiResponses, gemini];
 
-export async function startModelServer(script: Script) {
+/** `pages` holds the JSON, or a function that gives it, at paths such as `/v1/models`. */
+export async function startModelServer(script: Script, pages = {}) {
   const requests: SeenRequest[] = [];
   /** Why each refused request was refused. Faults that the script asked for are not among them. */
   const refusals: string[] = [];
+  const issuedIds = new Set();
 
   async function serve(incoming, response) {
     const path = incoming.url.split("?")[0];
     const protocol = PROTOCOLS.find((candidate) => candidate.path.test(path));
     try {
       const bytes = Buffer.concat(await incoming.toArray());
+      const page = typeof pages[path] === "function" ? pages[path]() : pages[path];
+      if (page || incoming.method === "GET")
+        return sendJson(response, page ? 200 : 404, page ?? { error: "not found" });
       demand(protocol, `no such path: ${path}`, 404);
       const closed = new Promise<void>((resolve) => response.once("close", resolve));
-      const request = { ...inspect(protocol, incoming, bytes), closed };
+      const request = { ...inspect(protocol, incoming, bytes, issuedIds), closed };
       const serial = requests.push(request);
       const reply = typeof script === "function" ? await script(request) : script[serial - 1];
       demand(reply, `the script has no reply for request ${serial}`);
+      for (const { id } of reply.calls ?? []) issuedIds.add(id);
       await answer(response, protocol, request, reply, serial);
     } catch (error) {
       if (response.destroyed) return;
@@ -57,13 +63,13 @@ export async function startModelServer(script: Script) {
   };
 }
 
-function inspect(protocol, { url, headers }, bytes) {
+function inspect(protocol, { url, headers }, bytes, issuedIds) {
   const json = bytes.toString();
   checkWellFormed(json);
   const body = JSON.parse(json);
   demand(body.stream || url.endsWith("?alt=sse"), "this server only streams");
   const view = protocol.read(body, url, headers);
-  checkConversation(view);
+  checkConversation(view, issuedIds);
   const byRole = (role) => view.messages.filter((message) => message.role === role);
   return {
     protocol: protocol.name,

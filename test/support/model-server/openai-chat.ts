@@ -1,4 +1,4 @@
-import { demand, halves, parseArguments, sse, Transcript } from "./rules.js";
+import { checkStrict, demand, halves, parseArguments, sse, Transcript } from "./rules.js";
 
 export const OPENAI_ERRORS = {
   error: (status, message) => ({
@@ -18,6 +18,7 @@ export const openaiChat = {
   read(body) {
     demand(body.tools?.length !== 0, "tools: empty array");
     demand(!(body.tools && /^gpt-6/.test(body.model)), "Function tools with reasoning need /v1/responses");
+    for (const tool of body.tools ?? []) if (tool.function.strict) checkStrict(tool.function.parameters);
     const transcript = new Transcript();
     const system = [];
     for (const [index, message] of body.messages.entries()) {
@@ -73,7 +74,9 @@ export const openaiChat = {
     };
     const ending = [
       chunk({}, cutOff ? "length" : calls.length > 0 ? "tool_calls" : "stop"),
-      ...(body.stream_options?.include_usage ? [sse({ ...base, choices: [], usage: counts })] : []),
+      ...(body.stream_options?.include_usage || /^mistral/.test(model)
+        ? [sse({ ...base, choices: [], usage: counts })]
+        : []),
       "data: [DONE]\n\n",
     ];
     return { content, ending };

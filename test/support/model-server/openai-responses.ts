@@ -1,5 +1,5 @@
 import { OPENAI_ERRORS } from "./openai-chat.js";
-import { demand, digest, halves, parseArguments, sse, Transcript } from "./rules.js";
+import { checkStrict, demand, digest, halves, parseArguments, sse, Transcript } from "./rules.js";
 
 const event = (type, fields) => sse({ type: `response.${type}`, ...fields }, `response.${type}`);
 const partsOf = (content) => (typeof content === "string" ? [{ text: content }] : content);
@@ -7,6 +7,7 @@ const textOf = (content) =>
   partsOf(content)
     .flatMap((part) => part.text ?? [])
     .join("\n\n");
+const toolsOf = (body) => (body.tools ?? []).flatMap((tool) => tool.tools ?? tool);
 const imagesIn = (content) => partsOf(content).filter(({ type }) => type === "input_image").length;
 
 export const openaiResponses = {
@@ -20,19 +21,29 @@ export const openaiResponses = {
   read(body) {
     demand(!(body.max_output_tokens < 16), "max_output_tokens: integer below minimum value 16");
     demand(!(body.reasoning && /^gpt-4/.test(body.model)), "Unsupported parameter: 'reasoning'");
+    for (const tool of toolsOf(body)) if (tool.strict) checkStrict(tool.parameters);
     const transcript = new Transcript();
     const system = body.instructions ? [body.instructions] : [];
     for (const [index, item] of body.input.entries()) {
       checkPairing(body, index);
       if (item.type === "reasoning") {
         transcript.as("assistant").thinking.push(textOf(item.summary));
-      } else if (item.type === "function_call") {
+      } else if (item.type === "function_call" || item.type === "custom_tool_call") {
+        const isCustom = item.type === "custom_tool_call";
+        const prefix = isCustom ? "ctc" : "fc";
+        demand(!item.id || item.id.startsWith(prefix), `input.${index}.id: expected an id that begins with ${prefix}`);
         // The real API says nothing, and withholds the reasoning that follows.
         demand(!item.id || item.status === "completed", `input.${index}: prefix_mismatch, the call lost its status`);
-        transcript
-          .as("assistant")
-          .calls.push({ id: item.call_id, name: item.name, input: parseArguments(item.arguments) });
-      } else if (item.type === "function_call_output") {
+        transcript.as("assistant").calls.push({
+          id: item.call_id,
+          name: item.name,
+          input: isCustom ? { input: item.input } : parseArguments(item.arguments),
+        });
+      } else if (item.type?.endsWith("call_output")) {
+        const hasCall = body.input.some(
+          ({ type, call_id }) => `${type}_output` === item.type && call_id === item.call_id,
+        );
+        demand(hasCall, `No tool call found for ${item.type} with call_id ${item.call_id}.`);
         transcript.as("tool").results.push({ callId: item.call_id, output: textOf(item.output), isError: false });
         transcript.as("tool").images += imagesIn(item.output);
       } else if (item.role === "system" || item.role === "developer") {
@@ -50,12 +61,12 @@ export const openaiResponses = {
       model: body.model,
       maxTokens: body.max_output_tokens,
       system: system.join("\n\n"),
-      tools: (body.tools ?? []).flatMap((tool) => tool.tools ?? tool).map(({ name, type }) => name ?? type),
+      tools: toolsOf(body).map(({ name, type }) => name ?? type),
       messages: transcript.messages,
     };
   },
 
-  stream({ thinking, pieces, calls, usage, cutOff, serial }, { model }) {
+  stream({ thinking, pieces, calls, usage, cutOff, serial }, { model, body }) {
     const content = [
       event("created", { response: { id: `resp_${serial}`, model, status: "in_progress", output: [] } }),
     ];
@@ -82,6 +93,12 @@ export const openaiResponses = {
       add(item, { content: [] }, "output_text", pieces);
     }
     for (const { id, name, json } of calls) {
+      if (toolsOf(body).some((tool) => tool.type === "custom" && tool.name === name)) {
+        const input = cutOff ? json : JSON.parse(json).input;
+        const item = { type: "custom_tool_call", id: idOf("ctc"), call_id: id, name, input, status: "completed" };
+        add(item, { input: "" }, "custom_tool_call_input", halves(input));
+        continue;
+      }
       const item = { type: "function_call", id: idOf("fc"), call_id: id, name, arguments: json, status: "completed" };
       add(item, { arguments: "" }, "function_call_arguments", halves(json));
     }

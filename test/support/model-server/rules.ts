@@ -59,8 +59,8 @@ export class Transcript {
   }
 }
 
-/** The rules that all four APIs share. */
-export function checkConversation({ tools, messages }) {
+/** The rules that all four APIs share. A model takes back the ids that it issued, whatever their form. */
+export function checkConversation({ tools, messages }, issuedIds) {
   for (const name of tools) demand(/^[\w-]{1,64}$/.test(name), `tools: the name "${name}" does not match the pattern`);
   demand(new Set(tools).size === tools.length, "tools: names must be unique");
   demand(messages[0]?.role === "user", "messages: the first message must be the user's");
@@ -68,7 +68,10 @@ export function checkConversation({ tools, messages }) {
   const ids = new Set();
   for (const [index, { calls, results }] of messages.entries()) {
     for (const { id, name } of calls) {
-      demand(/^[\w-]{1,40}$/.test(id), `messages.${index}: the call id "${id}" does not match the pattern`);
+      demand(
+        /^[\w-]{1,40}$/.test(id) || issuedIds.has(id),
+        `messages.${index}: the call id "${id}" does not match the pattern`,
+      );
       demand(/^[\w-]{1,64}$/.test(name), `messages.${index}: the call name "${name}" does not match the pattern`);
       demand(!ids.has(id), `messages.${index}: call ids must be unique, and "${id}" is not`);
       ids.add(id);
@@ -89,4 +92,18 @@ export function checkWellFormed(json) {
     demand(typeof value !== "string" || value.isWellFormed(), "the body is not valid JSON: lone surrogate in a string");
     return value;
   });
+}
+
+/** OpenAI's rules for a strict schema, or with `mayBeOptional` Anthropic's. */
+export function checkStrict(schema, mayBeOptional = false) {
+  for (const keyword of ["minimum", "maximum", "exclusiveMinimum", "minLength", "oneOf", "allOf"]) {
+    demand(!(keyword in schema), `Invalid schema: '${keyword}' is not permitted in a strict tool`);
+  }
+  if (schema.items) checkStrict(schema.items, mayBeOptional);
+  if (![schema.type].flat().includes("object")) return;
+  demand(schema.additionalProperties === false, "Invalid schema: 'additionalProperties' must be false");
+  for (const [name, property] of Object.entries(schema.properties)) {
+    demand(mayBeOptional || schema.required.includes(name), `Invalid schema: 'required' is missing '${name}'`);
+    checkStrict(property, mayBeOptional);
+  }
 }

@@ -2,7 +2,6 @@ import { BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk/client";
 import { APIError } from "@anthropic-ai/sdk/core/error";
 import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
 import { type Attempt, Exchange, type Invoke } from "../exchange.js";
-import { encodeBody } from "../request-body.js";
 import { messagesRequest } from "./request.js";
 import { readMessagesStream } from "./stream.js";
 
@@ -33,7 +32,7 @@ export const invoke: Invoke = (attempt) => {
       const events = await client.post<AsyncIterable<RawMessageStreamEvent>>(path, {
         stream: true,
         headers: { "content-type": "application/json", ...headersFor(attempt) },
-        body: encodeBody(body, "messages", attempt.request.messages),
+        body: exchange.encode(body, "messages"),
       });
       return await readMessagesStream(events, exchange.draft, attempt);
     } catch (thrown) {
@@ -43,8 +42,9 @@ export const invoke: Invoke = (attempt) => {
   });
 };
 
-function addressed({ card, route, request }: Attempt): { readonly path: string; readonly body: object } {
-  const body = messagesRequest(card, request);
+function addressed(attempt: Attempt): { readonly path: string; readonly body: object } {
+  const { card, route } = attempt;
+  const body = messagesRequest(attempt);
   if (route.cloud?.vendor !== "google") return { path: "/v1/messages", body };
   return {
     path: `/publishers/anthropic/models/${encodeURIComponent(card.id).replace("%40", "@")}:streamRawPredict`,

@@ -7,8 +7,13 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages";
 import type { ImageBlock, Message } from "../../../ports/message.js";
 import type { ModelCard, ModelRequest } from "../../../ports/model.js";
+import type { Compat } from "../../../ports/settings.js";
+import type { ToolDescriptor } from "../../../ports/tool.js";
+import { accepted } from "../compat.js";
 import { effortFor, thinkingBudget } from "../effort.js";
-import { rememberedFor } from "../request-body.js";
+import type { Attempt } from "../exchange.js";
+import type { RequestEncoder } from "../request-encoder.js";
+import { requiredIn, strictSchema } from "../strict-schema.js";
 
 interface Turn {
   readonly role: "user" | "assistant";
@@ -17,33 +22,47 @@ interface Turn {
 
 const CACHED = { cache_control: { type: "ephemeral" } } as const;
 const MIN_THINKING_BUDGET = 1024;
+/** All strict tools make one grammar, whose size has an unpublished limit that seven tools have been seen to pass. */
+const MAX_STRICT_TOOLS = 6;
 
-const translations = rememberedFor<Turn>();
-
-export function messagesRequest(card: ModelCard, request: ModelRequest): MessageCreateParamsStreaming {
+export function messagesRequest({ card, compat, encoder, request }: Attempt): MessageCreateParamsStreaming {
   const { system, tools, oneOff } = request;
-  const history = turns(request.messages);
+  const history = turns(request.messages, encoder);
+  const isCached = !oneOff && !compat.omit?.includes("cache_control");
   return {
     model: card.id,
     max_tokens: request.maxTokens,
     stream: true,
-    ...thinkingOptions(card, request, history),
-    ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, inputSchema }) => ({
-        name,
-        description,
-        input_schema: inputSchema as Tool.InputSchema,
-        // Otherwise a long file arrives in one piece, after a silence that looks like a stall.
-        ...(card.provider === "anthropic" && { eager_input_streaming: true }),
-      })),
-    }),
-    ...(system && { system: [{ type: "text", text: system, ...(!oneOff && CACHED) }] }),
-    messages: (oneOff ? history : withCacheMarkers(history)) as MessageParam[],
+    ...accepted(compat, thinkingOptions(card, compat, request, history)),
+    ...(tools.length > 0 && { tools: encoder.translated(tools, compat, () => toolsOf(tools, compat)) }),
+    ...(system && { system: [{ type: "text", text: system, ...(isCached && CACHED) }] }),
+    messages: (isCached ? withCacheMarkers(history) : history) as MessageParam[],
   };
+}
+
+/** The tools with the most required arguments are the strict ones, since a model has the most to get wrong there. */
+function toolsOf(tools: readonly ToolDescriptor[], compat: Compat): Tool[] {
+  const strictTools = (compat.strictTools ? tools : [])
+    .filter(({ inputSchema }) => strictSchema(inputSchema, "absent"))
+    .sort((a, b) => requiredIn(b.inputSchema).length - requiredIn(a.inputSchema).length)
+    .slice(0, MAX_STRICT_TOOLS);
+  return tools.map((tool) => {
+    const { name, description, inputSchema } = tool;
+    const strict = strictTools.includes(tool) ? strictSchema(inputSchema, "absent") : undefined;
+    return {
+      name,
+      description,
+      input_schema: (strict ?? inputSchema) as Tool.InputSchema,
+      ...(strict && { strict: true }),
+      // Otherwise a long file arrives in one piece, after a silence that looks like a stall.
+      ...(compat.eagerToolInput && accepted(compat, { eager_input_streaming: true })),
+    };
+  });
 }
 
 function thinkingOptions(
   card: ModelCard,
+  compat: Compat,
   request: ModelRequest,
   history: readonly Turn[],
 ): Partial<MessageCreateParamsStreaming> {
@@ -53,9 +72,10 @@ function thinkingOptions(
     const canThink = budget >= MIN_THINKING_BUDGET && !beganWithoutThinking(history);
     return canThink ? { thinking: { type: "enabled", budget_tokens: budget } } : {};
   }
-  if (!card.thinking) return {};
+  if (!card.thinking && !effort) return {};
   if (effort === "none") return { thinking: { type: "disabled" } };
-  return { thinking: { type: "adaptive", display: "summarized" }, ...(effort && { output_config: { effort } }) };
+  const display = accepted(compat, { display: "summarized" } as const);
+  return { thinking: { type: "adaptive", ...display }, ...(effort && { output_config: { effort } }) };
 }
 
 /** A budget can't start in the middle of a run of calls, as it would after a compaction or a change of model. */
@@ -66,12 +86,12 @@ function beganWithoutThinking(history: readonly Turn[]): boolean {
 }
 
 /** Results and the user's words that follow them make one turn. */
-function turns(messages: readonly Message[]): Turn[] {
+function turns(messages: readonly Message[], encoder: RequestEncoder): Turn[] {
   const turns: Turn[] = [];
   for (const message of messages) {
     const role = message.role === "assistant" ? "assistant" : "user";
     const joined = turns.at(-1)?.role === role ? turns.pop() : undefined;
-    const turn = translations(message, joined, () => ({
+    const turn = encoder.translated<Turn>(message, joined, () => ({
       role,
       content: [...(joined?.content ?? []), ...message.blocks.flatMap(contentOf)],
     }));

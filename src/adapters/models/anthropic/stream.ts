@@ -16,7 +16,7 @@ export async function readMessagesStream(
 ): Promise<Ending> {
   // Some servers open a block before they close the last one.
   const blocks = new Map<number, OpenBlock | undefined>();
-  const wholeInputs = new Map<OpenBlock, string>();
+  let messageId: string | undefined;
   let last: RawMessageDeltaEvent["delta"] | undefined;
 
   for await (const event of events) {
@@ -31,16 +31,16 @@ export async function readMessagesStream(
       blocks.set(event.index, block);
       if (block && start.type === "text") await draft.append(block, start.text ?? "");
       if (block && start.type === "thinking") await draft.append(block, start.thinking ?? "");
-      if (block && start.type === "tool_use" && Object.keys(start.input ?? {}).length > 0) {
-        wholeInputs.set(block, JSON.stringify(start.input));
-      }
+      if (block && start.type === "tool_use" && Object.keys(start.input ?? {}).length > 0) block.input = start.input;
     } else if (event.type === "message_start") {
+      // A gateway that fails over may go on with another reply, whose blocks don't belong with the first one's.
+      if (!draft.isEmpty && event.message.id !== messageId) return undefined;
+      messageId = event.message.id;
       count(event.message.usage, draft);
     } else if (event.type === "message_delta") {
       count(event.usage, draft);
       last = event.delta;
     } else if (event.type === "message_stop") {
-      for (const [block, input] of wholeInputs) block.text ||= input;
       return endingOf(last, attempt);
     }
   }

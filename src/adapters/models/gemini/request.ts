@@ -1,9 +1,12 @@
 import { callsOf } from "../../../domain/agent/history.js";
 import { isObject } from "../../../domain/json.js";
 import type { AssistantBlock, JsonObject, Message, ToolResultBlock, UserBlock } from "../../../ports/message.js";
-import type { Effort, ModelCard, ModelRequest } from "../../../ports/model.js";
+import type { Effort } from "../../../ports/model.js";
+import { accepted } from "../compat.js";
 import { effortFor, thinkingBudget } from "../effort.js";
-import { rememberedFor } from "../request-body.js";
+import type { Attempt } from "../exchange.js";
+import type { RequestEncoder } from "../request-encoder.js";
+import { strictSchema } from "../strict-schema.js";
 
 export interface Part {
   readonly text?: string;
@@ -25,19 +28,28 @@ const NO_SIGNATURE = "skip_thought_signature_validator";
 /** Gemini has no levels of these names. `HIGH` is the highest that all its models have. */
 const RENAMED_LEVELS: Partial<Record<Effort, string>> = { none: "MINIMAL", max: "HIGH" };
 
-const translations = rememberedFor<readonly object[]>();
-
-export function geminiRequest(card: ModelCard, request: ModelRequest): object {
+export function geminiRequest(attempt: Attempt): object {
+  const { card, compat, encoder, request } = attempt;
+  const isLegacy = /^gemini-[12]\./.test(card.id);
+  // Strictness holds for all tools or none.
+  const isStrict =
+    compat.strictTools && !isLegacy && request.tools.every(({ inputSchema }) => strictSchema(inputSchema, "absent"));
   const functionDeclarations = request.tools.map(({ name, description, inputSchema }) => ({
     name: geminiName(name),
     description,
     parametersJsonSchema: withoutConst(inputSchema),
   }));
   return {
-    generationConfig: { maxOutputTokens: request.maxTokens, thinkingConfig: thinkingConfig(card, request) },
-    ...(functionDeclarations.length > 0 && { tools: [{ functionDeclarations }] }),
+    generationConfig: {
+      maxOutputTokens: request.maxTokens,
+      ...accepted(compat, { thinkingConfig: thinkingConfig(attempt) }),
+    },
+    ...(functionDeclarations.length > 0 && {
+      tools: [{ functionDeclarations }],
+      ...(isStrict && { toolConfig: { functionCallingConfig: { mode: "VALIDATED" } } }),
+    }),
     ...(request.system && { systemInstruction: { parts: [{ text: request.system }] } }),
-    contents: contents(request.messages, /^gemini-[12]\./.test(card.id)),
+    contents: contents(request.messages, isLegacy, encoder),
   };
 }
 
@@ -56,18 +68,20 @@ function withoutConst(schema: JsonObject): JsonObject {
   });
 }
 
-function thinkingConfig(card: ModelCard, request: ModelRequest): object | undefined {
-  if (!card.thinking) return undefined;
+function thinkingConfig({ card, compat, request }: Attempt): object | undefined {
   const effort = effortFor(card, request.effort);
-  if (!effort) return { includeThoughts: true };
+  if (!effort) return card.thinking && { includeThoughts: true };
   if (card.thinking === "budget") {
     return { includeThoughts: true, thinkingBudget: thinkingBudget(effort, request.maxTokens) };
   }
-  return { includeThoughts: true, thinkingLevel: RENAMED_LEVELS[effort] ?? effort.toUpperCase() };
+  return {
+    includeThoughts: true,
+    ...accepted(compat, { thinkingLevel: RENAMED_LEVELS[effort] ?? effort.toUpperCase() }),
+  };
 }
 
 /** Models before Gemini 3 know neither call ids nor images inside a result. */
-function contents(messages: readonly Message[], isLegacy: boolean): readonly object[] {
+function contents(messages: readonly Message[], isLegacy: boolean, encoder: RequestEncoder): readonly object[] {
   const idOf = (id: string) => (isLegacy ? undefined : id);
 
   function modelParts(blocks: readonly AssistantBlock[]): Part[] {
@@ -104,7 +118,7 @@ function contents(messages: readonly Message[], isLegacy: boolean): readonly obj
 
   const filled = (message: Message, index: number) =>
     turns(message, messages[index - 1]).filter(({ parts }) => parts.length > 0);
-  return messages.flatMap((message, index) => translations(message, isLegacy, () => filled(message, index)));
+  return messages.flatMap((message, index) => encoder.translated(message, isLegacy, () => filled(message, index)));
 }
 
 function userPart(block: UserBlock): Part {

@@ -54,7 +54,7 @@ function blockFor(part: Part, current: OpenBlock | undefined, draft: ReplyDraft,
   if (part.functionCall) {
     const { id, name, args = {} } = part.functionCall;
     const tool = tools.find((offered) => geminiName(offered.name) === name);
-    return draft.open("tool_call", { id, name: tool?.name ?? name, text: JSON.stringify(args) });
+    return draft.open("tool_call", { id, name: tool?.name ?? name, input: args });
   }
   const kind = part.thought ? "thinking" : "text";
   if (current?.kind === kind && !(current.native && part.thoughtSignature)) return current;

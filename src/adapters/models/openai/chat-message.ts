@@ -10,6 +10,14 @@ interface CallDelta {
   readonly extra_content?: unknown;
 }
 
+/** Mistral and Databricks send `content` as a list of these. */
+type ContentPart =
+  | string
+  | null
+  | undefined
+  | readonly ContentPart[]
+  | { readonly [field in "text" | "refusal" | "thinking" | "summary"]?: ContentPart };
+
 type ReasoningDetail = { type?: string; index?: number; text?: string; summary?: string; signature?: string };
 
 export type Delta = { readonly [field in (typeof REASONING_FIELDS)[number] | "content" | "refusal"]?: unknown } & {
@@ -33,20 +41,32 @@ export class ChatMessage {
       this.thinking ??= this.draft.open("thinking", { native: { field } });
       await this.draft.append(this.thinking, String(delta[field]));
     }
-    for (const detail of delta.reasoning_details ?? []) this.addDetail(detail);
-
-    const text = delta.content || delta.refusal;
-    if (text && typeof text === "string") {
-      this.text ??= this.draft.open("text");
-      await this.draft.append(this.text, text);
+    for (const detail of delta.reasoning_details ?? []) {
+      this.thinking ??= this.draft.open("thinking");
+      this.thinking.native = { details: this.details };
+      this.addDetail(detail);
+      if (!field) await this.draft.append(this.thinking, detail.text ?? detail.summary ?? "");
     }
+
+    const content = delta.content || delta.refusal;
+    if (content && typeof content === "string") await this.addText(content);
+    else if (content) for (const part of [content].flat() as ContentPart[]) await this.addPart(part);
     for (const call of delta.tool_calls ?? []) await this.addToCall(call);
+  }
+
+  private addText(text: string): void | Promise<void> {
+    this.text ??= this.draft.open("text");
+    return this.draft.append(this.text, text);
+  }
+
+  private addPart(part: ContentPart): void | Promise<void> {
+    if (!/thinking|reasoning/.test(Object(part).type)) return this.addText(textIn(part));
+    this.thinking ??= this.draft.open("thinking");
+    return this.draft.append(this.thinking, textIn(part));
   }
 
   /** The pieces of one detail are joined, because its signature covers the whole. */
   private addDetail(detail: ReasoningDetail): void {
-    this.thinking ??= this.draft.open("thinking");
-    this.thinking.native = { details: this.details };
     const last = this.details.at(-1);
     if (!last || last.type !== detail.type || last.index !== detail.index || detail.type === "reasoning.encrypted") {
       this.details.push({ ...detail });
@@ -65,7 +85,8 @@ export class ChatMessage {
     call.name ||= delta.function?.name ?? undefined;
     const piece = delta.function?.arguments ?? "";
     if (delta.extra_content) call.native = { extraContent: delta.extra_content };
-    return this.draft.append(call, typeof piece === "string" ? piece : JSON.stringify(piece));
+    if (typeof piece === "string") return this.draft.append(call, piece);
+    call.input = piece;
   }
 
   /** The call that a delta adds to, unless it starts one. */
@@ -74,11 +95,17 @@ export class ChatMessage {
     if (id && call?.id && id !== call.id) return this.calls.find((earlier) => earlier.id === id);
     if (id || !part?.name || !call?.name) return call;
     // With no id to go by, a name starts the next call, unless the server repeats it on each piece of one.
-    const isRepeat = part.name === call.name && (!isWhole(call.text) || (typeof index === "number" && !part.arguments));
+    const isRepeat = part.name === call.name && (!isWhole(call) || (typeof index === "number" && !part.arguments));
     return isRepeat ? call : undefined;
   }
 }
 
-function isWhole(json: string): boolean {
-  return json.trimEnd().endsWith("}") && parseJson(json) !== undefined;
+function isWhole({ text, input }: OpenBlock): boolean {
+  return input !== undefined || (text.trimEnd().endsWith("}") && parseJson(text) !== undefined);
+}
+
+function textIn(part: ContentPart): string {
+  if (!part || typeof part !== "object") return part ?? "";
+  if ("length" in part) return part.map(textIn).join("");
+  return textIn(part.text ?? part.refusal ?? part.thinking ?? part.summary);
 }

@@ -1,66 +1,51 @@
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from "openai/resources/chat/completions";
+import { hashText } from "../../../domain/text/hash.js";
 import type { AssistantMessage, Message, ToolMessage, UserBlock } from "../../../ports/message.js";
+import type { Compat } from "../../../ports/settings.js";
+import { accepted } from "../compat.js";
 import { effortFor } from "../effort.js";
 import type { Attempt } from "../exchange.js";
-import type { Route } from "../providers.js";
-import { rememberedFor } from "../request-body.js";
-import { cacheKey, dataUrl } from "./shared-fields.js";
-
-const OPENAI_ITSELF = /^https:\/\/([\w-]+\.)?api\.openai\.com\//;
-
-const systemMessages = rememberedFor<object>();
-const translations = rememberedFor<ChatCompletionMessageParam[]>();
+import { alternating, joined } from "./chat-roles.js";
+import { cacheKey, dataUrl, functionOf } from "./shared-fields.js";
 
 export function chatRequest(attempt: Attempt): object {
-  const { system, tools, messages } = attempt.request;
+  const { card, compat, encoder, request } = attempt;
+  const { maxTokensField = "max_tokens", effortField = "reasoning_effort", cacheKeyField, cacheControl } = compat;
+  const effort = effortFor(card, request.effort);
+  const functions = () => request.tools.map((tool) => ({ type: "function", function: functionOf(tool, compat) }));
   return {
-    model: attempt.card.id,
+    model: card.id,
     stream: true,
-    stream_options: { include_usage: true },
-    ...dialectOptions(attempt),
-    ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, inputSchema }) => ({
-        type: "function",
-        function: { name, description, parameters: inputSchema },
-      })),
+    [maxTokensField]: request.maxTokens,
+    ...accepted(compat, {
+      stream_options: { include_usage: true },
+      ...(effort && { [effortField]: effortField === "reasoning" ? { effort } : effort }),
+      ...(cacheKeyField && { [cacheKeyField]: cacheKey(request) }),
+      ...(cacheControl && !request.oneOff && { cache_control: { type: "ephemeral" } }),
     }),
-    messages: [
-      ...(system && messages[0]
-        ? [systemMessages(messages[0], system, () => ({ role: "system", content: system }))]
-        : []),
-      ...messages.flatMap((message) =>
-        translations(message, attempt.route.dialect, () => translate(message, attempt.route)),
-      ),
-    ],
+    ...(request.tools.length > 0 && { tools: encoder.translated(request.tools, compat, functions) }),
+    messages: messagesOf(attempt),
   };
 }
 
-function dialectOptions({ card, route, request }: Attempt): object {
-  const effort = effortFor(card, request.effort);
-  switch (route.dialect) {
-    case "openai":
-      return {
-        max_completion_tokens: request.maxTokens,
-        reasoning_effort: effort,
-        // OPENAI_BASE_URL often leads to an imitation, and some of those refuse a field that they don't know.
-        ...(OPENAI_ITSELF.test(route.baseUrl) && { prompt_cache_key: cacheKey(request) }),
-      };
-    case "openrouter":
-      return {
-        max_tokens: request.maxTokens,
-        reasoning: effort && { effort },
-        session_id: cacheKey(request),
-        // Claude caches only on request.
-        ...(card.id.startsWith("anthropic/") && !request.oneOff && { cache_control: { type: "ephemeral" } }),
-      };
-    default:
-      return { max_tokens: request.maxTokens, reasoning_effort: effort };
-  }
+function messagesOf({ compat, encoder, request: { system, messages } }: Attempt): ChatCompletionMessageParam[] {
+  const translated = messages.flatMap((message) =>
+    encoder.translated(message, compat, () => translate(message, compat)),
+  );
+  const [first, ...rest] = compat.alternateRoles ? alternating(translated) : translated;
+  if (!first) return [];
+  if (!system) return [first, ...rest];
+  const opening = encoder.translated(encoder, system, () => ({ role: "system", content: system }) as const);
+  return compat.systemRole === false ? [joined(opening, first), ...rest] : [opening, first, ...rest];
 }
 
-function translate(message: Message, route: Route): ChatCompletionMessageParam[] {
+function translate(message: Message, compat: Compat): ChatCompletionMessageParam[] {
   if (message.role === "user") return [userMessage(message.blocks)];
-  return message.role === "tool" ? toolMessages(message) : assistantMessages(message, route);
+  return message.role === "tool" ? toolMessages(message, compat) : assistantMessages(message, compat);
+}
+
+function callId(id: string, { shortCallIds }: Compat): string {
+  return !shortCallIds || /^[a-z\d]{9}$/i.test(id) ? id : hashText(id).slice(-9);
 }
 
 /** Text alone goes as a plain string, which every server takes. */
@@ -76,22 +61,23 @@ function userMessage(blocks: readonly UserBlock[]): ChatCompletionMessageParam {
 }
 
 /** A tool message can't hold images, so they follow in a user message. */
-function toolMessages({ blocks }: ToolMessage): ChatCompletionMessageParam[] {
+function toolMessages({ blocks }: ToolMessage, compat: Compat): ChatCompletionMessageParam[] {
   const results = blocks.map(
-    ({ callId, output }) => ({ role: "tool", tool_call_id: callId, content: output }) as const,
+    ({ callId: id, output }) => ({ role: "tool", tool_call_id: callId(id, compat), content: output }) as const,
   );
-  const images = blocks.flatMap(({ callId, images }): UserBlock[] =>
-    images?.length ? [{ kind: "text", text: `From the result of call ${callId}:` }, ...images] : [],
+  const images = blocks.flatMap(({ callId: id, images }): UserBlock[] =>
+    images?.length ? [{ kind: "text", text: `From the result of call ${callId(id, compat)}:` }, ...images] : [],
   );
   return images.length > 0 ? [...results, userMessage(images)] : results;
 }
 
-function assistantMessages({ blocks }: AssistantMessage, route: Route): ChatCompletionMessageParam[] {
+function assistantMessages({ blocks }: AssistantMessage, compat: Compat): ChatCompletionMessageParam[] {
   const texts = blocks.filter((block) => block.kind === "text");
   const calls = blocks.filter((block) => block.kind === "tool_call");
   if (texts.length + calls.length === 0) return [];
 
-  const reasoning: Record<string, unknown> = route.dialect === "kimi" ? { reasoning_content: "" } : {};
+  // Thinking is gone after a compaction or a change of model. Some servers take an empty string for a missing one.
+  const reasoning: Record<string, unknown> = compat.requiresReasoning ? { reasoning_content: " " } : {};
   for (const block of blocks) {
     if (block.kind !== "thinking") continue;
     const { field, details } = block.native ?? {};
@@ -99,11 +85,13 @@ function assistantMessages({ blocks }: AssistantMessage, route: Route): ChatComp
     else if (typeof field === "string") reasoning[field] = block.text;
   }
   const toolCalls = calls.map(({ id, name, input, native }) => ({
-    id,
+    id: callId(id, compat),
     type: "function" as const,
     function: { name, arguments: JSON.stringify(input) },
-    extra_content: native?.extraContent,
+    ...accepted(compat, { extra_content: native?.extraContent }),
   }));
   const content = texts.map(({ text }) => text).join("\n\n") || null;
-  return [{ role: "assistant", content, ...reasoning, ...(calls.length > 0 && { tool_calls: toolCalls }) }];
+  return [
+    { role: "assistant", content, ...accepted(compat, reasoning), ...(calls.length > 0 && { tool_calls: toolCalls }) },
+  ];
 }

@@ -1,7 +1,5 @@
 import { type ClientOptions, OpenAI } from "openai/client";
 import { Exchange, type Invoke, type StreamedResponse } from "../exchange.js";
-import type { Route } from "../providers.js";
-import { encodeBody } from "../request-body.js";
 import { serverEvents } from "../server-events.js";
 import { chatRequest } from "./chat-request.js";
 import { readChatStream } from "./chat-stream.js";
@@ -20,17 +18,7 @@ class Client extends OpenAI {
   }
 }
 
-/** Routes whose organization OpenAI hasn't verified. They may reason, but are refused a summary of it. */
-const unverified = new WeakSet<Route>();
-
-export const invoke: Invoke = async (attempt) => {
-  const reply = await send(attempt);
-  if (reply.ok || !reply.error.message.includes("verified to generate reasoning summaries")) return reply;
-  unverified.add(attempt.route);
-  return send(attempt);
-};
-
-const send: Invoke = (attempt) => {
+export const invoke: Invoke = (attempt) => {
   const { route, access } = attempt;
   const isChatGptSignIn = route.id === "openai" && access.secret?.kind === "oauth";
   const api = route.protocol === "openai-responses" || isChatGptSignIn ? RESPONSES : CHAT;
@@ -38,12 +26,12 @@ const send: Invoke = (attempt) => {
   return exchange.run(async () => {
     // The SDK insists on a key even where its header is removed.
     const client = new Client({ ...exchange.sdkOptions(), apiKey: access.secret?.value ?? "none" });
-    const body = api.write(attempt, { isChatGptSignIn, allowsSummaries: !unverified.has(route) });
+    const body = api.write(attempt, isChatGptSignIn);
     const response: unknown = await client
       .post(api.path, {
         stream: true,
         headers: { "content-type": "application/json", ...(!access.secret && { authorization: null }) },
-        body: encodeBody(body, api.listKey, attempt.request.messages),
+        body: exchange.encode(body, api.listKey),
       })
       .asResponse();
     return api.read(serverEvents((response as StreamedResponse).body), exchange.draft, attempt);

@@ -1,52 +1,72 @@
-import type { ResponseInputContent, ResponseInputItem } from "openai/resources/responses/responses";
-import type { AssistantBlock, AssistantMessage, Message, ToolResultBlock, UserBlock } from "../../../ports/message.js";
+import type { ResponseInputContent } from "openai/resources/responses/responses";
+import { callsOf } from "../../../domain/agent/history.js";
+import type {
+  AssistantBlock,
+  AssistantMessage,
+  JsonObject,
+  Message,
+  ToolResultBlock,
+  UserBlock,
+} from "../../../ports/message.js";
+import type { Compat } from "../../../ports/settings.js";
+import type { ToolDescriptor } from "../../../ports/tool.js";
+import { accepted } from "../compat.js";
 import { effortFor } from "../effort.js";
 import type { Attempt } from "../exchange.js";
-import { rememberedFor } from "../request-body.js";
-import { cacheKey, dataUrl } from "./shared-fields.js";
+import { cacheKey, dataUrl, functionOf } from "./shared-fields.js";
 
 const MIN_OUTPUT_TOKENS = 16;
 const NAMESPACE = "workspace";
 
-export interface Account {
-  /** It refuses an output limit, and wants function tools inside a namespace. */
-  readonly isChatGptSignIn: boolean;
-  readonly allowsSummaries: boolean;
+/** What a call's item depends on, besides the call. */
+interface CallStyle {
+  readonly namespace?: string;
+  /** The tools that take plain text. */
+  readonly freeform: readonly string[];
 }
 
-const translations = rememberedFor<readonly object[]>();
-
-export function responsesRequest({ card, request }: Attempt, { isChatGptSignIn, allowsSummaries }: Account): object {
-  const functions = request.tools.map(({ name, description, inputSchema }) => ({
-    type: "function",
-    name,
-    description,
-    parameters: inputSchema,
-    strict: false,
-  }));
+/** A ChatGPT sign-in refuses an output limit, and wants tools inside a namespace. */
+export function responsesRequest({ card, compat, encoder, request }: Attempt, isChatGptSignIn: boolean): object {
+  const { system, messages } = request;
+  const offered = encoder.translated(request.tools, compat, () => request.tools.map((tool) => toolOf(tool, compat)));
   const namespace = isChatGptSignIn ? NAMESPACE : undefined;
   const tools = namespace
-    ? [{ type: "namespace", name: namespace, description: "Tools for the user's project.", tools: functions }]
-    : functions;
+    ? [{ type: "namespace", name: namespace, description: "Tools for the user's project.", tools: offered }]
+    : offered;
+  const style = { namespace, freeform: offered.filter(({ type }) => type === "custom").map(({ name }) => name) };
+  const variant = JSON.stringify(style);
+  const effort = effortFor(card, request.effort);
   return {
     model: card.id,
     stream: true,
-    store: false,
-    prompt_cache_key: cacheKey(request),
     ...(!isChatGptSignIn && { max_output_tokens: Math.max(MIN_OUTPUT_TOKENS, request.maxTokens) }),
-    ...(card.thinking && {
-      reasoning: { effort: effortFor(card, request.effort), summary: allowsSummaries ? "auto" : undefined },
-      include: ["reasoning.encrypted_content"],
+    ...accepted(compat, {
+      store: false,
+      prompt_cache_key: cacheKey(request),
+      ...((card.thinking || effort) && {
+        reasoning: { effort, ...accepted(compat, { summary: "auto" }) },
+        include: ["reasoning.encrypted_content"],
+      }),
     }),
-    ...(functions.length > 0 && { tools }),
-    ...(request.system && { instructions: request.system }),
-    input: request.messages.flatMap((message) => translations(message, namespace, () => itemsOf(message, namespace))),
+    ...(offered.length > 0 && { tools }),
+    ...(system && { instructions: system }),
+    input: messages.flatMap((message, index) =>
+      encoder.translated(message, variant, () => itemsOf(message, messages[index - 1], style)),
+    ),
   };
 }
 
-function itemsOf(message: Message, namespace: string | undefined): readonly object[] {
+function toolOf(tool: ToolDescriptor, compat: Compat): { readonly type: string; readonly name: string } & JsonObject {
+  const { name, description, grammar: definition } = tool;
+  if (!definition || !compat.freeformTools) return { type: "function", strict: false, ...functionOf(tool, compat) };
+  return { type: "custom", name, description, format: { type: "grammar", syntax: "lark", definition } };
+}
+
+function itemsOf(message: Message, before: Message | undefined, style: CallStyle): readonly object[] {
   if (message.role === "user") return [{ role: "user", content: message.blocks.map(inputContent) }];
-  return message.role === "tool" ? message.blocks.map(callOutput) : outputItems(message, namespace);
+  if (message.role === "assistant") return outputItems(message, style);
+  const freeformIds = callsOf(before).flatMap(({ id, name }) => (style.freeform.includes(name) ? id : []));
+  return message.blocks.map((result) => callOutput(result, freeformIds.includes(result.callId)));
 }
 
 function inputContent(block: UserBlock): ResponseInputContent {
@@ -54,20 +74,20 @@ function inputContent(block: UserBlock): ResponseInputContent {
   return { type: "input_image", image_url: dataUrl(block), detail: "auto" };
 }
 
-function callOutput({ callId, output, images }: ToolResultBlock): ResponseInputItem.FunctionCallOutput {
+function callOutput({ callId, output, images }: ToolResultBlock, isFreeform: boolean): object {
   const content = images?.length ? [{ kind: "text", text: output } as const, ...images].map(inputContent) : output;
-  return { type: "function_call_output", call_id: callId, output: content };
+  return { type: isFreeform ? "custom_tool_call_output" : "function_call_output", call_id: callId, output: content };
 }
 
 /** The API pairs reasoning with the item after it by their ids, and refuses either half of a pair alone. */
-function outputItems({ blocks }: AssistantMessage, namespace: string | undefined): readonly object[] {
+function outputItems({ blocks }: AssistantMessage, style: CallStyle): readonly object[] {
   const said = blocks.filter((block) => block.kind !== "text" || block.text.trim() !== "");
   const answered = said.slice(0, said.findLastIndex((block) => block.kind !== "thinking") + 1);
   const isPaired = answered.some((block) => block.native?.reasoning);
-  return answered.flatMap((block) => outputItem(block, isPaired ? block.native?.id : undefined, namespace) ?? []);
+  return answered.flatMap((block) => outputItem(block, isPaired ? block.native?.id : undefined, style) ?? []);
 }
 
-function outputItem(block: AssistantBlock, id: unknown, namespace: string | undefined): object | undefined {
+function outputItem(block: AssistantBlock, id: unknown, { namespace, freeform }: CallStyle): object | undefined {
   switch (block.kind) {
     case "thinking":
       return block.native?.reasoning as object | undefined;
@@ -76,10 +96,14 @@ function outputItem(block: AssistantBlock, id: unknown, namespace: string | unde
       return { type: "message", id, role: "assistant", status: "completed", phase: block.native?.phase, content };
     }
     case "tool_call": {
-      const written = block.native?.arguments ?? JSON.stringify(block.input);
-      const call = { call_id: block.id, namespace, name: block.name, arguments: written };
       // Without its status a call counts as edited, and the reasoning after it is silently withheld.
-      return { type: "function_call", id, status: "completed", ...call };
+      const call = { status: "completed", call_id: block.id, namespace, name: block.name };
+      const isFreeform = freeform.includes(block.name);
+      // An item's id begins with its type, so it can't go back as the other type.
+      const ownId = isFreeform === (block.native?.freeform === true) ? id : undefined;
+      if (isFreeform) return { type: "custom_tool_call", id: ownId, ...call, input: String(block.input.input ?? "") };
+      const written = block.native?.arguments ?? JSON.stringify(block.input);
+      return { type: "function_call", id: ownId, ...call, arguments: written };
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
-import { parseObject } from "../../../domain/json.js";
+import { isTooDeep, parseObject } from "../../../domain/json.js";
 import type { Attempt, Ending } from "../exchange.js";
 import { declined } from "../failures.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
@@ -9,7 +9,6 @@ type Kind = OpenBlock["kind"];
 const ITEM_KINDS: Readonly<Record<string, Kind>> = {
   message: "text",
   reasoning: "thinking",
-  function_call: "tool_call",
 };
 const DELTA_KINDS: Readonly<Record<string, Kind>> = {
   "response.output_text.delta": "text",
@@ -17,6 +16,7 @@ const DELTA_KINDS: Readonly<Record<string, Kind>> = {
   "response.reasoning_summary_text.delta": "thinking",
   "response.reasoning_text.delta": "thinking",
   "response.function_call_arguments.delta": "tool_call",
+  "response.custom_tool_call_input.delta": "tool_call",
 };
 
 export async function readResponsesStream(
@@ -67,10 +67,12 @@ class OutputItems {
   }
 
   blockOf(item: ResponseOutputItem, index: number | undefined): OpenBlock | undefined {
-    const kind = ITEM_KINDS[item.type];
-    if (item.type !== "function_call") return kind && this.block(kind, item.id ?? undefined, index);
+    if (item.type !== "function_call" && item.type !== "custom_tool_call") {
+      const kind = ITEM_KINDS[item.type];
+      return kind && this.block(kind, item.id ?? undefined, index);
+    }
     const call = this.block("tool_call", item.id ?? item.call_id, index);
-    return Object.assign(call, { id: item.call_id, name: item.name });
+    return Object.assign(call, { id: item.call_id, name: item.name, isFreeform: item.type === "custom_tool_call" });
   }
 
   /** The finished item is the authority, and some servers send no deltas before it. */
@@ -80,9 +82,12 @@ class OutputItems {
     if (item.type === "function_call") {
       block.text = item.arguments || block.text;
       if (item.id) block.native = { id: item.id, ...ownSpelling(block.text) };
+    } else if (item.type === "custom_tool_call") {
+      block.text = item.input || block.text;
+      if (item.id) block.native = { id: item.id, freeform: true };
     } else if (item.type === "message") {
       const parts = item.content.map((part) => (part.type === "refusal" ? part.refusal : part.text));
-      if (!block.text) await this.draft.append(block, parts.join(""));
+      await this.draft.complete(block, parts.join(""));
       if (block.text) block.native = { id: item.id, ...(item.phase && { phase: item.phase }) };
     } else if (item.type === "reasoning") {
       const { type, id, summary = [], content, encrypted_content } = item;
@@ -98,7 +103,7 @@ class OutputItems {
 /** Arguments that would not be written the same way again, which the API could take for an edit of the history. */
 function ownSpelling(text: string): { arguments?: string } {
   const input = parseObject(text);
-  return input && text.isWellFormed() && JSON.stringify(input) !== text ? { arguments: text } : {};
+  return input && !isTooDeep(input) && text.isWellFormed() && JSON.stringify(input) !== text ? { arguments: text } : {};
 }
 
 function count({ usage }: Response, draft: ReplyDraft): void {
@@ -107,8 +112,10 @@ function count({ usage }: Response, draft: ReplyDraft): void {
   draft.countInclusive(usage.input_tokens, usage.output_tokens, details.cached_tokens, details.cache_write_tokens);
 }
 
-function endingOf({ status, incomplete_details, usage }: Response, attempt: Attempt): Ending {
+function endingOf(response: Response & { readonly end_turn?: boolean }, attempt: Attempt): Ending {
+  const { status, incomplete_details, usage } = response;
   if (incomplete_details?.reason === "content_filter") return declined(attempt, "content filter");
   // llama.cpp calls a reply complete even when the limit ended it.
-  return status === "incomplete" || usage?.output_tokens === attempt.request.maxTokens ? "length" : "end";
+  if (status === "incomplete" || usage?.output_tokens === attempt.request.maxTokens) return "length";
+  return response.end_turn === false ? "pause" : "end";
 }

@@ -1,4 +1,6 @@
 import { count, formatDuration } from "../../../domain/text/amounts.js";
+import { diffsOf } from "../../../domain/tools/describe-call.js";
+import type { FileDiff } from "../../../ports/tool.js";
 import { changedLines } from "../state/changes.js";
 import type { CallEntry } from "../state/entry.js";
 import { label, linesOf } from "../text/outside-text.js";
@@ -10,7 +12,7 @@ import { closingLines, failingLines } from "./excerpt.js";
 import type { Look } from "./look.js";
 import { DOT, elapsed, lineCounts, MARKS, spinner, WIDEST_SPREAD } from "./marks.js";
 
-const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24 };
+const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24, leastOfFile: 6 };
 const EXIT_LINE = /(?:^|\n)\[(?:exit code (\d+)|stopped)\]\s*$/;
 const BAR = [span("│ ", "line")];
 
@@ -41,7 +43,8 @@ function isShownElsewhere({ name, state, text }: CallEntry): boolean {
 function outcome({ state, detail, text, name, startedAt }: CallEntry, now: number): Row {
   if (state === "running") return now - startedAt < 1000 ? [] : [muted(formatDuration(elapsed(startedAt, now)))];
   if (state !== "ok" && state !== "failed") return [span(state, "warning")];
-  if (detail?.kind === "diff") return [muted(detail.created ? "new " : ""), ...lineCounts(changedLines(detail.hunks))];
+  if (detail?.kind === "diff") return fileSummary(detail);
+  if (detail?.kind === "diffs") return lineCounts(changedLines(detail.files.flatMap(({ hunks }) => hunks)));
   const command = detail?.kind === "command" ? detail : undefined;
   const took = command ? [muted(formatDuration(Math.max(100, command.durationMs)))] : [];
   const exitCode = command?.exitCode ?? EXIT_LINE.exec(text)?.[1];
@@ -51,13 +54,28 @@ function outcome({ state, detail, text, name, startedAt }: CallEntry, now: numbe
     : [muted(count(text.trimEnd().split("\n").length, "line"))];
 }
 
-function bodyRows(call: CallEntry, { width, expanded }: Look): Row[] {
-  if (call.detail?.kind === "diff") {
-    const { hunks } = call.detail;
-    const most = expanded ? Infinity : EXCERPT.diff;
-    const hidden = hunks.reduce((sum, { lines }) => sum + lines.length, -most);
-    return [...diffRows(hunks, width, most), ...(hidden > 0 ? [moreRow(hidden)] : [])];
-  }
+function fileSummary({ created, deleted, hunks }: FileDiff): Row {
+  return [muted(deleted ? "deleted " : created ? "new " : ""), ...lineCounts(changedLines(hunks))];
+}
+
+/** Several files share the room of one, each under its name. */
+function fileRows(files: readonly FileDiff[], { width, expanded }: Look): Row[] {
+  const most = expanded ? Infinity : Math.max(Math.floor(EXCERPT.diff / files.length), EXCERPT.leastOfFile);
+  return files.flatMap((file) => {
+    const hidden = file.hunks.reduce((sum, { lines }) => sum + lines.length, -most);
+    const heading = spread([span(label(file.path))], fileSummary(file), Math.min(width, WIDEST_SPREAD));
+    return [
+      ...(files.length > 1 ? [heading] : []),
+      ...diffRows(file.hunks, width, most),
+      ...(hidden > 0 ? [moreRow(hidden)] : []),
+    ];
+  });
+}
+
+function bodyRows(call: CallEntry, look: Look): Row[] {
+  const files = diffsOf(call.detail);
+  if (files.length > 0) return fileRows(files, look);
+  const { width, expanded } = look;
   const output = call.text.replace(EXIT_LINE, "").trimEnd();
   const lines = output ? linesOf(output) : [];
   const shown = expanded ? lines : excerpt(call, lines);

@@ -1,7 +1,7 @@
 import { formatBytes, formatDuration, formatTokens } from "../../../domain/text/amounts.js";
 import { clipMiddle, tail } from "../../../domain/text/clip.js";
 import { printable } from "../../../domain/text/printable.js";
-import { describeCall } from "../../../domain/tools/describe-call.js";
+import { describeCall, diffsOf } from "../../../domain/tools/describe-call.js";
 import type { RunEvent, ToolOutcome } from "../../../ports/events.js";
 import type { Message, TaskItem, ToolResultBlock } from "../../../ports/message.js";
 import { label } from "../text/outside-text.js";
@@ -166,7 +166,7 @@ export class AgentLog {
     const text = printable(clipMiddle(output, MOST_OUTPUT));
     this.#running.delete(id);
     this.transcript.changeCall(id, (call) => ({ ...call, state, text, detail }));
-    if (detail?.kind === "diff") this.changes.record(detail.path, detail.hunks);
+    for (const { path, hunks } of diffsOf(detail)) this.changes.record(path, hunks);
     if (detail?.kind === "command") this.changes.lastCommand = state === "ok" ? "passed" : "failed";
   }
 

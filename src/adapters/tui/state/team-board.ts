@@ -1,4 +1,5 @@
 import { count } from "../../../domain/text/amounts.js";
+import { diffsOf } from "../../../domain/tools/describe-call.js";
 import type { TeamEvent } from "../../../ports/events.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
 import { fullText, type Line } from "../input/pastes.js";
@@ -149,7 +150,7 @@ export class TeamBoard {
     const call = teammate.log.transcript.call(event.id);
     // A note is news already.
     if (call && !(call.name === "team_board" && call.state === "ok")) this.#record({ who: name, call });
-    if (teammate.check && call?.detail?.kind === "diff") teammate.check = "stale";
+    if (teammate.check && diffsOf(call?.detail).length > 0) teammate.check = "stale";
   }
 
   #tell(who: string | undefined, headline: Row, detail = ""): void {

@@ -1,4 +1,5 @@
 import { tail } from "../../../domain/text/clip.js";
+import { diffsOf } from "../../../domain/tools/describe-call.js";
 import { splitAnswer } from "./answer-blocks.js";
 import type { CallEntry, Entry } from "./entry.js";
 
@@ -94,6 +95,6 @@ export class Transcript {
 function sizeOf(entry: Entry | undefined): number {
   if (!entry || !("text" in entry)) return 0;
   if (entry.kind !== "call") return entry.text.length;
-  const changed = entry.detail?.kind === "diff" ? entry.detail.hunks.flatMap(({ lines }) => lines) : [];
+  const changed = diffsOf(entry.detail).flatMap(({ hunks }) => hunks.flatMap(({ lines }) => lines));
   return changed.reduce((size, line) => size + line.length, entry.text.length + entry.subject.length);
 }

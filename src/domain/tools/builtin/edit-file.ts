@@ -1,9 +1,8 @@
-import { decodeForEditing } from "../../files/encoding.js";
 import { replaceText } from "../../files/replace.js";
 import { fail, ok } from "../../result.js";
 import { count } from "../../text/amounts.js";
 import { defineBuiltin } from "../workbench.js";
-import { applyChange, changeAccess, type Planner } from "./file-change.js";
+import { applyChange, changeAccess, decodeForEdit, type Planner } from "./file-change.js";
 
 interface Edit {
   readonly path: string;
@@ -36,13 +35,8 @@ export const editFile = defineBuiltin({
 function planEdit({ path, old_text, new_text, replace_all = false }: Edit): Planner {
   return (current) => {
     if (!current) return fail("it doesn't exist. Use write_file to create it.");
-    const file = decodeForEditing(current.bytes);
+    const file = decodeForEdit(current, old_text, new_text);
     if (!file.ok) return file;
-    if (!file.value.isUnicode && /\P{ASCII}/u.test(old_text + new_text)) {
-      return fail(
-        "it isn't UTF-8, so only ASCII text can be matched and written. Quote less, or convert it with iconv.",
-      );
-    }
     if (!old_text.isWellFormed()) return fail("old_text holds half of a character.");
     const replaced = replaceText(file.value.text, { oldText: old_text, newText: new_text, all: replace_all });
     if (!replaced.ok) return replaced;

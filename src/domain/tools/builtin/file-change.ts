@@ -1,7 +1,9 @@
-import type { FileContent } from "../../../ports/files.js";
+import type { FileContent, FileSystem } from "../../../ports/files.js";
 import type { Access } from "../../../ports/permission.js";
 import type { Result } from "../../../ports/result.js";
 import type { ToolContext, ToolResult } from "../../../ports/tool.js";
+import { checkNoElision } from "../../files/elision.js";
+import { decodeForEditing, type EditableText } from "../../files/encoding.js";
 import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { toolError } from "../pipeline.js";
@@ -50,11 +52,32 @@ export function applyChange(
   });
 }
 
-async function plan(path: string, realPath: string, planner: Planner, { files, seen }: Workbench) {
+/** A file's text, if `oldText` in it can safely be replaced by `newText`. */
+export function decodeForEdit({ bytes }: FileContent, oldText: string, newText: string): Result<EditableText> {
+  const file = decodeForEditing(bytes);
+  if (file.ok && !file.value.isUnicode && /\P{ASCII}/u.test(oldText + newText)) {
+    return fail("it isn't UTF-8, so only ASCII text can be matched and written. Quote less, or convert it with iconv.");
+  }
+  const whole = checkNoElision(oldText, newText);
+  return whole.ok ? file : whole;
+}
+
+/** A file that is to be changed, or undefined if it doesn't exist. */
+export async function readForChange(
+  path: string,
+  realPath: string,
+  files: FileSystem,
+): Promise<Result<FileContent | undefined>> {
   if (path.endsWith("/")) return fail(`Can't change ${path}: that names a folder. Writing a file creates its folders.`);
   const content = await files.read(realPath, MAX_CHANGED_BYTES);
-  if (!content.ok && content.error.code !== "missing") return fail(`Can't change ${path}: ${content.error.message}`);
-  const current = content.ok ? content.value : undefined;
+  if (content.ok) return content;
+  return content.error.code === "missing" ? ok(undefined) : fail(`Can't change ${path}: ${content.error.message}`);
+}
+
+async function plan(path: string, realPath: string, planner: Planner, { files, seen }: Workbench) {
+  const content = await readForChange(path, realPath, files);
+  if (!content.ok) return content;
+  const current = content.value;
   const known = current !== undefined && seen.knows(realPath, current.digest);
   const planned = planner(current, known);
   return planned.ok

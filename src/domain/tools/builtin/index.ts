@@ -1,5 +1,6 @@
 import type { ToolCollection } from "../../../ports/settings.js";
 import type { Builtin } from "../workbench.js";
+import { applyPatch } from "./apply-patch.js";
 import { editFile } from "./edit-file.js";
 import { listDirectory } from "./list-directory.js";
 import { manageJob } from "./manage-job.js";
@@ -13,9 +14,10 @@ import { webSearch } from "./web-search.js";
 import { writeFile } from "./write-file.js";
 
 export const WEB_TOOLS = [webSearch, webFetch];
+export const EDIT_TOOLS = { edit_file: [writeFile, editFile], apply_patch: [applyPatch] };
 
 const READ_ONLY = [readFile, listDirectory, searchFiles, ...WEB_TOOLS, updateTaskList];
-const CODING = [...READ_ONLY, writeFile, editFile, runCommand, manageJob];
+const CODING = [...READ_ONLY, writeFile, editFile, applyPatch, runCommand, manageJob];
 
 export const COLLECTIONS: Record<ToolCollection, readonly Builtin[]> = {
   "read-only": READ_ONLY,

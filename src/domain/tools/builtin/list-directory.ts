@@ -1,5 +1,5 @@
-import { toolError } from "../pipeline.js";
 import { defineBuiltin } from "../workbench.js";
+import { fileError } from "./file-error.js";
 
 const MAX_ENTRIES = 1000;
 const SUFFIXES = { file: "", directory: "/", symlink: "@", other: "" };
@@ -13,7 +13,7 @@ export const listDirectory = defineBuiltin({
 
   async run({ path = "." }, { grant }, { files }) {
     const entries = await files.list(grant.path);
-    if (!entries.ok) return toolError(`Can't list ${path}: ${entries.error.message}`);
+    if (!entries.ok) return fileError("list", path, entries.error);
     const rows = entries.value.slice(0, MAX_ENTRIES).map(({ name, kind }) => name + SUFFIXES[kind]);
     const hidden = entries.value.length - rows.length;
     if (hidden > 0) rows.push(`[${hidden} more; use search_files with a file_pattern]`);

@@ -5,6 +5,7 @@ import { LineWindow } from "../../files/line-window.js";
 import { formatBytes } from "../../text/amounts.js";
 import { MAX_RESULT_CHARS, toolError } from "../pipeline.js";
 import { defineBuiltin } from "../workbench.js";
+import { fileError } from "./file-error.js";
 
 const MAX_READ_BYTES = 2 ** 30;
 const DEFAULT_MAX_LINES = 2000;
@@ -42,7 +43,7 @@ export const readFile = defineBuiltin({
       reader.push(chunk);
       size += chunk.length;
     });
-    if (!digest.ok) return toolError(`Can't read ${path}: ${digest.error.message}`);
+    if (!digest.ok) return fileError("read", path, digest.error);
     const result = reader?.finish(size) ?? { output: window.finish() };
     const lines = window.linesShownWhole();
     if (lines) seen.noteRead(grant.path, digest.value, lines);

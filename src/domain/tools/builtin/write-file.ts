@@ -1,3 +1,4 @@
+import { checkNoElision } from "../../files/elision.js";
 import { decodeForEditing } from "../../files/encoding.js";
 import { withEndingsOf } from "../../files/replace.js";
 import { fail, ok } from "../../result.js";
@@ -21,19 +22,21 @@ export const writeFile = defineBuiltin({
 });
 
 /** A replaced file keeps its encoding, byte-order mark and line endings. */
-function planWrite(path: string, content: string): Planner {
+export function planWrite(path: string, content: string): Planner {
   return (current, known) => {
     if (current?.bytes.length && !known)
       return fail(
-        "you have not read it in full, or it has changed or left your context since. Read it, or use edit_file.",
+        "you have not read it in full, or it has changed or left your context since. Read it, or edit part of it.",
       );
     const file = decodeForEditing(current?.bytes ?? new Uint8Array());
     if (!file.ok) return file;
     if (!file.value.isUnicode && /\P{ASCII}/u.test(content)) {
       return fail(
-        "it isn't UTF-8, so writing this text would garble it. Use edit_file, or convert it with iconv first.",
+        "it isn't UTF-8, so writing this text would garble it. Edit part of it, or convert it with iconv first.",
       );
     }
+    const whole = current ? checkNoElision(file.value.text, content) : ok();
+    if (!whole.ok) return whole;
     const after = withEndingsOf(file.value.text, current ? content.replace(/^\ufeff/, "") : content);
     const bytes = file.value.encode(after);
     const report = `${current ? "Replaced" : "Created"} ${path} (${formatBytes(bytes.length)}).`;

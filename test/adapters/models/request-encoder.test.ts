@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { encodeBody } from "../../../src/adapters/models/request-body.js";
+import { RequestEncoder } from "../../../src/adapters/models/request-encoder.js";
 
 test("a body is the same JSON as if it were encoded afresh, however its list grows, shrinks or changes", () => {
   const items = [{ a: "é😀" }, { b: "x".repeat(300) }, { c: [] }, {}];
@@ -10,9 +10,9 @@ test("a body is the same JSON as if it were encoded afresh, however its list gro
     model: fc.string({ unit: "grapheme" }),
   });
   const holds = (bodies) => {
-    const conversation = [{ role: "user", blocks: [] }];
+    const encoder = new RequestEncoder();
     for (const { key, list, model } of bodies) {
-      const bytes = encodeBody({ model, [key]: list }, key, conversation);
+      const bytes = encoder.encode({ model, [key]: list }, key);
       expect(JSON.parse(Buffer.from(bytes).toString())).toEqual({ model, [key]: list });
     }
   };

@@ -1,0 +1,77 @@
+import type { Compat } from "../../ports/settings.js";
+
+/** The fields that carry the user's reasoning effort. */
+const EFFORT_FIELDS = ["reasoning_effort", "reasoning", "output_config", "thinking", "thinkingLevel", "thinkingConfig"];
+
+/** Every field, of any protocol, that a request can do without. */
+const OPTIONAL_FIELDS = [
+  ...EFFORT_FIELDS,
+  ...["stream_options", "prompt_cache_key", "session_id", "cache_control", "eager_input_streaming", "store"],
+  ...["include", "summary", "display", "reasoning_content", "reasoning_text", "reasoning_details", "extra_content"],
+];
+
+/** How servers say that they don't take something. */
+const NOT_TAKEN =
+  /unknown|unrecogni[sz]ed|unsupported|unexpected|extra[_ ]|additional propert|invalid (param|field|argument|value)|not (\w+ )?(support|permit|allow|recogni|accept|implement|expect|known|valid)|n't (support|accept)|must be verified|only (allowed|supported)/i;
+
+/** Refusals that one setting answers. `sent` is text that the request must hold for the refusal to be about it. */
+const REMEDIES: readonly { readonly says: RegExp; readonly sent?: string; readonly change: Compat }[] = [
+  {
+    says: /reasoning_content\W[^.]*(passed back|is missing|is required)|missing\W+reasoning_content/i,
+    change: { requiresReasoning: true },
+  },
+  {
+    says: /roles? (must|should) alternate|role \W*user\W* after role|expected last role|successive user/i,
+    change: { alternateRoles: true },
+  },
+  { says: /system (role|messages?) (is |are )?not supported/i, change: { systemRole: false } },
+  {
+    says: /tool[_ ]?(call|use)s?(\[\d+\])?[_ .]ids?\b.{0,120}(length|pattern|too long)/i,
+    change: { shortCallIds: true },
+  },
+  { says: /\bcustom\b(?!\.)|\blark\b/i, sent: '"type":"custom"', change: { freeformTools: false } },
+  { says: /\bstrict\b|grammar|invalid schema|too complex/i, sent: '"strict":true', change: { strictTools: false } },
+  { says: /validated|tool_?config|function_?calling|schema/i, sent: '"VALIDATED"', change: { strictTools: false } },
+];
+
+/** The same fields, less those that the endpoint doesn't take. */
+export function accepted<Fields extends object>({ omit }: Compat, fields: Fields): Partial<Fields> {
+  if (!omit) return fields;
+  return Object.fromEntries(Object.entries(fields).filter(([name]) => !omit.includes(name))) as Partial<Fields>;
+}
+
+export function mergeCompat(base: Compat, change: Compat): Compat {
+  const omit = [...new Set([...(base.omit ?? []), ...(change.omit ?? [])])];
+  return { ...base, ...change, ...(omit.length > 0 && { omit }) };
+}
+
+/** What to change so that the server takes the request, if its refusal shows that. It never repeats a change. */
+export function compatAfter(refusal: string, request: Buffer, compat: Compat): Compat | undefined {
+  const isNew = (change: Compat) =>
+    Object.entries(change).some(([key, value]) => compat[key as keyof Compat] !== value);
+  const remedy = REMEDIES.find(
+    ({ says, sent = "", change }) => isNew(change) && says.test(refusal) && request.includes(sent),
+  );
+  if (remedy) return remedy.change;
+  if (!NOT_TAKEN.test(refusal)) return undefined;
+
+  const limitField = compat.maxTokensField ?? "max_tokens";
+  const field = firstNamed(refusal, request, [...OPTIONAL_FIELDS, limitField]);
+  if (field === limitField) {
+    return { maxTokensField: field === "max_tokens" ? "max_completion_tokens" : "max_tokens" };
+  }
+  return field && !compat.omit?.includes(field) ? { omit: [field] } : undefined;
+}
+
+/** A refusal may go on to quote the whole request, so the first field that it names is the one that it means. */
+function firstNamed(refusal: string, request: Buffer, fields: readonly string[]): string | undefined {
+  const words = refusal.toLowerCase().match(/[a-z_]+(\.summary|\.display)?/g) ?? [];
+  const sent = fields.filter((field) => request.includes(`"${field}":`));
+  const plain = (name: string) => name.replace(/^.*\.|_/g, "").toLowerCase();
+  const named = /reasoning summaries/.test(refusal) ? ["summary"] : words;
+  return named.map((word) => sent.find((field) => plain(field) === plain(word))).find(Boolean);
+}
+
+export function isEffortField(field: string): boolean {
+  return EFFORT_FIELDS.includes(field);
+}

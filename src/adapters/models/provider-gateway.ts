@@ -1,0 +1,190 @@
+import { isGuessed } from "../../domain/agent/model-card.js";
+import { MIN_OUTPUT_TOKENS, roomForReply } from "../../domain/agent/output-limit.js";
+import { modelName, promptTokens } from "../../domain/agent/usage.js";
+import { fail, messageOf } from "../../domain/result.js";
+import { formatTokens } from "../../domain/text/amounts.js";
+import type {
+  DeltaListener,
+  ModelCard,
+  ModelFailure,
+  ModelGateway,
+  ModelReply,
+  ModelRequest,
+} from "../../ports/model.js";
+import type { Result } from "../../ports/result.js";
+import type { Compat, Protocol } from "../../ports/settings.js";
+import type { Fetch } from "../http/fetch.js";
+import { compatAfter, isEffortField, mergeCompat } from "./compat.js";
+import { type Access, fatal } from "./credentials.js";
+import type { Attempt, CallFailure, Invoke } from "./exchange.js";
+import type { LearnedCompat } from "./learned-compat.js";
+import type { ProviderRow } from "./providers.js";
+import { limitsIn } from "./refusal-facts.js";
+import { RequestEncoder } from "./request-encoder.js";
+import { estimatePrompt, truncatingWindow } from "./truncation.js";
+
+/** Finds the fetch and the credential for one request. */
+export type Connect = (signal: AbortSignal) => Promise<Result<{ fetch: Fetch; access: Access }, ModelFailure>>;
+
+const PROTOCOLS: Readonly<Record<Protocol, () => Promise<{ readonly invoke: Invoke }>>> = {
+  anthropic: () => import("./anthropic/invoke.js"),
+  "openai-chat": () => import("./openai/invoke.js"),
+  "openai-responses": () => import("./openai/invoke.js"),
+  gemini: () => import("./gemini/invoke.js"),
+};
+
+/** Each resend follows a change to the request, so this is only a backstop. */
+const MAX_RESENDS = 12;
+/** A window below this holds little more than the prompt and one file. */
+const SMALL_WINDOW = 16_000;
+const CANNOT_USE_TOOLS =
+  "has a chat template without tools, so it could only pretend to read or change anything. Give llama-server one " +
+  "that has them (--chat-template-file), use another model, or pass --no-tools to chat.";
+
+/**
+ * One model at one endpoint. It learns the server's limits and the fields that it refuses, and at once sends again a
+ * request that it could correct. Conversations share what is learned about the server, and nothing else.
+ */
+export class ProviderGateway implements ModelGateway {
+  card: ModelCard;
+  readonly origin: string;
+  #compat: Compat | undefined;
+  #learned: Compat = {};
+  #discovery: Promise<void> | undefined;
+  #dropsTools = false;
+  readonly #notices: string[] = [];
+  readonly #encoders = new WeakMap<object, RequestEncoder>();
+
+  constructor(
+    card: ModelCard,
+    private readonly route: ProviderRow,
+    private readonly connect: Connect,
+    private readonly store?: LearnedCompat,
+  ) {
+    this.card = route.windowRemedy ? { ...card, windowRemedy: route.windowRemedy } : card;
+    // The origin is stored with the conversation, so it leaves out a password or query in the URL.
+    const endpoint = route.baseUrl.replace(/(?<=\/\/)[^/]*@|\/*(\?.*)?$/g, "");
+    this.origin = `${modelName(card)} ${route.protocol} ${endpoint}`;
+  }
+
+  readonly discoverLimits = async (signal: AbortSignal): Promise<void> => {
+    const { selfHosted, cloud, protocol, compat } = this.route;
+    if (!selfHosted || cloud || protocol === "gemini") return;
+    if (!isGuessed(this.card, "contextWindow") && !compat?.truncates) return;
+    this.#discovery ??= this.#askServer(signal).catch(() => {});
+    await this.#discovery;
+    if (signal.aborted) this.#discovery = undefined;
+  };
+
+  readonly invoke: ModelGateway["invoke"] = async (request, onDelta, signal) => {
+    try {
+      const connection = await this.connect(signal);
+      signal.throwIfAborted();
+      if (!connection.ok) return connection;
+      await this.#announce(onDelta);
+      if (this.#dropsTools && request.tools.length > 0) return fatal(`${modelName(this.card)} ${CANNOT_USE_TOOLS}`);
+      const { sender = {} } = request;
+      const encoder = this.#encoders.get(sender) ?? new RequestEncoder();
+      this.#encoders.set(sender, encoder);
+      const reply = await this.#send({ ...connection.value, route: this.route, encoder, request, onDelta, signal });
+      await this.#announce(onDelta);
+      return reply;
+    } catch (thrown) {
+      return fail({ kind: signal.aborted ? "aborted" : "fatal", message: messageOf(thrown) });
+    }
+  };
+
+  async #send(call: Omit<Attempt, "card" | "compat">): Promise<Result<ModelReply, ModelFailure>> {
+    const { invoke } = await PROTOCOLS[this.route.protocol]();
+    let { request } = call;
+    let compat = this.#currentCompat();
+    let changes: Compat | undefined;
+    for (let resends = 0; ; resends++) {
+      const reply = await invoke({ ...call, card: this.card, compat, request });
+      if (reply.ok && changes) await this.#remember(changes, request);
+      if (reply.ok) return this.#unlessTruncated(reply, request);
+
+      const { refused, ...failure } = reply.error;
+      if (!refused || resends === MAX_RESENDS || failure.retryAfterMs !== undefined) return fail(failure);
+      const maxTokens = this.#fittingLimit(refused.words, failure, request);
+      const change = maxTokens ? undefined : correctionFor(reply.error, compat);
+      if (!maxTokens && !change) return fail(failure);
+      if (maxTokens) request = { ...request, maxTokens };
+      if (change) [compat, changes] = [mergeCompat(compat, change), mergeCompat(changes ?? {}, change)];
+    }
+  }
+
+  #currentCompat(): Compat {
+    if (!this.#compat) {
+      this.#learned = this.store?.get(this.origin) ?? {};
+      this.#compat = mergeCompat(this.route.compat ?? {}, this.#learned);
+    }
+    return this.#compat;
+  }
+
+  /** Only changes that led to a reply are kept. A refused effort isn't stored, since another level may be taken. */
+  async #remember(changes: Compat, { effort }: ModelRequest): Promise<void> {
+    const { omit = [] } = changes;
+    if (effort && omit.some(isEffortField)) {
+      this.#notices.push(`${modelName(this.card)} refused the effort "${effort}", so it runs at its own.`);
+    }
+    this.#compat = mergeCompat(this.#currentCompat(), changes);
+    this.#learned = mergeCompat(this.#learned, { ...changes, omit: omit.filter((field) => !isEffortField(field)) });
+    await this.store?.set(this.origin, this.#learned);
+  }
+
+  /** Takes in the limits that a refusal names. Gives a lower output limit, if the request can succeed with one. */
+  #fittingLimit(words: string, { kind }: ModelFailure, request: ModelRequest): number | undefined {
+    const { contextWindow, maxOutputTokens, inputTokens } = limitsIn(words);
+    if (kind === "overflow" && contextWindow) {
+      this.#setWindow(contextWindow);
+      const estimated = roomForReply(contextWindow, estimatePrompt(request));
+      // Where the limit is blamed although our count says that it fits, only a much lower one is worth trying.
+      const isBlamed = estimated >= request.maxTokens && /max_\w*tokens/.test(words);
+      const room = inputTokens ? contextWindow - inputTokens : isBlamed ? request.maxTokens >> 1 : estimated;
+      if (room >= MIN_OUTPUT_TOKENS && room < request.maxTokens) return room;
+    }
+    if (!maxOutputTokens || maxOutputTokens >= request.maxTokens) return undefined;
+    const guessed = this.card.guessed?.filter((trait) => trait !== "maxOutputTokens");
+    this.card = { ...this.card, maxOutputTokens, guessed };
+    return maxOutputTokens;
+  }
+
+  /** An answer to part of a prompt is no answer. */
+  #unlessTruncated(reply: { ok: true; value: ModelReply }, request: ModelRequest): Result<ModelReply, ModelFailure> {
+    const { usage } = reply.value;
+    const window = usage && this.route.selfHosted && truncatingWindow(request, usage, this.#currentCompat());
+    if (!window) return reply;
+    this.#setWindow(window);
+    const counts = `${formatTokens(promptTokens(usage))} of about ${formatTokens(estimatePrompt(request))} tokens`;
+    return fail({ kind: "overflow", message: `${this.route.name} read only ${counts}, and dropped the rest`, usage });
+  }
+
+  async #askServer(signal: AbortSignal): Promise<void> {
+    const [connection, { askWindow }] = await Promise.all([this.connect(signal), import("./server-limits.js")]);
+    if (!connection.ok) return;
+    const { access, fetch } = connection.value;
+    const found = await askWindow(this.card.id, this.route, access, fetch, signal);
+    if (found) this.#setWindow(found.contextWindow, found.windowRemedy);
+    this.#dropsTools = found?.dropsTools ?? false;
+  }
+
+  /** The server's word replaces a guess, and lowers a window that was stated. */
+  #setWindow(contextWindow: number, windowRemedy = this.card.windowRemedy): void {
+    if (contextWindow >= this.card.contextWindow && !isGuessed(this.card, "contextWindow")) return;
+    const guessed = this.card.guessed?.filter((trait) => trait !== "contextWindow");
+    this.card = { ...this.card, contextWindow, guessed, windowRemedy };
+    if (contextWindow >= SMALL_WINDOW || !windowRemedy) return;
+    this.#notices.push(`${modelName(this.card)} has a window of only ${contextWindow} tokens. ${windowRemedy}.`);
+  }
+
+  async #announce(onDelta: DeltaListener): Promise<void> {
+    for (const text of this.#notices.splice(0)) await onDelta({ kind: "notice", text });
+  }
+}
+
+/** Servers report a template's complaint as their own fault, so a transient failure may be correctable too. */
+function correctionFor({ kind, refused }: CallFailure, compat: Compat): Compat | undefined {
+  const isCorrectable = refused && (kind === "fatal" || kind === "transient");
+  return isCorrectable ? compatAfter(refused.words, refused.request, compat) : undefined;
+}

@@ -1,0 +1,61 @@
+// Reads the numbers that providers put in the text of a refusal.
+
+export interface NamedLimits {
+  readonly contextWindow?: number;
+  readonly maxOutputTokens?: number;
+  /** The server's own count of the prompt. */
+  readonly inputTokens?: number;
+}
+
+/** In each list, the first pattern that matches gives the number. */
+const PATTERNS: Readonly<Record<keyof NamedLimits, readonly RegExp[]>> = {
+  contextWindow: [
+    /\b(?:n_ctx|max_model_len|max_total_tokens|max_seq_len)\W{1,4}(\d+)/i,
+    /(?:context|prompt|model|input) (?:length|size|window|limit)(?: is| of)?(?: only)?[ :(]+(\d+)(?! \+)/i,
+    /(\d+) maximum context length/i,
+    /tokens > (\d+) maximum/i,
+    /context limit: \d+ \+ \d+ > (\d+)/i,
+    /number of tokens allowed \((\d+)/i,
+    /range of input length should be \[\d+, ?(\d+)/i,
+    /`inputs` tokens \+ `max_new_tokens` must be <= (\d+)/i,
+    /(?:token limit:|exceeds the limit of|while limit is|request too large.*?limit) (\d+)/i,
+  ],
+  maxOutputTokens: [
+    /supports at most (\d+) (?:completion|output) tokens/i,
+    /max_tokens: \d+ > (\d+)/i,
+    /range of max_(?:\w+_)?tokens (?:is|should be) \[\d+, ?(\d+)/i,
+    /max_?(?:completion_?|output_?)?tokens.{0,60}?(?:less than or equal to|at most|<=|cannot exceed|must not exceed|model limit of|maximum (?:value )?(?:is|of))\W{0,3}(\d+)/i,
+  ],
+  inputTokens: [
+    /n_prompt_tokens\W{1,4}(\d+)/i,
+    /(\d+) (?:input tokens|in the messages|tokens from the input|`inputs` tokens)/i,
+    /context limit: (\d+) \+/i,
+    /(?:too long:|request contains|prompt contains|resulted in|the input \(|request \() ?(\d+) tokens/i,
+  ],
+};
+
+/** A smaller number is no model's limit, but a code or a count of something else. */
+const MIN_LIMIT = 256;
+
+export function limitsIn(refusal: string): NamedLimits {
+  const text = refusal.replace(/(?<=\d),(?=\d{3}\b)/g, "");
+  const read = (patterns: readonly RegExp[], least: number) =>
+    patterns.map((pattern) => Number(pattern.exec(text)?.[1])).find((amount) => amount >= least);
+  return {
+    contextWindow: read(PATTERNS.contextWindow, MIN_LIMIT),
+    maxOutputTokens: read(PATTERNS.maxOutputTokens, MIN_LIMIT),
+    inputTokens: read(PATTERNS.inputTokens, 1),
+  };
+}
+
+const WAIT =
+  /(?:(?:try again|retry(?:ing)?|resets?|available again) (?:in|after)|wait(?: for)?|"retryDelay":)[ "~:]*(?:about |at least )?((?:[\d.]+ ?(?:ms|milli|[smh])[a-z]*(?:,? (?:and )?)?)+)/i;
+const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, milli: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** The wait that the text asks for, as in "try again in 1m30s", in milliseconds. */
+export function waitIn(refusal: string): number | undefined {
+  const parts = WAIT.exec(refusal)?.[1]
+    ?.toLowerCase()
+    .matchAll(/([\d.]+) ?(ms|milli|[smh])/g);
+  return parts && [...parts].reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+}

@@ -1,0 +1,48 @@
+import type { Result } from "../../ports/result.js";
+import { fail, ok } from "../result.js";
+import { oneLine } from "../text/clip.js";
+
+const MAX_PLACEHOLDER_CHARS = 160;
+const MIN_LOST_LINES = 3;
+
+/** A line that holds only a comment or a bracketed remark, or that begins with an ellipsis and a space. */
+const REMARK = /^(?:\{?\/[/*]+|#+|<!--|--|;+|%+|\*|\(\*?|\[|'{3}|"{3}|(?=(?:\.{3}|…)(?:\s|$)))\s*(.*?)[\s*/>})\]'"-]*$/;
+const ELLIPSIS = /^(\.{3}|…)|(\.{3}|…)$/;
+const THE_REST =
+  /\b(rest|remainder) of\b|\bthe rest\b|everything else|\b(remaining|existing|previous|original|other) (\w+ )?(code|file|content|function|method|class|import|test|line|implementation|logic|section|definition|handler|route|config|style|text)/i;
+const STAYS =
+  /\b(unchanged|untouched|unmodified|omitted|(the )?same|as (before|above|is)|for brevity|no changes?)( (below|above|here))?[\s.…]*$/i;
+const STANDS_HERE = /^(the )?(rest|remainder) of (the |your )?\w+( here)?$|\b(go(es)? )?here$/i;
+
+/** Fails if new text drops lines of the old, and has a remark such as `// ... rest unchanged` in their place. */
+export function checkNoElision(before: string, after: string): Result<void> {
+  const remarks = linesOf(after).flatMap((line) => {
+    const text = line.length <= MAX_PLACEHOLDER_CHARS ? REMARK.exec(line)?.[1] : undefined;
+    const strength = text === undefined ? 0 : strengthOf(text);
+    return strength > 0 ? [{ line, strength }] : [];
+  });
+  if (remarks.length === 0) return ok();
+
+  const old = new Set(linesOf(before));
+  const kept = new Set(linesOf(after));
+  const lost = [...old].filter((line) => !kept.has(line)).length;
+  // An ellipsis alone may be code or prose, so it counts only where the text shrank to less than half.
+  const isHalved = kept.size < old.size / 2;
+  const placeholder = remarks.find(({ line, strength }) => !old.has(line) && (strength > 1 || isHalved));
+  if (!placeholder || lost < MIN_LOST_LINES) return ok();
+  return fail(
+    `"${oneLine(placeholder.line, 80)}" would be written as it is, and ${lost} lines would be lost. ` +
+      "Write the text out in full, or edit only the lines that change.",
+  );
+}
+
+/** How many signs of a placeholder a remark shows. */
+function strengthOf(remark: string): number {
+  const hasRest = THE_REST.test(remark);
+  const signs = [ELLIPSIS.test(remark), STAYS.test(remark), hasRest && STANDS_HERE.test(remark)].filter(Boolean).length;
+  return signs > 0 && hasRest ? signs + 1 : signs;
+}
+
+function linesOf(text: string): string[] {
+  return text.split("\n").flatMap((line) => line.trim() || []);
+}
