@@ -52,7 +52,7 @@ export async function buildCommands(out, schemas, { minify }) {
 }
 
 async function bundleArea(entry, bundleOnce, schemas, minify) {
-  const precompiled = entry.includes("/settings/") ? [schemas.settings] : schemas.general;
+  const precompiled = entry.includes("/adapters/settings/") ? [schemas.settings] : schemas.general;
   const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     bundle: true,

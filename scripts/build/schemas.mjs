@@ -4,11 +4,11 @@ import standalone from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
 
 const SOURCE = `
-  import { SCRIPT_SCHEMA } from "./src/adapters/memory/script-schema.ts";
+  import { SCRIPT_SCHEMA } from "./src/adapters/models/scripted/script-schema.ts";
   import { SETTINGS_SCHEMA } from "./src/adapters/settings/schema.ts";
-  import { BOARD_SCHEMA } from "./src/domain/team/plan-schema.ts";
+  import { BOARD_SCHEMA } from "./src/ports/plan-schema.ts";
   import { COLLECTIONS } from "./src/domain/tools/builtin/index.ts";
-  export { AJV_OPTIONS as options } from "./src/adapters/validation/ajv-options.ts";
+  export { AJV_OPTIONS as options } from "./src/adapters/base/validation/ajv-options.ts";
   export const settings = SETTINGS_SCHEMA;
   export const general = [...COLLECTIONS.all.map((tool) => tool.inputSchema), BOARD_SCHEMA, SCRIPT_SCHEMA];
 `;

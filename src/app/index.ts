@@ -2,11 +2,12 @@
  * The agent as a library, and the two commands as functions.
  * @module
  */
-export { journalStore } from "../adapters/conversations/journal-store.js";
-export { BRAND, envName, Locator, type Locator as ShellLocator } from "../adapters/filesystem/locator.js";
+
+export { BRAND, envName, Locator, type Locator as ShellLocator } from "../adapters/base/locator.js";
+export { END_OF_INPUT, TextView } from "../adapters/cli-text/text-view.js";
 export { DEFAULT_SETTINGS, loadSettings } from "../adapters/settings/load-settings.js";
 export { applyUpgrades, UPGRADES, type Upgrade } from "../adapters/settings/upgrades.js";
-export { END_OF_INPUT, TextView } from "../adapters/stdio/text-view.js";
+export { journalStore } from "../adapters/stores/conversations/journal-store.js";
 export { type Closable, closeAll } from "./boot/closables.js";
 export type { AgentDeps, BootContext, Stage } from "./boot/context.js";
 export type { BootIo } from "./boot/io.js";

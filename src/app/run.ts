@@ -1,7 +1,7 @@
-import { writeCrashLog } from "../adapters/filesystem/crash-log.js";
-import { Locator } from "../adapters/filesystem/locator.js";
+import { Locator } from "../adapters/base/locator.js";
+import { writeCrashLog } from "../adapters/stores/crash-log.js";
+import { SecretMask } from "../domain/permissions/secret-mask.js";
 import { messageOf } from "../domain/result.js";
-import { SecretMask } from "../domain/safety/secret-mask.js";
 import { printable } from "../domain/text/printable.js";
 import { type Closable, closeAll } from "./boot/closables.js";
 import { type BootIo, isAttended, processIo } from "./boot/io.js";

@@ -4,7 +4,7 @@ import type { Result } from "./result.js";
 import type { ToolDescriptor } from "./tool.js";
 
 /** What the model has been told about its surroundings. */
-export interface Briefing {
+export interface EnvironmentContext {
   readonly folder: string;
   readonly platform: string;
   readonly date: string;
@@ -21,7 +21,7 @@ export interface Spending {
 }
 
 /** How the user had things set, to be taken up again on resuming. */
-export interface Stance {
+export interface SessionSettings {
   readonly model: string;
   readonly mode: PermissionMode;
   readonly planning: boolean;
@@ -41,8 +41,8 @@ export interface ConversationState {
   readonly systemOverride?: string;
   readonly system: string;
   readonly tools: readonly ToolDescriptor[];
-  readonly briefing: Briefing;
-  readonly stance?: Stance;
+  readonly briefing: EnvironmentContext;
+  readonly stance?: SessionSettings;
   readonly messages: readonly Message[];
   /** The ids of the runs whose prompts a compaction has replaced, oldest first. */
   readonly condensedRuns?: readonly string[];
@@ -55,10 +55,10 @@ export interface ConversationState {
 export type ConversationRecord =
   /** Always first, and only first. A fork begins with messages in it. */
   | { readonly version: 1; readonly type: "began"; readonly state: ConversationState }
-  | { readonly type: "user"; readonly message: UserMessage; readonly briefing?: Briefing }
+  | { readonly type: "user"; readonly message: UserMessage; readonly briefing?: EnvironmentContext }
   | { readonly type: "assistant"; readonly message: AssistantMessage; readonly spent?: Spending }
   | { readonly type: "result"; readonly result: ToolResultBlock; readonly tasks?: readonly TaskItem[] }
-  | { readonly type: "stance"; readonly stance: Stance }
+  | { readonly type: "stance"; readonly stance: SessionSettings }
   /** A request that left no message: a summary, a failed attempt or a team's work. */
   | { readonly type: "spent"; readonly spent: Spending }
   /** The one way in which the prompt's prefix changes. It replaces the given fields and drops all thinking. */

@@ -28,7 +28,7 @@ interface OrderBase {
 }
 
 /** One stretch of a teammate's conversation about a task. */
-export interface WorkOrder extends OrderBase {
+export interface WorkJob extends OrderBase {
   readonly kind: "work";
   readonly task: number;
   /** Opens the conversation, if this executor doesn't hold it already. */
@@ -44,13 +44,13 @@ export interface WorkOrder extends OrderBase {
 }
 
 /** It fails if it rewrites a file that differs from `base`, since it then passed on another tree. */
-export interface CheckOrder extends OrderBase {
+export interface CheckJob extends OrderBase {
   readonly kind: "check";
   readonly command: string;
 }
 
 /** Plain JSON, so that it can cross a queue. */
-export type TaskOrder = WorkOrder | CheckOrder;
+export type TaskJob = WorkJob | CheckJob;
 
 /** Plain JSON. */
 export interface TaskOutcome {
@@ -71,7 +71,7 @@ export interface TeamNews {
 }
 
 /** A running order's way back to its lead. All that it carries is plain JSON. */
-export interface TaskLink extends Approver, Budget {
+export interface LeadChannel extends Approver, Budget {
   readonly emit: Emit;
   /** Posts a note, if one is given, and returns the board as text. */
   board(note?: string): Promise<string>;
@@ -84,9 +84,9 @@ export interface TaskExecutor {
   /** What `indusagi team resume` needs in order to come back to this executor. */
   readonly resumeFlags?: string;
   /** Settles soon after the signal fires, and never throws. An interrupted order, sent again, carries on if it can. */
-  execute(order: TaskOrder, link: TaskLink, signal: AbortSignal): Promise<TaskOutcome>;
+  execute(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<TaskOutcome>;
   /** The lead has stored the order's outcome, so whatever was kept for it can go. */
-  acknowledge(order: Pick<TaskOrder, "team" | "id">): Promise<void>;
+  acknowledge(order: Pick<TaskJob, "team" | "id">): Promise<void>;
   /** The lead is leaving. If the team has `finished`, its data is removed. */
   close(team: string, finished: boolean): Promise<void>;
 }

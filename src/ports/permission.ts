@@ -1,6 +1,6 @@
 import type { DiffHunk } from "./files.js";
 import type { Result } from "./result.js";
-import type { Confinement } from "./shell.js";
+import type { SandboxPolicy } from "./shell.js";
 
 /** From the fewest rights to the most. */
 export type PermissionMode = "read-only" | "ask" | "workspace" | "full";
@@ -24,7 +24,7 @@ export interface Grant {
   /** The real path that was judged, or the working folder if the access named none. */
   readonly path: string;
   /** The limits on a command or a search. Absent when it may run free. */
-  readonly confinement?: Confinement;
+  readonly confinement?: SandboxPolicy;
 }
 
 export interface ApprovalRequest {

@@ -4,7 +4,7 @@ import type { Result } from "./result.js";
  * What a sandboxed command may touch, as real paths. It reads everything that isn't hidden, and writes only
  * `writable`, temp folders and package caches. Where paths nest, the deepest rule wins.
  */
-export interface Confinement {
+export interface SandboxPolicy {
   readonly writable: readonly string[];
   /** Read-only, even inside a temp folder or a hidden one. */
   readonly readable: readonly string[];
@@ -35,7 +35,7 @@ export interface CommandSpec {
   readonly stdin?: string;
   readonly timeoutMs?: number;
   /** A confined command never runs free: if the sandbox fails, so does the start. */
-  readonly confinement?: Confinement;
+  readonly confinement?: SandboxPolicy;
   /** What the environment names in the project, such as an active virtual environment, is to be found in the copy. */
   readonly relocation?: Relocation;
   /** Live output: masked, throttled, and lossy under a flood. */

@@ -55,7 +55,7 @@ export type TaskStage =
     }
   | { readonly kind: "skipped"; readonly reason: string };
 
-export interface TeamCharter {
+export interface TeamDefinition {
   readonly name: string;
   /** The user's request. */
   readonly goal: string;
@@ -72,7 +72,7 @@ export interface TeamCharter {
 }
 
 export type TeamRecord =
-  | { readonly version: 1; readonly type: "chartered"; readonly charter: TeamCharter }
+  | { readonly version: 1; readonly type: "chartered"; readonly charter: TeamDefinition }
   /** Whether the plan's check passed on the starting tree. */
   | { readonly type: "baseline"; readonly passed: boolean }
   | { readonly type: "stage"; readonly task: number; readonly teammate?: string; readonly stage: TaskStage }

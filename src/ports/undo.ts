@@ -17,7 +17,7 @@ export interface Checkpoints {
 }
 
 /** Paths are relative to the project, or absolute outside it. */
-export interface Restoration {
+export interface UndoPreview {
   /** The prompts of the turns concerned. */
   readonly prompts: readonly string[];
   readonly changes: readonly { readonly path: string; readonly action: "restore" | "delete" | "recreate" }[];
@@ -27,17 +27,17 @@ export interface Restoration {
   readonly uncovered: readonly string[];
 }
 
-export interface RestorationOffer extends Restoration {
+export interface UndoOffer extends UndoPreview {
   /** Checks each file again, and reports what it really did. */
-  apply(): Promise<Result<Restoration>>;
+  apply(): Promise<Result<UndoPreview>>;
 }
 
 /** One project's turns. Each call fails, in words for the user, when there is nothing to do. */
 export interface UndoHistory {
-  undo(): Promise<Result<RestorationOffer>>;
-  redo(): Promise<Result<RestorationOffer>>;
+  undo(): Promise<Result<UndoOffer>>;
+  redo(): Promise<Result<UndoOffer>>;
   /** Undoes, as one, those of these runs that changed files. */
-  rewind(runIds: readonly string[]): Promise<Result<RestorationOffer>>;
+  rewind(runIds: readonly string[]): Promise<Result<UndoOffer>>;
   /** A unified diff of what these runs changed. */
   diff(runIds: readonly string[]): Promise<Result<string>>;
 }

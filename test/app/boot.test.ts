@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { envName } from "../../src/adapters/filesystem/locator.js";
+import { envName } from "../../src/adapters/base/locator.js";
 import { closeAll } from "../../src/app/boot/closables.js";
 import { resolveModelId } from "../../src/app/boot/model-choice.js";
 import { BOOT_STAGES, buildBootContext } from "../../src/app/boot/stages.js";
@@ -79,7 +79,7 @@ describe("boot", () => {
   });
 
   it("keeps the profile closed whatever the settings say, and hides .npmrc only if it holds a token", async () => {
-    const boundaryIn = async (home) => (await boot("", { home })).container.get(TOKENS.Workplace).boundary;
+    const boundaryIn = async (home) => (await boot("", { home })).container.get(TOKENS.WorkspaceConfig).boundary;
     const opened = await boundaryIn(profile({ sandbox: { write: ["~/.indusagi/code-cache"], read: ["~/.indusagi"] } }));
     expect([opened.writable, opened.readable]).toEqual([[], [expect.stringMatching(/spill$/)]]);
     const hides = async (text) =>

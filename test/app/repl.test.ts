@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { journalStore } from "../../src/adapters/conversations/journal-store.js";
-import { Locator } from "../../src/adapters/filesystem/locator.js";
+import { Locator } from "../../src/adapters/base/locator.js";
+import { journalStore } from "../../src/adapters/stores/conversations/journal-store.js";
 import { call, png } from "../support/agent.js";
 import { modelServer } from "../support/cli.js";
 import { runHere, scripted } from "../support/in-process.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { Locator } from "../../src/adapters/filesystem/locator.js";
+import { Locator } from "../../src/adapters/base/locator.js";
 import { runHere, scripted } from "../support/in-process.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 

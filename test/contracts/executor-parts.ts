@@ -1,12 +1,12 @@
 import { onTestFinished } from "vitest";
-import { lineDiffer } from "../../src/adapters/diff/line-differ.js";
+import { systemClock, systemRandomness } from "../../src/adapters/base/clock.js";
+import { ProcessSupervisor } from "../../src/adapters/base/process/supervisor.js";
+import { createValidator } from "../../src/adapters/base/validation/ajv-validator.js";
+import { lineDiffer } from "../../src/adapters/filesystem/diff/line-differ.js";
 import { createFileSystem } from "../../src/adapters/filesystem/node-file-system.js";
 import { createSnapshotStore } from "../../src/adapters/git/snapshot-store.js";
 import { createShell } from "../../src/adapters/shell/shell.js";
-import { ProcessSupervisor } from "../../src/adapters/shell/supervisor.js";
-import { systemClock, systemRandomness } from "../../src/adapters/system/clock.js";
-import { createValidator } from "../../src/adapters/validation/ajv-validator.js";
-import { SecretMask } from "../../src/domain/safety/secret-mask.js";
+import { SecretMask } from "../../src/domain/permissions/secret-mask.js";
 import { scratchFolder } from "../support/scratch.js";
 
 /** The real ports and snapshot store of one machine, with a home of its own. A worker's has no project. */

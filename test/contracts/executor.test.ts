@@ -1,8 +1,8 @@
 import { describe, test } from "vitest";
-import { taskExecutorContract } from "../../src/adapters/contracts/task-executor-contract.js";
-import { journalStore } from "../../src/adapters/conversations/journal-store.js";
+import { journalStore } from "../../src/adapters/stores/conversations/journal-store.js";
+import { taskExecutorContract } from "../../src/app/contracts/task-executor-contract.js";
 import { ok } from "../../src/domain/result.js";
-import { LocalExecutor } from "../../src/domain/team/local-executor.js";
+import { LocalExecutor } from "../../src/domain/team/teammate/local-executor.js";
 import { scratchFolder } from "../support/scratch.js";
 import { machine } from "./executor-parts.js";
 
@@ -10,7 +10,7 @@ function localSubject() {
   const project = scratchFolder();
   const { ports, snapshots, stateDir } = machine(project);
   const conversations = (team) => journalStore(`${stateDir}/conversations/${team}`);
-  const parts = { ports, snapshots, conversations, workplace: { project, mode: "full" } };
+  const parts = { ports, snapshots, conversations, workspace: { project, mode: "full" } };
   return { project, snapshots, connect: async (model) => new LocalExecutor({ ...parts, openModel: () => ok(model) }) };
 }
 

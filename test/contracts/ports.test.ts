@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { conversationStoreContract } from "../../src/adapters/contracts/conversation-store-contract.js";
-import { fileSystemContract } from "../../src/adapters/contracts/file-system-contract.js";
-import { journalStore } from "../../src/adapters/conversations/journal-store.js";
-import { singleFileStore } from "../../src/adapters/conversations/single-file-store.js";
 import { createFileSystem } from "../../src/adapters/filesystem/node-file-system.js";
-import { MemoryConversationStore } from "../../src/adapters/memory/memory-conversation-store.js";
-import { MemoryFileSystem } from "../../src/adapters/memory/memory-file-system.js";
+import { MemoryConversationStore } from "../../src/adapters/in-memory/memory-conversation-store.js";
+import { MemoryFileSystem } from "../../src/adapters/in-memory/memory-file-system.js";
+import { journalStore } from "../../src/adapters/stores/conversations/journal-store.js";
+import { singleFileStore } from "../../src/adapters/stores/conversations/single-file-store.js";
+import { conversationStoreContract } from "../../src/app/contracts/conversation-store-contract.js";
+import { fileSystemContract } from "../../src/app/contracts/file-system-contract.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const fresh = (name) => join(scratchFolder(), "not made yet", name);

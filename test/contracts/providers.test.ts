@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { providerTable } from "../../src/adapters/models/providers.js";
-import { RequestWriter } from "../../src/domain/agent/request.js";
+import { RequestWriter } from "../../src/domain/conversation/request-writer.js";
 import { answered, ask, connect, model, user } from "../adapters/models/harness.js";
 import { CASES, envOf } from "./providers-cases.js";
 

@@ -1,4 +1,4 @@
-import { createFetch } from "../../src/adapters/http/fetch.js";
+import { createFetch } from "../../src/adapters/base/http/fetch.js";
 import { findCard, knownCards } from "../../src/adapters/models/lookup.js";
 import { providerTable, routeFor } from "../../src/adapters/models/providers.js";
 import type { ModelCard } from "../../src/ports/model.js";

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { modelName } from "../../src/domain/agent/usage.js";
+import { modelName } from "../../src/domain/conversation/usage.js";
 import { check, Skipped } from "../bench/harness/job.js";
 import { stopAllGroups } from "../bench/harness/process.js";
 import { DIST } from "../bench/harness/site.js";

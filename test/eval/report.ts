@@ -1,4 +1,4 @@
-import { modelName, promptTokens, totalTokens } from "../../src/domain/agent/usage.js";
+import { modelName, promptTokens, totalTokens } from "../../src/domain/conversation/usage.js";
 import { grouped } from "../bench/harness/job.js";
 import { figure, markdownTable } from "../bench/harness/report.js";
 import type { Agent } from "./agents.js";

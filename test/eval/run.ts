@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { addSpending, costOf, NOTHING_SPENT } from "../../src/domain/agent/usage.js";
+import { addSpending, costOf, NOTHING_SPENT } from "../../src/domain/conversation/usage.js";
 import type { Usage } from "../../src/ports/message.js";
 import type { Agent } from "./agents.js";
 import { findProblem } from "./check.js";

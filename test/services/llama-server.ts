@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createFetch } from "../../src/adapters/http/fetch.js";
+import { createFetch } from "../../src/adapters/base/http/fetch.js";
 import { TINY_MODEL } from "./llama-tiny-model.js";
 
 export const LLAMA_KEY = "dummy-llama-key-for-tests";

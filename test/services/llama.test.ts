@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { createFetch } from "../../src/adapters/http/fetch.js";
+import { createFetch } from "../../src/adapters/base/http/fetch.js";
 import { createModelDirectory } from "../../src/adapters/models/directory.js";
 import { createAgent } from "../../src/app/index.js";
-import { promptTokens } from "../../src/domain/agent/usage.js";
+import { promptTokens } from "../../src/domain/conversation/usage.js";
 import { answered, ask, user } from "../adapters/models/harness.js";
 import { LLAMA_KEY, startLlamaServer } from "./llama-server.js";
 

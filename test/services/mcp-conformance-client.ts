@@ -1,12 +1,12 @@
 // The client that the conformance suite starts: it calls every tool, and signs in when told to, as a user would.
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { createCredentialStore } from "../../src/adapters/auth/credential-store.js";
-import { createFetch } from "../../src/adapters/http/fetch.js";
-import { connectFleet } from "../../src/adapters/mcp/fleet.js";
+import { createFetch } from "../../src/adapters/base/http/fetch.js";
+import { ProcessSupervisor } from "../../src/adapters/base/process/supervisor.js";
+import { connectMcpServers } from "../../src/adapters/mcp/mcp-tool-box.js";
 import { signInToMcp } from "../../src/adapters/mcp/sign-in.js";
-import { ProcessSupervisor } from "../../src/adapters/shell/supervisor.js";
-import { SecretMask } from "../../src/domain/safety/secret-mask.js";
+import { createCredentialStore } from "../../src/adapters/stores/credential-store.js";
+import { SecretMask } from "../../src/domain/permissions/secret-mask.js";
 
 const MAX_SIGN_INS = 2;
 
@@ -16,7 +16,7 @@ const folder = mkdtempSync(join(process.cwd(), "client-"));
 const shared = { credentials: createCredentialStore(join(folder, "auth.json")), fetch: createFetch({}), env: {} };
 
 async function useTools() {
-  const fleet = connectFleet({
+  const fleet = connectMcpServers({
     ...shared,
     servers: [server],
     folder,

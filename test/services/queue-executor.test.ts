@@ -4,13 +4,13 @@ import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { taskExecutorContract } from "../../src/adapters/contracts/task-executor-contract.js";
-import { scriptedModel } from "../../src/adapters/memory/scripted-model.js";
 import { createModelDirectory } from "../../src/adapters/models/directory.js";
+import { scriptedModel } from "../../src/adapters/models/scripted/scripted-model.js";
 import { CHANNELS, KEYS, QUEUE } from "../../src/adapters/queue/layout.js";
 import { connectQueueExecutor } from "../../src/adapters/queue/queue-executor.js";
 import { startQueueWorker } from "../../src/adapters/queue/queue-worker.js";
-import { CostCap } from "../../src/domain/agent/budget.js";
+import { taskExecutorContract } from "../../src/app/contracts/task-executor-contract.js";
+import { CostCap } from "../../src/domain/model-call/budget.js";
 import { ok } from "../../src/domain/result.js";
 import { machine } from "../contracts/executor-parts.js";
 import { startRedis } from "../support/redis-server.js";
@@ -36,7 +36,7 @@ async function workerOn({ url }, ownModel, { mode = "full", ...options } = {}) {
   const lines = [];
   const models = createModelDirectory({ env: {}, loadScript: async () => ok([{ text: "a file was read" }]) });
   const { value: worker } = await startQueueWorker({
-    ...{ url, ownModel, models, concurrency: 1, budget: new CostCap(), workplace: { mode } },
+    ...{ url, ownModel, models, concurrency: 1, budget: new CostCap(), workspace: { mode } },
     ...{ log: (line) => lines.push(line), ...parts, ...options },
   });
   onTestFinished(() => worker.close());

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
-import { createFetch } from "../../src/adapters/http/fetch.js";
+import { createFetch } from "../../src/adapters/base/http/fetch.js";
 import { createModelDirectory } from "../../src/adapters/models/directory.js";
 import { ask } from "../adapters/models/harness.js";
 import { seededFractions } from "../support/seeded.js";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { findProgram } from "../../src/adapters/shell/find-program.js";
+import { findProgram } from "../../src/adapters/base/process/find-program.js";
 import { eventually } from "../support/processes.js";
 import { git, scratchFolder, scratchRepository } from "../support/scratch.js";
 import { BACKENDS, COMMIT, sandboxed } from "./sandboxes.js";

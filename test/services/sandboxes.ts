@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { findProgram } from "../../src/adapters/shell/find-program.js";
+import { findProgram } from "../../src/adapters/base/process/find-program.js";
 import { scratchShell } from "../adapters/shell/shells.js";
 import { scratchFolder } from "../support/scratch.js";
 

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { createFetch } from "../../src/adapters/http/fetch.js";
+import { createFetch } from "../../src/adapters/base/http/fetch.js";
 
 const SERVER = `
   const server = require("node:http").createServer((_request, response) => response.end("hello"));

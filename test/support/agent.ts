@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { scriptedModel } from "../../src/adapters/memory/scripted-model.js";
-import { systemClock } from "../../src/adapters/system/clock.js";
+import { systemClock } from "../../src/adapters/base/clock.js";
+import { scriptedModel } from "../../src/adapters/models/scripted/scripted-model.js";
 import { createAgent } from "../../src/app/library/create-agent.js";
 import { scratchFolder } from "./scratch.js";
 

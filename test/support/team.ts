@@ -1,5 +1,5 @@
-import { textOf } from "../../src/domain/agent/history.js";
-import { runPlan } from "../../src/domain/team/run-plan.js";
+import { textOf } from "../../src/domain/conversation/history.js";
+import { runPlan } from "../../src/domain/team/lead/run-plan.js";
 import { testAgent } from "./agent.js";
 
 export const write = (path, content) => ({

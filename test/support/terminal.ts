@@ -5,7 +5,7 @@ import unicode11 from "@xterm/addon-unicode11";
 import xterm from "@xterm/headless";
 import { expect, onTestFinished, vi } from "vitest";
 import { createTuiView } from "../../src/adapters/tui/tui-view.js";
-import { SecretMask } from "../../src/domain/safety/secret-mask.js";
+import { SecretMask } from "../../src/domain/permissions/secret-mask.js";
 import { scratchFolder } from "./scratch.js";
 
 export const KEYS = {

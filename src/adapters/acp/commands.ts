@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import { findCommand } from "../../domain/session/commands/index.js";
 import type { CommandHelp } from "../../ports/view.js";
+import { findCommand } from "../repl/commands/index.js";
 
 /**
  * Commands that don't fit an editor, each with what to do in its place. The editor knows a thread by its conversation's

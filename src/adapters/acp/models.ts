@@ -1,7 +1,7 @@
 import type { SessionConfigOption } from "@agentclientprotocol/sdk";
-import { modelName } from "../../domain/agent/usage.js";
-import { describeCard } from "../../domain/text/model-card.js";
+import { modelName } from "../../domain/conversation/usage.js";
 import type { ModelCard, ModelDirectory } from "../../ports/model.js";
+import { describeCard } from "../repl/describe-model.js";
 
 export const MODEL_OPTION = "model";
 

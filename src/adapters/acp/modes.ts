@@ -1,6 +1,6 @@
 import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
-import type { Gate } from "../../domain/safety/gate.js";
-import { PERMISSION_MODES } from "../../domain/safety/ruling.js";
+import type { Gate } from "../../domain/permissions/gate.js";
+import { PERMISSION_MODES } from "../../domain/permissions/policy.js";
 import type { PermissionMode } from "../../ports/permission.js";
 
 type Rights = Pick<Gate, "mode" | "planning">;

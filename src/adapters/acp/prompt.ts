@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import type { ContentBlock, EmbeddedResourceResource } from "@agentclientprotocol/sdk";
-import { note } from "../../domain/agent/history.js";
+import { note } from "../../domain/conversation/history.js";
 import { checkEncodedImage } from "../../domain/files/image.js";
 import { fail, ok } from "../../domain/result.js";
 import type { UserBlock } from "../../ports/message.js";

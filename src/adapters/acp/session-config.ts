@@ -1,5 +1,5 @@
 import type { SessionConfigOption, SessionModeState, SessionUpdate } from "@agentclientprotocol/sdk";
-import { modelName } from "../../domain/agent/usage.js";
+import { modelName } from "../../domain/conversation/usage.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ModelCard } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";

@@ -1,11 +1,11 @@
-import type { Conversation } from "../../domain/agent/conversation.js";
-import { promptsOf } from "../../domain/agent/history.js";
-import type { Briefing } from "../../ports/conversation.js";
+import type { Conversation } from "../../domain/conversation/conversation.js";
+import { promptsOf } from "../../domain/conversation/history.js";
+import type { EnvironmentContext } from "../../ports/conversation.js";
 
 /** Where a conversation stood before a prompt. */
 export class TurnStart {
   readonly #earlierRuns: ReadonlySet<string>;
-  readonly #briefing: Briefing | undefined;
+  readonly #briefing: EnvironmentContext | undefined;
 
   constructor(private readonly conversation: Conversation) {
     const { begun, state } = conversation;

@@ -2,8 +2,8 @@ import type { PlanEntry, SessionUpdate } from "@agentclientprotocol/sdk";
 import type { RunEvent, TeamEvent } from "../../ports/events.js";
 import type { Message, TaskItem } from "../../ports/message.js";
 import type { SessionStatus } from "../../ports/view.js";
-import { noticeOf } from "../stdio/activity.js";
-import { TeamActivity } from "../stdio/team-activity.js";
+import { noticeOf } from "../repl/activity.js";
+import { TeamActivity } from "../repl/team-activity.js";
 import { chunk, remark } from "./content.js";
 import type { ToolCalls } from "./tool-calls.js";
 

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { fail, ok } from "../../domain/result.js";
 import type { AuthIo, StoredCredential } from "../../ports/credentials.js";
 import type { Result } from "../../ports/result.js";
-import { BRAND, type Locator } from "../filesystem/locator.js";
-import type { Fetch } from "../http/fetch.js";
-import { StoredList } from "../settings/stored-list.js";
+import { StoredList } from "../base/files/stored-list.js";
+import type { Fetch } from "../base/http/fetch.js";
+import { BRAND, type Locator } from "../base/locator.js";
+import { askForRedirect } from "../base/oauth/redirect.js";
+import { secureEndpoint } from "../base/oauth/secure-endpoint.js";
 import { checkIdToken } from "./id-token.js";
 import type { OAuthClient } from "./oauth-clients.js";
-import { askForRedirect } from "./redirect.js";
-import { secureEndpoint } from "./secure-endpoint.js";
 import { requestTokens, type Tokens } from "./token-endpoint.js";
 
 /** The one-time values that tie a redirect and its tokens to this attempt. */

@@ -2,7 +2,7 @@ import { fail, ok } from "../../domain/result.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
 import type { Retryable } from "../../ports/result.js";
 import type { Settings } from "../../ports/settings.js";
-import type { Fetch } from "../http/fetch.js";
+import type { Fetch } from "../base/http/fetch.js";
 import { oauthClient } from "./oauth-clients.js";
 import { nonEmptyText, requestTokens } from "./token-endpoint.js";
 

@@ -1,14 +1,14 @@
 import { parseObject } from "../../domain/json.js";
+import { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
-import { SecretMask } from "../../domain/safety/secret-mask.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { printable } from "../../domain/text/printable.js";
 import type { StoredCredential } from "../../ports/credentials.js";
 import type { Retryable } from "../../ports/result.js";
-import type { Fetch } from "../http/fetch.js";
-import { isTransientNetworkFault, isTransientStatus } from "../models/transient.js";
+import type { Fetch } from "../base/http/fetch.js";
+import { isTransientNetworkFault, isTransientStatus } from "../base/http/transient.js";
+import { secureEndpoint } from "../base/oauth/secure-endpoint.js";
 import type { OAuthClient } from "./oauth-clients.js";
-import { secureEndpoint } from "./secure-endpoint.js";
 
 export interface Tokens {
   readonly credential: StoredCredential;

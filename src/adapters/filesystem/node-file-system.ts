@@ -5,11 +5,11 @@ import { dirname } from "node:path";
 import { fail, ok } from "../../domain/result.js";
 import type { EntryKind, FileContent, FileFailure, FileSystem } from "../../ports/files.js";
 import type { Result } from "../../ports/result.js";
-import { causeOf, MISSING, NOT_A_FOLDER, notAFile, READ_ONLY, tooLarge } from "./file-failures.js";
-import { PathQueues } from "./path-queues.js";
-import { errorCode } from "./private-files.js";
-import { realPathOf } from "./real-path.js";
-import { rewriteFile, swapIn } from "./safe-write.js";
+import { rewriteFile, writeAtomic } from "../base/files/atomic-write.js";
+import { causeOf, MISSING, NOT_A_FOLDER, notAFile, READ_ONLY, tooLarge } from "../base/files/file-failures.js";
+import { PathQueues } from "../base/files/path-queues.js";
+import { errorCode } from "../base/files/private-files.js";
+import { realPathOf } from "../base/files/real-path.js";
 
 type Outcome<T> = Promise<Result<T, FileFailure>>;
 
@@ -104,7 +104,7 @@ async function write(path: string, bytes: Uint8Array): Outcome<string> {
     await rewriteFile(target, bytes, old);
   } else {
     await mkdir(dirname(target), { recursive: true });
-    await swapIn(target, bytes, NEW_FILE_MODE);
+    await writeAtomic(target, bytes, NEW_FILE_MODE);
   }
   return ok(createHash(DIGEST).update(bytes).digest("hex"));
 }

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sighting } from "../../domain/undo/attribution.js";
-import { errorCode, PRIVATE_FILE, PRIVATE_FOLDER } from "../filesystem/private-files.js";
+import { errorCode, PRIVATE_FILE, PRIVATE_FOLDER } from "../base/files/private-files.js";
 import { native, parentsOf } from "./file-names.js";
 import { objectId } from "./object-ids.js";
 

@@ -4,9 +4,9 @@ import type { Readable } from "node:stream";
 import { isInside } from "../../domain/paths.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { Environment } from "../../ports/io.js";
-import { errorCode } from "../filesystem/private-files.js";
-import { within } from "../shell/deadline.js";
-import type { ProcessSupervisor } from "../shell/supervisor.js";
+import { errorCode } from "../base/files/private-files.js";
+import { within } from "../base/process/deadline.js";
+import type { ProcessSupervisor } from "../base/process/supervisor.js";
 
 export interface RunOptions {
   readonly cwd?: string;

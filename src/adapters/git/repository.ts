@@ -1,8 +1,8 @@
 import { existsSync, utimesSync, writeFileSync } from "node:fs";
 import { deflateSync } from "node:zlib";
 import type { Environment } from "../../ports/io.js";
-import { PRIVATE_FILE } from "../filesystem/private-files.js";
-import type { ProcessSupervisor } from "../shell/supervisor.js";
+import { PRIVATE_FILE } from "../base/files/private-files.js";
+import type { ProcessSupervisor } from "../base/process/supervisor.js";
 import { makeFolder, publish, statOf, textOrEmpty, uniqueName } from "./disk.js";
 import { type ObjectType, objectHeader, objectId } from "./object-ids.js";
 import { Programs, type RunOptions } from "./programs.js";

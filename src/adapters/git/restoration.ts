@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { displayPath } from "../../domain/paths.js";
 import { fail } from "../../domain/result.js";
 import { type Change, combine, isFolder, reversed, sameState } from "../../domain/undo/change.js";
-import type { Restoration, RestorationOffer } from "../../ports/undo.js";
+import type { UndoOffer, UndoPreview } from "../../ports/undo.js";
 import { attempt } from "./attempt.js";
 import { ifPresent } from "./disk.js";
 import { entriesIn, parentsOf } from "./file-names.js";
@@ -36,7 +36,7 @@ export async function offerRestoration(
   context: UndoContext,
   turns: readonly ShelvedTurn[],
   direction: Direction,
-): Promise<RestorationOffer> {
+): Promise<UndoOffer> {
   const { root } = context.project;
   const changes = changesOf(turns)
     .map((change) => (direction === "undo" ? reversed(change) : change))
@@ -45,7 +45,7 @@ export async function offerRestoration(
   const contents = await readContents(context, turns, blobs);
   const shown = (path: string) => displayPath(path, root);
 
-  const describe = ({ steps, blocked }: Plan): Restoration => {
+  const describe = ({ steps, blocked }: Plan): UndoPreview => {
     const staying = foldersThatStay(steps);
     // A folder that comes or goes with the files in it needs no line of its own.
     const implied = new Set(steps.flatMap(({ path }) => parentsOf(path)));

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { type Change, type FileState, isFolder } from "../../domain/undo/change.js";
-import { errorCode } from "../filesystem/private-files.js";
+import { errorCode } from "../base/files/private-files.js";
 import { inspect, obstacleAbove, statOf, statWithoutLinks } from "./disk.js";
 import { entriesIn, native } from "./file-names.js";
 import { keyFor } from "./object-ids.js";

@@ -1,6 +1,6 @@
 import { readdirSync, readlinkSync, realpathSync, renameSync, symlinkSync } from "node:fs";
 import type { TreeId } from "../../ports/snapshots.js";
-import { errorCode } from "../filesystem/private-files.js";
+import { errorCode } from "../base/files/private-files.js";
 import { ifPresent, makeFolder, publish, statOf, uniqueName } from "./disk.js";
 import { keyFor } from "./object-ids.js";
 

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, writeSync } from "node:fs";
 import { parseObject } from "../../domain/json.js";
 import { Attribution, type Sighting, type Window } from "../../domain/undo/attribution.js";
-import { PRIVATE_FILE } from "../filesystem/private-files.js";
+import { PRIVATE_FILE } from "../base/files/private-files.js";
 import { statOf, textOrEmpty } from "./disk.js";
 import { Manifest } from "./manifest.js";
 

@@ -4,7 +4,7 @@ import type { Change } from "../../domain/undo/change.js";
 import type { PastTurn } from "../../domain/undo/history.js";
 import type { OpenFailure } from "../../ports/conversation.js";
 import type { Result } from "../../ports/result.js";
-import { takeWriterLock, type WriterLock } from "../filesystem/writer-lock.js";
+import { takeWriterLock, type WriterLock } from "../base/files/writer-lock.js";
 import { ifPresent, makeFolder, publish, statOf, textOrEmpty, uniqueName } from "./disk.js";
 import { TURN_VERSION } from "./turn-journal.js";
 

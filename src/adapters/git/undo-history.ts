@@ -2,7 +2,7 @@ import { displayPath } from "../../domain/paths.js";
 import { fail } from "../../domain/result.js";
 import { turnsToRedo, turnsToRewind, turnsToUndo } from "../../domain/undo/history.js";
 import type { Result } from "../../ports/result.js";
-import type { Checkpoints, RestorationOffer, UndoHistory } from "../../ports/undo.js";
+import type { Checkpoints, UndoHistory, UndoOffer } from "../../ports/undo.js";
 import { settleAbandoned } from "./abandoned-turns.js";
 import { attempt } from "./attempt.js";
 import { ProjectFiles } from "./project-files.js";
@@ -29,7 +29,7 @@ export function createUndoHistory(
   // A pruning that fails, as when two processes start one at once, loses nothing and is tried again later.
   const prune = () => pruneIfDue(repository, options.stateDir).catch(() => {});
 
-  async function offer(direction: Direction, choose: Choice, ifNone: string): Promise<Result<RestorationOffer>> {
+  async function offer(direction: Direction, choose: Choice, ifNone: string): Promise<Result<UndoOffer>> {
     const chosen = await attempt(direction, async () => {
       const live = await settleAbandoned(context);
       if (live.length > 0) throw new Error("a turn is still changing files in this project; wait for it or stop it");

@@ -4,7 +4,7 @@ import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontex
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { McpError, ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonObject } from "../../ports/message.js";
-import { within } from "../shell/deadline.js";
+import { within } from "../base/process/deadline.js";
 import type { CallOptions, ClientOptions, Failure, ProtocolClient } from "./protocol-client.js";
 import type { ServerTool } from "./server-tool.js";
 

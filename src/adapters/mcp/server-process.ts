@@ -2,8 +2,8 @@ import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { formatBytes } from "../../domain/text/amounts.js";
 import { tail } from "../../domain/text/clip.js";
-import { within } from "../shell/deadline.js";
-import type { ProcessExit, SupervisedProcess } from "../shell/supervisor.js";
+import { within } from "../base/process/deadline.js";
+import type { ProcessExit, SupervisedProcess } from "../base/process/supervisor.js";
 
 const MAX_MESSAGE_LENGTH = 32 * 2 ** 20;
 const LOG_LENGTH = 16 * 1024;

@@ -1,14 +1,14 @@
 import { onAbort } from "../../domain/abort.js";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { oneLine, tail } from "../../domain/text/clip.js";
 import type { CredentialStore } from "../../ports/credentials.js";
 import type { Environment } from "../../ports/io.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { McpServerSettings } from "../../ports/settings.js";
 import type { ToolContext } from "../../ports/tool.js";
-import type { Fetch } from "../http/fetch.js";
-import { withWebResponses } from "../http/web-fetch.js";
-import type { ProcessSupervisor } from "../shell/supervisor.js";
+import type { Fetch } from "../base/http/fetch.js";
+import { withWebResponses } from "../base/http/web-fetch.js";
+import type { ProcessSupervisor } from "../base/process/supervisor.js";
 import { negotiate } from "./negotiation.js";
 import { plainMessageOf } from "./plain-message.js";
 import type { ClientOptions, Failure, HostedEndpoint, ProtocolClient } from "./protocol-client.js";

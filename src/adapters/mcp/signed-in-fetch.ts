@@ -1,10 +1,10 @@
 import { extractWWWAuthenticateParams, refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { fail, ok } from "../../domain/result.js";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
 import type { Retryable } from "../../ports/result.js";
-import { isTransientNetworkFault, isTransientStatus } from "../models/transient.js";
+import { isTransientNetworkFault, isTransientStatus } from "../base/http/transient.js";
 import { withRepairedReplies } from "./oauth-replies.js";
 import { plainMessageOf } from "./plain-message.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";

@@ -12,7 +12,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../ports/message.js";
-import { within } from "../shell/deadline.js";
+import { within } from "../base/process/deadline.js";
 import type { CallOptions, ClientOptions, Failure, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
 import { STATELESS_REVISION } from "./revision.js";
 import type { ServerTool } from "./server-tool.js";

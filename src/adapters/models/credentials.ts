@@ -4,7 +4,7 @@ import type { ProviderSecret, SecretSource } from "../../ports/credentials.js";
 import type { Environment } from "../../ports/io.js";
 import type { ModelFailure } from "../../ports/model.js";
 import type { Result, Retryable } from "../../ports/result.js";
-import type { Fetch } from "../http/fetch.js";
+import type { Fetch } from "../base/http/fetch.js";
 import { firstSet } from "./environment.js";
 import type { ProviderRow } from "./providers.js";
 
@@ -18,7 +18,7 @@ export interface CredentialSources {
 export type HeaderTable = Readonly<Record<string, string>>;
 
 /** What lets one request in. */
-export interface Access {
+export interface Authorization {
   /** With no final slash. */
   readonly baseUrl: string;
   readonly secret?: ProviderSecret;
@@ -27,7 +27,7 @@ export interface Access {
 }
 
 /** Keeps its tokens between requests. */
-export type CloudSignIn = (baseUrl: string) => Promise<Result<Access, ModelFailure>>;
+export type CloudSignIn = (baseUrl: string) => Promise<Result<Authorization, ModelFailure>>;
 
 const SECRET_HEADER = /auth|key|token|secret/;
 
@@ -70,7 +70,7 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
     const secret = found.value;
     if (secret) {
       onSecret(secret.value);
-      if (/^[ -~]+$/.test(secret.value)) return ok<Access>({ baseUrl, secret });
+      if (/^[ -~]+$/.test(secret.value)) return ok<Authorization>({ baseUrl, secret });
       return fatal(`the key for ${route.name} holds a line break or another odd character. ${remedy(route)}`);
     }
 
@@ -81,7 +81,7 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
       // The sign-in is shared between requests, so an abort ends the wait and leaves it running.
       return (await unlessAborted((await signIn)(baseUrl), signal)) ?? fail(ABORTED);
     }
-    return route.keyless ? ok<Access>({ baseUrl }) : fatal(`no credential for ${route.name}. ${remedy(route)}`);
+    return route.keyless ? ok<Authorization>({ baseUrl }) : fatal(`no credential for ${route.name}. ${remedy(route)}`);
   }
 
   return { hasCredential, authorize };

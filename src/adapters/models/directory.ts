@@ -1,16 +1,16 @@
-import { modelName } from "../../domain/agent/usage.js";
+import { modelName } from "../../domain/conversation/usage.js";
 import { once } from "../../domain/once.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ModelCard, ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Settings } from "../../ports/settings.js";
-import type { Fetch } from "../http/fetch.js";
-import { scriptedGateway } from "../memory/scripted-model.js";
+import type { Fetch } from "../base/http/fetch.js";
+import type { LearnedCompat } from "../stores/learned-compat.js";
 import { type CredentialSources, createAuthorizer } from "./credentials.js";
-import type { LearnedCompat } from "./learned-compat.js";
 import { findCard, knownCards, SCRIPTED } from "./lookup.js";
 import { type Connect, ProviderGateway } from "./provider-gateway.js";
 import { providerTable, routeFor } from "./providers.js";
+import { scriptedGateway } from "./scripted/scripted-model.js";
 
 export interface ModelDirectoryOptions extends CredentialSources {
   readonly providers?: Settings["providers"];

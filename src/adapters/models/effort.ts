@@ -1,4 +1,4 @@
-import { mayThink } from "../../domain/agent/model-card.js";
+import { mayThink } from "../../domain/model-call/model-card.js";
 import type { Effort, ModelCard } from "../../ports/model.js";
 
 const LEVELS: readonly Effort[] = ["none", "low", "medium", "high", "xhigh", "max"];

@@ -1,13 +1,13 @@
-import { imagesOf } from "../../domain/agent/images.js";
+import { imagesOf } from "../../domain/conversation/images.js";
 import { messageOf } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { Message } from "../../ports/message.js";
 import type { ModelFailure } from "../../ports/model.js";
+import { isTransientNetworkFault, isTransientStatus } from "../base/http/transient.js";
 import { remedy } from "./credentials.js";
-import type { Attempt } from "./exchange.js";
+import type { CallContext } from "./provider-call.js";
 import { waitIn } from "./refusal-facts.js";
 import { refusedImages } from "./refused-images.js";
-import { isTransientNetworkFault, isTransientStatus } from "./transient.js";
 
 /** An error that the provider sent. One from inside a stream has no status. */
 export interface Refusal {
@@ -37,21 +37,21 @@ const MODEL_SLIP = /tool_use_failed|output_parse_failed|error parsing tool call/
 const BAD_REQUEST = /invalid_(request|prompt|argument)|authentication_error|permission_error|not_found/i;
 
 /** `request` is the body that was refused. */
-export function classify(refusal: Refusal, attempt: Attempt, request?: Buffer): ModelFailure {
-  const { route, card } = attempt;
+export function classify(refusal: Refusal, context: CallContext, request?: Buffer): ModelFailure {
+  const { route, card } = context;
   const error = errorIn(refusal.body);
   const status = httpStatus(error.code, refusal.status) ?? refusal.status;
-  const kind = kindOf(status, refusal.body, attempt.request.messages);
+  const kind = kindOf(status, refusal.body, context.request.messages);
   const advice: Readonly<Record<number, string>> = {
     200: "That is no event stream, so check the base URL",
     401: remedy(route),
     404: `Check the model id "${card.id}" and the base URL`,
     407: "That is your proxy, so put its user and password in HTTPS_PROXY or HTTP_PROXY",
   };
-  const said = `${route.name} ${status ? `answered ${status}` : "failed"}: ${tidy(error.message, attempt) || "no details"}`;
+  const said = `${route.name} ${status ? `answered ${status}` : "failed"}: ${tidy(error.message, context) || "no details"}`;
   const hint = status && kind === "fatal" && advice[status];
   const retryAfterMs = kind === "transient" ? requestedWait(refusal) : undefined;
-  const images = kind === "media" ? refusedImages(error.message, attempt.request.messages, request) : [];
+  const images = kind === "media" ? refusedImages(error.message, context.request.messages, request) : [];
   return {
     kind,
     ...(status === 401 && { code: "auth" }),
@@ -61,14 +61,14 @@ export function classify(refusal: Refusal, attempt: Attempt, request?: Buffer): 
   };
 }
 
-export function classifyThrown(thrown: unknown, attempt: Attempt): ModelFailure {
-  const reason = tidy(messageOf(thrown), attempt);
+export function classifyThrown(thrown: unknown, context: CallContext): ModelFailure {
+  const reason = tidy(messageOf(thrown), context);
   const cause = reason === "aborted" ? "the connection broke during the reply" : reason;
-  return { kind: isTransientNetworkFault(cause) ? "transient" : "fatal", message: `${attempt.route.name}: ${cause}` };
+  return { kind: isTransientNetworkFault(cause) ? "transient" : "fatal", message: `${context.route.name}: ${cause}` };
 }
 
 /** A model's decision not to answer. */
-export function declined({ card }: Attempt, reason: string): ModelFailure {
+export function declined({ card }: CallContext, reason: string): ModelFailure {
   const message = `${card.id} declined to answer (${reason}). Rephrase, or try another model`;
   return { kind: "fatal", code: "refusal", message };
 }
@@ -104,7 +104,7 @@ function errorIn(body: string): { readonly message: string; readonly code?: unkn
 }
 
 /** Some providers quote the key that they refuse. */
-function tidy(text: string, { access: { secret } }: Attempt): string {
+function tidy(text: string, { access: { secret } }: CallContext): string {
   return oneLine(secret && secret.value.length >= 8 ? text.replaceAll(secret.value, "[key]") : text, 600);
 }
 

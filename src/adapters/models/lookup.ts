@@ -1,4 +1,4 @@
-import { modelName } from "../../domain/agent/usage.js";
+import { modelName } from "../../domain/conversation/usage.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ModelCard } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";

@@ -1,6 +1,6 @@
-import { isGuessed } from "../../domain/agent/model-card.js";
-import { MIN_OUTPUT_TOKENS, roomForReply } from "../../domain/agent/output-limit.js";
-import { modelName, promptTokens } from "../../domain/agent/usage.js";
+import { modelName, promptTokens } from "../../domain/conversation/usage.js";
+import { isGuessed } from "../../domain/model-call/model-card.js";
+import { MIN_OUTPUT_TOKENS, roomForReply } from "../../domain/model-call/output-limit.js";
 import { fail, messageOf } from "../../domain/result.js";
 import { formatTokens } from "../../domain/text/amounts.js";
 import type {
@@ -13,18 +13,18 @@ import type {
 } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Compat, Protocol } from "../../ports/settings.js";
-import type { Fetch } from "../http/fetch.js";
+import type { Fetch } from "../base/http/fetch.js";
+import type { LearnedCompat } from "../stores/learned-compat.js";
 import { compatAfter, isEffortField, mergeCompat } from "./compat.js";
-import { type Access, fatal } from "./credentials.js";
-import type { Attempt, CallFailure, Invoke } from "./exchange.js";
-import type { LearnedCompat } from "./learned-compat.js";
+import { type Authorization, fatal } from "./credentials.js";
+import type { CallContext, CallFailure, Invoke } from "./provider-call.js";
 import type { ProviderRow } from "./providers.js";
 import { limitsIn } from "./refusal-facts.js";
 import { RequestEncoder } from "./request-encoder.js";
 import { estimatePrompt, truncatingWindow } from "./truncation.js";
 
 /** Finds the fetch and the credential for one request. */
-export type Connect = (signal: AbortSignal) => Promise<Result<{ fetch: Fetch; access: Access }, ModelFailure>>;
+export type Connect = (signal: AbortSignal) => Promise<Result<{ fetch: Fetch; access: Authorization }, ModelFailure>>;
 
 const PROTOCOLS: Readonly<Record<Protocol, () => Promise<{ readonly invoke: Invoke }>>> = {
   anthropic: () => import("./anthropic/invoke.js"),
@@ -94,7 +94,7 @@ export class ProviderGateway implements ModelGateway {
     }
   };
 
-  async #send(call: Omit<Attempt, "card" | "compat">): Promise<Result<ModelReply, ModelFailure>> {
+  async #send(call: Omit<CallContext, "card" | "compat">): Promise<Result<ModelReply, ModelFailure>> {
     const { invoke } = await PROTOCOLS[this.route.protocol]();
     let { request } = call;
     let compat = this.#currentCompat();

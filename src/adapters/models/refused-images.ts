@@ -1,4 +1,4 @@
-import { imagesOf } from "../../domain/agent/images.js";
+import { imagesOf } from "../../domain/conversation/images.js";
 import { longestSide } from "../../domain/files/image.js";
 import { parseJson } from "../../domain/json.js";
 import type { ImageBlock, Message } from "../../ports/message.js";

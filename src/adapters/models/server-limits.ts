@@ -2,8 +2,8 @@
 import { onAbort } from "../../domain/abort.js";
 import { isObject } from "../../domain/json.js";
 import type { JsonObject } from "../../ports/message.js";
-import type { Fetch } from "../http/fetch.js";
-import type { Access } from "./credentials.js";
+import type { Fetch } from "../base/http/fetch.js";
+import type { Authorization } from "./credentials.js";
 import { LM_STUDIO_REMEDY, OLLAMA_REMEDY, type ProviderRow } from "./providers.js";
 
 export interface ServerWindow {
@@ -25,7 +25,7 @@ const LLAMA_REMEDY = "Start llama-server with --ctx-size 32768 or more";
 export async function askWindow(
   model: string,
   route: ProviderRow,
-  access: Access,
+  access: Authorization,
   fetch: Fetch,
   signal: AbortSignal,
 ): Promise<ServerWindow | undefined> {
@@ -74,7 +74,7 @@ function windowOf(tokens: unknown, windowRemedy?: string): ServerWindow | undefi
   return typeof tokens === "number" && tokens > 0 ? { contextWindow: tokens, windowRemedy } : undefined;
 }
 
-function asker(route: ProviderRow, { secret }: Access, fetch: Fetch, signal: AbortSignal): Ask {
+function asker(route: ProviderRow, { secret }: Authorization, fetch: Fetch, signal: AbortSignal): Ask {
   const key = secret && { [route.keyHeader ?? "authorization"]: `${route.keyHeader ? "" : "Bearer "}${secret.value}` };
   const headers = { "content-type": "application/json", ...key, ...route.headers };
   return async (url, body) => {

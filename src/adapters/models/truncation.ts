@@ -1,5 +1,5 @@
-import { CHARS_PER_TOKEN, estimateTokens, overheadTokens } from "../../domain/agent/tokens.js";
-import { promptTokens } from "../../domain/agent/usage.js";
+import { CHARS_PER_TOKEN, estimateTokens, overheadTokens } from "../../domain/conversation/tokens.js";
+import { promptTokens } from "../../domain/conversation/usage.js";
 import type { Message, Usage } from "../../ports/message.js";
 import type { ModelRequest } from "../../ports/model.js";
 import type { Compat } from "../../ports/settings.js";

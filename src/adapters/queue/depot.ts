@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
-import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
+import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore, TreeId } from "../../ports/snapshots.js";
 import { KEEP_SECS, KEYS } from "./layout.js";
@@ -24,7 +24,7 @@ export class Depot {
   ) {}
 
   /** A team's first tree goes whole, and each later one as its difference from one that has gone. */
-  sendTrees({ team, base, tree }: TaskOrder): Promise<Result<void>> {
+  sendTrees({ team, base, tree }: TaskJob): Promise<Result<void>> {
     return this.#trees.run(async () => {
       const sent = await this.#sendTree(team, base);
       await this.redis.expire(KEYS.trees(team), KEEP_SECS);
@@ -33,7 +33,7 @@ export class Depot {
   }
 
   /** Fetches only what this store lacks. */
-  fetchTrees({ team, base, tree }: TaskOrder): Promise<Result<void>> {
+  fetchTrees({ team, base, tree }: TaskJob): Promise<Result<void>> {
     return this.#trees.run(async () => {
       for (const wanted of new Set([base, tree])) {
         const chain = await this.#chain(team, wanted, (link) => this.snapshots.has(link));
@@ -48,7 +48,7 @@ export class Depot {
   }
 
   /** Files an outcome under its attempt, and returns what was filed. */
-  async sendOutcome(order: TaskOrder, token: string, outcome: TaskOutcome): Promise<TaskOutcome> {
+  async sendOutcome(order: TaskJob, token: string, outcome: TaskOutcome): Promise<TaskOutcome> {
     const changed = outcome.tree === order.tree ? undefined : outcome.tree;
     const bundle = changed ? await this.snapshots.pack(changed, order.tree, this.maxBytes) : ok(new Uint8Array());
     const filed = bundle.ok ? outcome : failure(outcome.error?.kind ?? "tool_failed", bundle.error);
@@ -61,7 +61,7 @@ export class Depot {
   }
 
   /** The outcome, once its tree is in this store. */
-  async fetchOutcome(order: TaskOrder, token: string): Promise<Result<TaskOutcome>> {
+  async fetchOutcome(order: TaskJob, token: string): Promise<Result<TaskOutcome>> {
     const key = KEYS.results(order);
     const outcome = decode(OUTCOME, (await this.#read(key, `outcome:${token}`))?.toString() ?? null);
     const answer = order.kind === "work" ? outcome?.tree : outcome?.passed;

@@ -1,5 +1,5 @@
 import { onAbort, unlessAborted } from "../../domain/abort.js";
-import type { TaskLink, TaskOrder, TaskOutcome } from "../../ports/executor.js";
+import type { LeadChannel, TaskJob, TaskOutcome } from "../../ports/executor.js";
 import { Alarm } from "./alarm.js";
 import type { Connection } from "./connection.js";
 import type { Depot } from "./depot.js";
@@ -45,8 +45,8 @@ export class Dispatch {
 
   constructor(
     private readonly parts: DispatchParts,
-    private readonly order: TaskOrder,
-    link: TaskLink,
+    private readonly order: TaskJob,
+    link: LeadChannel,
     private readonly signal: AbortSignal,
   ) {
     this.#server = new LinkServer(parts.connection, order, link, signal);

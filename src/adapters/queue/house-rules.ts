@@ -1,12 +1,12 @@
 // What a worker holds every order to, whatever the lead says.
 import { hostname } from "node:os";
-import { modelName } from "../../domain/agent/usage.js";
+import { modelName } from "../../domain/conversation/usage.js";
+import { ASK_MODE } from "../../domain/permissions/policy.js";
 import { fail, ok } from "../../domain/result.js";
-import { ASK_MODE } from "../../domain/safety/ruling.js";
-import { type LocalExecutorParts, modelOpener } from "../../domain/team/local-executor.js";
+import { type LocalExecutorParts, modelOpener } from "../../domain/team/teammate/local-executor.js";
 import type { Budget } from "../../ports/budget.js";
 import type { RunError } from "../../ports/events.js";
-import type { TaskLink } from "../../ports/executor.js";
+import type { LeadChannel } from "../../ports/executor.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { PermissionMode } from "../../ports/permission.js";
 import { SCRIPTED } from "../models/lookup.js";
@@ -30,7 +30,7 @@ export function onThisMachine(error: RunError): RunError {
 }
 
 /** The lead can't approve more than the worker's mode would do unasked, nor spend past the worker's own cap. */
-export function withinHouseRules(link: TaskLink, mode: PermissionMode, budget: Budget): TaskLink {
+export function withinHouseRules(link: LeadChannel, mode: PermissionMode, budget: Budget): LeadChannel {
   return {
     emit: link.emit,
     board: (note) => link.board(note),

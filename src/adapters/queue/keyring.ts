@@ -1,4 +1,4 @@
-import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
+import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { ModelDirectory } from "../../ports/model.js";
 import type { Connection } from "./connection.js";
 import { KEYS } from "./layout.js";
@@ -22,19 +22,19 @@ export class Keyring {
       this.connection.commands.set(KEYS.keyHolder(provider), "", "PX", forMs).catch(() => {});
   }
 
-  async isForAnother(order: TaskOrder): Promise<boolean> {
+  async isForAnother(order: TaskJob): Promise<boolean> {
     if (!(await this.#lacksKeyFor(order))) return false;
     return (await this.connection.commands.exists(KEYS.keyHolder(providerOf(order)))) === 1;
   }
 
   /** A missing key is no fault of the task's, so it pauses the team and costs no attempt. */
-  async excuse(order: TaskOrder, outcome: TaskOutcome): Promise<TaskOutcome> {
+  async excuse(order: TaskJob, outcome: TaskOutcome): Promise<TaskOutcome> {
     if (outcome.error?.kind !== "model_failed" || !(await this.#lacksKeyFor(order))) return outcome;
     const message = `no worker has a key for ${order.model}; ${outcome.error.message}`;
     return { ...outcome, error: { kind: "invalid_state", message } };
   }
 
-  async #lacksKeyFor(order: TaskOrder): Promise<boolean> {
+  async #lacksKeyFor(order: TaskJob): Promise<boolean> {
     return order.kind === "work" && !(await this.#holds(providerOf(order)));
   }
 
@@ -46,6 +46,6 @@ export class Keyring {
   }
 }
 
-function providerOf({ model }: TaskOrder): string {
+function providerOf({ model }: TaskJob): string {
   return model.replace(/\/.*/s, "");
 }

@@ -1,7 +1,7 @@
 // Every name that we use in Redis. Each holds the format's version, so leads and workers of different formats never meet.
-import type { TaskOrder } from "../../ports/executor.js";
+import type { TaskJob } from "../../ports/executor.js";
 
-export type OrderName = Pick<TaskOrder, "team" | "id">;
+export type OrderName = Pick<TaskJob, "team" | "id">;
 
 const PREFIX = "indusagi:v1";
 

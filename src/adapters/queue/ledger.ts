@@ -1,5 +1,5 @@
 import type { Queue } from "bullmq";
-import type { TaskOrder } from "../../ports/executor.js";
+import type { TaskJob } from "../../ports/executor.js";
 import type { Connection } from "./connection.js";
 import { CHANNELS, jobIdOf, KEEP_SECS, KEYS, type OrderName, QUEUE } from "./layout.js";
 
@@ -23,7 +23,7 @@ export class Ledger {
   }
 
   /** Checks go first, since landings wait on them: BullMQ serves jobs without a priority before all others. */
-  async add(order: TaskOrder): Promise<void> {
+  async add(order: TaskJob): Promise<void> {
     const keep = { age: KEEP_SECS };
     const priority = order.kind === "check" ? undefined : 1;
     await this.queue.add(order.kind, order, {

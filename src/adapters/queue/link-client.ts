@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { ABORTED, onAbort, unlessAborted } from "../../domain/abort.js";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { fail, ok } from "../../domain/result.js";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import type { CostEstimate } from "../../ports/budget.js";
 import type { Spending } from "../../ports/conversation.js";
 import type { RunEvent } from "../../ports/events.js";
-import type { TaskLink, TeamNews } from "../../ports/executor.js";
+import type { LeadChannel, TeamNews } from "../../ports/executor.js";
 import type { ApprovalDecision, ApprovalRequest } from "../../ports/permission.js";
 import type { Connection } from "./connection.js";
 import { BEAT_MS, CHANNELS, KEYS, type OrderName } from "./layout.js";
@@ -20,7 +20,7 @@ const LAST_WORDS_MS = 2000;
  * A worker's end of one attempt's link. A call is repeated until it is answered, so it outlasts a lost message, and
  * reaches the next lead if this one dies. Nothing is assumed meanwhile: no budget, no approval.
  */
-export class LinkClient implements TaskLink {
+export class LinkClient implements LeadChannel {
   /** Whether the attempt was stopped because BullMQ's lease is no longer its own. */
   lostLease = false;
   readonly #stopper = new AbortController();
@@ -88,7 +88,7 @@ export class LinkClient implements TaskLink {
     return (await this.#call({ method: "news", closing }, this.signal)) ?? { messages: [], mode: "read-only" };
   }
 
-  async reserve(estimate: CostEstimate, signal: AbortSignal): ReturnType<TaskLink["reserve"]> {
+  async reserve(estimate: CostEstimate, signal: AbortSignal): ReturnType<LeadChannel["reserve"]> {
     const reservation = randomUUID();
     const answer = await this.#call({ method: "reserve", estimate }, signal, reservation);
     if (!answer || answer.refusal) return fail(answer?.refusal ?? ABORTED);

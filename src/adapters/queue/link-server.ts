@@ -2,7 +2,7 @@ import { ABORTED, onAbort } from "../../domain/abort.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import { formatCost } from "../../domain/text/amounts.js";
 import type { Reservation } from "../../ports/budget.js";
-import type { TaskLink, TaskOrder } from "../../ports/executor.js";
+import type { LeadChannel, TaskJob } from "../../ports/executor.js";
 import type { Connection } from "./connection.js";
 import { CHANNELS, KEYS } from "./layout.js";
 import type { Answer, Call, ToAttempt, ToLead } from "./messages.js";
@@ -36,8 +36,8 @@ export class LinkServer {
 
   constructor(
     private readonly connection: Connection,
-    private readonly order: TaskOrder,
-    private readonly link: TaskLink,
+    private readonly order: TaskJob,
+    private readonly link: LeadChannel,
     private readonly signal: AbortSignal,
   ) {
     this.mayWrite = order.mode !== "read-only";

@@ -4,9 +4,9 @@
 import * as z from "zod";
 import { ABORTED } from "../../domain/abort.js";
 import { parseJson } from "../../domain/json.js";
-import { PERMISSION_MODES } from "../../domain/safety/ruling.js";
+import { PERMISSION_MODES } from "../../domain/permissions/policy.js";
 import type { RunError } from "../../ports/events.js";
-import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
+import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import { HUNKS, RUN_ERROR, TEAMMATE_EVENT, USAGE } from "./event-shapes.js";
 
 const text = z.string();
@@ -35,7 +35,7 @@ const terms = {
   ignoreRules: text.optional(),
 };
 
-export const ORDER: z.ZodType<TaskOrder> = z.discriminatedUnion("kind", [
+export const ORDER: z.ZodType<TaskJob> = z.discriminatedUnion("kind", [
   z.object({ ...terms, kind: z.literal("check"), command: text }),
   z.object({
     ...terms,

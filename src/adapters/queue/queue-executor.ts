@@ -1,8 +1,8 @@
 import { unlessAborted } from "../../domain/abort.js";
+import { allowEntry } from "../../domain/permissions/gate.js";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { messageOf, ok } from "../../domain/result.js";
-import { allowEntry } from "../../domain/safety/gate.js";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
-import type { TaskExecutor, TaskLink, TaskOrder, TaskOutcome } from "../../ports/executor.js";
+import type { LeadChannel, TaskExecutor, TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { AllowList } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
@@ -56,7 +56,7 @@ class QueueExecutor implements TaskExecutor {
     this.#pulse = setInterval(() => this.#takePulse(), BEAT_MS);
   }
 
-  async execute(order: TaskOrder, link: TaskLink, signal: AbortSignal): Promise<TaskOutcome> {
+  async execute(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
     if (signal.aborted) return STOPPED;
     const rules = await this.options.snapshots.ignoreRules();
     if (!rules.ok) return failure("invalid_state", rules.error);
@@ -113,7 +113,7 @@ class QueueExecutor implements TaskExecutor {
   }
 
   /** The link as workers get it: without this machine's secrets, and with its allow list. */
-  #outward(link: TaskLink): TaskLink {
+  #outward(link: LeadChannel): LeadChannel {
     const { allowList, mask } = this.options;
     return {
       emit: (event) => link.emit(mask.applyDeep(event)),

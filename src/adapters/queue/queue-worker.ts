@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job, Worker } from "bullmq";
 import { unlessAborted } from "../../domain/abort.js";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { messageOf, ok } from "../../domain/result.js";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import type { Budget } from "../../ports/budget.js";
-import type { TaskOrder, TaskOutcome } from "../../ports/executor.js";
+import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
 import { type Connection, connect } from "./connection.js";
 import { Depot } from "./depot.js";
@@ -56,7 +56,7 @@ class QueueWorker implements RunningWorker {
   readonly #depot: Depot;
   readonly #ledger: Ledger;
   readonly #worker: Worker;
-  readonly #attempts = new Map<LinkClient, { readonly order: TaskOrder; readonly ended: Promise<unknown> }>();
+  readonly #attempts = new Map<LinkClient, { readonly order: TaskJob; readonly ended: Promise<unknown> }>();
   /** What to do for a job once BullMQ has stored its outcome. */
   readonly #releases = new WeakMap<Job, Piece["release"]>();
   /** Releases and removals. A new attempt waits for those before it. */
@@ -98,7 +98,7 @@ class QueueWorker implements RunningWorker {
     this.#pulse = setInterval(() => this.#sayAlive(), BEAT_MS);
     this.#sayAlive();
     this.#worker.run().catch((thrown) => this.#report(thrown));
-    const terms = `${options.concurrency} at a time, with at most ${options.workplace.mode} permissions`;
+    const terms = `${options.concurrency} at a time, with at most ${options.workspace.mode} permissions`;
     options.log(`Taking tasks from ${connection.label}, ${terms}.`);
   }
 
@@ -151,7 +151,7 @@ class QueueWorker implements RunningWorker {
   }
 
   /** The rest keeps this worker from taking the order straight back. */
-  async #passOn(job: Job, token: string, { model }: TaskOrder): Promise<never> {
+  async #passOn(job: Job, token: string, { model }: TaskJob): Promise<never> {
     if (this.#lastPassedOn !== job.id) this.options.log(`${job.id}: left to a worker that has a key for ${model}.`);
     this.#lastPassedOn = job.id;
     await job.moveToWait(token);
@@ -173,7 +173,7 @@ class QueueWorker implements RunningWorker {
     };
   }
 
-  async #attempt(order: TaskOrder, link: LinkClient): Promise<Piece> {
+  async #attempt(order: TaskJob, link: LinkClient): Promise<Piece> {
     const untouched = (outcome: TaskOutcome) => ({ outcome, release: async () => {} });
     await unlessAborted(link.open(), link.signal);
     await this.#chores.run(async () => {});
@@ -199,7 +199,7 @@ class QueueWorker implements RunningWorker {
   }
 
   /** Stops the attempts at some orders, and waits until they have left their copies. */
-  async #stop(matches: (order: TaskOrder) => boolean): Promise<void> {
+  async #stop(matches: (order: TaskJob) => boolean): Promise<void> {
     const attempts = [...this.#attempts].filter(([, { order }]) => matches(order));
     for (const [link] of attempts) link.stop();
     await Promise.all(attempts.map(([, { ended }]) => ended));

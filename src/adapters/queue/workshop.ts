@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { readdir, rename, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
-import type { AgentPorts, Workplace } from "../../domain/agent/options.js";
-import { modelName } from "../../domain/agent/usage.js";
-import { LocalExecutor } from "../../domain/team/local-executor.js";
+import type { AgentPorts, WorkspaceConfig } from "../../domain/agent/options.js";
+import { modelName } from "../../domain/conversation/usage.js";
+import { LocalExecutor } from "../../domain/team/teammate/local-executor.js";
 import type { Budget } from "../../ports/budget.js";
-import type { TaskLink, TaskOrder, TaskOutcome, WorkOrder } from "../../ports/executor.js";
+import type { LeadChannel, TaskJob, TaskOutcome, WorkJob } from "../../ports/executor.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
-import { journalStore } from "../conversations/journal-store.js";
-import { makePrivateFolder } from "../filesystem/private-files.js";
+import { makePrivateFolder } from "../base/files/private-files.js";
+import { journalStore } from "../stores/conversations/journal-store.js";
 import { modelsForOrders, onThisMachine, withinHouseRules } from "./house-rules.js";
 
 export interface WorkshopParts {
@@ -19,7 +19,7 @@ export interface WorkshopParts {
   readonly snapshots: SnapshotStore;
   readonly ports: AgentPorts;
   /** The worker's rules. Its `mode` is the most that any order gets. */
-  readonly workplace: Omit<Workplace, "folder">;
+  readonly workspace: Omit<WorkspaceConfig, "folder">;
   readonly models: ModelDirectory;
   readonly ownModel: ModelGateway;
   readonly budget: Budget;
@@ -35,14 +35,14 @@ export interface Piece {
 export class Workshop {
   constructor(private readonly parts: WorkshopParts) {}
 
-  async carryOut(order: TaskOrder, link: TaskLink, signal: AbortSignal): Promise<Piece> {
-    const { ports, workplace, models, ownModel, budget } = this.parts;
-    const { mode = "workspace" } = workplace;
+  async carryOut(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<Piece> {
+    const { ports, workspace, models, ownModel, budget } = this.parts;
+    const { mode = "workspace" } = workspace;
     await this.#touch(order.team);
     if (order.kind === "work") await this.#takeUpConversation(order);
     const executor = new LocalExecutor({
       ports: { ...ports, allowList: undefined },
-      workplace: { ...workplace, project: undefined },
+      workspace: { ...workspace, project: undefined },
       snapshots: this.parts.snapshots,
       openModel: modelsForOrders(models, ownModel),
       conversations: () => journalStore(this.#conversationOf(order)),
@@ -79,7 +79,7 @@ export class Workshop {
    * An order carries on with its own conversation, which lasts as long as its copy, or else with the one that ended
    * the task's last order here. Never with its own finished one: the files that it tells of went with the copy.
    */
-  async #takeUpConversation(order: WorkOrder): Promise<void> {
+  async #takeUpConversation(order: WorkJob): Promise<void> {
     const own = this.#conversationOf(order);
     if (existsSync(own)) return;
     await rm(this.#shelved(order, order.id), { recursive: true, force: true });
@@ -94,11 +94,11 @@ export class Workshop {
     await utimes(this.#folderOf(team), new Date(), new Date());
   }
 
-  #conversationOf({ team, id }: TaskOrder): string {
+  #conversationOf({ team, id }: TaskJob): string {
     return join(this.#folderOf(team), `open-${id}`);
   }
 
-  #shelved({ team, task }: WorkOrder, id: string): string {
+  #shelved({ team, task }: WorkJob, id: string): string {
     return join(this.#folderOf(team), `finished-${task}`, id);
   }
 

@@ -1,7 +1,7 @@
 import type { PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
-import type { Locator } from "../filesystem/locator.js";
+import type { Locator } from "../base/locator.js";
 
 export interface ConfigurationOptions {
   readonly locator: Locator;

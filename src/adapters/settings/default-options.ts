@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { isInside } from "../../domain/paths.js";
 import type { Settings } from "../../ports/settings.js";
-import type { Locator } from "../filesystem/locator.js";
+import type { Locator } from "../base/locator.js";
 import { projectOf } from "../filesystem/project.js";
 import { findCard, knownCards } from "../models/lookup.js";
 import { providerTable } from "../models/providers.js";

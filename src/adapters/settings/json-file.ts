@@ -1,6 +1,6 @@
 import { fail } from "../../domain/result.js";
 import type { Result } from "../../ports/result.js";
-import { type FileProblem, readTextFile } from "./text-file.js";
+import { type FileProblem, readTextFile } from "../base/files/text-file.js";
 
 /** Reads JSON as people type it: with a BOM, CRLF, comments or trailing commas. */
 export async function readJsonFile(path: string): Promise<Result<unknown, FileProblem>> {

@@ -5,9 +5,9 @@ import { count } from "../../domain/text/amounts.js";
 import type { PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings, SandboxSettings, Settings } from "../../ports/settings.js";
-import { showPath } from "../validation/violation.js";
+import type { FileProblem } from "../base/files/text-file.js";
+import { showPath } from "../base/validation/violation.js";
 import { parseJsonc } from "./parse-jsonc.js";
-import type { FileProblem } from "./text-file.js";
 import { type Dropped, validParts } from "./valid-parts.js";
 
 export interface SourceFile {

@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
 import type { Settings } from "../../ports/settings.js";
-import type { Locator } from "../filesystem/locator.js";
+import { readTextFile } from "../base/files/text-file.js";
+import type { Locator } from "../base/locator.js";
 import type { Configuration, ConfigurationOptions } from "./configuration.js";
 import { defaultOptions } from "./default-options.js";
 import type { SourceFile } from "./layer.js";
-import { readTextFile } from "./text-file.js";
 
 export type { Configuration, ConfigurationOptions } from "./configuration.js";
 

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Result } from "../../ports/result.js";
+import { StoredList } from "../base/files/stored-list.js";
 import type { SourceFile } from "./layer.js";
-import { StoredList } from "./stored-list.js";
 
 /** The files of one project that the user trusts, each by its path and the hash of its content. */
 export class TrustStore {

@@ -1,6 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
-import type { Locator } from "../filesystem/locator.js";
-import { makePrivateFolder, PRIVATE_FILE } from "../filesystem/private-files.js";
+import { makePrivateFolder, PRIVATE_FILE } from "../base/files/private-files.js";
+import type { Locator } from "../base/locator.js";
 
 export interface Upgrade {
   /** Recorded once it has run, so it must never change. */

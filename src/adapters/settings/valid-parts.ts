@@ -1,5 +1,5 @@
-import { locateViolations } from "../validation/ajv-validator.js";
-import { showPath, type Violation } from "../validation/violation.js";
+import { locateViolations } from "../base/validation/ajv-validator.js";
+import { showPath, type Violation } from "../base/validation/violation.js";
 import { SETTINGS_SCHEMA } from "./schema.js";
 
 type Path = readonly string[];

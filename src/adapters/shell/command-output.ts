@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { formatBytes } from "../../domain/text/amounts.js";
 import { tail } from "../../domain/text/clip.js";
 import { BoundedOutput } from "./bounded-output.js";

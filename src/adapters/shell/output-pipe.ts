@@ -1,8 +1,8 @@
 import { closeSync, constants, mkdirSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { PRIVATE_FOLDER } from "../filesystem/private-files.js";
-import type { ProcessSupervisor } from "./supervisor.js";
+import { PRIVATE_FOLDER } from "../base/files/private-files.js";
+import type { ProcessSupervisor } from "../base/process/supervisor.js";
 
 export interface OutputPipe {
   readonly reader: Socket;

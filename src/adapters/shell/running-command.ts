@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
 import type { CommandExit, RunningCommand } from "../../ports/shell.js";
+import { within } from "../base/process/deadline.js";
+import type { SupervisedProcess } from "../base/process/supervisor.js";
 import type { CommandOutput } from "./command-output.js";
-import { within } from "./deadline.js";
-import type { SupervisedProcess } from "./supervisor.js";
 
 export interface StartedCommand {
   readonly supervised: SupervisedProcess;

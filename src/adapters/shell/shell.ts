@@ -1,18 +1,18 @@
 import { closeSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 import type { CommandSpec, RunningCommand, Shell } from "../../ports/shell.js";
+import { findProgram } from "../base/process/find-program.js";
+import type { ProcessSupervisor, SupervisedProcess } from "../base/process/supervisor.js";
 import { CommandOutput } from "./command-output.js";
-import { findProgram } from "./find-program.js";
 import { openOutputPipe } from "./output-pipe.js";
 import { relocatedEnvironment } from "./relocated-environment.js";
 import { runningCommand } from "./running-command.js";
 import type { Argv } from "./sandbox/backend.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
-import type { ProcessSupervisor, SupervisedProcess } from "./supervisor.js";
 
 export interface ShellOptions {
   readonly supervisor: ProcessSupervisor;

@@ -2,7 +2,7 @@ import { appendFileSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:
 import { join } from "node:path";
 import { messageOf } from "../../domain/result.js";
 import { formatBytes } from "../../domain/text/amounts.js";
-import { PRIVATE_FILE, PRIVATE_FOLDER } from "../filesystem/private-files.js";
+import { PRIVATE_FILE, PRIVATE_FOLDER } from "../base/files/private-files.js";
 
 const MAX_FILE_BYTES = 16 * 2 ** 20;
 const MAX_FOLDER_BYTES = 256 * 2 ** 20;

@@ -1,6 +1,6 @@
 import type { ReadStream, WriteStream } from "node:tty";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { messageOf } from "../../domain/result.js";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
 import type { RunEvent } from "../../ports/events.js";
 import type { EndOfInput, InteractiveView, Question, SessionControls } from "../../ports/view.js";
 import { FrameClock } from "./frame-clock.js";
@@ -17,8 +17,8 @@ import { ViewState } from "./state/view-state.js";
 import { HistoryFile } from "./terminal/history-file.js";
 import { themeFrom } from "./terminal/palette.js";
 import { Terminal } from "./terminal/terminal.js";
-import { label } from "./text/outside-text.js";
 import { span } from "./text/span.js";
+import { label } from "./text/untrusted-text.js";
 
 export interface TuiOptions {
   readonly stdin: ReadStream;

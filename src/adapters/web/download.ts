@@ -3,7 +3,7 @@ import { onAbort } from "../../domain/abort.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import { formatBytes } from "../../domain/text/amounts.js";
 import type { Result } from "../../ports/result.js";
-import type { Fetch, FetchInit, FetchResponse } from "../http/fetch.js";
+import type { Fetch, FetchInit, FetchResponse } from "../base/http/fetch.js";
 
 const MAX_BYTES = 5 * 2 ** 20;
 const TOO_LARGE = `the response is larger than ${formatBytes(MAX_BYTES)}`;

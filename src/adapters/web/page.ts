@@ -4,7 +4,7 @@ import { fail, messageOf, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { Result } from "../../ports/result.js";
 import type { Web, WebPage } from "../../ports/web.js";
-import { bareHost } from "../http/proxy.js";
+import { bareHost } from "../base/http/proxy.js";
 import { type Download, type Downloader, decodedText } from "./download.js";
 import { markdownOf } from "./markdown.js";
 import { isPrivateAddress, isPrivateName } from "./private-address.js";

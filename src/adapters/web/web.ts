@@ -1,7 +1,7 @@
 import type { Environment } from "../../ports/io.js";
 import type { WebSearchSettings } from "../../ports/settings.js";
 import type { Web } from "../../ports/web.js";
-import type { Fetch } from "../http/fetch.js";
+import type { Fetch } from "../base/http/fetch.js";
 import { createDownloader } from "./download.js";
 import { pageFetcher } from "./page.js";
 import { searcher } from "./search.js";

@@ -1,10 +1,10 @@
 import type { Container } from "inversify";
-import type { Locator } from "../../adapters/filesystem/locator.js";
-import type { McpFleet } from "../../adapters/mcp/fleet.js";
+import type { Locator } from "../../adapters/base/locator.js";
+import type { McpToolBox } from "../../adapters/mcp/mcp-tool-box.js";
 import type { ConsultedFile } from "../../adapters/settings/configuration.js";
 import type { Agent } from "../../domain/agent/agent.js";
-import type { CostCap } from "../../domain/agent/budget.js";
 import type { AgentOptions } from "../../domain/agent/options.js";
+import type { CostCap } from "../../domain/model-call/budget.js";
 import type { Settings } from "../../ports/settings.js";
 import type { ParsedInvocation } from "../invocation/parse.js";
 import type { Closable } from "./closables.js";
@@ -40,7 +40,7 @@ export interface BootContext {
   readonly modelId: string;
   /** `default`: nothing named a model. `keyless`: nor has any provider a credential. */
   readonly modelChoice: "named" | "default" | "keyless";
-  readonly fleet?: McpFleet;
+  readonly fleet?: McpToolBox;
   /** One cap for all of this process's agents. */
   readonly budget: CostCap;
   readonly makeAgent: (deps?: AgentDeps) => Agent;

@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
-import { readPipedInput } from "../../adapters/stdio/piped-input.js";
-import { StreamSink } from "../../adapters/stdio/stream-sink.js";
-import { StreamSource } from "../../adapters/stdio/stream-source.js";
+import { readPipedInput } from "../../adapters/cli-text/piped-input.js";
+import { StreamSink } from "../../adapters/cli-text/stream-sink.js";
+import { StreamSource } from "../../adapters/cli-text/stream-source.js";
 import { once } from "../../domain/once.js";
 import type { Environment, InputSource, OutputSink } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
@@ -43,7 +43,7 @@ export function processIo(onOutputClosed?: (error: Error) => void): BootIo & { r
   const terminals = { input: isatty(0), output: isatty(1), error: isatty(2) };
   const source = new StreamSource(process);
   const editor = once(async () => {
-    const { TerminalEditor } = await import("../../adapters/stdio/terminal-editor.js");
+    const { TerminalEditor } = await import("../../adapters/cli-text/terminal-editor.js");
     const interrupt = () => process.kill(process.pid, "SIGINT");
     return new TerminalEditor(process, { isDumb: process.env.TERM === "dumb", interrupt });
   });

@@ -1,6 +1,6 @@
 import { findCard, knownCards, SCRIPTED } from "../../adapters/models/lookup.js";
 import { providerTable } from "../../adapters/models/providers.js";
-import { modelName } from "../../domain/agent/usage.js";
+import { modelName } from "../../domain/conversation/usage.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
 import type { ModelCard, ModelDirectory } from "../../ports/model.js";

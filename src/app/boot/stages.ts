@@ -1,11 +1,11 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { causeOf } from "../../adapters/filesystem/file-failures.js";
-import { Locator } from "../../adapters/filesystem/locator.js";
+import { causeOf } from "../../adapters/base/files/file-failures.js";
+import { Locator } from "../../adapters/base/locator.js";
 import { projectOf } from "../../adapters/filesystem/project.js";
 import { assembleAgent } from "../../domain/agent/assemble.js";
-import { CostCap } from "../../domain/agent/budget.js";
-import { modelName } from "../../domain/agent/usage.js";
+import { modelName } from "../../domain/conversation/usage.js";
+import { CostCap } from "../../domain/model-call/budget.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Result } from "../../ports/result.js";
 import { createContainer } from "../container/create-container.js";
@@ -25,7 +25,7 @@ const resolveLocator: Stage<BootContext> = {
     const cwd = workingFolder(io.cwd, textFlag(invocation, "cwd") ?? textFlag(invocation, "dir"));
     if (!cwd.ok) return { ...context, stop: badUsage(cwd.error) };
     const project = projectOf(cwd.value);
-    container.bind(TOKENS.Site).toConstantValue({ locator, folder: cwd.value, project, spillDir: locator.spillDir() });
+    container.bind(TOKENS.Paths).toConstantValue({ locator, folder: cwd.value, project, spillDir: locator.spillDir() });
     return { ...context, cwd: cwd.value, project };
   },
 };
@@ -49,7 +49,7 @@ const buildAgentFactory: Stage<BootContext> = {
     const budget = new CostCap(settings.maxCost);
     const makeAgent = (deps: AgentDeps = {}) => {
       const agent = assembleAgent(container.get(TOKENS.AgentPorts), {
-        ...container.get(TOKENS.Workplace),
+        ...container.get(TOKENS.WorkspaceConfig),
         model: models.open(card.value),
         collection: invocation.flags["no-tools"] ? "none" : settings.tools?.collection,
         toolBoxes: fleet ? [fleet] : [],

@@ -1,13 +1,13 @@
-import type { McpFleet } from "../../adapters/mcp/fleet.js";
+import type { McpToolBox } from "../../adapters/mcp/mcp-tool-box.js";
 import { serversFromFlags } from "../../adapters/mcp/server-flag.js";
 import { parseAddress } from "../../adapters/queue/address.js";
-import { loadSkills } from "../../adapters/skills/load-skills.js";
+import { loadSkills } from "../../adapters/settings/skills/load-skills.js";
 import { delay, unlessAborted } from "../../domain/abort.js";
-import type { RunHook } from "../../domain/agent/run-hook.js";
+import type { RunHook } from "../../domain/run/run-hook.js";
 import { COLLECTIONS } from "../../domain/tools/builtin/index.js";
 import type { Settings } from "../../ports/settings.js";
 import { TOKENS } from "../container/tokens.js";
-import { workplaceOf } from "../container/workplace.js";
+import { workspaceConfigOf } from "../container/workspace-config.js";
 import { textFlag } from "../invocation/parse.js";
 import { type BootContext, badUsage, type Stage } from "./context.js";
 
@@ -27,10 +27,10 @@ export const assembleToolsStage: Stage<BootContext> = {
     const found = hasTools ? await loadSkills({ locator, project, cwd }) : { skills: [], notices: [] };
     for (const notice of [...found.notices, ...unknownHookTools(settings)]) notices.post(notice);
     const system = { override: textFlag(invocation, "system"), preamble: settings.systemPrompt };
-    const workplace = workplaceOf(container.get(TOKENS.Site), settings, container.get(TOKENS.Host).env);
+    const workspace = workspaceConfigOf(container.get(TOKENS.Paths), settings, container.get(TOKENS.Host).env);
     container
-      .bind(TOKENS.Workplace)
-      .toConstantValue({ ...workplace, profile: locator.profileDir(), skills: found.skills, system });
+      .bind(TOKENS.WorkspaceConfig)
+      .toConstantValue({ ...workspace, profile: locator.profileDir(), skills: found.skills, system });
 
     const given = context.io.mcpServers ?? [];
     const kept = (settings.mcpServers ?? []).filter(({ id }) => !given.some((server) => server.id === id));
@@ -58,7 +58,7 @@ function unknownHookTools({ hooks = {} }: Settings): string[] {
 }
 
 /** Holds the first request until the servers have connected, failed or timed out. */
-export function waitForServers(fleet: McpFleet, { invocation, container }: BootContext): RunHook {
+export function waitForServers(fleet: McpToolBox, { invocation, container }: BootContext): RunHook {
   let waited = false;
   return {
     async beforeStep({ signal }) {

@@ -1,17 +1,17 @@
 import { join, resolve } from "node:path";
-import { createCredentialStore } from "../../adapters/auth/credential-store.js";
-import { journalStore } from "../../adapters/conversations/journal-store.js";
-import { singleFileStore } from "../../adapters/conversations/single-file-store.js";
-import { learnedCompatFile } from "../../adapters/models/learned-compat.js";
-import { createAllowList } from "../../adapters/settings/allow-list.js";
-import { TextView } from "../../adapters/stdio/text-view.js";
+import { TextView } from "../../adapters/cli-text/text-view.js";
+import { createAllowList } from "../../adapters/stores/allow-list.js";
+import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
+import { singleFileStore } from "../../adapters/stores/conversations/single-file-store.js";
+import { createCredentialStore } from "../../adapters/stores/credential-store.js";
+import { learnedCompatFile } from "../../adapters/stores/learned-compat.js";
 import { once } from "../../domain/once.js";
 import type { ConversationStore } from "../../ports/conversation.js";
 import { type BootIo, isAttended } from "../boot/io.js";
 import { type ParsedInvocation, textFlag } from "../invocation/parse.js";
 import { resolveVersion } from "../version.js";
 import { defineModule } from "./module.js";
-import { type Site, TOKENS as T } from "./tokens.js";
+import { type Paths, TOKENS as T } from "./tokens.js";
 
 export interface CommandLine {
   readonly invocation: ParsedInvocation;
@@ -22,14 +22,14 @@ export interface CommandLine {
 export function profileModule({ invocation }: CommandLine) {
   return defineModule((provide) => {
     provide(T.Queue, [], () => ({ url: textFlag(invocation, "queue") }));
-    provide(T.Credentials, [T.Site], ({ locator }) => createCredentialStore(locator.authStorePath()));
-    provide(T.LearnedCompat, [T.Site], ({ locator }) => learnedCompatFile(locator.learnedCompatPath()));
-    provide(T.AllowList, [T.Site], ({ locator, project }) => createAllowList(locator.projectStateDir(project)));
-    provide(T.Conversations, [T.Site], (site) => conversationsFor(invocation, site));
+    provide(T.Credentials, [T.Paths], ({ locator }) => createCredentialStore(locator.authStorePath()));
+    provide(T.LearnedCompat, [T.Paths], ({ locator }) => learnedCompatFile(locator.learnedCompatPath()));
+    provide(T.AllowList, [T.Paths], ({ locator, project }) => createAllowList(locator.projectStateDir(project)));
+    provide(T.Conversations, [T.Paths], (paths) => conversationsFor(invocation, paths));
   });
 }
 
-function conversationsFor(invocation: ParsedInvocation, { locator, folder }: Site): ConversationStore {
+function conversationsFor(invocation: ParsedInvocation, { locator, folder }: Paths): ConversationStore {
   const file = textFlag(invocation, "session");
   if (file !== undefined) return singleFileStore(resolve(folder, file));
   return invocation.command === "agent"
@@ -52,7 +52,7 @@ export function oneShotModule({ invocation, io }: CommandLine) {
 /** The terminal UI when someone attends a capable terminal, and plain text otherwise. */
 export function replModule({ invocation, io }: CommandLine) {
   return defineModule((provide) => {
-    provide(T.View, [T.Host, T.Site, T.Mask], ({ env, closables }, { locator, project }, mask) =>
+    provide(T.View, [T.Host, T.Paths, T.Mask], ({ env, closables }, { locator, project }, mask) =>
       once(async () => {
         const screen = isAttended(io) && !invocation.flags.plain && env.TERM !== "dumb" ? io.screen : undefined;
         if (io.view || !screen) return io.view ?? new TextView(textViewIo(io));

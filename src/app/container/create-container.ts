@@ -17,7 +17,7 @@ const agentModule = defineModule((provide) => {
       return { clock, random, validator, mask, files, searcher, differ, shell, web, allowList };
     },
   );
-  provide(T.AgentPorts, [T.WorkPorts, T.Undo, T.TeamLeader], (ports, checkpoints, teamLeader) => {
+  provide(T.AgentPorts, [T.WorkPorts, T.Undo, T.TeamRunner], (ports, checkpoints, teamLeader) => {
     return { ...ports, checkpoints, teamLeader };
   });
 });
@@ -29,7 +29,7 @@ const FRONT_DOORS: Partial<Record<Mode, (commandLine: CommandLine) => ContainerM
   repl: replModule,
 };
 
-/** The container of one command's mode. The boot stages add `Site`, `Settings` and `Workplace` as they work them out. */
+/** The container of one command's mode. The boot stages add `Paths`, `Settings` and `WorkspaceConfig` as they work them out. */
 export function createContainer(mode: Mode, host: Host, commandLine: CommandLine): Container {
   const frontDoor = FRONT_DOORS[mode]?.(commandLine);
   return containerWith(host, profileModule(commandLine), ...(frontDoor ? [frontDoor] : []));

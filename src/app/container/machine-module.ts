@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { lineDiffer } from "../../adapters/diff/line-differ.js";
+import { systemClock, systemRandomness } from "../../adapters/base/clock.js";
+import { childEnvironment } from "../../adapters/base/process/child-environment.js";
+import { ProcessSupervisor } from "../../adapters/base/process/supervisor.js";
+import { createValidator } from "../../adapters/base/validation/ajv-validator.js";
+import { lineDiffer } from "../../adapters/filesystem/diff/line-differ.js";
 import { createFileSystem } from "../../adapters/filesystem/node-file-system.js";
 import { secretVariables } from "../../adapters/models/providers.js";
-import { childEnvironment } from "../../adapters/shell/child-environment.js";
-import { ProcessSupervisor } from "../../adapters/shell/supervisor.js";
-import { systemClock, systemRandomness } from "../../adapters/system/clock.js";
-import { createValidator } from "../../adapters/validation/ajv-validator.js";
 import { once } from "../../domain/once.js";
-import { SecretMask } from "../../domain/safety/secret-mask.js";
+import { SecretMask } from "../../domain/permissions/secret-mask.js";
 import type { Searcher } from "../../ports/files.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Shell } from "../../ports/shell.js";
@@ -49,13 +49,13 @@ export const machineModule = defineModule((provide) => {
 
   provide(T.Searcher, [T.Supervisor, T.ChildEnvironment], (supervisor, env) => {
     const load = async () =>
-      (await import("../../adapters/search/ripgrep-searcher.js")).createSearcher({ supervisor, env });
+      (await import("../../adapters/filesystem/search/ripgrep-searcher.js")).createSearcher({ supervisor, env });
     return lazyPort<Searcher>(once(load), ["search"]);
   });
 
   provide(
     T.Shell,
-    [T.Supervisor, T.ChildEnvironment, T.Mask, T.Site],
+    [T.Supervisor, T.ChildEnvironment, T.Mask, T.Paths],
     (supervisor, env, mask, { locator, project, spillDir }) => {
       const places = {
         project,

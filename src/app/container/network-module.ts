@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { createSecretSource } from "../../adapters/auth/secret-source.js";
-import { SCRIPT_SCHEMA } from "../../adapters/memory/script-schema.js";
 import { createModelDirectory } from "../../adapters/models/directory.js";
+import { SCRIPT_SCHEMA } from "../../adapters/models/scripted/script-schema.js";
 import { once } from "../../domain/once.js";
 import type { Web } from "../../ports/web.js";
 import { readCheckedJson } from "../checked-json.js";
@@ -12,12 +12,12 @@ import { TOKENS as T } from "./tokens.js";
 /** Models, the web and MCP servers, all on one fetch. */
 export const networkModule = defineModule((provide) => {
   provide(T.Fetch, [T.Host], ({ env }) =>
-    once(async () => (await import("../../adapters/http/fetch.js")).createFetch(env)),
+    once(async () => (await import("../../adapters/base/http/fetch.js")).createFetch(env)),
   );
 
   provide(
     T.Models,
-    [T.Host, T.Settings, T.Site, T.Credentials, T.Fetch, T.Mask, T.Validator, T.LearnedCompat],
+    [T.Host, T.Settings, T.Paths, T.Credentials, T.Fetch, T.Mask, T.Validator, T.LearnedCompat],
     ({ env }, { providers }, { folder }, store, fetch, mask, validator, learned) =>
       createModelDirectory({
         env,
@@ -38,12 +38,15 @@ export const networkModule = defineModule((provide) => {
 
   provide(
     T.ConnectServers,
-    [T.Host, T.Site, T.ChildEnvironment, T.Supervisor, T.Fetch, T.Credentials, T.Mask],
+    [T.Host, T.Paths, T.ChildEnvironment, T.Supervisor, T.Fetch, T.Credentials, T.Mask],
     ({ env, notify, closables }, { folder }, childEnv, supervisor, loadFetch, credentials, mask) =>
       async (servers) => {
-        const [{ connectFleet }, fetch] = await Promise.all([import("../../adapters/mcp/fleet.js"), loadFetch()]);
+        const [{ connectMcpServers }, fetch] = await Promise.all([
+          import("../../adapters/mcp/mcp-tool-box.js"),
+          loadFetch(),
+        ]);
         const version = resolveVersion();
-        const fleet = connectFleet({
+        const fleet = connectMcpServers({
           servers,
           folder,
           env,

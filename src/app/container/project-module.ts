@@ -1,49 +1,51 @@
 import { join } from "node:path";
-import { journalStore } from "../../adapters/conversations/journal-store.js";
 import { secretsIn } from "../../adapters/queue/address.js";
 import type { QueueExecutorOptions } from "../../adapters/queue/queue-executor.js";
+import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
+import type { TeamRunner } from "../../domain/agent/team-runner.js";
 import { once } from "../../domain/once.js";
 import { ok } from "../../domain/result.js";
-import type { TeamLeader } from "../../domain/team/host.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import type { Checkpoints, UndoHistory } from "../../ports/undo.js";
 import { defineModule, lazyPort } from "./module.js";
-import { type ConnectExecutor, type Lazy, type Site, TOKENS as T } from "./tokens.js";
+import { type ConnectExecutor, type Lazy, type Paths, TOKENS as T } from "./tokens.js";
 
 /** The snapshot store and what stands on it: undo and teams. None of it loads before it is used. */
 export const projectModule = defineModule((provide) => {
-  provide(T.Undo, [T.Site, T.ChildEnvironment, T.Supervisor], (site, env, supervisor) => {
-    const options = { ...storePlaces(site), folder: site.folder, env, supervisor };
+  provide(T.Undo, [T.Paths, T.ChildEnvironment, T.Supervisor], (paths, env, supervisor) => {
+    const options = { ...storePlaces(paths), folder: paths.folder, env, supervisor };
     const load = once(async () => (await import("../../adapters/git/undo-history.js")).createUndoHistory(options));
     return { ...lazyPort<UndoHistory>(load, ["undo", "redo", "rewind", "diff"]), ...lazyCheckpoints(load) };
   });
 
-  provide(T.Snapshots, [T.Site, T.ChildEnvironment, T.Supervisor], (site, env, supervisor) => {
-    const options = { ...storePlaces(site), env, supervisor };
+  provide(T.Snapshots, [T.Paths, T.ChildEnvironment, T.Supervisor], (paths, env, supervisor) => {
+    const options = { ...storePlaces(paths), env, supervisor };
     return once(async () => (await import("../../adapters/git/snapshot-store.js")).createSnapshotStore(options));
   });
 
-  provide(T.TeamStore, [T.Site], (site) =>
-    once(async () => (await import("../../adapters/teams/journal-team-store.js")).journalTeamStore(teamsFolder(site))),
+  provide(T.TeamStore, [T.Paths], (paths) =>
+    once(async () =>
+      (await import("../../adapters/stores/teams/journal-team-store.js")).journalTeamStore(teamsFolder(paths)),
+    ),
   );
 
   provide(
     T.Executor,
-    [T.Site, T.Workplace, T.WorkPorts, T.Snapshots, T.Models, T.Queue, T.Mask],
-    (site, workplace, ports, loadSnapshots, models, { url }, mask) => {
+    [T.Paths, T.WorkspaceConfig, T.WorkPorts, T.Snapshots, T.Models, T.Queue, T.Mask],
+    (paths, workspace, ports, loadSnapshots, models, { url }, mask) => {
       if (url !== undefined) return queueConnector(url, { mask, allowList: ports.allowList }, loadSnapshots);
       return async (leadModel) => {
         const [{ LocalExecutor, modelOpener }, snapshots] = await Promise.all([
           import("../../domain/team/index.js"),
           loadSnapshots(),
         ]);
-        const conversations = (team: string) => journalStore(join(teamsFolder(site), team));
+        const conversations = (team: string) => journalStore(join(teamsFolder(paths), team));
         // Each order carries the lead's present mode, which the user may have raised since boot.
-        const rules = { ...workplace, mode: "full" } as const;
+        const rules = { ...workspace, mode: "full" } as const;
         return ok(
           new LocalExecutor({
             ports,
-            workplace: rules,
+            workspace: rules,
             snapshots,
             conversations,
             openModel: modelOpener(models, leadModel),
@@ -54,7 +56,7 @@ export const projectModule = defineModule((provide) => {
   );
 
   provide(
-    T.TeamLeader,
+    T.TeamRunner,
     [T.WorkPorts, T.Mask, T.Settings, T.TeamStore, T.Snapshots, T.Models, T.Undo, T.Executor],
     ({ clock, random }, mask, { team }, loadStore, loadSnapshots, models, checkpoints, connect) => {
       const load = async () => {
@@ -65,7 +67,7 @@ export const projectModule = defineModule((provide) => {
         ]);
         return new TeamLead({ clock, random, mask, store, snapshots, models, checkpoints, connect, ...team });
       };
-      return lazyPort<TeamLeader>(once(load), ["lead"]);
+      return lazyPort<TeamRunner>(once(load), ["lead"]);
     },
   );
 });
@@ -86,11 +88,11 @@ function queueConnector(
   };
 }
 
-function storePlaces({ locator, project }: Site) {
+function storePlaces({ locator, project }: Paths) {
   return { project, stateDir: locator.projectStateDir(project), exclude: [locator.profileDir(), locator.agentDir()] };
 }
 
-export function teamsFolder({ locator, project }: Site): string {
+export function teamsFolder({ locator, project }: Paths): string {
   return join(locator.projectStateDir(project), "team-journals");
 }
 

@@ -1,11 +1,11 @@
-import type { Locator } from "../../adapters/filesystem/locator.js";
-import type { Fetch } from "../../adapters/http/fetch.js";
-import type { McpFleet } from "../../adapters/mcp/fleet.js";
-import type { LearnedCompat } from "../../adapters/models/learned-compat.js";
-import type { ProcessSupervisor } from "../../adapters/shell/supervisor.js";
-import type { AgentPorts, Workplace } from "../../domain/agent/options.js";
-import type { SecretMask } from "../../domain/safety/secret-mask.js";
-import type { TeamLeader } from "../../domain/team/host.js";
+import type { Fetch } from "../../adapters/base/http/fetch.js";
+import type { Locator } from "../../adapters/base/locator.js";
+import type { ProcessSupervisor } from "../../adapters/base/process/supervisor.js";
+import type { McpToolBox } from "../../adapters/mcp/mcp-tool-box.js";
+import type { LearnedCompat } from "../../adapters/stores/learned-compat.js";
+import type { AgentPorts, WorkspaceConfig } from "../../domain/agent/options.js";
+import type { TeamRunner } from "../../domain/agent/team-runner.js";
+import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import type { Clock, Randomness } from "../../ports/clock.js";
 import type { ConversationStore } from "../../ports/conversation.js";
 import type { CredentialStore } from "../../ports/credentials.js";
@@ -40,7 +40,7 @@ export interface Host {
 }
 
 /** Where the work happens, as real paths, and where our own files go. */
-export interface Site {
+export interface Paths {
   readonly locator: Locator;
   readonly folder: string;
   readonly project: string;
@@ -60,9 +60,9 @@ function token<T>(name: string): Token<T> {
 /** Everything that a container can supply. Rebind one before it is first used to replace it. */
 export const TOKENS = {
   Host: token<Host>("Host"),
-  Site: token<Site>("Site"),
+  Paths: token<Paths>("Paths"),
   Settings: token<Settings>("Settings"),
-  Workplace: token<Workplace>("Workplace"),
+  WorkspaceConfig: token<WorkspaceConfig>("WorkspaceConfig"),
   /** Where teams send their tasks. Without a URL, they run in this process. */
   Queue: token<{ readonly url?: string }>("Queue"),
 
@@ -82,12 +82,12 @@ export const TOKENS = {
   AllowList: token<AllowList>("AllowList"),
   Undo: token<Checkpoints & UndoHistory>("Undo"),
   View: token<Lazy<InteractiveView>>("View"),
-  ConnectServers: token<(servers: readonly McpServerSettings[]) => Promise<McpFleet>>("ConnectServers"),
+  ConnectServers: token<(servers: readonly McpServerSettings[]) => Promise<McpToolBox>>("ConnectServers"),
 
   Snapshots: token<Lazy<SnapshotStore>>("Snapshots"),
   TeamStore: token<Lazy<TeamStore>>("TeamStore"),
   Executor: token<ConnectExecutor>("Executor"),
-  TeamLeader: token<TeamLeader>("TeamLeader"),
+  TeamRunner: token<TeamRunner>("TeamRunner"),
 
   Supervisor: token<ProcessSupervisor>("Supervisor"),
   /** The environment of child processes, without the provider secrets. */

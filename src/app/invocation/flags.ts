@@ -1,4 +1,4 @@
-import { PERMISSION_MODES } from "../../domain/safety/ruling.js";
+import { PERMISSION_MODES } from "../../domain/permissions/policy.js";
 
 export type FlagKind = "boolean" | "string" | "number";
 export type FlagValue = boolean | string | number | readonly string[];

@@ -1,7 +1,7 @@
 import { Ajv } from "ajv";
+import { AJV_OPTIONS } from "../../adapters/base/validation/ajv-options.js";
+import { violationsOf } from "../../adapters/base/validation/violation.js";
 import { COLLECTIONS, MODES, SETTINGS_SCHEMA } from "../../adapters/settings/schema.js";
-import { AJV_OPTIONS } from "../../adapters/validation/ajv-options.js";
-import { violationsOf } from "../../adapters/validation/violation.js";
 import { once } from "../../domain/once.js";
 import type { ToolDescriptor } from "../../ports/tool.js";
 

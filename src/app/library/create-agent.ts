@@ -1,11 +1,11 @@
 import type { Container } from "inversify";
 import type { Agent } from "../../domain/agent/agent.js";
 import { assembleAgent } from "../../domain/agent/assemble.js";
-import { CostCap } from "../../domain/agent/budget.js";
-import type { Conversation } from "../../domain/agent/conversation.js";
 import type { AgentOptions, AgentPorts, Limits } from "../../domain/agent/options.js";
-import type { RunOptions } from "../../domain/agent/run-queue.js";
-import { runPlan } from "../../domain/team/run-plan.js";
+import type { Conversation } from "../../domain/conversation/conversation.js";
+import { CostCap } from "../../domain/model-call/budget.js";
+import type { RunOptions } from "../../domain/run/run-queue.js";
+import { runPlan } from "../../domain/team/lead/run-plan.js";
 import { COLLECTIONS } from "../../domain/tools/builtin/index.js";
 import { toolBoxOf } from "../../domain/tools/compose.js";
 import type { ModelGateway } from "../../ports/model.js";
@@ -63,7 +63,7 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
 
   const container = shared ?? createEmbeddedContainer({ ...place, ports });
   const settings = container.get(TOKENS.Settings);
-  const workplace = container.get(TOKENS.Workplace);
+  const workspace = container.get(TOKENS.WorkspaceConfig);
   const collection = rest.collection ?? settings.tools?.collection ?? "none";
   if (collection !== "none" && !hasFolder(container)) {
     throw new TypeError("the built-in tools need a folder to work in; pass one as `folder`");
@@ -78,13 +78,13 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
   // Undo is for a person at a terminal, and would cost every turn of a server two snapshots.
   const allPorts: AgentPorts = { ...container.get(TOKENS.AgentPorts), checkpoints: undefined, ...replaced };
   const agent = assembleAgent(allPorts, {
-    ...workplace,
+    ...workspace,
     ...defined(rest),
     collection,
     model: typeof model === "object" ? model : openModel(container, model ?? settings.defaultModel),
     toolBoxes: [toolBoxOf(tools), ...toolBoxes, ...servers],
     runHooks: [...servers, ...runHooks],
-    system: { ...workplace.system, ...defined({ override: system }) },
+    system: { ...workspace.system, ...defined({ override: system }) },
     budget: new CostCap(maxCost ?? settings.maxCost),
     async onClose() {
       conversationsInUse.delete(agent.conversation);

@@ -2,12 +2,12 @@ import { realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Container } from "inversify";
-import { Locator } from "../../adapters/filesystem/locator.js";
-import { MemoryConversationStore } from "../../adapters/memory/memory-conversation-store.js";
+import { systemRandomness } from "../../adapters/base/clock.js";
+import { Locator } from "../../adapters/base/locator.js";
+import { MemoryConversationStore } from "../../adapters/in-memory/memory-conversation-store.js";
 import { parseAddress } from "../../adapters/queue/address.js";
-import { systemRandomness } from "../../adapters/system/clock.js";
 import type { AgentPorts } from "../../domain/agent/options.js";
-import { NO_FOLDER } from "../../domain/agent/setup.js";
+import { NO_FOLDER } from "../../domain/prompt/prompt-builder.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
 import type { Settings } from "../../ports/settings.js";
@@ -15,7 +15,7 @@ import { closeAll } from "../boot/closables.js";
 import { containerWith } from "../container/create-container.js";
 import { defineModule } from "../container/module.js";
 import { TOKENS as T, type Token } from "../container/tokens.js";
-import { workplaceOf } from "../container/workplace.js";
+import { workspaceConfigOf } from "../container/workspace-config.js";
 import { checkContainerOptions, checkSettings, defined } from "./check-options.js";
 import { EMBEDDED_SERVERS, embeddedServers } from "./embedded-servers.js";
 
@@ -46,7 +46,7 @@ const PORT_TOKENS: Record<keyof AgentPorts, Token<unknown>> = {
   web: T.Web,
   allowList: T.AllowList,
   checkpoints: T.Undo,
-  teamLeader: T.TeamLeader,
+  teamLeader: T.TeamRunner,
 };
 
 /** An embedded agent has none of the user's stored conversations, credentials or approvals. */
@@ -65,9 +65,9 @@ const embeddedModule = defineModule((provide) => {
       clear: async () => ok(void entries.splice(0)),
     };
   });
-  provide(T.Workplace, [T.Site, T.Settings, T.Host], (site, settings, { env }) => {
-    const workplace = workplaceOf(site, settings, env);
-    return { ...workplace, fenced: true, system: { preamble: settings.systemPrompt } };
+  provide(T.WorkspaceConfig, [T.Paths, T.Settings, T.Host], (paths, settings, { env }) => {
+    const workspace = workspaceConfigOf(paths, settings, env);
+    return { ...workspace, restrictReads: true, system: { preamble: settings.systemPrompt } };
   });
   provide(EMBEDDED_SERVERS, [T.Settings, T.ConnectServers, T.Host], ({ mcpServers = [] }, connect, { closables }) =>
     embeddedServers(() => connect(mcpServers), closables),
@@ -89,7 +89,7 @@ export function createEmbeddedContainer(options: ContainerOptions = {}): Contain
   const spillDir = join(locator.profileDir(), "embedded", systemRandomness.id());
   const closables = [() => rm(spillDir, { recursive: true, force: true })];
   const container = containerWith({ env, closables, notify: onNotice }, embeddedModule);
-  container.bind(T.Site).toConstantValue({ locator, folder, project: folder, spillDir });
+  container.bind(T.Paths).toConstantValue({ locator, folder, project: folder, spillDir });
   container.bind(T.Settings).toConstantValue(settingsOf(options));
   container.bind(T.Queue).toConstantValue({ url: options.queue });
   for (const [name, port] of Object.entries(knownPorts(options.ports))) {
@@ -104,7 +104,7 @@ export function closeContainer(container: Container): Promise<void> {
 }
 
 export function hasFolder(container: Container): boolean {
-  return container.get(T.Site).folder !== NO_FOLDER;
+  return container.get(T.Paths).folder !== NO_FOLDER;
 }
 
 /** The ports that are really given. A misspelt name would leave the real adapter in use, so it is refused. */

@@ -1,7 +1,7 @@
-import type { McpFleet } from "../../adapters/mcp/fleet.js";
+import type { McpToolBox } from "../../adapters/mcp/mcp-tool-box.js";
 import { unlessAborted } from "../../domain/abort.js";
-import type { RunHook } from "../../domain/agent/run-hook.js";
 import { once } from "../../domain/once.js";
+import type { RunHook } from "../../domain/run/run-hook.js";
 import type { ToolBox, ToolDescriptor } from "../../ports/tool.js";
 import type { Closable } from "../boot/closables.js";
 import type { Token } from "../container/tokens.js";
@@ -14,8 +14,8 @@ export const EMBEDDED_SERVERS = Symbol.for("indusagi.EmbeddedServers") as unknow
 const NO_TOOLS: readonly ToolDescriptor[] = [];
 
 /** MCP servers that start with the first request of any agent in a container. */
-export function embeddedServers(connect: () => Promise<McpFleet>, closables: Closable[]): EmbeddedServers {
-  let fleet: McpFleet | undefined;
+export function embeddedServers(connect: () => Promise<McpToolBox>, closables: Closable[]): EmbeddedServers {
+  let fleet: McpToolBox | undefined;
   const ready = once(async () => {
     const connecting = connect();
     // The fleet adds its own release only once its code has loaded, so closing must wait for that.

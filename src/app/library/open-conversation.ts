@@ -1,4 +1,4 @@
-import { Conversation } from "../../domain/agent/conversation.js";
+import { Conversation } from "../../domain/conversation/conversation.js";
 import type { ConversationStore, OpenFailure } from "../../ports/conversation.js";
 
 /**

@@ -2,10 +2,10 @@ import type { Thread, ThreadRefusal, ThreadRequest } from "../../adapters/acp/ho
 import { usableModels } from "../../adapters/acp/models.js";
 import { serveAcp } from "../../adapters/acp/serve.js";
 import { availableSignIns } from "../../adapters/auth/sign-ins.js";
-import { realPathOf } from "../../adapters/filesystem/real-path.js";
+import { realPathOf } from "../../adapters/base/files/real-path.js";
+import { runRepl } from "../../adapters/repl/repl.js";
+import { Session } from "../../adapters/repl/session.js";
 import { fail, ok } from "../../domain/result.js";
-import { runRepl } from "../../domain/session/repl.js";
-import { Session } from "../../domain/session/session.js";
 import type { ModelCard } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import { type Closable, closeAll } from "../boot/closables.js";
@@ -16,11 +16,11 @@ import { TOKENS } from "../container/tokens.js";
 import { resolveVersion } from "../version.js";
 import { openAgent } from "./open-agent.js";
 import { sessionParts } from "./repl.js";
-import type { Drive } from "./runner.js";
+import type { CommandHandler } from "./runner.js";
 
 type Opened = Result<Thread, ThreadRefusal>;
 
-export const drive: Drive = async (context) => {
+export const handle: CommandHandler = async (context) => {
   const { invocation, io, signal, container, settings } = context;
   if (invocation.prompt !== undefined || ["continue", "resume", "session"].some((flag) => invocation.flags[flag])) {
     return badUsage("--acp takes no prompt, --continue, --resume or --session: the editor chooses the conversation.");
@@ -81,10 +81,10 @@ async function threadOf(context: BootContext, resume: string | undefined): Promi
     const kind = resume !== undefined && (await isMissing(context, resume)) ? "missing" : "unusable";
     return fail({ kind, message: opened.error.message });
   }
-  const { agent, desk } = opened.value;
+  const { agent, opener } = opened.value;
   const usable = await requireUsableModel(context, agent.model.card);
   if (!usable.ok) return fail({ kind: "keyless", message: usable.error });
-  // The desk hands out a new conversation in place of one that is held.
+  // The opener hands out a new conversation in place of one that is held.
   if (resume && !agent.conversation.begun) {
     return fail({ kind: "unusable", message: "this conversation is open in another process. Close it there first." });
   }
@@ -93,7 +93,7 @@ async function threadOf(context: BootContext, resume: string | undefined): Promi
     models: context.container.get(TOKENS.Models),
     folder: context.cwd,
     async run(view, signal) {
-      const session = new Session(sessionParts(context, agent, desk, view));
+      const session = new Session(sessionParts(context, agent, opener, view));
       const onReady = () => context.notices.showWith((text, level) => session.say(text, level));
       await runRepl(session, { signal, onReady, awaitsPrompt: true }).finally(() => closeAll(context.closables));
     },

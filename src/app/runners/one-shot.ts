@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import { createFormatValidator } from "../../adapters/validation/ajv-validator.js";
+import { createFormatValidator } from "../../adapters/base/validation/ajv-validator.js";
+import { skillPrompt } from "../../adapters/repl/skill-prompt.js";
 import { unlessAborted } from "../../domain/abort.js";
 import type { Agent } from "../../domain/agent/agent.js";
-import { note, pendingCalls } from "../../domain/agent/history.js";
-import type { RunOptions } from "../../domain/agent/run-queue.js";
+import { note, pendingCalls } from "../../domain/conversation/history.js";
 import { jsonText, outputSchemaHook, schemaInstruction } from "../../domain/hooks/output-schema.js";
 import { fail, ok } from "../../domain/result.js";
-import { skillPrompt } from "../../domain/session/skill-prompt.js";
+import type { RunOptions } from "../../domain/run/run-queue.js";
 import type { InputSource } from "../../ports/io.js";
 import type { JsonObject, UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
@@ -19,12 +19,12 @@ import { TOKENS } from "../container/tokens.js";
 import { textFlag } from "../invocation/parse.js";
 import { openAgent } from "./open-agent.js";
 import { print } from "./print.js";
-import type { Drive } from "./runner.js";
+import type { CommandHandler } from "./runner.js";
 
 const SCHEMA_ROOTS = ["type", "properties", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"];
 
 /** Runs one prompt. `indusagi` streams the text; `agent`, or an output schema, prints only the final answer. */
-export const driveOneShot: Drive = async (context) => {
+export const handleOneShot: CommandHandler = async (context) => {
   const { invocation, container, signal } = context;
   const validator = createFormatValidator();
   const schema = await outputSchema(context, validator);
@@ -44,7 +44,7 @@ export const driveOneShot: Drive = async (context) => {
   if (prompt.value === "" && !isCutShort) return 0;
   if (keyless) return fault(NO_CREDENTIAL);
 
-  const { skills = [] } = container.get(TOKENS.Workplace);
+  const { skills = [] } = container.get(TOKENS.WorkspaceConfig);
   const blocks: UserBlock[] = skillPrompt(prompt.value, skills) ?? [{ kind: "text", text: prompt.value }];
   if (schema.value) blocks.push(note(schemaInstruction(schema.value)));
   const options = await showRun(agent, context);

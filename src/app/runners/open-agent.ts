@@ -1,11 +1,11 @@
-import { journalStore } from "../../adapters/conversations/journal-store.js";
+import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
 import type { Agent } from "../../domain/agent/agent.js";
-import type { Conversation } from "../../domain/agent/conversation.js";
-import { userSystemText } from "../../domain/agent/system-prompt.js";
-import { modelName } from "../../domain/agent/usage.js";
+import { resumeConversation } from "../../domain/agent/resume.js";
+import type { Conversation } from "../../domain/conversation/conversation.js";
+import { ConversationOpener } from "../../domain/conversation/opener.js";
+import { modelName } from "../../domain/conversation/usage.js";
+import { userSystemText } from "../../domain/prompt/system-prompt.js";
 import { fail, ok } from "../../domain/result.js";
-import { ConversationDesk } from "../../domain/session/desk.js";
-import { takeUp } from "../../domain/session/stance.js";
 import type { Result } from "../../ports/result.js";
 import { type AgentDeps, type BootContext, fault, type Stop } from "../boot/context.js";
 import { TOKENS } from "../container/tokens.js";
@@ -13,7 +13,7 @@ import { textFlag } from "../invocation/parse.js";
 
 export interface OpenedAgent {
   readonly agent: Agent;
-  readonly desk: ConversationDesk;
+  readonly opener: ConversationOpener;
   /** No model was chosen, and none can be used. */
   readonly keyless: boolean;
 }
@@ -21,7 +21,7 @@ export interface OpenedAgent {
 /** The command's agent, on the conversation that the flags ask for. */
 export async function openAgent(context: BootContext, deps: AgentDeps = {}): Promise<Result<OpenedAgent, Stop>> {
   const { container, locator, cwd, notices, modelChoice } = context;
-  const desk = new ConversationDesk({
+  const opener = new ConversationOpener({
     store: container.get(TOKENS.Conversations),
     spare: journalStore(locator.sessionsDir()),
     folder: cwd,
@@ -29,7 +29,7 @@ export async function openAgent(context: BootContext, deps: AgentDeps = {}): Pro
     random: container.get(TOKENS.Randomness),
     notify: notices.post,
   });
-  const conversation = await openConversation(context, desk);
+  const conversation = await openConversation(context, opener);
   if (!conversation.ok) return fail(fault(conversation.error));
   await maskStoredSecrets(context);
 
@@ -40,10 +40,11 @@ export async function openAgent(context: BootContext, deps: AgentDeps = {}): Pro
     mode: "permissions" in flags || "allow-all-commands" in flags,
     tools: "tools" in flags,
   };
-  const taken = conversation.value && (await takeUp(agent, conversation.value, container.get(TOKENS.Models), pinned));
+  const taken =
+    conversation.value && (await resumeConversation(agent, conversation.value, container.get(TOKENS.Models), pinned));
   if (taken && !taken.ok) return fail(fault(taken.error));
   for (const news of taken?.value ?? []) notices.post(news, "info");
-  return ok({ agent, desk, keyless: modelChoice === "keyless" && modelName(agent.model.card) === context.modelId });
+  return ok({ agent, opener, keyless: modelChoice === "keyless" && modelName(agent.model.card) === context.modelId });
 }
 
 /** Stored credentials are hidden from results even when no request has used them. */
@@ -59,7 +60,7 @@ export async function maskStoredSecrets({ container, notices }: BootContext): Pr
 
 async function openConversation(
   context: BootContext,
-  desk: ConversationDesk,
+  opener: ConversationOpener,
 ): Promise<Result<Conversation | undefined>> {
   const { invocation, notices, container } = context;
   const hasFile = textFlag(invocation, "session") !== undefined;
@@ -68,8 +69,8 @@ async function openConversation(
     return ok(undefined);
   }
   const id = textFlag(invocation, "resume");
-  if (id !== undefined || invocation.flags.continue) return desk.resume(id);
-  if (invocation.command === "indusagi" && !hasFile) return desk.start();
+  if (id !== undefined || invocation.flags.continue) return opener.resume(id);
+  if (invocation.command === "indusagi" && !hasFile) return opener.start();
 
-  return desk.resumeUnder(userSystemText(container.get(TOKENS.Workplace).system ?? {}));
+  return opener.resumeUnder(userSystemText(container.get(TOKENS.WorkspaceConfig).system ?? {}));
 }

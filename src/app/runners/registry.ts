@@ -2,10 +2,10 @@ import { fail, ok } from "../../domain/result.js";
 import type { Result } from "../../ports/result.js";
 import type { Mode, ParsedInvocation } from "../invocation/parse.js";
 import type { SubcommandName } from "../invocation/subcommands.js";
-import { driveOneShot } from "./one-shot.js";
-import { type Drive, defineRunner, type Runner } from "./runner.js";
+import { handleOneShot } from "./one-shot.js";
+import { type CommandHandler, defineRunner, type Runner } from "./runner.js";
 
-type Loader = () => Promise<{ readonly drive: Drive }>;
+type Loader = () => Promise<{ readonly handle: CommandHandler }>;
 
 const SUBCOMMAND_DRIVES: Record<SubcommandName, Loader> = {
   auth: () => import("../subcommands/auth.js"),
@@ -17,11 +17,11 @@ const SUBCOMMAND_DRIVES: Record<SubcommandName, Loader> = {
   doctor: () => import("../subcommands/doctor.js"),
 };
 
-function loaded(load: Loader): Drive {
-  return async (context) => (await load()).drive(context);
+function loaded(load: Loader): CommandHandler {
+  return async (context) => (await load()).handle(context);
 }
 
-export const OneShotRunner = defineRunner("one-shot", "print", driveOneShot);
+export const OneShotRunner = defineRunner("one-shot", "print", handleOneShot);
 export const WireRunner = defineRunner(
   "wire",
   "wire",

@@ -1,10 +1,10 @@
-import { storeApiKey } from "../../adapters/auth/credential-store.js";
 import { providerTable } from "../../adapters/models/providers.js";
+import { runRepl } from "../../adapters/repl/repl.js";
+import { Session, type SessionParts } from "../../adapters/repl/session.js";
+import { storeApiKey } from "../../adapters/stores/credential-store.js";
 import type { Agent } from "../../domain/agent/agent.js";
+import type { ConversationOpener } from "../../domain/conversation/opener.js";
 import { displayPath } from "../../domain/paths.js";
-import type { ConversationDesk } from "../../domain/session/desk.js";
-import { runRepl } from "../../domain/session/repl.js";
-import { Session, type SessionParts } from "../../domain/session/session.js";
 import { count } from "../../domain/text/amounts.js";
 import { printable } from "../../domain/text/printable.js";
 import type { InteractiveView } from "../../ports/view.js";
@@ -14,17 +14,17 @@ import { NO_CREDENTIAL } from "../boot/model-choice.js";
 import { TOKENS } from "../container/tokens.js";
 import { textFlag } from "../invocation/parse.js";
 import { openAgent } from "./open-agent.js";
-import type { Drive } from "./runner.js";
+import type { CommandHandler } from "./runner.js";
 
 const MAX_COMPLETED_FILES = 100_000;
 
-export const drive: Drive = async (context) => {
+export const handle: CommandHandler = async (context) => {
   const { container, invocation, io, notices, signal } = context;
   const view = await container.get(TOKENS.View)();
   const opened = await openAgent(context);
   if (!opened.ok) return opened.error;
-  const { agent, desk, keyless } = opened.value;
-  const session = new Session(sessionParts(context, agent, desk, view));
+  const { agent, opener, keyless } = opened.value;
+  const session = new Session(sessionParts(context, agent, opener, view));
   if (keyless && !session.attended) notices.post(NO_CREDENTIAL);
 
   const onReady = () => notices.showWith((text, level) => session.say(text, level));
@@ -40,14 +40,14 @@ export const drive: Drive = async (context) => {
 export function sessionParts(
   context: BootContext,
   agent: Agent,
-  desk: ConversationDesk,
+  opener: ConversationOpener,
   view: InteractiveView,
 ): SessionParts {
   const { container, invocation, settings, cwd, fleet, budget, signal } = context;
-  const { skills = [], boundary } = container.get(TOKENS.Workplace);
+  const { skills = [], boundary } = container.get(TOKENS.WorkspaceConfig);
   return {
     agent,
-    desk,
+    opener,
     view,
     skills,
     folder: cwd,

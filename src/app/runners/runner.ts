@@ -3,7 +3,7 @@ import { closeAll } from "../boot/closables.js";
 import type { BootContext, Stop } from "../boot/context.js";
 import type { Mode, ParsedInvocation } from "../invocation/parse.js";
 
-/** One way to drive the agent. */
+/** One way to handle the agent. */
 export interface Runner {
   readonly id: string;
   accepts(invocation: ParsedInvocation): boolean;
@@ -12,9 +12,9 @@ export interface Runner {
 }
 
 /** The work of a runner or a subcommand: an exit code, or a reason to stop. */
-export type Drive = (context: BootContext) => Promise<number | Stop>;
+export type CommandHandler = (context: BootContext) => Promise<number | Stop>;
 
-export function defineRunner(id: string, mode: Mode, drive: Drive): Runner {
+export function defineRunner(id: string, mode: Mode, handle: CommandHandler): Runner {
   return {
     id,
     accepts: (invocation) => invocation.mode === mode,
@@ -22,7 +22,7 @@ export function defineRunner(id: string, mode: Mode, drive: Drive): Runner {
       const report = (text: string) => context.io.output.writeError(`${printable(text)}\n`);
       // The REPL shows notices in its view.
       if (mode !== "repl" || context.stop) context.notices.showWith(report);
-      const outcome = context.stop ?? (await drive(context));
+      const outcome = context.stop ?? (await handle(context));
       if (typeof outcome === "number") return outcome;
       // A message printed on the terminal UI's screen would vanish with it.
       await closeAll(context.closables);

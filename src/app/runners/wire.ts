@@ -1,8 +1,8 @@
-import { serveWire } from "../../adapters/stdio/wire.js";
+import { serveWire } from "../../adapters/wire/wire.js";
 import { openAgent } from "./open-agent.js";
-import type { Drive } from "./runner.js";
+import type { CommandHandler } from "./runner.js";
 
-export const drive: Drive = async (context) => {
+export const handle: CommandHandler = async (context) => {
   const { io, invocation, signal } = context;
   const opened = await openAgent(context);
   if (!opened.ok) return opened.error;

@@ -1,13 +1,13 @@
 import { authCommand } from "../../adapters/auth/auth-command.js";
-import { LineDialogue } from "../../adapters/stdio/line-dialogue.js";
+import { LineDialogue } from "../../adapters/cli-text/line-dialogue.js";
 import { fail } from "../../domain/result.js";
 import type { AuthIo } from "../../ports/credentials.js";
 import type { BootContext } from "../boot/context.js";
 import { TOKENS } from "../container/tokens.js";
 import { promptHint } from "../invocation/subcommands.js";
-import type { Drive } from "../runners/runner.js";
+import type { CommandHandler } from "../runners/runner.js";
 
-export const drive: Drive = async (context) => {
+export const handle: CommandHandler = async (context) => {
   const { invocation, io } = context;
   const dialogue = new LineDialogue(io.input, io.output);
   const passed = ["api-key", "help"].filter((name) => invocation.flags[name]).map((name) => `--${name}`);

@@ -1,22 +1,22 @@
-import { callsOf } from "../../domain/agent/history.js";
+import { columns } from "../../adapters/repl/columns.js";
+import { describeSpending } from "../../adapters/repl/describe-spending.js";
 import { checkLive, type LiveCheck } from "../../domain/agent/live-check.js";
-import { modelName } from "../../domain/agent/usage.js";
+import { callsOf } from "../../domain/conversation/history.js";
+import { modelName } from "../../domain/conversation/usage.js";
 import { count, formatCost } from "../../domain/text/amounts.js";
 import { oneLine } from "../../domain/text/clip.js";
-import { columns } from "../../domain/text/columns.js";
-import { describeSpending } from "../../domain/text/spending.js";
 import type { ModelReply } from "../../ports/model.js";
 import { badUsage, fault } from "../boot/context.js";
 import { NO_CREDENTIAL } from "../boot/model-choice.js";
 import { TOKENS } from "../container/tokens.js";
 import { numberFlag, textFlag } from "../invocation/parse.js";
 import { print } from "../runners/print.js";
-import type { Drive } from "../runners/runner.js";
+import type { CommandHandler } from "../runners/runner.js";
 
 const UNDER_A_CENT = 0.0095;
 
 /** Tries the model for real, and reports what worked. It exits 1 unless the tool call did. */
-export const drive: Drive = async (context) => {
+export const handle: CommandHandler = async (context) => {
   const { container, invocation, modelId, modelChoice, signal } = context;
   if (modelChoice === "keyless") return fault(NO_CREDENTIAL);
   const models = container.get(TOKENS.Models);

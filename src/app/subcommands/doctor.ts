@@ -1,15 +1,15 @@
 import { Programs } from "../../adapters/git/programs.js";
 import { providerTable } from "../../adapters/models/providers.js";
-import { columns } from "../../domain/text/columns.js";
+import { columns } from "../../adapters/repl/columns.js";
 import type { BootContext } from "../boot/context.js";
 import { TOKENS } from "../container/tokens.js";
 import { print } from "../runners/print.js";
-import type { Drive } from "../runners/runner.js";
+import type { CommandHandler } from "../runners/runner.js";
 import { resolveVersion } from "../version.js";
 
 /** Reports what is in force, by trying it where it can be tried. */
-export const drive: Drive = async (context) => {
-  if (context.invocation.flags.live) return (await import("./doctor-live.js")).drive(context);
+export const handle: CommandHandler = async (context) => {
+  if (context.invocation.flags.live) return (await import("./doctor-live.js")).handle(context);
   const { settings, settingsFiles, locator, cwd, project, modelId } = context;
   const sections: [string, readonly string[]][] = [
     ["Version", [`indusagi ${resolveVersion()}, Node ${process.versions.node}, ${process.platform}`]],
@@ -29,7 +29,7 @@ export const drive: Drive = async (context) => {
       ),
     ],
     ["MCP servers", settings.mcpServers?.map(({ id }) => id) ?? []],
-    ["Skills", context.container.get(TOKENS.Workplace).skills?.map(({ name }) => name) ?? []],
+    ["Skills", context.container.get(TOKENS.WorkspaceConfig).skills?.map(({ name }) => name) ?? []],
   ];
   const rows = sections.flatMap(([title, lines]) =>
     (lines.length > 0 ? lines : ["none"]).map((line, index) => [index === 0 ? title : "", line]),

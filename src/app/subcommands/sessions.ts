@@ -1,13 +1,13 @@
-import { journalStore } from "../../adapters/conversations/journal-store.js";
-import { conversationAsMarkdown } from "../../domain/session/markdown.js";
+import { columns } from "../../adapters/repl/columns.js";
+import { conversationAsMarkdown } from "../../adapters/repl/conversation-markdown.js";
+import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
 import { formatBytes, formatDuration } from "../../domain/text/amounts.js";
-import { columns } from "../../domain/text/columns.js";
 import type { BootContext } from "../boot/context.js";
 import { TOKENS } from "../container/tokens.js";
 import { print } from "../runners/print.js";
-import type { Drive } from "../runners/runner.js";
+import type { CommandHandler } from "../runners/runner.js";
 
-export const drive: Drive = (context) =>
+export const handle: CommandHandler = (context) =>
   context.invocation.positionals[0] === "export" ? exportOne(context) : list(context);
 
 async function list(context: BootContext) {
@@ -30,7 +30,7 @@ async function list(context: BootContext) {
   );
 }
 
-async function exportOne(context: BootContext): ReturnType<Drive> {
+async function exportOne(context: BootContext): ReturnType<CommandHandler> {
   const store = journalStore(context.locator.sessionsDir(), { unabridged: true });
   const id = context.invocation.positionals[1] ?? (await store.list({ folder: context.cwd, limit: 1 }))[0]?.id;
   if (id === undefined)

@@ -1,17 +1,17 @@
 import { resolve } from "node:path";
-import { journalTeamStore } from "../../adapters/teams/journal-team-store.js";
+import { columns } from "../../adapters/repl/columns.js";
+import { journalTeamStore } from "../../adapters/stores/teams/journal-team-store.js";
 import { displayPath } from "../../domain/paths.js";
 import { fail, ok } from "../../domain/result.js";
-import { dropTeam } from "../../domain/team/drop-team.js";
-import { resolvePlan, withRelativeTargets } from "../../domain/team/plan.js";
-import { PLAN_SCHEMA } from "../../domain/team/plan-schema.js";
-import { reportOf } from "../../domain/team/report.js";
-import { runPlan } from "../../domain/team/run-plan.js";
-import { teamsIn } from "../../domain/team/stored-teams.js";
-import type { TeamState } from "../../domain/team/team-state.js";
+import { dropTeam } from "../../domain/team/lead/drop-team.js";
+import { reportOf } from "../../domain/team/lead/report.js";
+import { runPlan } from "../../domain/team/lead/run-plan.js";
+import { teamsIn } from "../../domain/team/lead/stored-teams.js";
+import type { TeamState } from "../../domain/team/lead/team-state.js";
+import { resolvePlan, withRelativeTargets } from "../../domain/team/plan/plan.js";
 import { formatCost, formatDuration } from "../../domain/text/amounts.js";
 import { oneLine } from "../../domain/text/clip.js";
-import { columns } from "../../domain/text/columns.js";
+import { PLAN_SCHEMA } from "../../ports/plan-schema.js";
 import type { Result } from "../../ports/result.js";
 import type { TeamPlan } from "../../ports/team.js";
 import { type AgentDeps, type BootContext, badUsage, fault, type Stop } from "../boot/context.js";
@@ -22,7 +22,7 @@ import { TOKENS } from "../container/tokens.js";
 import { showRun } from "../runners/one-shot.js";
 import { maskStoredSecrets } from "../runners/open-agent.js";
 import { print } from "../runners/print.js";
-import type { Drive } from "../runners/runner.js";
+import type { CommandHandler } from "../runners/runner.js";
 
 interface Job {
   readonly plan: TeamPlan;
@@ -30,7 +30,7 @@ interface Job {
   readonly deps: AgentDeps;
 }
 
-export const drive: Drive = async (context) => {
+export const handle: CommandHandler = async (context) => {
   const [verb, word] = context.invocation.positionals;
   if (verb === "list") return list(context);
   if (verb === "drop") return drop(context, word);
@@ -112,5 +112,5 @@ async function list(context: BootContext): Promise<number> {
 
 /** The user hears of damaged journals here, and not each time a model starts a team. */
 function teamsOf({ container, notices }: BootContext) {
-  return teamsIn(journalTeamStore(teamsFolder(container.get(TOKENS.Site)), notices.post));
+  return teamsIn(journalTeamStore(teamsFolder(container.get(TOKENS.Paths)), notices.post));
 }

@@ -1,10 +1,10 @@
+import { previewRestoration, reportRestoration } from "../../adapters/repl/undo-dialogue.js";
 import { unlessAborted } from "../../domain/abort.js";
-import { previewRestoration, reportRestoration } from "../../domain/session/restoration.js";
 import { TOKENS } from "../container/tokens.js";
 import { print } from "../runners/print.js";
-import type { Drive } from "../runners/runner.js";
+import type { CommandHandler } from "../runners/runner.js";
 
-export const drive: Drive = async (context) => {
+export const handle: CommandHandler = async (context) => {
   const { container, invocation, signal } = context;
   const [verb, past] = invocation.flags.redo ? ["Redo", "Redone"] : ["Undo", "Undone"];
   const history = container.get(TOKENS.Undo);

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { takeWriterLock } from "../../adapters/filesystem/writer-lock.js";
+import { takeWriterLock } from "../../adapters/base/files/writer-lock.js";
 import { createSnapshotStore } from "../../adapters/git/snapshot-store.js";
 import { parseAddress, secretsIn } from "../../adapters/queue/address.js";
 import { startQueueWorker } from "../../adapters/queue/queue-worker.js";
-import { CostCap } from "../../domain/agent/budget.js";
+import { CostCap } from "../../domain/model-call/budget.js";
 import { fail, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { Result } from "../../ports/result.js";
@@ -12,14 +12,14 @@ import { type BootContext, badUsage, fault } from "../boot/context.js";
 import { TOKENS as T } from "../container/tokens.js";
 import { numberFlag } from "../invocation/parse.js";
 import { maskStoredSecrets } from "../runners/open-agent.js";
-import type { Drive } from "../runners/runner.js";
+import type { CommandHandler } from "../runners/runner.js";
 
 const MAX_LOGGED_CHARS = 500;
 const CAP_REACHED =
   "This worker has reached its cost cap, and leaves its tasks to the others. Start it again to spend as much once more.";
 
 /** Takes orders from a queue until the command is stopped, or has spent its cap. */
-export const drive: Drive = async (context) => {
+export const handle: CommandHandler = async (context) => {
   const { container, invocation, settings, notices, closables, signal } = context;
   const { url } = container.get(T.Queue);
   if (url === undefined) return badUsage("Name the queue: indusagi worker --queue redis://host:port");
@@ -34,7 +34,7 @@ export const drive: Drive = async (context) => {
   if (!card.ok) return badUsage(card.error);
   const stateDir = claimStateDir(context);
   if (!stateDir.ok) return fault(stateDir.error);
-  const workplace = container.get(T.Workplace);
+  const workspace = container.get(T.WorkspaceConfig);
   const processes = { env: container.get(T.ChildEnvironment), supervisor: container.get(T.Supervisor) };
 
   const worker = await startQueueWorker({
@@ -43,7 +43,7 @@ export const drive: Drive = async (context) => {
     stateDir: stateDir.value,
     snapshots: createSnapshotStore({ stateDir: stateDir.value, exclude: [], ...processes }),
     ports: container.get(T.WorkPorts),
-    workplace: settings.tools?.collection === "read-only" ? { ...workplace, mode: "read-only" } : workplace,
+    workspace: settings.tools?.collection === "read-only" ? { ...workspace, mode: "read-only" } : workspace,
     models,
     ownModel: models.open(card.value),
     budget: new CostCap(settings.maxCost),

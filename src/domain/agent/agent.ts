@@ -6,27 +6,27 @@ import type { Result } from "../../ports/result.js";
 import type { ToolResult } from "../../ports/tool.js";
 import type { Checkpoints } from "../../ports/undo.js";
 import { ABORTED, onAbort, unlessAborted } from "../abort.js";
+import type { Conversation } from "../conversation/conversation.js";
+import { finalAnswer, pendingCalls, requestOf } from "../conversation/history.js";
+import { modelName } from "../conversation/usage.js";
+import type { Gate } from "../permissions/gate.js";
+import type { SecretMask } from "../permissions/secret-mask.js";
 import { fail, ok } from "../result.js";
-import type { Gate } from "../safety/gate.js";
-import type { SecretMask } from "../safety/secret-mask.js";
-import type { Crew } from "../team/crew.js";
+import { eventStream } from "../run/event-stream.js";
+import { Run } from "../run/run.js";
+import { type RunOptions, RunQueue, type RunQueueParts } from "../run/run-queue.js";
 import type { BuiltinToolBox } from "../tools/builtin-tool-box.js";
-import type { Workbench } from "../tools/workbench.js";
-import type { Conversation } from "./conversation.js";
+import type { ToolDeps } from "../tools/tool-deps.js";
+import type { ActiveTeammates } from "./active-teammates.js";
 import { announce, closePendingCalls, start } from "./dispatch.js";
-import { eventStream } from "./event-stream.js";
-import { finalAnswer, pendingCalls, requestOf } from "./history.js";
 import { type LoopParts, react } from "./react-loop.js";
-import { Run } from "./run.js";
-import { type RunOptions, RunQueue, type RunQueueParts } from "./run-queue.js";
-import { modelName } from "./usage.js";
 
 export interface AgentParts extends LoopParts, RunQueueParts {
   readonly gate: Gate;
   readonly mask: SecretMask;
-  readonly bench: Workbench;
+  readonly deps: ToolDeps;
   readonly builtins: BuiltinToolBox;
-  readonly crew: Crew;
+  readonly crew: ActiveTeammates;
   readonly checkpoints?: Checkpoints;
   readonly onClose?: () => Promise<void>;
 }
@@ -185,7 +185,7 @@ export class Agent {
     await this.#parts.setup.keepStance(this.#createRun(""));
     this.#conversation = conversation;
     this.#justOpened = true;
-    this.#parts.bench.seen.clear();
+    this.#parts.deps.seen.clear();
     await left.close();
     // A fork is stored at once, since it already holds something to lose.
     if (conversation.state.messages.length > 0) await this.#parts.setup.begin(this.#createRun(""), "");
@@ -194,7 +194,7 @@ export class Agent {
   /** Stops every run and every process that this agent started, and lets go of the conversation. */
   close(): Promise<void> {
     return this.#runs.close(async () => {
-      await this.#parts.bench.commands.stopAll();
+      await this.#parts.deps.commands.stopAll();
       await this.#parts.setup.keepStance(this.#createRun(""));
       await this.#conversation.close();
       await this.#parts.onClose?.();

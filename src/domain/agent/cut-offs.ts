@@ -1,12 +1,12 @@
 import type { RunError } from "../../ports/events.js";
 import type { Result } from "../../ports/result.js";
 import type { Compactor } from "../compaction/compactor.js";
+import { callsOf, GO_ON, textOf } from "../conversation/history.js";
+import type { ModelClient } from "../model-call/model-client.js";
+import { outputLimitError } from "../model-call/output-limit.js";
 import { fail, ok } from "../result.js";
-import { callsOf, GO_ON, textOf } from "./history.js";
-import type { ModelClient } from "./model-client.js";
-import type { Reply } from "./next-reply.js";
-import { outputLimitError } from "./output-limit.js";
-import type { Run } from "./run.js";
+import type { Run } from "../run/run.js";
+import type { Reply } from "./request-with-repair.js";
 
 const MAX_IN_A_ROW = 3;
 

@@ -1,9 +1,9 @@
 import type { ToolCallBlock } from "../../ports/message.js";
 import type { ToolResult } from "../../ports/tool.js";
+import { pendingCalls } from "../conversation/history.js";
+import { INTERRUPTED } from "../conversation/request-writer.js";
+import type { Run } from "../run/run.js";
 import { NOT_RUN, stopped, type ToolPipeline } from "../tools/pipeline.js";
-import { pendingCalls } from "./history.js";
-import { INTERRUPTED } from "./request.js";
-import type { Run } from "./run.js";
 
 const MAX_PARALLEL_READS = 8;
 

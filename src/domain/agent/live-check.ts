@@ -2,13 +2,13 @@ import type { RunError } from "../../ports/events.js";
 import type { Usage } from "../../ports/message.js";
 import type { Effort, ModelCard, ModelFailure, ModelGateway, ModelReply } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
+import { costOf, totalTokens } from "../conversation/usage.js";
+import { worstCaseCost } from "../model-call/output-limit.js";
+import { NO_FOLDER } from "../prompt/prompt-builder.js";
 import { fail, ok } from "../result.js";
 import { defineTool, toolBoxOf } from "../tools/compose.js";
 import { assembleAgent } from "./assemble.js";
 import type { AgentPorts } from "./options.js";
-import { worstCaseCost } from "./output-limit.js";
-import { NO_FOLDER } from "./setup.js";
-import { costOf, totalTokens } from "./usage.js";
 
 /** Prompt sizes in tokens, each a little over the least that some provider caches. The last needs no padding. */
 const PROMPT_SIZES = [4400, 1300, 700];

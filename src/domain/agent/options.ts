@@ -4,16 +4,16 @@ import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
 import type { Effort, ModelGateway } from "../../ports/model.js";
 import type { AllowList, Approver, PermissionMode } from "../../ports/permission.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
-import type { Confinement, Shell } from "../../ports/shell.js";
+import type { SandboxPolicy, Shell } from "../../ports/shell.js";
 import type { Skill } from "../../ports/skills.js";
 import type { SchemaValidator, ToolBox } from "../../ports/tool.js";
 import type { Checkpoints } from "../../ports/undo.js";
 import type { Web } from "../../ports/web.js";
-import type { SecretMask } from "../safety/secret-mask.js";
-import type { TeamLeader } from "../team/host.js";
-import type { Conversation } from "./conversation.js";
-import type { RunHook } from "./run-hook.js";
-import type { SystemChoice } from "./system-prompt.js";
+import type { Conversation } from "../conversation/conversation.js";
+import type { SecretMask } from "../permissions/secret-mask.js";
+import type { SystemChoice } from "../prompt/system-prompt.js";
+import type { RunHook } from "../run/run-hook.js";
+import type { TeamRunner } from "./team-runner.js";
 
 /** What an agent reaches the outside through. Many agents can share one set. */
 export interface AgentPorts {
@@ -28,11 +28,11 @@ export interface AgentPorts {
   readonly web?: Web;
   readonly allowList?: AllowList;
   readonly checkpoints?: Checkpoints;
-  readonly teamLeader?: TeamLeader;
+  readonly teamLeader?: TeamRunner;
 }
 
 /** Where an agent works and by which rules. A teammate gets the same, moved into its copy. */
-export interface Workplace extends Pick<Settings, "hooks" | "retry" | "compaction"> {
+export interface WorkspaceConfig extends Pick<Settings, "hooks" | "retry" | "compaction"> {
   /** The working folder, as a real path. */
   readonly folder: string;
   /** The folder that bounds writes, as a real path. By default the working folder. */
@@ -42,9 +42,9 @@ export interface Workplace extends Pick<Settings, "hooks" | "retry" | "compactio
   /** A folder whose rules file applies to every project. */
   readonly profile?: string;
   /** Rules beyond the project, which is always writable. */
-  readonly boundary?: Partial<Confinement>;
+  readonly boundary?: Partial<SandboxPolicy>;
   /** Keeps the file tools from reading outside the project and the boundary's lists. */
-  readonly fenced?: boolean;
+  readonly restrictReads?: boolean;
   readonly skills?: readonly Skill[];
   readonly system?: SystemChoice;
   /** By default `workspace`. */
@@ -59,7 +59,7 @@ export interface Limits {
   readonly effort?: Effort;
 }
 
-export interface AgentOptions extends Workplace, Limits {
+export interface AgentOptions extends WorkspaceConfig, Limits {
   readonly model: ModelGateway;
   /** By default none. */
   readonly collection?: ToolCollection | "none";

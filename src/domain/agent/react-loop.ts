@@ -1,17 +1,17 @@
 import type { RunError } from "../../ports/events.js";
 import type { Result } from "../../ports/result.js";
+import { callsOf, finalAnswer } from "../conversation/history.js";
 import { textCalls } from "../hooks/text-calls.js";
+import type { PromptBuilder } from "../prompt/prompt-builder.js";
 import { fail, ok } from "../result.js";
+import type { Run } from "../run/run.js";
+import type { RunHook } from "../run/run-hook.js";
+import type { SteeringQueue } from "../run/steering-queue.js";
 import { count } from "../text/amounts.js";
 import { CutOffs } from "./cut-offs.js";
 import { dispatch } from "./dispatch.js";
-import { callsOf, finalAnswer } from "./history.js";
-import type { Inbox } from "./inbox.js";
-import { nextReply, type ReplyParts } from "./next-reply.js";
 import { RepetitionGuard } from "./repetition.js";
-import type { Run } from "./run.js";
-import type { RunHook } from "./run-hook.js";
-import type { Setup } from "./setup.js";
+import { type ReplyParts, requestWithRepair } from "./request-with-repair.js";
 
 /** Small models sometimes stop without a word, which must not pass for success. */
 const SAY_SOMETHING: RunHook = {
@@ -29,8 +29,8 @@ const SAY_SOMETHING: RunHook = {
 const ANSWER_CHECKS = [SAY_SOMETHING, textCalls];
 
 export interface LoopParts extends ReplyParts {
-  readonly setup: Setup;
-  readonly inbox: Inbox;
+  readonly setup: PromptBuilder;
+  readonly inbox: SteeringQueue;
   readonly hooks: readonly RunHook[];
   readonly maxIterations: number;
 }
@@ -45,7 +45,7 @@ export async function react(run: Run, parts: LoopParts): Promise<Result<void, Ru
     await prepareStep(run, parts);
     if (run.haltedBy) return fail(run.haltedBy);
 
-    const reply = await nextReply(run, parts);
+    const reply = await requestWithRepair(run, parts);
     if (!reply.ok) return reply;
     const calls = callsOf(reply.value.message);
     await dispatch(run, calls, parts.pipeline);
@@ -70,7 +70,7 @@ export async function react(run: Run, parts: LoopParts): Promise<Result<void, Ru
 
 async function prepareStep(run: Run, { hooks, inbox, setup }: LoopParts): Promise<void> {
   for (const hook of hooks) await hook.beforeStep?.(run);
-  await setup.keepCurrent(run);
+  await setup.syncPrefix(run);
   if (run.haltedBy) return;
   for (const input of inbox.drain()) {
     await run.record({ type: "user", message: { role: "user", blocks: [{ kind: "text", text: input }] } });

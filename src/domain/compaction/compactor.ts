@@ -2,15 +2,15 @@ import type { RunError, RunEvent } from "../../ports/events.js";
 import type { Message, UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { CompactionSettings } from "../../ports/settings.js";
-import type { ModelClient } from "../agent/model-client.js";
-import type { Run } from "../agent/run.js";
-import type { Setup } from "../agent/setup.js";
-import { contextTokens, estimateTokens, overheadTokens } from "../agent/tokens.js";
+import { contextTokens, estimateTokens, overheadTokens } from "../conversation/tokens.js";
+import type { ModelClient } from "../model-call/model-client.js";
+import type { PromptBuilder } from "../prompt/prompt-builder.js";
 import { fail, ok } from "../result.js";
+import type { Run } from "../run/run.js";
 import { formatTokens } from "../text/amounts.js";
-import type { ReadLedger } from "../tools/read-ledger.js";
+import type { ReadTracker } from "../tools/read-tracker.js";
 import { digest } from "./digest.js";
-import { prune, squeeze } from "./prune.js";
+import { prune, truncateRecent } from "./prune.js";
 import { splitHistory } from "./rounds.js";
 import { summarise } from "./summarise.js";
 
@@ -45,8 +45,8 @@ export class Compactor {
 
   constructor(
     private readonly model: ModelClient,
-    private readonly setup: Setup,
-    private readonly seen: ReadLedger,
+    private readonly setup: PromptBuilder,
+    private readonly seen: ReadTracker,
     private readonly settings: CompactionSettings,
   ) {}
 
@@ -75,7 +75,7 @@ export class Compactor {
   }
 
   /** After the provider refused the request as too long, which shows that our count or the model's card is off. */
-  async relieve(run: Run, refusal: string): Promise<Result<unknown, RunError>> {
+  async compactAfterOverflow(run: Run, refusal: string): Promise<Result<unknown, RunError>> {
     const room = Math.min(this.#room(run), estimateTokens(run.state.messages) / 2);
     const compacted = await this.#compact(run, { room, recentRoom: room / 2, urgent: true });
     if (compacted.ok || compacted.error.kind !== "compaction_failed") return compacted;
@@ -93,7 +93,7 @@ export class Compactor {
   async #compact(run: Run, job: Job, chosen = false): Promise<Result<unknown, RunError>> {
     const { messages, tasks } = run.state;
     const split = splitHistory(messages, this.settings.keepRecent, job.recentRoom);
-    const recent = squeeze(split.recent, job.room / 2);
+    const recent = truncateRecent(split.recent, job.room / 2);
     const { old } = split;
     const pruned = prune(old);
     const outputDominates = estimateTokens(pruned) <= estimateTokens(old) / 2;

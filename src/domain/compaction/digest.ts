@@ -1,8 +1,8 @@
 import type { Message, TaskItem, TextBlock, UserMessage } from "../../ports/message.js";
-import { note } from "../agent/history.js";
-import { CHARS_PER_TOKEN } from "../agent/tokens.js";
+import { note } from "../conversation/history.js";
+import { CHARS_PER_TOKEN } from "../conversation/tokens.js";
+import { taskLines } from "../task-list/task-list.js";
 import { clipMiddle } from "../text/clip.js";
-import { taskLines } from "../text/task-lines.js";
 
 const OPENING = "Earlier messages were condensed. The user's requests in them follow word for word, oldest first.";
 const FIRST_REQUEST_SHARE = 1.3;

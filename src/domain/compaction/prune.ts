@@ -1,5 +1,5 @@
 import type { Message, ToolResultBlock } from "../../ports/message.js";
-import { CHARS_PER_TOKEN, estimateTokens } from "../agent/tokens.js";
+import { CHARS_PER_TOKEN, estimateTokens } from "../conversation/tokens.js";
 import { clipMiddle } from "../text/clip.js";
 
 const MIN_KEPT_CHARS = 200;
@@ -18,7 +18,7 @@ function placeholder({ detail }: ToolResultBlock): string {
 }
 
 /** Shortens tool output evenly, if the messages exceed `maxTokens`. */
-export function squeeze(messages: readonly Message[], maxTokens: number): readonly Message[] {
+export function truncateRecent(messages: readonly Message[], maxTokens: number): readonly Message[] {
   if (estimateTokens(messages) <= maxTokens) return messages;
   const results = messages.reduce((sum, { role, blocks }) => sum + (role === "tool" ? blocks.length : 0), 0);
   const share = Math.max(Math.floor((maxTokens * CHARS_PER_TOKEN) / results), MIN_KEPT_CHARS);

@@ -1,5 +1,5 @@
 import type { Message } from "../../ports/message.js";
-import { estimateTokens } from "../agent/tokens.js";
+import { estimateTokens } from "../conversation/tokens.js";
 
 export interface Split {
   readonly old: readonly Message[];

@@ -1,10 +1,10 @@
 import type { RunError } from "../../ports/events.js";
 import type { Message } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
-import type { ModelClient } from "../agent/model-client.js";
-import type { Run } from "../agent/run.js";
-import { CHARS_PER_TOKEN } from "../agent/tokens.js";
+import { CHARS_PER_TOKEN } from "../conversation/tokens.js";
+import type { ModelClient } from "../model-call/model-client.js";
 import { ok } from "../result.js";
+import type { Run } from "../run/run.js";
 import { clipMiddle } from "../text/clip.js";
 
 const SYSTEM = `You summarise a coding agent's transcript, so that the agent can carry on without it. Keep: the goal, \
@@ -31,7 +31,7 @@ export async function summarise(
     const earlier = summary && `Summary of what came before:\n${clipMiddle(summary, Math.floor(pieceChars / 2))}\n\n`;
     const piece = text.slice(start, start + pieceChars);
     const question = `${earlier}Transcript:\n${piece}\n\nSummarise all of the above in at most ${words} words.`;
-    const answer = await model.consult(run, SYSTEM, question);
+    const answer = await model.completeOnce(run, SYSTEM, question);
     if (!answer.ok) return answer;
     summary = answer.value;
   }

@@ -1,10 +1,10 @@
 import type { Result } from "../../ports/result.js";
 import type { HookSettings, Settings } from "../../ports/settings.js";
-import type { Run } from "../agent/run.js";
-import type { RunHook } from "../agent/run-hook.js";
+import type { Gate } from "../permissions/gate.js";
+import type { SecretMask } from "../permissions/secret-mask.js";
 import { fail, ok } from "../result.js";
-import type { Gate } from "../safety/gate.js";
-import type { SecretMask } from "../safety/secret-mask.js";
+import type { Run } from "../run/run.js";
+import type { RunHook } from "../run/run-hook.js";
 import { oneLine } from "../text/clip.js";
 import { type Commands, describeEnd, type FinishedCommand, succeeded } from "../tools/commands.js";
 

@@ -1,8 +1,8 @@
 import type { FileSystem } from "../../ports/files.js";
 import type { Message } from "../../ports/message.js";
-import { readRules } from "../agent/rules.js";
-import type { RunHook } from "../agent/run-hook.js";
 import { foldersDown, isInside } from "../paths.js";
+import { readRules } from "../prompt/rules.js";
+import type { RunHook } from "../run/run-hook.js";
 
 /** Hands the model a subfolder's rules when it first touches something there, and again after a compaction. */
 export function folderRules(files: FileSystem, project: string, folder: string): RunHook {

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { SchemaValidator } from "../../ports/tool.js";
-import type { RunHook } from "../agent/run-hook.js";
 import { fail, messageOf, ok } from "../result.js";
+import type { RunHook } from "../run/run-hook.js";
 
 const MAX_CORRECTIONS = 3;
 

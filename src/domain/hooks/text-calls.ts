@@ -1,5 +1,5 @@
-import type { RunHook } from "../agent/run-hook.js";
 import { fail, ok } from "../result.js";
+import type { RunHook } from "../run/run-hook.js";
 
 const MAX_CORRECTIONS = 2;
 

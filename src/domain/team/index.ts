@@ -1,3 +1,4 @@
 // The team runtime as one unit, which a run without a team never loads.
-export { LocalExecutor, modelOpener } from "./local-executor.js";
-export { TeamLead } from "./team-lead.js";
+
+export { TeamLead } from "./lead/team-lead.js";
+export { LocalExecutor, modelOpener } from "./teammate/local-executor.js";

@@ -3,7 +3,7 @@ import type { ToolCollection } from "../../ports/settings.js";
 import type { Tool, ToolBox } from "../../ports/tool.js";
 import { COLLECTIONS, EDIT_TOOLS } from "./builtin/index.js";
 import type { RunContext } from "./pipeline.js";
-import type { Builtin, Workbench } from "./workbench.js";
+import type { Builtin, ToolDeps } from "./tool-deps.js";
 
 type EditTool = NonNullable<ModelCard["editTool"]>;
 
@@ -16,7 +16,7 @@ export class BuiltinToolBox implements ToolBox {
   /** `withheld` are tools that can't work here, whatever the collection. `editTool` gives the present model's. */
   constructor(
     collection: ToolCollection | "none",
-    private readonly bench: Workbench,
+    private readonly deps: ToolDeps,
     private readonly withheld: readonly Builtin[],
     private readonly editTool: () => EditTool | undefined,
   ) {
@@ -46,9 +46,9 @@ export class BuiltinToolBox implements ToolBox {
     const { access, parts } = tool;
     return {
       ...tool,
-      access: access && ((input) => access(input, this.bench)),
-      parts: parts && ((input) => parts(input, this.bench)),
-      run: (input, context) => tool.run(input, context as RunContext, this.bench),
+      access: access && ((input) => access(input, this.deps)),
+      parts: parts && ((input) => parts(input, this.deps)),
+      run: (input, context) => tool.run(input, context as RunContext, this.deps),
     };
   }
 }

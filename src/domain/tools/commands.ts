@@ -11,7 +11,7 @@ const START_WAIT_MS = 2000;
 const NEWS_WAIT_MS = 10_000;
 const NEWS_POLL_MS = 100;
 
-export interface Job {
+export interface BackgroundJob {
   readonly id: string;
   readonly command: RunningCommand;
   /** Set once it has ended. */
@@ -23,7 +23,7 @@ export type FinishedCommand = CommandExit & { readonly output: string };
 /** The commands of one agent. Each ends with the run that started it, if that is aborted, or else with the agent. */
 export class Commands {
   readonly #alive = new Set<RunningCommand>();
-  readonly #jobs = new Map<string, Job>();
+  readonly #jobs = new Map<string, BackgroundJob>();
   #jobsStarted = 0;
 
   constructor(
@@ -39,12 +39,12 @@ export class Commands {
   }
 
   /** Gives the job a moment, so that one that fails at once isn't taken to be running. */
-  async startJob(spec: CommandSpec, signal: AbortSignal): Promise<Result<Job>> {
+  async startJob(spec: CommandSpec, signal: AbortSignal): Promise<Result<BackgroundJob>> {
     if (this.#jobs.size >= MAX_JOBS) return fail(`${MAX_JOBS} jobs are open. Stop one with manage_job first`);
     const started = await this.#start(spec, signal);
     if (!started.ok) return started;
     const id = String(++this.#jobsStarted);
-    const job: Job = { id, command: started.value };
+    const job: BackgroundJob = { id, command: started.value };
     void job.command.exit.then((exit) => (job.exit = exit));
     this.#jobs.set(id, job);
     await withinTime(job.command.exit, this.clock, START_WAIT_MS);
@@ -52,7 +52,7 @@ export class Commands {
   }
 
   /** A job's new output, after waiting a while for some if it is running and has none. */
-  async awaitOutput(job: Job, signal: AbortSignal): Promise<string> {
+  async awaitOutput(job: BackgroundJob, signal: AbortSignal): Promise<string> {
     for (let waited = 0; ; waited += NEWS_POLL_MS) {
       const output = job.command.takeOutput();
       if (output || job.exit || signal.aborted || waited >= NEWS_WAIT_MS) return output;
@@ -60,7 +60,7 @@ export class Commands {
     }
   }
 
-  job(id: string): Result<Job> {
+  job(id: string): Result<BackgroundJob> {
     const job = this.#jobs.get(id);
     return job ? ok(job) : fail(`There is no job ${id}. Open jobs: ${[...this.#jobs.keys()].join(", ") || "none"}.`);
   }

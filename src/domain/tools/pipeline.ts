@@ -4,14 +4,14 @@ import type { Access, Grant } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { SchemaValidator, Tool, ToolBox, ToolContext, ToolResult } from "../../ports/tool.js";
 import { unlessAborted, withinTime } from "../abort.js";
-import { INTERRUPTED } from "../agent/request.js";
-import type { Run } from "../agent/run.js";
-import type { CheckedCall, RunHook } from "../agent/run-hook.js";
+import { INTERRUPTED } from "../conversation/request-writer.js";
 import { checkEncodedImage } from "../files/image.js";
 import { MAX_JSON_DEPTH } from "../json.js";
+import type { Gate } from "../permissions/gate.js";
+import { MASK, type SecretMask } from "../permissions/secret-mask.js";
 import { fail, messageOf, ok } from "../result.js";
-import type { Gate } from "../safety/gate.js";
-import { MASK, type SecretMask } from "../safety/secret-mask.js";
+import type { Run } from "../run/run.js";
+import type { CheckedCall, RunHook } from "../run/run-hook.js";
 import { clipMiddle } from "../text/clip.js";
 import { coerceInput } from "./coerce-input.js";
 import { matchToolName, unknownTool } from "./tool-name.js";
@@ -121,7 +121,7 @@ export class ToolPipeline {
     for (const part of checked) {
       const grant = await gate.permit(part.access, run.signal);
       if (run.signal.aborted) return NOT_RUN;
-      if (!grant.ok) return "unworkable" in grant ? toolError(grant.error) : denied(grant.error);
+      if (!grant.ok) return "isInvalid" in grant ? toolError(grant.error) : denied(grant.error);
       permitted.push({ ...part, grant: grant.value });
     }
 

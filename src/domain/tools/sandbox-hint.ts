@@ -1,4 +1,4 @@
-import type { Confinement } from "../../ports/shell.js";
+import type { SandboxPolicy } from "../../ports/shell.js";
 import { type FinishedCommand, succeeded } from "./commands.js";
 
 /** How programs word a refusal by one of the sandboxes. */
@@ -11,7 +11,11 @@ const CONFIG_BLOCKED = /^error: could not (write|lock) config file/m;
 const OFFLINE = /Could not resolve|Network is unreachable|name resolution|\bE(AI_AGAIN|NETUNREACH|NOTFOUND)\b/i;
 
 /** What the model should know if the sandbox seems to be why a command went wrong. */
-export function sandboxHint(command: string, finished: FinishedCommand, confinement: Confinement): string | undefined {
+export function sandboxHint(
+  command: string,
+  finished: FinishedCommand,
+  confinement: SandboxPolicy,
+): string | undefined {
   const { writable, hidden, network } = confinement;
   const { output } = finished;
   const failed = !succeeded(finished);

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { authCommand } from "../../../src/adapters/auth/auth-command.js";
-import { createCredentialStore } from "../../../src/adapters/auth/credential-store.js";
-import { Locator } from "../../../src/adapters/filesystem/locator.js";
-import { createFetch } from "../../../src/adapters/http/fetch.js";
+import { createFetch } from "../../../src/adapters/base/http/fetch.js";
+import { Locator } from "../../../src/adapters/base/locator.js";
+import { createCredentialStore } from "../../../src/adapters/stores/credential-store.js";
 import { startOAuthServer } from "../../support/oauth-server.js";
 import { scratchFolder } from "../../support/scratch.js";
 

@@ -26,9 +26,9 @@ test("a key and a fresh token are used as they are", async () => {
 test("processes that find one token expiring refresh it once", async () => {
   const { server, path } = await signedIn(30);
   const script = `
-    import { createCredentialStore } from "./src/adapters/auth/credential-store.ts";
+    import { createCredentialStore } from "./src/adapters/stores/credential-store.ts";
     import { createSecretSource } from "./src/adapters/auth/secret-source.ts";
-    import { createFetch } from "./src/adapters/http/fetch.ts";
+    import { createFetch } from "./src/adapters/base/http/fetch.ts";
     const store = createCredentialStore(process.argv[1]);
     const source = createSecretSource({ store, fetch: async () => createFetch({}) });
     const secrets = await Promise.all([1, 2].map(() => source.current("openai", new AbortController().signal)));

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { journalStore } from "../../../src/adapters/conversations/journal-store.js";
+import { journalStore } from "../../../src/adapters/stores/conversations/journal-store.js";
 import { modelServer } from "../../support/cli.js";
 import { runHere } from "../../support/in-process.js";
 import { scratchFolder } from "../../support/scratch.js";

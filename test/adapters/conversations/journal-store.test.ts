@@ -1,7 +1,7 @@
 import { appendFileSync, copyFileSync, readdirSync, readFileSync, truncateSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
-import { appendAll, began, said } from "../../../src/adapters/contracts/sample-conversation.js";
-import { journalStore } from "../../../src/adapters/conversations/journal-store.js";
+import { journalStore } from "../../../src/adapters/stores/conversations/journal-store.js";
+import { appendAll, began, said } from "../../../src/app/contracts/sample-conversation.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const jsonl = (...records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { appendAll, began, said } from "../../../src/adapters/contracts/sample-conversation.js";
-import { singleFileStore } from "../../../src/adapters/conversations/single-file-store.js";
+import { singleFileStore } from "../../../src/adapters/stores/conversations/single-file-store.js";
+import { appendAll, began, said } from "../../../src/app/contracts/sample-conversation.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { program } from "../filesystem/other-process.js";
 

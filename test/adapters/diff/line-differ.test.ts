@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lineDiffer } from "../../../src/adapters/diff/line-differ.js";
+import { lineDiffer } from "../../../src/adapters/filesystem/diff/line-differ.js";
 
 const numbered = (count, word = "line") =>
   Array.from({ length: count }, (_, index) => `${word} ${index + 1}\n`).join("");

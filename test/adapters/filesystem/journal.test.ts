@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { createJournal, openJournal, readJournal } from "../../../src/adapters/filesystem/journal.js";
+import { createJournal, openJournal, readJournal } from "../../../src/adapters/base/files/journal.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { program } from "./other-process.js";
 

@@ -3,9 +3,9 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
+import { ProcessSupervisor } from "../../../src/adapters/base/process/supervisor.js";
 import { createSnapshotStore } from "../../../src/adapters/git/snapshot-store.js";
 import { createUndoHistory } from "../../../src/adapters/git/undo-history.js";
-import { ProcessSupervisor } from "../../../src/adapters/shell/supervisor.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 export function setUp(project, overrides = {}) {

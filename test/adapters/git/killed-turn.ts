@@ -1,7 +1,7 @@
 // Run as a process of its own. It changes files as a turn would, says so, and waits to be killed.
 import { execSync } from "node:child_process";
+import { ProcessSupervisor } from "../../../src/adapters/base/process/supervisor.js";
 import { createUndoHistory } from "../../../src/adapters/git/undo-history.js";
-import { ProcessSupervisor } from "../../../src/adapters/shell/supervisor.js";
 
 const [project, stateDir, mode] = process.argv.slice(2);
 const supervisor = new ProcessSupervisor();

@@ -7,8 +7,8 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { createFetch } from "../../../src/adapters/http/fetch.js";
-import { proxyFor } from "../../../src/adapters/http/proxy.js";
+import { createFetch } from "../../../src/adapters/base/http/fetch.js";
+import { proxyFor } from "../../../src/adapters/base/http/proxy.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 async function listen(server) {
@@ -179,7 +179,7 @@ describe("proxies", () => {
     await expect(createFetch({})(url)).rejects.toThrow(/self.signed certificate/);
 
     const program = `
-      const { createFetch } = await import("./src/adapters/http/fetch.ts");
+      const { createFetch } = await import("./src/adapters/base/http/fetch.ts");
       for (const env of [{}, process.env]) console.log(await (await createFetch(env)("${url}")).text());`;
     const NODE_EXTRA_CA_CERTS = join(scratchFolder({ "ca.pem": identity.cert }), "ca.pem");
     const env = { ...process.env, NODE_EXTRA_CA_CERTS, HTTPS_PROXY: `http://me:p%40ss@${proxy.host}` };

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { createFetch } from "../../../src/adapters/http/fetch.js";
-import { withWebResponses } from "../../../src/adapters/http/web-fetch.js";
+import { createFetch } from "../../../src/adapters/base/http/fetch.js";
+import { withWebResponses } from "../../../src/adapters/base/http/web-fetch.js";
 import { siteWith, startSite } from "../web/site.js";
 
 const fetch = withWebResponses(createFetch({}));

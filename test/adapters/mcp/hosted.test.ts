@@ -1,10 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: settings name variables this way
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { createCredentialStore } from "../../../src/adapters/auth/credential-store.js";
-import { createFetch } from "../../../src/adapters/http/fetch.js";
+import { createFetch } from "../../../src/adapters/base/http/fetch.js";
 import { signInToMcp } from "../../../src/adapters/mcp/sign-in.js";
-import { MASK } from "../../../src/domain/safety/secret-mask.js";
+import { createCredentialStore } from "../../../src/adapters/stores/credential-store.js";
+import { MASK } from "../../../src/domain/permissions/secret-mask.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { siteWith, startSite } from "../web/site.js";
 import { startHostedServer } from "./hosted-server.js";

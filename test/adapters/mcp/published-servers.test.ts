@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { createValidator } from "../../../src/adapters/validation/ajv-validator.js";
+import { createValidator } from "../../../src/adapters/base/validation/ajv-validator.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { EVERYTHING, FILESYSTEM, hostedEverything, readyFleet } from "./servers.js";
 

@@ -5,11 +5,11 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { createCredentialStore } from "../../../src/adapters/auth/credential-store.js";
-import { createFetch } from "../../../src/adapters/http/fetch.js";
-import { connectFleet } from "../../../src/adapters/mcp/fleet.js";
-import { ProcessSupervisor } from "../../../src/adapters/shell/supervisor.js";
-import { SecretMask } from "../../../src/domain/safety/secret-mask.js";
+import { createFetch } from "../../../src/adapters/base/http/fetch.js";
+import { ProcessSupervisor } from "../../../src/adapters/base/process/supervisor.js";
+import { connectMcpServers } from "../../../src/adapters/mcp/mcp-tool-box.js";
+import { createCredentialStore } from "../../../src/adapters/stores/credential-store.js";
+import { SecretMask } from "../../../src/domain/permissions/secret-mask.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -41,7 +41,7 @@ export function startFleet(servers, options = {}) {
   const notices = [];
   const mask = new SecretMask();
   const supervisor = new ProcessSupervisor();
-  const fleet = connectFleet({
+  const fleet = connectMcpServers({
     servers,
     folder,
     env: {},

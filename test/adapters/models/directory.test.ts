@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createModelDirectory } from "../../../src/adapters/models/directory.js";
 import { providerTable, secretVariables } from "../../../src/adapters/models/providers.js";
-import { costOf } from "../../../src/domain/agent/usage.js";
+import { costOf } from "../../../src/domain/conversation/usage.js";
 import { ask } from "./harness.js";
 
 const noNetwork = () => Promise.reject(new Error("this test has no network"));

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { createFetch } from "../../../src/adapters/http/fetch.js";
+import { createFetch } from "../../../src/adapters/base/http/fetch.js";
 import { createModelDirectory } from "../../../src/adapters/models/directory.js";
 import { startModelServer } from "../../support/model-server/index.js";
 import { scratchFolder } from "../../support/scratch.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { learnedCompatFile } from "../../../src/adapters/models/learned-compat.js";
+import { learnedCompatFile } from "../../../src/adapters/stores/learned-compat.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const ORIGIN = "local/x openai-chat http://localhost:8080/v1";

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { scriptedModel } from "../../../src/adapters/memory/scripted-model.js";
 import { createModelDirectory } from "../../../src/adapters/models/directory.js";
+import { scriptedModel } from "../../../src/adapters/models/scripted/scripted-model.js";
 import { parseAddress, secretsIn } from "../../../src/adapters/queue/address.js";
 import { modelsForOrders } from "../../../src/adapters/queue/house-rules.js";
 import { ANSWERS, decode, ORDER, TO_LEAD } from "../../../src/adapters/queue/messages.js";
-import { modelName } from "../../../src/domain/agent/usage.js";
-import { SecretMask } from "../../../src/domain/safety/secret-mask.js";
+import { modelName } from "../../../src/domain/conversation/usage.js";
+import { SecretMask } from "../../../src/domain/permissions/secret-mask.js";
 
 const SAMPLE = JSON.parse(readFileSync(new URL("samples/order-v1.json", import.meta.url), "utf8"));
 const read = (shape, value) => decode(shape, JSON.stringify(value));

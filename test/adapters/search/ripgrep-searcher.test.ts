@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, symlinkSync } from "node:fs";
 import { rgPath } from "@vscode/ripgrep";
 import { afterAll, describe, expect, test } from "vitest";
-import { createSearcher } from "../../../src/adapters/search/ripgrep-searcher.js";
-import { ProcessSupervisor } from "../../../src/adapters/shell/supervisor.js";
+import { ProcessSupervisor } from "../../../src/adapters/base/process/supervisor.js";
+import { createSearcher } from "../../../src/adapters/filesystem/search/ripgrep-searcher.js";
 import { scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.js";
 import { asOrdinaryUser } from "../filesystem/unprivileged.js";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Locator } from "../../../src/adapters/filesystem/locator.js";
+import { Locator } from "../../../src/adapters/base/locator.js";
 import { DEFAULT_SETTINGS, loadConfiguration, loadSettings } from "../../../src/adapters/settings/load-settings.js";
 import { COLLECTIONS, MODES, SETTINGS_SCHEMA } from "../../../src/adapters/settings/schema.js";
 import { scratchFolder, writeFiles } from "../../support/scratch.js";

@@ -3,10 +3,10 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
-import { Locator } from "../../../src/adapters/filesystem/locator.js";
-import { createAllowList } from "../../../src/adapters/settings/allow-list.js";
+import { Locator } from "../../../src/adapters/base/locator.js";
 import { TrustStore } from "../../../src/adapters/settings/trust-store.js";
 import { applyUpgrades } from "../../../src/adapters/settings/upgrades.js";
+import { createAllowList } from "../../../src/adapters/stores/allow-list.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const SAMPLES = join(import.meta.dirname, "samples");
@@ -31,7 +31,7 @@ describe("the allow list", () => {
   test("loses nothing when processes write at once", async () => {
     const folder = scratchFolder();
     const script = `
-      import { createAllowList } from "./src/adapters/settings/allow-list.ts";
+      import { createAllowList } from "./src/adapters/stores/allow-list.ts";
       const [folder, name] = process.argv.slice(1);
       await Promise.all([1, 2, 3, 4, 5].map((n) => createAllowList(folder).add(name + n)));`;
     const add = (name) =>

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { childEnvironment } from "../../../src/adapters/shell/child-environment.js";
+import { childEnvironment } from "../../../src/adapters/base/process/child-environment.js";
+import { ProcessSupervisor } from "../../../src/adapters/base/process/supervisor.js";
 import { createShell } from "../../../src/adapters/shell/shell.js";
-import { ProcessSupervisor } from "../../../src/adapters/shell/supervisor.js";
-import { SecretMask } from "../../../src/domain/safety/secret-mask.js";
+import { SecretMask } from "../../../src/domain/permissions/secret-mask.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 /** A real shell with a scratch home and project. */

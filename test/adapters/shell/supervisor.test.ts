@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { childEnvironment } from "../../../src/adapters/shell/child-environment.js";
-import { ProcessSupervisor } from "../../../src/adapters/shell/supervisor.js";
+import { childEnvironment } from "../../../src/adapters/base/process/child-environment.js";
+import { ProcessSupervisor } from "../../../src/adapters/base/process/supervisor.js";
 import { eventually, isRunning, pidIn } from "../../support/processes.js";
 import { scratchFolder } from "../../support/scratch.js";
 
@@ -23,7 +23,7 @@ function start(script) {
 /** Another Node process that supervises the script. */
 function startOwner(script, cwd) {
   const program = `
-    import { ProcessSupervisor } from ${JSON.stringify(resolve("src/adapters/shell/supervisor.ts"))};
+    import { ProcessSupervisor } from ${JSON.stringify(resolve("src/adapters/base/process/supervisor.ts"))};
     const options = { cwd: process.argv[2], env: process.env, stdio: "ignore" };
     new ProcessSupervisor().spawn("sh", ["-c", process.argv[1]], options);
     process.stdin.resume();

@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Locator } from "../../../src/adapters/filesystem/locator.js";
-import { loadSkills } from "../../../src/adapters/skills/load-skills.js";
+import { Locator } from "../../../src/adapters/base/locator.js";
+import { loadSkills } from "../../../src/adapters/settings/skills/load-skills.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const skill = (name, description) => `---\nname: ${name}\ndescription: ${description}\n---\n\nDo it.\n\n---\nWell.\n`;

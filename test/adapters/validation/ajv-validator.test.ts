@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
-import { createValidator } from "../../../src/adapters/validation/ajv-validator.js";
+import { createValidator } from "../../../src/adapters/base/validation/ajv-validator.js";
 
-vi.mock("../../../src/adapters/validation/precompiled.js", () => {
+vi.mock("../../../src/adapters/base/validation/precompiled.js", () => {
   const refuse = Object.assign(() => false, {
     errors: [{ instancePath: "", keyword: "x", params: {}, message: "hit" }],
   });

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { createFetch } from "../../../src/adapters/http/fetch.js";
+import { createFetch } from "../../../src/adapters/base/http/fetch.js";
 import { createWeb } from "../../../src/adapters/web/web.js";
 import { fail, ok } from "../../../src/domain/result.js";
 import { siteWith, startSite } from "./site.js";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { TOKENS } from "../../../src/app/container/tokens.js";
 import { createEmbeddedContainer } from "../../../src/app/library/embedded-container.js";
-import { RequestWriter } from "../../../src/domain/agent/request.js";
+import { RequestWriter } from "../../../src/domain/conversation/request-writer.js";
 import { call, nextEvent, png, testAgent } from "../../support/agent.js";
 import { modelServer } from "../../support/cli.js";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { MemoryConversationStore } from "../../../src/adapters/memory/memory-conversation-store.js";
-import { systemClock } from "../../../src/adapters/system/clock.js";
-import { Conversation } from "../../../src/domain/agent/conversation.js";
+import { systemClock } from "../../../src/adapters/base/clock.js";
+import { MemoryConversationStore } from "../../../src/adapters/in-memory/memory-conversation-store.js";
+import { Conversation } from "../../../src/domain/conversation/conversation.js";
 import { fail, ok } from "../../../src/domain/result.js";
 import { call, nextEvent, testAgent } from "../../support/agent.js";
 import { scratchFolder, writeFiles } from "../../support/scratch.js";

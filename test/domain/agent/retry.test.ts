@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { CostCap } from "../../../src/domain/agent/budget.js";
+import { CostCap } from "../../../src/domain/model-call/budget.js";
 import { call, impatientClock, nextEvent, testAgent } from "../../support/agent.js";
 import { modelServer } from "../../support/cli.js";
 

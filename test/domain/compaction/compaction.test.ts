@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { MemoryConversationStore } from "../../../src/adapters/memory/memory-conversation-store.js";
-import { Conversation } from "../../../src/domain/agent/conversation.js";
+import { MemoryConversationStore } from "../../../src/adapters/in-memory/memory-conversation-store.js";
 import { splitHistory } from "../../../src/domain/compaction/rounds.js";
+import { Conversation } from "../../../src/domain/conversation/conversation.js";
 import { call, impatientClock, testAgent } from "../../support/agent.js";
 import { modelServer } from "../../support/cli.js";
 

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { scriptedModel } from "../../../src/adapters/memory/scripted-model.js";
-import { systemClock, systemRandomness } from "../../../src/adapters/system/clock.js";
-import { createValidator } from "../../../src/adapters/validation/ajv-validator.js";
+import { systemClock, systemRandomness } from "../../../src/adapters/base/clock.js";
+import { createValidator } from "../../../src/adapters/base/validation/ajv-validator.js";
+import { scriptedModel } from "../../../src/adapters/models/scripted/scripted-model.js";
 import { assembleAgent } from "../../../src/domain/agent/assemble.js";
+import { SecretMask } from "../../../src/domain/permissions/secret-mask.js";
 import { fail, ok } from "../../../src/domain/result.js";
-import { SecretMask } from "../../../src/domain/safety/secret-mask.js";
-import { runPlan } from "../../../src/domain/team/run-plan.js";
-import { TeamLead } from "../../../src/domain/team/team-lead.js";
+import { runPlan } from "../../../src/domain/team/lead/run-plan.js";
+import { TeamLead } from "../../../src/domain/team/lead/team-lead.js";
 
 const validator = createValidator();
 const idOf = (files) => JSON.stringify(Object.fromEntries(Object.entries(files).sort()));

@@ -3,8 +3,8 @@ import { expect, it } from "vitest";
 import { TOKENS } from "../../../src/app/container/tokens.js";
 import { createEmbeddedContainer } from "../../../src/app/library/embedded-container.js";
 import { isInside, resolvePath } from "../../../src/domain/paths.js";
-import { resolvePlan, withRelativeTargets } from "../../../src/domain/team/plan.js";
-import { PLAN_SCHEMA } from "../../../src/domain/team/plan-schema.js";
+import { resolvePlan, withRelativeTargets } from "../../../src/domain/team/plan/plan.js";
+import { PLAN_SCHEMA } from "../../../src/ports/plan-schema.js";
 import { damaged } from "../../support/seeded.js";
 import { mates, task } from "../../support/team.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { findCycle } from "../../../src/domain/team/graph.js";
-import { resolvePlan, withRelativeTargets } from "../../../src/domain/team/plan.js";
+import { findCycle } from "../../../src/domain/team/plan/graph.js";
+import { resolvePlan, withRelativeTargets } from "../../../src/domain/team/plan/plan.js";
 
 const task = (title, more = {}) => ({ title, description: "", ...more });
 const mate = (name, role = "") => ({ name, role });

@@ -1,7 +1,7 @@
 import { BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk/client";
 import { APIError } from "@anthropic-ai/sdk/core/error";
 import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
-import { type Attempt, Exchange, type Invoke } from "../exchange.js";
+import { type CallContext, type Invoke, ProviderCall } from "../provider-call.js";
 import { messagesRequest } from "./request.js";
 import { readMessagesStream } from "./stream.js";
 
@@ -22,19 +22,19 @@ class Client extends BaseAnthropic {
   }
 }
 
-export const invoke: Invoke = (attempt) => {
-  const exchange = new Exchange(attempt);
-  return exchange.run(async () => {
-    const client = new Client({ ...exchange.sdkOptions(), apiKey: attempt.access.secret?.value ?? null });
-    const { path, body } = addressed(attempt);
+export const invoke: Invoke = (context) => {
+  const call = new ProviderCall(context);
+  return call.run(async () => {
+    const client = new Client({ ...call.sdkOptions(), apiKey: context.access.secret?.value ?? null });
+    const { path, body } = addressed(context);
     try {
       // `Messages.create` would print to the console for a deprecated model, and knows only one path.
       const events = await client.post<AsyncIterable<RawMessageStreamEvent>>(path, {
         stream: true,
-        headers: { "content-type": "application/json", ...headersFor(attempt) },
-        body: exchange.encode(body, "messages"),
+        headers: { "content-type": "application/json", ...headersFor(context) },
+        body: call.encode(body, "messages"),
       });
-      return await readMessagesStream(events, exchange.draft, attempt);
+      return await readMessagesStream(events, call.draft, context);
     } catch (thrown) {
       if (thrown instanceof APIError && thrown.error) return { body: JSON.stringify(thrown.error) };
       throw thrown;
@@ -42,9 +42,9 @@ export const invoke: Invoke = (attempt) => {
   });
 };
 
-function addressed(attempt: Attempt): { readonly path: string; readonly body: object } {
-  const { card, route } = attempt;
-  const body = messagesRequest(attempt);
+function addressed(context: CallContext): { readonly path: string; readonly body: object } {
+  const { card, route } = context;
+  const body = messagesRequest(context);
   if (route.cloud?.vendor !== "google") return { path: "/v1/messages", body };
   return {
     path: `/publishers/anthropic/models/${encodeURIComponent(card.id).replace("%40", "@")}:streamRawPredict`,
@@ -53,7 +53,7 @@ function addressed(attempt: Attempt): { readonly path: string; readonly body: ob
 }
 
 /** Null removes a header that the SDK would send. */
-function headersFor({ route, access: { secret } }: Attempt): Record<string, string | null> {
+function headersFor({ route, access: { secret } }: CallContext): Record<string, string | null> {
   if (route.cloud?.vendor === "google") return { "anthropic-version": null };
   const version = route.cloud?.vendor === "aws" && { "anthropic-version": BEDROCK_VERSION };
   if (!secret) return { ...version, authorization: null };

@@ -11,7 +11,7 @@ import type { Compat } from "../../../ports/settings.js";
 import type { ToolDescriptor } from "../../../ports/tool.js";
 import { accepted } from "../compat.js";
 import { effortFor, thinkingBudget } from "../effort.js";
-import type { Attempt } from "../exchange.js";
+import type { CallContext } from "../provider-call.js";
 import type { RequestEncoder } from "../request-encoder.js";
 import { requiredIn, strictSchema } from "../strict-schema.js";
 
@@ -25,7 +25,7 @@ const MIN_THINKING_BUDGET = 1024;
 /** All strict tools make one grammar, whose size has an unpublished limit that seven tools have been seen to pass. */
 const MAX_STRICT_TOOLS = 6;
 
-export function messagesRequest({ card, compat, encoder, request }: Attempt): MessageCreateParamsStreaming {
+export function messagesRequest({ card, compat, encoder, request }: CallContext): MessageCreateParamsStreaming {
   const { system, tools, oneOff } = request;
   const history = turns(request.messages, encoder);
   const isCached = !oneOff && !compat.omit?.includes("cache_control");

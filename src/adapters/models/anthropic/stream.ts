@@ -5,14 +5,14 @@ import type {
   RawMessageDeltaEvent,
   RawMessageStreamEvent,
 } from "@anthropic-ai/sdk/resources/messages";
-import type { Attempt, Ending } from "../exchange.js";
 import { declined } from "../failures.js";
+import type { CallContext, Ending } from "../provider-call.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
 
 export async function readMessagesStream(
   events: AsyncIterable<RawMessageStreamEvent>,
   draft: ReplyDraft,
-  attempt: Attempt,
+  context: CallContext,
 ): Promise<Ending> {
   // Some servers open a block before they close the last one.
   const blocks = new Map<number, OpenBlock | undefined>();
@@ -41,7 +41,7 @@ export async function readMessagesStream(
       count(event.usage, draft);
       last = event.delta;
     } else if (event.type === "message_stop") {
-      return endingOf(last, attempt);
+      return endingOf(last, context);
     }
   }
   return undefined;
@@ -81,18 +81,18 @@ function count(usage: Partial<MessageDeltaUsage> | undefined, draft: ReplyDraft)
   );
 }
 
-function endingOf(last: RawMessageDeltaEvent["delta"] | undefined, attempt: Attempt): Ending {
+function endingOf(last: RawMessageDeltaEvent["delta"] | undefined, context: CallContext): Ending {
   switch (last?.stop_reason) {
     case "max_tokens":
       return "length";
     case "pause_turn":
       return "pause";
     case "refusal":
-      return declined(attempt, last.stop_details?.explanation ?? last.stop_details?.category ?? "refusal");
+      return declined(context, last.stop_details?.explanation ?? last.stop_details?.category ?? "refusal");
     case "model_context_window_exceeded":
-      return { kind: "overflow", message: `the reply of ${attempt.card.id} ran past its context window` };
+      return { kind: "overflow", message: `the reply of ${context.card.id} ran past its context window` };
     case "schema_enforcement_failed":
-      return { kind: "transient", message: `${attempt.card.id} wrote a reply that broke a tool's schema` };
+      return { kind: "transient", message: `${context.card.id} wrote a reply that broke a tool's schema` };
     default:
       return "end";
   }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { fromIni } from "@aws-sdk/credential-provider-ini";
 import type { Environment } from "../../../ports/io.js";
-import type { Fetch } from "../../http/fetch.js";
+import type { Fetch } from "../../base/http/fetch.js";
 import type { AwsKeys } from "./aws.js";
 
 interface AwsRequest {

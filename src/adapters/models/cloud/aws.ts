@@ -2,8 +2,8 @@ import { Hash } from "@smithy/hash-node";
 import { SignatureV4 } from "@smithy/signature-v4";
 import { messageOf, ok } from "../../../domain/result.js";
 import type { Environment } from "../../../ports/io.js";
-import type { Fetch } from "../../http/fetch.js";
-import { type Access, type CloudSignIn, fatal } from "../credentials.js";
+import type { Fetch } from "../../base/http/fetch.js";
+import { type Authorization, type CloudSignIn, fatal } from "../credentials.js";
 import { awsRegion, firstSet } from "../environment.js";
 
 export interface AwsKeys {
@@ -36,7 +36,7 @@ export function createSignIn(env: Environment, fetch: Fetch, onSecret: (value: s
       const sha256 = Hash.bind(null, "sha256");
       const service = baseUrl.includes("bedrock-runtime") ? "bedrock" : "bedrock-mantle";
       const signer = new SignatureV4({ service, region, credentials, sha256 });
-      return ok<Access>({
+      return ok<Authorization>({
         baseUrl,
         async sign({ protocol, hostname, host, pathname }, headers, body) {
           const request = { method: "POST", protocol, hostname, path: pathname, headers: { ...headers, host }, body };

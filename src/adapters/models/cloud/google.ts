@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { GoogleAuth, type JWTInput } from "google-auth-library";
 import { messageOf, ok } from "../../../domain/result.js";
 import type { Environment } from "../../../ports/io.js";
-import type { Fetch } from "../../http/fetch.js";
-import { withWebResponses } from "../../http/web-fetch.js";
-import { type Access, type CloudSignIn, fatal, transient } from "../credentials.js";
+import type { Fetch } from "../../base/http/fetch.js";
+import { isTransientStatus } from "../../base/http/transient.js";
+import { withWebResponses } from "../../base/http/web-fetch.js";
+import { type Authorization, type CloudSignIn, fatal, transient } from "../credentials.js";
 import { firstSet, vertexLocation } from "../environment.js";
-import { isTransientStatus } from "../transient.js";
 
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 const REMEDY = "Set GOOGLE_APPLICATION_CREDENTIALS to a key file, or run `gcloud auth application-default login`";
@@ -43,7 +43,7 @@ export function createSignIn(env: Environment, fetch: Fetch, onSecret: (value: s
       const granted = Object.fromEntries(await account.client.getRequestHeaders());
       const value = granted.authorization?.replace("Bearer ", "") ?? "";
       onSecret(value);
-      return ok<Access>({
+      return ok<Authorization>({
         baseUrl: `${baseUrl}/projects/${encodeURIComponent(project)}/locations/${vertexLocation(env)}`,
         secret: { kind: "oauth", value },
         sign: async (_url, headers) => ({ ...headers, ...granted }),

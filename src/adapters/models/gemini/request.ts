@@ -1,10 +1,10 @@
-import { callsOf } from "../../../domain/agent/history.js";
+import { callsOf } from "../../../domain/conversation/history.js";
 import { isObject } from "../../../domain/json.js";
 import type { AssistantBlock, JsonObject, Message, ToolResultBlock, UserBlock } from "../../../ports/message.js";
 import type { Effort } from "../../../ports/model.js";
 import { accepted } from "../compat.js";
 import { effortFor, thinkingBudget } from "../effort.js";
-import type { Attempt } from "../exchange.js";
+import type { CallContext } from "../provider-call.js";
 import type { RequestEncoder } from "../request-encoder.js";
 import { strictSchema } from "../strict-schema.js";
 
@@ -28,8 +28,8 @@ const NO_SIGNATURE = "skip_thought_signature_validator";
 /** Gemini has no levels of these names. `HIGH` is the highest that all its models have. */
 const RENAMED_LEVELS: Partial<Record<Effort, string>> = { none: "MINIMAL", max: "HIGH" };
 
-export function geminiRequest(attempt: Attempt): object {
-  const { card, compat, encoder, request } = attempt;
+export function geminiRequest(context: CallContext): object {
+  const { card, compat, encoder, request } = context;
   const isLegacy = /^gemini-[12]\./.test(card.id);
   // Strictness holds for all tools or none.
   const isStrict =
@@ -42,7 +42,7 @@ export function geminiRequest(attempt: Attempt): object {
   return {
     generationConfig: {
       maxOutputTokens: request.maxTokens,
-      ...accepted(compat, { thinkingConfig: thinkingConfig(attempt) }),
+      ...accepted(compat, { thinkingConfig: thinkingConfig(context) }),
     },
     ...(functionDeclarations.length > 0 && {
       tools: [{ functionDeclarations }],
@@ -68,7 +68,7 @@ function withoutConst(schema: JsonObject): JsonObject {
   });
 }
 
-function thinkingConfig({ card, compat, request }: Attempt): object | undefined {
+function thinkingConfig({ card, compat, request }: CallContext): object | undefined {
   const effort = effortFor(card, request.effort);
   if (!effort) return card.thinking && { includeThoughts: true };
   if (card.thinking === "budget") {

@@ -1,6 +1,6 @@
 import type { ModelRequest } from "../../../ports/model.js";
-import type { Attempt, Ending } from "../exchange.js";
 import { declined } from "../failures.js";
+import type { CallContext, Ending } from "../provider-call.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
 import { geminiName, type Part } from "./request.js";
 
@@ -22,7 +22,7 @@ const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
 export async function readGeminiStream(
   events: AsyncIterable<string>,
   draft: ReplyDraft,
-  attempt: Attempt,
+  context: CallContext,
 ): Promise<Ending> {
   let current: OpenBlock | undefined;
   let finish: string | undefined;
@@ -33,10 +33,10 @@ export async function readGeminiStream(
       draft.countInclusive(usage.promptTokenCount, output, usage.cachedContentTokenCount);
     }
     if (error) return { body: data };
-    if (promptFeedback?.blockReason) return declined(attempt, promptFeedback.blockReason);
+    if (promptFeedback?.blockReason) return declined(context, promptFeedback.blockReason);
     for (const part of candidates?.[0]?.content?.parts ?? []) {
       if (!part.functionCall && !part.text && !part.thoughtSignature) continue;
-      current = blockFor(part, current, draft, attempt.request);
+      current = blockFor(part, current, draft, context.request);
       if (part.thoughtSignature) current.native = { thoughtSignature: part.thoughtSignature };
       await draft.append(current, part.text ?? "");
     }
@@ -45,7 +45,7 @@ export async function readGeminiStream(
   if (!finish) return undefined;
   // The other reasons, such as a malformed call, are the model's slips.
   return (
-    STOPS[finish] ?? (BLOCKED.test(finish) ? declined(attempt, finish) : { body: `the reply ended with ${finish}` })
+    STOPS[finish] ?? (BLOCKED.test(finish) ? declined(context, finish) : { body: `the reply ended with ${finish}` })
   );
 }
 

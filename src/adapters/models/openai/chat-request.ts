@@ -4,12 +4,12 @@ import type { AssistantMessage, Message, ToolMessage, UserBlock } from "../../..
 import type { Compat } from "../../../ports/settings.js";
 import { accepted } from "../compat.js";
 import { effortFor } from "../effort.js";
-import type { Attempt } from "../exchange.js";
+import type { CallContext } from "../provider-call.js";
 import { alternating, joined } from "./chat-roles.js";
 import { cacheKey, dataUrl, functionOf } from "./shared-fields.js";
 
-export function chatRequest(attempt: Attempt): object {
-  const { card, compat, encoder, request } = attempt;
+export function chatRequest(context: CallContext): object {
+  const { card, compat, encoder, request } = context;
   const { maxTokensField = "max_tokens", effortField = "reasoning_effort", cacheKeyField, cacheControl } = compat;
   const effort = effortFor(card, request.effort);
   const functions = () => request.tools.map((tool) => ({ type: "function", function: functionOf(tool, compat) }));
@@ -24,11 +24,11 @@ export function chatRequest(attempt: Attempt): object {
       ...(cacheControl && !request.oneOff && { cache_control: { type: "ephemeral" } }),
     }),
     ...(request.tools.length > 0 && { tools: encoder.translated(request.tools, compat, functions) }),
-    messages: messagesOf(attempt),
+    messages: messagesOf(context),
   };
 }
 
-function messagesOf({ compat, encoder, request: { system, messages } }: Attempt): ChatCompletionMessageParam[] {
+function messagesOf({ compat, encoder, request: { system, messages } }: CallContext): ChatCompletionMessageParam[] {
   const translated = messages.flatMap((message) =>
     encoder.translated(message, compat, () => translate(message, compat)),
   );

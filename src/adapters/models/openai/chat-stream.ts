@@ -1,5 +1,5 @@
-import type { Attempt, Ending } from "../exchange.js";
 import { declined } from "../failures.js";
+import type { CallContext, Ending } from "../provider-call.js";
 import type { ReplyDraft } from "../reply-draft.js";
 import { ChatMessage, type Delta } from "./chat-message.js";
 
@@ -37,12 +37,12 @@ const FILTERED = /content_filter|refusal|sensitive|safety/i;
 export async function readChatStream(
   events: AsyncIterable<string>,
   draft: ReplyDraft,
-  attempt: Attempt,
+  context: CallContext,
 ): Promise<Ending> {
   const message = new ChatMessage(draft);
   let finish: string | undefined;
   for await (const data of events) {
-    if (data.startsWith("[DONE]")) return endingOf(finish ?? "stop", attempt);
+    if (data.startsWith("[DONE]")) return endingOf(finish ?? "stop", context);
     const chunk: Chunk = JSON.parse(data);
     const choice = chunk.choices?.[0];
     const usage = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage;
@@ -53,7 +53,7 @@ export async function readChatStream(
     if (chunk.error) return { body: data };
     if (choice?.delta) await message.add(choice.delta);
   }
-  return finish === undefined ? undefined : endingOf(finish, attempt);
+  return finish === undefined ? undefined : endingOf(finish, context);
 }
 
 function count(usage: ChatUsage, wasCut: boolean, draft: ReplyDraft): void {
@@ -67,8 +67,8 @@ function count(usage: ChatUsage, wasCut: boolean, draft: ReplyDraft): void {
   draft.countInclusive(prompt, output, cached, details?.cache_write_tokens ?? 0);
 }
 
-function endingOf(finish: string, attempt: Attempt): Ending {
-  if (FILTERED.test(finish)) return declined(attempt, finish.replaceAll("_", " "));
+function endingOf(finish: string, context: CallContext): Ending {
+  if (FILTERED.test(finish)) return declined(context, finish.replaceAll("_", " "));
   if (BROKE_OFF.test(finish) || finish.includes("context")) return { body: `the reply ended with "${finish}"` };
   return CUT_OFF.test(finish) ? "length" : "end";
 }

@@ -1,5 +1,5 @@
 import { type ClientOptions, OpenAI } from "openai/client";
-import { Exchange, type Invoke, type StreamedResponse } from "../exchange.js";
+import { type Invoke, ProviderCall, type StreamedResponse } from "../provider-call.js";
 import { serverEvents } from "../server-events.js";
 import { chatRequest } from "./chat-request.js";
 import { readChatStream } from "./chat-stream.js";
@@ -18,22 +18,22 @@ class Client extends OpenAI {
   }
 }
 
-export const invoke: Invoke = (attempt) => {
-  const { route, access } = attempt;
+export const invoke: Invoke = (context) => {
+  const { route, access } = context;
   const isChatGptSignIn = route.id === "openai" && access.secret?.kind === "oauth";
   const api = route.protocol === "openai-responses" || isChatGptSignIn ? RESPONSES : CHAT;
-  const exchange = new Exchange(attempt);
-  return exchange.run(async () => {
+  const call = new ProviderCall(context);
+  return call.run(async () => {
     // The SDK insists on a key even where its header is removed.
-    const client = new Client({ ...exchange.sdkOptions(), apiKey: access.secret?.value ?? "none" });
-    const body = api.write(attempt, isChatGptSignIn);
+    const client = new Client({ ...call.sdkOptions(), apiKey: access.secret?.value ?? "none" });
+    const body = api.write(context, isChatGptSignIn);
     const response: unknown = await client
       .post(api.path, {
         stream: true,
         headers: { "content-type": "application/json", ...(!access.secret && { authorization: null }) },
-        body: exchange.encode(body, api.listKey),
+        body: call.encode(body, api.listKey),
       })
       .asResponse();
-    return api.read(serverEvents((response as StreamedResponse).body), exchange.draft, attempt);
+    return api.read(serverEvents((response as StreamedResponse).body), call.draft, context);
   });
 };

@@ -1,5 +1,5 @@
 import type { ResponseInputContent } from "openai/resources/responses/responses";
-import { callsOf } from "../../../domain/agent/history.js";
+import { callsOf } from "../../../domain/conversation/history.js";
 import type {
   AssistantBlock,
   AssistantMessage,
@@ -12,7 +12,7 @@ import type { Compat } from "../../../ports/settings.js";
 import type { ToolDescriptor } from "../../../ports/tool.js";
 import { accepted } from "../compat.js";
 import { effortFor } from "../effort.js";
-import type { Attempt } from "../exchange.js";
+import type { CallContext } from "../provider-call.js";
 import { cacheKey, dataUrl, functionOf } from "./shared-fields.js";
 
 const MIN_OUTPUT_TOKENS = 16;
@@ -26,7 +26,7 @@ interface CallStyle {
 }
 
 /** A ChatGPT sign-in refuses an output limit, and wants tools inside a namespace. */
-export function responsesRequest({ card, compat, encoder, request }: Attempt, isChatGptSignIn: boolean): object {
+export function responsesRequest({ card, compat, encoder, request }: CallContext, isChatGptSignIn: boolean): object {
   const { system, messages } = request;
   const offered = encoder.translated(request.tools, compat, () => request.tools.map((tool) => toolOf(tool, compat)));
   const namespace = isChatGptSignIn ? NAMESPACE : undefined;

@@ -1,7 +1,7 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { isTooDeep, parseObject } from "../../../domain/json.js";
-import type { Attempt, Ending } from "../exchange.js";
 import { declined } from "../failures.js";
+import type { CallContext, Ending } from "../provider-call.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
 
 type Kind = OpenBlock["kind"];
@@ -22,7 +22,7 @@ const DELTA_KINDS: Readonly<Record<string, Kind>> = {
 export async function readResponsesStream(
   events: AsyncIterable<string>,
   draft: ReplyDraft,
-  attempt: Attempt,
+  context: CallContext,
 ): Promise<Ending> {
   const output = new OutputItems(draft);
   for await (const data of events) {
@@ -41,7 +41,7 @@ export async function readResponsesStream(
       count(event.response, draft);
       // Azure gives the encrypted reasoning only here.
       for (const [index, item] of (event.response.output ?? []).entries()) await output.complete(item, index);
-      return endingOf(event.response, attempt);
+      return endingOf(event.response, context);
     } else if (event.type === "response.failed") {
       count(event.response, draft);
       return { body: JSON.stringify(event.response.error ?? "the response failed") };
@@ -112,10 +112,10 @@ function count({ usage }: Response, draft: ReplyDraft): void {
   draft.countInclusive(usage.input_tokens, usage.output_tokens, details.cached_tokens, details.cache_write_tokens);
 }
 
-function endingOf(response: Response & { readonly end_turn?: boolean }, attempt: Attempt): Ending {
+function endingOf(response: Response & { readonly end_turn?: boolean }, context: CallContext): Ending {
   const { status, incomplete_details, usage } = response;
-  if (incomplete_details?.reason === "content_filter") return declined(attempt, "content filter");
+  if (incomplete_details?.reason === "content_filter") return declined(context, "content filter");
   // llama.cpp calls a reply complete even when the limit ended it.
-  if (status === "incomplete" || usage?.output_tokens === attempt.request.maxTokens) return "length";
+  if (status === "incomplete" || usage?.output_tokens === context.request.maxTokens) return "length";
   return response.end_turn === false ? "pause" : "end";
 }

@@ -3,7 +3,7 @@ import type { Rule } from "./rules.js";
 
 export type Argv = readonly [file: string, ...args: string[]];
 
-export interface Enclosure {
+export interface SandboxSpec {
   /** Layered. Their paths need not exist. */
   readonly rules: readonly Rule[];
   readonly network: boolean;
@@ -17,7 +17,7 @@ export interface Backend {
   readonly canBlockNetwork: boolean;
   readonly protectsGit: boolean;
   /** What goes before a command to run it in the enclosure. */
-  prefix(enclosure: Enclosure): Argv;
+  prefix(enclosure: SandboxSpec): Argv;
   canCreateIn(rules: readonly Rule[], folder: string): boolean;
 }
 

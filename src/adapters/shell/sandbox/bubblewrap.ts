@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { isInside } from "../../../domain/paths.js";
-import { type Backend, type Enclosure, ROOT_CAPABILITIES } from "./backend.js";
+import { type Backend, ROOT_CAPABILITIES, type SandboxSpec } from "./backend.js";
 import { accessAt, foldersToPin, layered, type Rule, ruleAbove, rulesFor } from "./rules.js";
 
 export function bubblewrap(program: string, canBlockNetwork: boolean): Backend {
@@ -17,7 +17,7 @@ export function bubblewrap(program: string, canBlockNetwork: boolean): Backend {
  * No `--die-with-parent`, which would end background children as the command exits, and no `--new-session`, since
  * there is no terminal. The namespace's first process thus stays in the group that the supervisor ends.
  */
-function isolation({ network, folder }: Enclosure): string[] {
+function isolation({ network, folder }: SandboxSpec): string[] {
   const kept = process.getuid?.() === 0 ? ROOT_CAPABILITIES : [];
   return [
     ...["--unshare-pid", "--cap-drop", "ALL", "--chdir", folder],

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isInside } from "../../../domain/paths.js";
 import { fail, ok } from "../../../domain/result.js";
 import type { Result } from "../../../ports/result.js";
-import { findProgram } from "../find-program.js";
+import { findProgram } from "../../base/process/find-program.js";
 import { type Argv, type Backend, ROOT_CAPABILITIES } from "./backend.js";
 import { type Access, accessAt, type Rule } from "./rules.js";
 

@@ -1,8 +1,8 @@
 import { fail, ok } from "../../../domain/result.js";
 import { oneLine } from "../../../domain/text/clip.js";
 import type { Result } from "../../../ports/result.js";
-import { within } from "../deadline.js";
-import type { SupervisedProcess } from "../supervisor.js";
+import { within } from "../../base/process/deadline.js";
+import type { SupervisedProcess } from "../../base/process/supervisor.js";
 
 const READY = "indusagi: confined";
 const PATIENCE_MS = 20_000;

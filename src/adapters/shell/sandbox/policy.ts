@@ -1,7 +1,7 @@
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { isInside } from "../../../domain/paths.js";
 import type { Environment } from "../../../ports/io.js";
-import type { Confinement } from "../../../ports/shell.js";
+import type { SandboxPolicy } from "../../../ports/shell.js";
 import type { Backend } from "./backend.js";
 import { type Caches, prepareCaches } from "./caches.js";
 import { gitRules } from "./git-rules.js";
@@ -23,7 +23,7 @@ export class Policy {
     this.#caches = prepareCaches(env, home, cacheDir);
   }
 
-  rules(confinement: Confinement, folder: string, backend: Backend): Rule[] {
+  rules(confinement: SandboxPolicy, folder: string, backend: Backend): Rule[] {
     const asked = withProjectGuards(this.#asked(confinement), folder);
     const rules = layered([...this.#defaults(layered(asked), confinement.writable.length > 0), ...asked]);
     const projects = rules.filter(({ origin, access }) => origin === "asked" && access === "write");
@@ -39,7 +39,7 @@ export class Policy {
   }
 
   /** In the order in which they win when they name one path. */
-  #asked({ hidden, writable, readable }: Confinement): Rule[] {
+  #asked({ hidden, writable, readable }: SandboxPolicy): Rule[] {
     const secret = hidden.map((path) => realPath(path) ?? path);
     const isProfile = (path: string) => secret.includes(path) && isInside(this.#caches.own ?? "", path);
     const grantable = (path: string) => isReal(path) && !isProfile(path);

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { PRIVATE_FOLDER } from "../../filesystem/private-files.js";
+import { PRIVATE_FOLDER } from "../../base/files/private-files.js";
 
 /** Undefined if nothing can be reached there. */
 export function realPath(path: string): string | undefined {

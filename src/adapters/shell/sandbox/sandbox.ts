@@ -1,9 +1,9 @@
 import { fail, messageOf, ok } from "../../../domain/result.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
-import type { Confinement, SandboxStatus } from "../../../ports/shell.js";
-import { findProgram } from "../find-program.js";
-import type { ProcessSupervisor, SupervisedProcess } from "../supervisor.js";
+import type { SandboxPolicy, SandboxStatus } from "../../../ports/shell.js";
+import { findProgram } from "../../base/process/find-program.js";
+import type { ProcessSupervisor, SupervisedProcess } from "../../base/process/supervisor.js";
 import type { Argv, Backend } from "./backend.js";
 import { bubblewrap } from "./bubblewrap.js";
 import { landlock } from "./landlock.js";
@@ -22,7 +22,7 @@ interface Host {
 interface ConfinedStart {
   readonly argv: Argv;
   readonly folder: string;
-  readonly confinement: Confinement;
+  readonly confinement: SandboxPolicy;
   readonly outputIsFifo: boolean;
   /** Must leave standard error as a pipe that nobody else reads. */
   spawn(argv: Argv, extraEnv: Environment): SupervisedProcess;

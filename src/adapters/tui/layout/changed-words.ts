@@ -1,7 +1,7 @@
 import { revealed } from "../../../domain/text/printable.js";
-import { TAB } from "../text/outside-text.js";
 import type { Row } from "../text/row.js";
 import { span, type Tone } from "../text/span.js";
+import { TAB } from "../text/untrusted-text.js";
 
 /** By a diff line's sign. */
 export const TONES: Readonly<Record<string, readonly [line: Tone, word: Tone]>> = {

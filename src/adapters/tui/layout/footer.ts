@@ -1,11 +1,11 @@
-import { cacheShare } from "../../../domain/agent/usage.js";
+import { cacheShare } from "../../../domain/conversation/usage.js";
 import { formatCost, formatTokens } from "../../../domain/text/amounts.js";
 import type { PermissionMode } from "../../../ports/permission.js";
 import type { SessionStatus } from "../../../ports/view.js";
 import { fieldsThatFit } from "../text/columns.js";
-import { label } from "../text/outside-text.js";
 import { joined, type Row, rowWidth, spread } from "../text/row.js";
 import { muted, type Span, spaces, span, strong } from "../text/span.js";
+import { label } from "../text/untrusted-text.js";
 import { percent } from "./marks.js";
 
 const MODES: Readonly<Record<PermissionMode, Span>> = {

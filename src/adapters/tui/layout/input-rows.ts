@@ -2,9 +2,9 @@ import type { Point } from "../geometry.js";
 import type { Draft } from "../input/editor.js";
 import { CHIP } from "../input/pastes.js";
 import { cellWidth, graphemes, textWidth } from "../text/cells.js";
-import { TAB } from "../text/outside-text.js";
 import { clip, hang, type Row } from "../text/row.js";
 import { muted, span, strong } from "../text/span.js";
+import { TAB } from "../text/untrusted-text.js";
 import { rowStarts } from "../text/wrap.js";
 
 export interface Field {

@@ -1,7 +1,7 @@
 import { textWidth } from "../text/cells.js";
-import { label } from "../text/outside-text.js";
 import { clip, fit, type Row, spread } from "../text/row.js";
 import { muted, spaces, span, strong } from "../text/span.js";
+import { label } from "../text/untrusted-text.js";
 
 interface Item {
   readonly label: string;

@@ -1,6 +1,6 @@
-import { linesOf } from "../text/outside-text.js";
 import type { Row } from "../text/row.js";
 import { muted, strong } from "../text/span.js";
+import { linesOf } from "../text/untrusted-text.js";
 import { wrap } from "../text/wrap.js";
 import { diffRows } from "./diff-rows.js";
 

@@ -1,7 +1,7 @@
 import type { TaskItem } from "../../../ports/message.js";
-import { label } from "../text/outside-text.js";
 import { clip, indent, joined, type Row, rowWidth, rule, spread } from "../text/row.js";
 import { muted, spaces, span, strong } from "../text/span.js";
+import { label } from "../text/untrusted-text.js";
 import { windowStart } from "./list-rows.js";
 import { keyHints, MARKS, WIDEST_SPREAD } from "./marks.js";
 

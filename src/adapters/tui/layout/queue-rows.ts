@@ -1,9 +1,9 @@
 import { type Line, shownText } from "../input/pastes.js";
 import { isActive } from "../state/board-task.js";
 import type { ViewState } from "../state/view-state.js";
-import { label } from "../text/outside-text.js";
 import { joined, type Row, spread } from "../text/row.js";
 import { muted, span } from "../text/span.js";
+import { label } from "../text/untrusted-text.js";
 import { DOT, keyHints, WIDEST_SPREAD } from "./marks.js";
 
 const MOST_QUEUED = 3;

@@ -4,9 +4,9 @@ import { boardTask, isActive } from "../state/board-task.js";
 import type { ChangeTotals } from "../state/changes.js";
 import type { SummaryEntry } from "../state/entry.js";
 import { textWidth } from "../text/cells.js";
-import { label } from "../text/outside-text.js";
 import { joined, type Row } from "../text/row.js";
 import { muted, type Span, spaces, span, strong } from "../text/span.js";
+import { label } from "../text/untrusted-text.js";
 import { DOT, keyHints, lineCounts, MARKS, TASK_MARKS } from "./marks.js";
 
 interface TaskLine {

@@ -2,9 +2,9 @@ import type { BoardTask } from "../state/board-task.js";
 import { isActive } from "../state/board-task.js";
 import type { TeamBoard } from "../state/team-board.js";
 import { narrowedToFit } from "../text/columns.js";
-import { label } from "../text/outside-text.js";
 import { clip, type Row, rowWidth } from "../text/row.js";
 import { muted, spaces, span } from "../text/span.js";
+import { label } from "../text/untrusted-text.js";
 import { windowStart } from "./list-rows.js";
 import { MARKS, TASK_MARKS } from "./marks.js";
 

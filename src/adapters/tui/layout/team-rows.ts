@@ -1,8 +1,8 @@
 import { formatCost, formatDuration } from "../../../domain/text/amounts.js";
 import type { Happening } from "../state/team-board.js";
-import { label } from "../text/outside-text.js";
 import { clip, fill, fit, hang, indent, joined, type Row, rowWidth, rule } from "../text/row.js";
 import { muted, span, strong } from "../text/span.js";
+import { label } from "../text/untrusted-text.js";
 import { wrap } from "../text/wrap.js";
 import { agentTableRows, type TeamScene } from "./agent-table.js";
 import { callTitle } from "./call-rows.js";

@@ -4,7 +4,7 @@ import { printable } from "../../../domain/text/printable.js";
 import { describeCall, diffsOf } from "../../../domain/tools/describe-call.js";
 import type { RunEvent, ToolOutcome } from "../../../ports/events.js";
 import type { Message, TaskItem, ToolResultBlock } from "../../../ports/message.js";
-import { label } from "../text/outside-text.js";
+import { label } from "../text/untrusted-text.js";
 import { Changes } from "./changes.js";
 import type { CallEntry } from "./entry.js";
 import { reportIn, wordsOf } from "./stored-messages.js";

@@ -1,5 +1,5 @@
 import type { TaskStatus, TeamPreview } from "../../../ports/team.js";
-import { label } from "../text/outside-text.js";
+import { label } from "../text/untrusted-text.js";
 
 export interface BoardTask {
   /** From 1, as people count. */

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fail, messageOf, ok } from "../../../domain/result.js";
 import type { Result } from "../../../ports/result.js";
-import { PRIVATE_FILE } from "../../filesystem/private-files.js";
+import { PRIVATE_FILE } from "../../base/files/private-files.js";
 
 /** Lets the user rewrite the text in their own editor, which takes over the terminal meanwhile. */
 export async function editOutside(text: string, env: NodeJS.ProcessEnv): Promise<Result<string>> {

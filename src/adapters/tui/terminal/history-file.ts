@@ -1,9 +1,9 @@
 import { appendFile, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { parseObject } from "../../../domain/json.js";
-import type { SecretMask } from "../../../domain/safety/secret-mask.js";
+import type { SecretMask } from "../../../domain/permissions/secret-mask.js";
 import { SerialQueue } from "../../../domain/serial-queue.js";
-import { makePrivateFolder, PRIVATE_FILE, writePrivateFile } from "../../filesystem/private-files.js";
+import { makePrivateFolder, PRIVATE_FILE, writePrivateFile } from "../../base/files/private-files.js";
 import { MOST_HISTORY } from "../input/history.js";
 import type { Line } from "../input/pastes.js";
 

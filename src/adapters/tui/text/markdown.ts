@@ -1,9 +1,9 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { highlight, splitLines } from "./highlight.js";
-import { linesOf } from "./outside-text.js";
 import { hang, indent, type Row, rule } from "./row.js";
 import { muted, type Span, type Style, span } from "./span.js";
 import { tableRows } from "./table.js";
+import { linesOf } from "./untrusted-text.js";
 import { wrap, wrapText } from "./wrap.js";
 
 export function markdownRows(text: string, width: number): Row[] {

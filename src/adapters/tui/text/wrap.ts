@@ -1,7 +1,7 @@
 import { cellWidth, graphemes } from "./cells.js";
-import { linesOf } from "./outside-text.js";
 import { hang, type Row, rowWidth } from "./row.js";
 import { type Span, span, type Tone } from "./span.js";
+import { linesOf } from "./untrusted-text.js";
 
 interface Cell {
   readonly text: string;

@@ -5,7 +5,7 @@ import { type FilePatch, hunkText, PATCH_GRAMMAR, parsePatch } from "../../files
 import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { type RunContext, toolError } from "../pipeline.js";
-import { defineBuiltin, type Workbench } from "../workbench.js";
+import { defineBuiltin, type ToolDeps } from "../tool-deps.js";
 import { changeAccess } from "./file-change.js";
 import { plannerFor, planPatch, type TextChange } from "./patch-plan.js";
 
@@ -34,30 +34,30 @@ export const applyPatch = defineBuiltin({
   grammar: PATCH_GRAMMAR,
   effect: "change",
 
-  parts({ input }, bench): Result<CallPart[]> {
+  parts({ input }, deps): Result<CallPart[]> {
     const patch = parsePatch(input);
     if (!patch.ok) return patch;
     if (patch.value.length > MAX_FILES) return fail(`a patch may name ${MAX_FILES} files at most. Send it in parts.`);
-    return ok(patch.value.flatMap((file, index) => partsOf(file, patch.value.slice(0, index), bench)));
+    return ok(patch.value.flatMap((file, index) => partsOf(file, patch.value.slice(0, index), deps)));
   },
 
-  run({ input }, context, bench) {
+  run({ input }, context, deps) {
     const patch = parsePatch(input);
     if (!patch.ok) return toolError(patch.error);
     const realPaths = context.grants?.map(({ path }) => path) ?? [];
     // Every agent takes the files in one order, so that two patches never wait for each other.
     const lockAll = ([path, ...rest]: readonly string[]): Promise<ToolResult> =>
-      path ? bench.files.exclusively(path, () => lockAll(rest)) : apply(patch.value, realPaths, context, bench);
+      path ? deps.files.exclusively(path, () => lockAll(rest)) : apply(patch.value, realPaths, context, deps);
     return lockAll([...new Set(realPaths)].sort());
   },
 });
 
 /** A file's part, as the calls that would do the same. So hooks and rules for those two tools hold for a patch. */
-function partsOf(file: FilePatch, earlier: readonly FilePatch[], bench: Workbench): CallPart[] {
+function partsOf(file: FilePatch, earlier: readonly FilePatch[], deps: ToolDeps): CallPart[] {
   const { path } = file;
   // A preview starts from the disk, so it can't show a part that builds on an earlier one.
   const buildsOnEarlier = earlier.some((other) => other.path === path || ("moveTo" in other && other.moveTo === path));
-  const access = buildsOnEarlier ? ({ kind: "write", path } as const) : changeAccess(path, plannerFor(file), bench);
+  const access = buildsOnEarlier ? ({ kind: "write", path } as const) : changeAccess(path, plannerFor(file), deps);
   if (file.action === "add") return [{ name: "write_file", input: { path, content: file.content }, access }];
   if (file.action === "delete") return [{ name: "write_file", input: { path, content: "", deleted: true }, access }];
   const new_text = hunkText(file.hunks, "+");
@@ -71,20 +71,20 @@ async function apply(
   patch: readonly FilePatch[],
   realPaths: readonly string[],
   { folder, run }: RunContext,
-  bench: Workbench,
+  deps: ToolDeps,
 ): Promise<ToolResult> {
-  const changes = await planPatch(patch, realPaths, folder, bench);
+  const changes = await planPatch(patch, realPaths, folder, deps);
   if (!changes.ok) return toolError(`${changes.error}\nNo file was changed.`);
-  const digests = await commitChanges(changes.value, bench.files, run.id);
+  const digests = await commitChanges(changes.value, deps.files, run.id);
   if (!digests.ok) return toolError(digests.error);
 
   const files: FileDiff[] = [];
   for (const change of changes.value) {
     const { path, before, after, movedFrom, known } = change;
     const digest = digests.value.get(path) ?? before?.digest;
-    if (known && after && digest) bench.seen.noteKnown(path, digest);
+    if (known && after && digest) deps.seen.noteKnown(path, digest);
     if (movedFrom) files.push({ path: displayPath(movedFrom, folder), created: false, deleted: true, hunks: [] });
-    const hunks = await bench.differ.hunks(change.oldText, change.newText);
+    const hunks = await deps.differ.hunks(change.oldText, change.newText);
     const created = !before || movedFrom !== undefined;
     files.push({ path: displayPath(path, folder), created, ...(!after && { deleted: true }), hunks });
   }

@@ -1,7 +1,7 @@
 import { replaceText } from "../../files/replace.js";
 import { fail, ok } from "../../result.js";
 import { count } from "../../text/amounts.js";
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 import { applyChange, changeAccess, decodeForEdit, type Planner } from "./file-change.js";
 
 interface Edit {
@@ -27,8 +27,8 @@ export const editFile = defineBuiltin({
     additionalProperties: false,
   },
   effect: "change",
-  access: (edit, bench) => changeAccess(edit.path, planEdit(edit), bench),
-  run: (edit, context, bench) => applyChange(edit.path, planEdit(edit), context, bench),
+  access: (edit, deps) => changeAccess(edit.path, planEdit(edit), deps),
+  run: (edit, context, deps) => applyChange(edit.path, planEdit(edit), context, deps),
 });
 
 /** Needs no earlier read: it starts from the file as it is now, and touches only the text that it quotes. */

@@ -7,7 +7,7 @@ import { decodeForEditing, type EditableText } from "../../files/encoding.js";
 import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { toolError } from "../pipeline.js";
-import type { Workbench } from "../workbench.js";
+import type { ToolDeps } from "../tool-deps.js";
 
 const MAX_CHANGED_BYTES = 256 * 2 ** 20;
 
@@ -22,13 +22,13 @@ export interface PlannedChange {
 /** Works out a change from the file as it is now. `known` says that the agent has seen exactly this content. */
 export type Planner = (current: FileContent | undefined, known: boolean) => Result<PlannedChange>;
 
-export function changeAccess(path: string, planner: Planner, bench: Workbench): Access {
+export function changeAccess(path: string, planner: Planner, deps: ToolDeps): Access {
   return {
     kind: "write",
     path,
     async preview(realPath) {
-      const planned = await plan(path, realPath, planner, bench);
-      return planned.ok ? ok(await bench.differ.hunks(planned.value.before, planned.value.after)) : planned;
+      const planned = await plan(path, realPath, planner, deps);
+      return planned.ok ? ok(await deps.differ.hunks(planned.value.before, planned.value.after)) : planned;
     },
   };
 }
@@ -38,16 +38,16 @@ export function applyChange(
   path: string,
   planner: Planner,
   { grant, folder }: ToolContext,
-  bench: Workbench,
+  deps: ToolDeps,
 ): Promise<ToolResult> {
-  return bench.files.exclusively(grant.path, async () => {
-    const planned = await plan(path, grant.path, planner, bench);
+  return deps.files.exclusively(grant.path, async () => {
+    const planned = await plan(path, grant.path, planner, deps);
     if (!planned.ok) return toolError(planned.error);
     const { before, after, bytes, report, created, known } = planned.value;
-    const digest = await bench.files.write(grant.path, bytes);
+    const digest = await deps.files.write(grant.path, bytes);
     if (!digest.ok) return toolError(`Can't write ${path}: ${digest.error.message}`);
-    if (known || created) bench.seen.noteKnown(grant.path, digest.value);
-    const hunks = await bench.differ.hunks(before, after);
+    if (known || created) deps.seen.noteKnown(grant.path, digest.value);
+    const hunks = await deps.differ.hunks(before, after);
     return { output: report, detail: { kind: "diff", path: displayPath(grant.path, folder), created, hunks } };
   });
 }
@@ -74,7 +74,7 @@ export async function readForChange(
   return content.error.code === "missing" ? ok(undefined) : fail(`Can't change ${path}: ${content.error.message}`);
 }
 
-async function plan(path: string, realPath: string, planner: Planner, { files, seen }: Workbench) {
+async function plan(path: string, realPath: string, planner: Planner, { files, seen }: ToolDeps) {
   const content = await readForChange(path, realPath, files);
   if (!content.ok) return content;
   const current = content.value;

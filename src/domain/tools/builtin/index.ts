@@ -1,5 +1,5 @@
 import type { ToolCollection } from "../../../ports/settings.js";
-import type { Builtin } from "../workbench.js";
+import type { Builtin } from "../tool-deps.js";
 import { applyPatch } from "./apply-patch.js";
 import { editFile } from "./edit-file.js";
 import { listDirectory } from "./list-directory.js";

@@ -1,4 +1,4 @@
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 import { fileError } from "./file-error.js";
 
 const MAX_ENTRIES = 1000;

@@ -1,6 +1,6 @@
 import { describeEnd, withState } from "../commands.js";
 import { toolError } from "../pipeline.js";
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 
 export const manageJob = defineBuiltin({
   name: "manage_job",

@@ -6,7 +6,7 @@ import { decodeForReading, looksBinary } from "../../files/encoding.js";
 import { type FilePatch, hunkText } from "../../files/patch-format.js";
 import { resolvePath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
-import type { Workbench } from "../workbench.js";
+import type { ToolDeps } from "../tool-deps.js";
 import { decodeForEdit, type Planner, readForChange } from "./file-change.js";
 import { planWrite } from "./write-file.js";
 
@@ -45,7 +45,7 @@ export async function planPatch(
   patch: readonly FilePatch[],
   realPaths: readonly string[],
   folder: string,
-  { files, seen }: Workbench,
+  { files, seen }: ToolDeps,
 ): Promise<Result<TextChange[]>> {
   const drafts = new Map<string, Draft>();
   const waiting = [...realPaths];

@@ -4,7 +4,7 @@ import { imageBlock, looksLikeImage, MAX_IMAGE_BYTES, tooLarge } from "../../fil
 import { LineWindow } from "../../files/line-window.js";
 import { formatBytes } from "../../text/amounts.js";
 import { MAX_RESULT_CHARS, toolError } from "../pipeline.js";
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 import { fileError } from "./file-error.js";
 
 const MAX_READ_BYTES = 2 ** 30;

@@ -1,10 +1,10 @@
 import type { CommandSpec } from "../../../ports/shell.js";
 import type { ToolResult } from "../../../ports/tool.js";
 import { resolvePath } from "../../paths.js";
-import { describeEnd, type FinishedCommand, type Job, succeeded, withState } from "../commands.js";
+import { type BackgroundJob, describeEnd, type FinishedCommand, succeeded, withState } from "../commands.js";
 import { toolError } from "../pipeline.js";
 import { sandboxHint } from "../sandbox-hint.js";
-import { defineBuiltin, type Workbench } from "../workbench.js";
+import { defineBuiltin, type ToolDeps } from "../tool-deps.js";
 
 const DEFAULT_TIMEOUT_SECS = 120;
 
@@ -26,24 +26,24 @@ export const runCommand = defineBuiltin({
   effect: "change",
   access: ({ command, unsandboxed }) => ({ kind: "command", command, unsandboxed }),
 
-  async run({ command, timeout_secs, background }, { grant, folder, signal, progress }, bench) {
+  async run({ command, timeout_secs, background }, { grant, folder, signal, progress }, deps) {
     const launch = async (from: string): Promise<ToolResult | undefined> => {
       const spec = { command, folder: from, confinement: grant.confinement };
       const outcome = background
-        ? await bench.commands.startJob({ ...spec, timeoutMs: timeout_secs && timeout_secs * 1000 }, signal)
-        : await bench.commands.runToEnd(
+        ? await deps.commands.startJob({ ...spec, timeoutMs: timeout_secs && timeout_secs * 1000 }, signal)
+        : await deps.commands.runToEnd(
             { ...spec, timeoutMs: (timeout_secs ?? DEFAULT_TIMEOUT_SECS) * 1000, onOutput: progress },
             signal,
           );
-      if (!outcome.ok) return (await isFolder(from, bench)) ? toolError(`Can't run it: ${outcome.error}`) : undefined;
+      if (!outcome.ok) return (await isFolder(from, deps)) ? toolError(`Can't run it: ${outcome.error}`) : undefined;
       const { value } = outcome;
       return "id" in value ? reportStart(value, spec) : report(value, spec);
     };
-    return (await launch(folder)) ?? withoutFolder(folder, launch, bench);
+    return (await launch(folder)) ?? withoutFolder(folder, launch, deps);
   },
 });
 
-function reportStart({ id, command, exit }: Job, spec: CommandSpec): ToolResult {
+function reportStart({ id, command, exit }: BackgroundJob, spec: CommandSpec): ToolResult {
   const output = command.takeOutput();
   const state = exit ? report({ ...exit, output }, spec) : { output: withState(output, "still running") };
   return { ...state, output: `Started job ${id}.\n${state.output}` };
@@ -62,22 +62,22 @@ function report(finished: FinishedCommand, { command, confinement }: CommandSpec
 }
 
 /** The agents that have been told that their working folder is gone. */
-const warned = new WeakSet<Workbench>();
+const warned = new WeakSet<ToolDeps>();
 
 /** Commands move to the nearest folder that is left, but only once the model knows: its paths were meant for the old one. */
 async function withoutFolder(
   folder: string,
   launch: (from: string) => Promise<ToolResult | undefined>,
-  bench: Workbench,
+  deps: ToolDeps,
 ): Promise<ToolResult> {
   let nearest = folder;
-  while (nearest !== "/" && !(await isFolder(nearest, bench))) nearest = resolvePath(nearest, "..");
+  while (nearest !== "/" && !(await isFolder(nearest, deps))) nearest = resolvePath(nearest, "..");
   const news = `The working folder ${folder} no longer exists. Until it does, commands start in ${nearest}.`;
-  const result = warned.has(bench) ? await launch(nearest) : undefined;
-  warned.add(bench);
+  const result = warned.has(deps) ? await launch(nearest) : undefined;
+  warned.add(deps);
   return result ? { ...result, output: `[${news}]\n${result.output}` } : toolError(`Not run. ${news}`);
 }
 
-async function isFolder(path: string, { files }: Workbench): Promise<boolean> {
+async function isFolder(path: string, { files }: ToolDeps): Promise<boolean> {
   return (await files.kindOf(path)) === "directory";
 }

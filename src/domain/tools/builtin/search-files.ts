@@ -1,6 +1,6 @@
 import { displayPath, isInside } from "../../paths.js";
 import { toolError } from "../pipeline.js";
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 
 const DEFAULT_MAX_RESULTS = 100;
 const MAX_RESULTS = 2000;

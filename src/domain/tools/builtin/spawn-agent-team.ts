@@ -1,6 +1,6 @@
-import { PLAN_SCHEMA } from "../../team/plan-schema.js";
+import { PLAN_SCHEMA } from "../../../ports/plan-schema.js";
 import { toolError } from "../pipeline.js";
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 
 export const spawnAgentTeam = defineBuiltin({
   name: "spawn_agent_team",

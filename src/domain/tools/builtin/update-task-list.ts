@@ -1,4 +1,4 @@
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 
 export const updateTaskList = defineBuiltin({
   name: "update_task_list",

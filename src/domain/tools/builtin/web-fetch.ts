@@ -1,6 +1,6 @@
 import { clipMiddle, head } from "../../text/clip.js";
 import { MAX_RESULT_CHARS, toolError } from "../pipeline.js";
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 
 const MAX_PAGE_CHARS = MAX_RESULT_CHARS - 2000;
 

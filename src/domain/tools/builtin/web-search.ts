@@ -1,5 +1,5 @@
 import { toolError } from "../pipeline.js";
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 
 const DEFAULT_MAX_RESULTS = 5;
 const MAX_RESULTS = 20;

@@ -3,7 +3,7 @@ import { decodeForEditing } from "../../files/encoding.js";
 import { withEndingsOf } from "../../files/replace.js";
 import { fail, ok } from "../../result.js";
 import { formatBytes } from "../../text/amounts.js";
-import { defineBuiltin } from "../workbench.js";
+import { defineBuiltin } from "../tool-deps.js";
 import { applyChange, changeAccess, type Planner } from "./file-change.js";
 
 export const writeFile = defineBuiltin({
@@ -17,8 +17,8 @@ export const writeFile = defineBuiltin({
     additionalProperties: false,
   },
   effect: "change",
-  access: ({ path, content }, bench) => changeAccess(path, planWrite(path, content), bench),
-  run: ({ path, content }, context, bench) => applyChange(path, planWrite(path, content), context, bench),
+  access: ({ path, content }, deps) => changeAccess(path, planWrite(path, content), deps),
+  run: ({ path, content }, context, deps) => applyChange(path, planWrite(path, content), context, deps),
 });
 
 /** A replaced file keeps its encoding, byte-order mark and line endings. */

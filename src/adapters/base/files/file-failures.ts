@@ -1,0 +1,35 @@
+import { messageOf } from "../../../domain/result.js";
+import { formatBytes } from "../../../domain/text/amounts.js";
+import type { EntryKind, FileFailure } from "../../../ports/files.js";
+
+export const MISSING: FileFailure = { code: "missing", message: "no such file or folder" };
+export const NOT_A_FOLDER: FileFailure = { code: "failed", message: "a file is where a folder is needed" };
+export const READ_ONLY: FileFailure = { code: "failed", message: "the file is read-only" };
+
+export function notAFile(kind: EntryKind): FileFailure {
+  const what = kind === "directory" ? "a folder" : "a device, pipe or socket";
+  return { code: "not_a_file", message: `it is ${what}, not a regular file` };
+}
+
+export function tooLarge(maxBytes: number): FileFailure {
+  return { code: "too_large", message: `it is larger than the limit of ${formatBytes(maxBytes)}` };
+}
+
+/** Node words a system error as `CODE: cause, call 'path'`. This is the cause alone. */
+export function causeOf(thrown: unknown): string {
+  const message = messageOf(thrown);
+  // A recursive mkdir reports ENOENT whatever stopped it.
+  if (/^ENOENT: [^,]+, mkdir /.test(message)) return "its folder can't be made, as on a read-only or full disk";
+  return /^E[A-Z0-9]+: ([^,]+),/.exec(message)?.[1] ?? message;
+}
+
+/** For a message that doesn't name the file itself. */
+export function causeWithPath(thrown: unknown): string {
+  const path = (thrown as NodeJS.ErrnoException | undefined)?.path;
+  return path ? `${path}: ${causeOf(thrown)}` : causeOf(thrown);
+}
+
+/** By the system's own words, which git repeats. */
+export function isDiskUnwritable(thrown: unknown): boolean {
+  return /no space left|quota exceeded|file too large|read-only file system/i.test(messageOf(thrown));
+}

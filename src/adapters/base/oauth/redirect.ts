@@ -1,0 +1,38 @@
+import { fail, ok } from "../../../domain/result.js";
+import { oneLine } from "../../../domain/text/clip.js";
+import { printable } from "../../../domain/text/printable.js";
+import type { AuthIo } from "../../../ports/credentials.js";
+import type { Result } from "../../../ports/result.js";
+
+export interface Redirect {
+  readonly code: string;
+  /** Present when the server registered us on the way. */
+  readonly clientId?: string;
+}
+
+/** Sends the user to `page`, and reads the redirect that they carry back. `wanted` says what to paste. */
+export async function askForRedirect(
+  io: AuthIo,
+  { title, page, wanted, state }: { title: string; page: URL; wanted: string; state: string },
+): Promise<Result<Redirect>> {
+  io.print(`${title}: open this address in a browser.`);
+  io.print(page.href);
+  io.print("The browser may end on a page that doesn't load. That is expected: copy its address.");
+  return readRedirect(await io.ask(`Paste ${wanted}: `), state);
+}
+
+/** Reads what the user pasted: the redirect's URL, a bare code, or `code#state`. */
+function readRedirect(pasted: string, state: string): Result<Redirect> {
+  const [address = "", fragment] = pasted.trim().split("#");
+  if (!address) return fail("nothing was pasted");
+  const foreign = fail("its state doesn't match, so what was pasted belongs to another sign-in");
+  if (!/\?|:\/\/|(^|&)code=/.test(address)) return fragment && fragment !== state ? foreign : ok({ code: address });
+
+  const query = new URLSearchParams(address.slice(address.indexOf("?") + 1));
+  const refusal = query.get("error_description") ?? query.get("error");
+  if (refusal) return fail(`the provider refused (${oneLine(printable(refusal), 300)})`);
+  const code = query.get("code");
+  if (!code) return fail("that address holds no code; paste the one that the browser ends on");
+  if ((query.get("state") ?? fragment) !== state) return foreign;
+  return ok({ code, clientId: query.get("client_id") || undefined });
+}

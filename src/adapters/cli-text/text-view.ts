@@ -1,0 +1,115 @@
+import { formatBytes } from "../../domain/text/amounts.js";
+import { printable } from "../../domain/text/printable.js";
+import type { RunEvent } from "../../ports/events.js";
+import type { InputSource, OutputSink } from "../../ports/io.js";
+import type { EndOfInput, InteractiveView, SessionControls } from "../../ports/view.js";
+import { Activity, noticeOf } from "../repl/activity.js";
+import { LineDialogue } from "./line-dialogue.js";
+
+export const END_OF_INPUT: EndOfInput = Object.freeze({ kind: "end of interactive input" });
+
+export interface TextViewOptions {
+  readonly input: InputSource;
+  readonly output: OutputSink;
+  /** Someone types the input, so there is a prompt, and questions can be asked. */
+  readonly attended?: boolean;
+  /** Standard output is a terminal, so the model's text must not be able to act on it. */
+  readonly toTerminal?: boolean;
+  /** Whether the model's text is printed as it streams. By default it is. */
+  readonly streams?: boolean;
+  /** Whether thinking, calls, results and usage are printed. By default they are. */
+  readonly activity?: boolean;
+  /** Whether a failed run is reported. By default it is. */
+  readonly faults?: boolean;
+}
+
+/** Plain text: the model's words and commands' replies on standard output, and all else on standard error. */
+export class TextView implements InteractiveView {
+  readonly ask?: InteractiveView["ask"];
+  readonly #dialogue: LineDialogue;
+  readonly #activity: Activity | undefined;
+  #controls: Pick<SessionControls, "approve"> | undefined;
+  #approval: AbortController | undefined;
+  readonly #closing = new AbortController();
+  #midLine = false;
+  #inRun = false;
+  /** What teammates report while an approval is being asked, which would run into its prompt. */
+  #heldBack: string[] | undefined;
+
+  constructor(private readonly options: TextViewOptions) {
+    this.#dialogue = new LineDialogue(options.input, options.output);
+    this.#activity = options.activity === false ? undefined : new Activity();
+    if (options.attended) this.ask = (question, signal) => this.#dialogue.ask(question, signal);
+  }
+
+  attach(controls: Pick<SessionControls, "approve">): void {
+    this.#controls = controls;
+  }
+
+  /** Returns a promise while the reader is behind. */
+  render(event: RunEvent): void | Promise<void> {
+    if (event.kind === "text_delta") return this.#stream(event);
+    if (event.kind === "notice" && (event.level === "info" || event.level === "diff")) return this.#print(event.text);
+    if ("snapshot" in event) this.#inRun = event.kind === "snapshot";
+    // Outside a run, a command is the user's own, and they want all that it printed.
+    const isOwnCommand = event.kind === "tool_finished" && event.name === "run_command" && !this.#inRun;
+    if (isOwnCommand) return this.#print(event.outcome.output);
+
+    if (event.kind !== "thinking_delta") this.#endLine();
+    this.#report(this.#activity?.linesFor(event) ?? [noticeOf(event) ?? []].flat());
+    if (event.kind === "approval_requested") void this.#askApproval(event);
+    if (event.kind === "approval_settled") this.#endApproval();
+    if (event.kind === "faulted" && this.options.faults !== false) {
+      this.#report([event.error.kind === "aborted" ? "Stopped." : `run failed: ${event.error.message}`]);
+    }
+  }
+
+  async prompt(): Promise<string | EndOfInput> {
+    const line = await this.#dialogue.line(this.options.attended ? "> " : "", { signal: this.#closing.signal });
+    if (typeof line === "string") return line;
+    if (line === undefined) return END_OF_INPUT;
+    this.#report([`That line is over ${formatBytes(line.limitBytes)}, so it was dropped. Save it, and name the file.`]);
+    return "";
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#endLine();
+  }
+
+  async #askApproval({ id, request }: Extract<RunEvent, { kind: "approval_requested" }>): Promise<void> {
+    this.#approval = new AbortController();
+    this.#heldBack ??= [];
+    this.#controls?.approve(id, await this.#dialogue.approve(request, this.#approval.signal));
+  }
+
+  #endApproval(): void {
+    const lines = this.#heldBack ?? [];
+    this.#approval?.abort();
+    this.#heldBack = undefined;
+    this.#report(lines);
+  }
+
+  #stream({ delta }: { delta: string }): void | Promise<void> {
+    const { output, toTerminal, streams = true } = this.options;
+    if (this.#activity?.isThinking) this.#report(this.#activity.endThought());
+    if (!streams) return;
+    this.#midLine = true;
+    return output.write(toTerminal ? printable(delta) : delta);
+  }
+
+  #print(text: string): void | Promise<void> {
+    this.#endLine();
+    return this.options.output.write(`${this.options.toTerminal ? printable(text) : text}\n`);
+  }
+
+  #report(lines: readonly string[]): void {
+    if (this.#heldBack) this.#heldBack.push(...lines);
+    else if (lines.length > 0) this.options.output.writeError(`${printable(lines.join("\n"))}\n`);
+  }
+
+  #endLine(): void {
+    if (this.#midLine) this.options.output.write("\n");
+    this.#midLine = false;
+  }
+}

@@ -1,0 +1,57 @@
+import { head } from "../../../domain/text/clip.js";
+import type { SearchFindings, SearchHit } from "../../../ports/files.js";
+import type { SearchPlan } from "./search-plan.js";
+
+export const MAX_LINE_LENGTH = 400;
+const PROBLEMS_NAMED = 3;
+/** In a pattern, typed or as `\n`, unless it opens a negated class. */
+const LINE_BREAK = /\n|(?<!\\|\[\^(?:\\r)?)\\n/;
+/** The end of a text, as far back as it could all be one key or token. */
+const LAST_TOKEN = /[\w.~+/=:-]*$/;
+
+/** Gathers the hits that a search wants up to its cap, and the reasons why it may have missed some. */
+export class HitCollector {
+  readonly #plan: SearchPlan;
+  readonly #hits: SearchHit[] = [];
+  readonly #problems: string[] = [];
+  #capped = false;
+
+  constructor(plan: SearchPlan) {
+    this.#plan = plan;
+  }
+
+  /** There is one hit more than the cap, so searching on is pointless. */
+  get capped(): boolean {
+    return this.#capped;
+  }
+
+  add(relative: string, match?: { readonly line: number; readonly text: string }): void {
+    if (!this.#plan.wanted(relative)) return;
+    this.#capped = this.#hits.length >= this.#plan.query.maxResults;
+    if (this.#capped) return;
+    const path = this.#plan.shown(relative);
+    this.#hits.push(match ? { path, line: match.line, text: shortened(match.text) } : { path });
+  }
+
+  missed(reason: string): void {
+    if (this.#problems.length <= PROBLEMS_NAMED) this.#problems.push(reason);
+  }
+
+  findings(timeUp?: string): SearchFindings {
+    const hits = this.#hits.sort((a, b) => {
+      if (a.path === b.path) return (a.line ?? 0) - (b.line ?? 0);
+      return a.path < b.path ? -1 : 1;
+    });
+    const spansLines = hits.length === 0 && LINE_BREAK.test(this.#plan.query.contentPattern ?? "");
+    if (spansLines) this.missed("a pattern matches within one line, so a line break in it never does");
+    const problems = this.#problems.map((problem, index) => (index < PROBLEMS_NAMED ? problem : "and more"));
+    const incomplete = (timeUp ? [timeUp, ...problems] : problems).join("; ");
+    return { hits, capped: this.#capped, ...(incomplete && { incomplete }) };
+  }
+}
+
+/** Cuts between tokens: secrets are masked later, and only a whole one is recognised. */
+function shortened(line: string): string {
+  if (line.length <= MAX_LINE_LENGTH) return line.replace(/\r$/, "");
+  return `${head(line, MAX_LINE_LENGTH).replace(LAST_TOKEN, "")}…`;
+}

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { realpath, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { displayPath, foldersDown, isInside } from "../../../domain/paths.js";
+import { fail, ok } from "../../../domain/result.js";
+import type { SearchQuery } from "../../../ports/files.js";
+import type { Result } from "../../../ports/result.js";
+import { causeOf } from "../../base/files/file-failures.js";
+
+/** A query resolved against the disk. Relative paths start at `folder`. */
+export interface SearchPlan {
+  readonly query: SearchQuery;
+  /** A real path. */
+  readonly folder: string;
+  /** Set when the query names one file. */
+  readonly file?: string;
+  /** Ignore files above this folder don't apply. */
+  readonly repository?: string;
+  readonly skip: readonly string[];
+  readonly wanted: (relative: string) => boolean;
+  /** The absolute path, spelt as the query spelt it. */
+  readonly shown: (relative: string) => string;
+}
+
+export async function planSearch(query: SearchQuery): Promise<Result<SearchPlan>> {
+  const refuse = (cause: string) => fail(`can't search ${query.path}: ${cause}`);
+  try {
+    const root = await realpath(query.path);
+    const stats = await stat(root);
+    if (!stats.isFile() && !stats.isDirectory()) return refuse("it is neither a file nor a folder");
+    const skip = await Promise.all(query.skip.map((path) => realpath(path).catch(() => path)));
+    if (root.split("/").includes(".git") || skip.some((path) => isInside(root, path))) {
+      return refuse("searches never enter it");
+    }
+    const folder = stats.isFile() ? dirname(root) : root;
+    const repository = foldersDown("/", folder).findLast((each) => existsSync(join(each, ".git")));
+    const prefix = repository && repository !== folder ? `${displayPath(folder, repository)}/` : "";
+    return ok({
+      query,
+      folder,
+      file: stats.isFile() ? basename(root) : undefined,
+      repository,
+      skip: skip.filter((path) => isInside(path, folder)).map((path) => displayPath(path, folder)),
+      wanted: await globMatcher(query.filePattern, query.path, prefix),
+      shown: (relative) => (stats.isFile() ? query.path : `${query.path.replace(/\/$/, "")}/${relative}`),
+    });
+  } catch (thrown) {
+    return refuse(causeOf(thrown));
+  }
+}
+
+/**
+ * As in `.gitignore`, a glob without a slash matches names at any depth, and `!` negates. One with a slash starts at
+ * `root`, or at the repository, from which `prefix` leads to `root`.
+ */
+async function globMatcher(pattern: string | undefined, root: string, prefix: string): Promise<SearchPlan["wanted"]> {
+  if (!pattern) return () => true;
+  const { default: picomatch } = await import("picomatch/posix.js");
+  const negated = /^!(?!\()/.test(pattern);
+  const glob = negated ? pattern.slice(1) : pattern;
+  const anchored = displayPath(glob, root).replace(/^\//, "").replace(/\/$/, "/**");
+  // Parentheses may be a group, or part of a name such as `app/(shop)`.
+  const readings = [anchored, anchored.replace(/(?<!\\)[()]/g, "[$&]")];
+  const matches = picomatch(readings, { dot: true, posix: true, flags: "s" });
+  if (!glob.includes("/")) return (relative) => matches(relative.slice(relative.lastIndexOf("/") + 1)) !== negated;
+  const spellsPrefix = prefix !== "" && anchored.startsWith(prefix);
+  return (relative) => (matches(relative) || (spellsPrefix && matches(prefix + relative))) !== negated;
+}

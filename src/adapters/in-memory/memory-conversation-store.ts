@@ -1,0 +1,84 @@
+import { checkNewId, matchId, noneInFolder, noSuchId } from "../../domain/conversation/ids.js";
+import { storedConversation } from "../../domain/conversation/stored-conversation.js";
+import { fail, ok } from "../../domain/result.js";
+import type {
+  ConversationLog,
+  ConversationState,
+  ConversationStore,
+  OpenFailure,
+  StoredConversation,
+} from "../../ports/conversation.js";
+import type { Result } from "../../ports/result.js";
+
+type Opening = Result<StoredConversation & { readonly log: ConversationLog }, OpenFailure>;
+
+interface Kept {
+  readonly state: ConversationState;
+  readonly updatedAt: number;
+}
+
+/** Keeps the latest state of each conversation for as long as the store lives. */
+export class MemoryConversationStore implements ConversationStore {
+  /** Oldest first. */
+  readonly #kept = new Map<string, Kept>();
+  readonly #held = new Set<string>();
+
+  async create(id: string): Promise<Result<{ readonly log: ConversationLog }, OpenFailure>> {
+    const free = checkNewId(id, () => this.#kept.has(id) || this.#held.has(id));
+    return free.ok ? ok({ log: this.#hold(id) }) : free;
+  }
+
+  async open(id: string): Promise<Opening> {
+    const stored = await this.read(id);
+    if (!stored.ok) return stored;
+    const found = stored.value.state.id;
+    if (this.#held.has(found))
+      return fail({ kind: "held", message: `conversation ${found} is in use by this process` });
+    return ok({ ...stored.value, log: this.#hold(found) });
+  }
+
+  async read(id: string): Promise<Result<StoredConversation, OpenFailure>> {
+    const match = matchId(id, [...this.#kept.keys()]);
+    if (!match.ok) return match;
+    const kept = this.#kept.get(match.value);
+    return kept ? ok(describe(kept)) : fail(noSuchId(id));
+  }
+
+  async list({ folder, limit }: { readonly folder?: string; readonly limit?: number } = {}) {
+    const wanted = [...this.#kept.values()].filter(({ state }) => folder === undefined || state.folder === folder);
+    const newest = wanted.reverse().slice(0, limit);
+    return newest.map((kept) => describe(kept).summary);
+  }
+
+  async openLatest(folder: string): Promise<Opening> {
+    const [latest] = await this.list({ folder, limit: 1 });
+    return latest ? this.open(latest.id) : fail(noneInFolder(folder));
+  }
+
+  #hold(id: string): ConversationLog {
+    let closed = false;
+    this.#held.add(id);
+    return {
+      append: async (_record, after) => {
+        if (closed) return fail(`can't write conversation ${id}: it has been closed`);
+        this.#kept.delete(id);
+        this.#kept.set(id, { state: detached({ ...after, id }), updatedAt: Date.now() });
+        return ok();
+      },
+      close: async () => {
+        if (!closed) this.#held.delete(id);
+        closed = true;
+      },
+    };
+  }
+}
+
+/** The message list is the one part of a state that the fold changes in place. */
+function detached(state: ConversationState): ConversationState {
+  return { ...state, messages: [...state.messages] };
+}
+
+function describe({ state, updatedAt }: Kept): StoredConversation {
+  const bytes = new TextEncoder().encode(JSON.stringify(state)).length;
+  return storedConversation(detached(state), { updatedAt, bytes });
+}

@@ -1,0 +1,67 @@
+import { oneLine } from "../../../domain/text/clip.js";
+import type { Skill } from "../../../ports/skills.js";
+import type { CommandHelp } from "../../../ports/view.js";
+import { columns } from "../columns.js";
+import type { SlashCommand } from "./command.js";
+import { clear, compact, resume, rewind } from "./conversation.js";
+import { login, model } from "./models.js";
+import { permissions, plan, team } from "./permissions.js";
+import { cost, mcp, status, tasks } from "./reports.js";
+import { diff, redo, undo } from "./undo.js";
+
+const help: SlashCommand = {
+  name: "help",
+  summary: "List the commands",
+  run(session) {
+    const rows = commandHelp(session.parts.skills).map(({ name, args = "", summary }) => [`/${name} ${args}`, summary]);
+    session.say(columns([...rows, ["!<command>", "Run a shell command"], ["@<path>", "Attach a file to a prompt"]]));
+  },
+};
+
+const quit: SlashCommand = {
+  name: "quit",
+  aliases: ["exit", "q"],
+  summary: "Leave",
+  run(session) {
+    session.leaving = true;
+  },
+};
+
+/** The one table that every view shares. */
+export const SLASH_COMMANDS: readonly SlashCommand[] = [
+  help,
+  clear,
+  resume,
+  compact,
+  rewind,
+  tasks,
+  status,
+  cost,
+  model,
+  login,
+  diff,
+  undo,
+  redo,
+  plan,
+  permissions,
+  team,
+  mcp,
+  quit,
+];
+
+export function findCommand(name: string): SlashCommand | undefined {
+  return SLASH_COMMANDS.find((command) => command.name === name || command.aliases?.includes(name));
+}
+
+/** The commands, their other names, then the skills that no command shadows. */
+export function commandHelp(skills: readonly Skill[]): CommandHelp[] {
+  return [
+    ...SLASH_COMMANDS.flatMap(({ name, args, summary, aliases = [] }) => [
+      { name, args, summary },
+      ...aliases.map((alias) => ({ name: alias, summary: `Same as /${name}` })),
+    ]),
+    ...skills.flatMap(({ name, description }) =>
+      findCommand(name) ? [] : { name, summary: oneLine(description, 80) },
+    ),
+  ];
+}

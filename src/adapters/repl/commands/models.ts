@@ -1,0 +1,62 @@
+import { modelName } from "../../../domain/conversation/usage.js";
+import { describeCard } from "../describe-model.js";
+import type { Session } from "../session.js";
+import type { SlashCommand } from "./command.js";
+import { pick } from "./conversation.js";
+
+const LOCAL = "ollama";
+
+export const model: SlashCommand = {
+  name: "model",
+  args: "[id]",
+  summary: "Switch model, keeping the conversation",
+  async run(session, args) {
+    const { models } = session.parts;
+    if (args) return switchModel(session, args);
+    const usable = await Promise.all(models.cards().map(({ provider }) => models.isUsable(provider)));
+    const cards = models.cards().filter((_card, index) => usable[index]);
+    const choices = cards.map((card) => ({ value: modelName(card), label: modelName(card), hint: describeCard(card) }));
+    session.say(`The model is ${session.status().model}.`);
+    if (choices.length === 0) return session.say("No provider has a credential. /login stores one.");
+    const id = await pick(session, "Switch to which model?", choices, "/model <id>");
+    if (id !== undefined) await switchModel(session, id);
+  },
+};
+
+export const login: SlashCommand = {
+  name: "login",
+  summary: "Store an API key, or choose a local model",
+  run: (session) => (session.attended ? offerSignIn(session) : session.say("Run: indusagi auth login <provider>")),
+};
+
+/** Where a first run without a key leads. */
+export async function offerSignIn(session: Session): Promise<void> {
+  const { providers, storeApiKey } = session.parts;
+  const choices = [
+    ...providers.map(({ id, name }) => ({ value: id, label: name, hint: "enter an API key" })),
+    { value: LOCAL, label: "A local model", hint: "through Ollama, with no key" },
+  ];
+  const id = await session.ask({ style: "pick", title: "Which model provider do you want to use?", choices });
+  if (id === undefined) return session.say("Nothing was set up. /login brings this back.");
+  if (id === LOCAL) {
+    const name = await session.ask({ style: "text", title: "Which Ollama model?", body: "`ollama list` shows yours." });
+    return name ? switchModel(session, `${LOCAL}/${name.trim()}`) : undefined;
+  }
+  const provider = providers.find((candidate) => candidate.id === id);
+  const body = "It is stored in your profile, where only you can read it.";
+  const key = await session.ask({ style: "secret", title: `Paste your ${provider?.name} API key`, body });
+  if (!key?.trim()) return session.say("No key was stored. /login brings this back.");
+  const stored = await storeApiKey(id, key.trim());
+  session.say(stored.ok ? "The key is stored." : stored.error, stored.ok ? "info" : "error");
+  const needsSwitch = stored.ok && session.agent.model.card.provider !== id;
+  if (needsSwitch && provider?.defaultModel) await switchModel(session, `${id}/${provider.defaultModel}`);
+}
+
+async function switchModel(session: Session, id: string): Promise<void> {
+  const { models } = session.parts;
+  const card = models.find(id);
+  if (!card.ok) return session.say(card.error, "error");
+  session.agent.model = models.open(card.value);
+  const caveat = (await models.isUsable(card.value.provider)) ? "" : " It has no credential yet; /login stores one.";
+  session.say(`The model is now ${modelName(card.value)}.${caveat}`);
+}

@@ -1,0 +1,10 @@
+import { cacheShare, promptTokens } from "../../domain/conversation/usage.js";
+import { formatCost, formatTokens } from "../../domain/text/amounts.js";
+import type { Spending } from "../../ports/conversation.js";
+
+/** Tokens, the share read from the cache, and the cost. */
+export function describeSpending({ usage, cost }: Spending, priced: boolean): string {
+  const cached = usage.cacheReadTokens ? ` (${Math.round(cacheShare(usage) * 100)}% from cache)` : "";
+  const price = priced ? formatCost(cost) : `${cost > 0 ? `${formatCost(cost)} and some of ` : ""}no known price`;
+  return `${formatTokens(promptTokens(usage))} tokens in${cached}, ${formatTokens(usage.outputTokens)} out, ${price}`;
+}

@@ -1,0 +1,111 @@
+import { onAbort, unlessAborted } from "../../domain/abort.js";
+import type { PermissionMode } from "../../ports/permission.js";
+import type { SessionControls } from "../../ports/view.js";
+import { commandHelp, findCommand } from "./commands/index.js";
+import { offerSignIn } from "./commands/models.js";
+import { offerPlan } from "./commands/permissions.js";
+import type { Session } from "./session.js";
+import { skillNote, slashWord } from "./skill-prompt.js";
+
+const NEXT_MODE: Record<PermissionMode, PermissionMode> = {
+  full: "workspace",
+  workspace: "ask",
+  ask: "read-only",
+  "read-only": "workspace",
+};
+
+export interface ReplOptions {
+  readonly firstLine?: string;
+  /** No model was chosen, and no provider has a credential. */
+  readonly firstRun?: boolean;
+  /** Leaves an unfinished call, such as a team, for the first prompt to carry on. */
+  readonly awaitsPrompt?: boolean;
+  /** Ends the session. */
+  readonly signal: AbortSignal;
+  /** Called once the view shows the conversation, so that what is said next isn't wiped away. */
+  onReady?(): void;
+  /** Registers for Ctrl-C. The handler returns whether it had something to stop. */
+  onInterrupt?(handler: () => boolean): void;
+}
+
+/** Read, submit, render: handles the view's lines one at a time, until the input ends or the user leaves. */
+export async function runRepl(session: Session, options: ReplOptions): Promise<void> {
+  const { firstLine, firstRun, awaitsPrompt, signal, onReady, onInterrupt } = options;
+  const { agent, view } = session.parts;
+  let busy = false;
+  const whileBusy = async (work: () => Promise<unknown>) => {
+    busy = true;
+    session.beginLine();
+    const stopListening = onAbort(signal, () => session.stopLine());
+    await unlessAborted(work(), signal);
+    stopListening();
+    busy = false;
+  };
+  onInterrupt?.(() => {
+    session.stopLine();
+    return busy;
+  });
+  const unsubscribe = agent.subscribe((event) => view.render(event));
+  view.attach?.(controlsOf(session));
+
+  if (agent.conversation.begun) session.showConversation();
+  onReady?.();
+  if (firstRun) await whileBusy(() => offerSignIn(session));
+  if (firstLine) await whileBusy(() => handleLine(session, firstLine));
+  else if (agent.hasCallToResume && !awaitsPrompt) await whileBusy(() => session.submit(undefined));
+  while (!session.leaving && !signal.aborted) {
+    const line = await unlessAborted(view.prompt(), signal);
+    if (typeof line !== "string") break;
+    await whileBusy(() => handleLine(session, line));
+  }
+  unsubscribe();
+}
+
+async function handleLine(session: Session, line: string): Promise<void> {
+  const text = line.trim();
+  if (text === "") return;
+  if (text.startsWith("!")) return runShell(session, text.slice(1).trim());
+  const called = slashWord(text === "exit" || text === "quit" ? `/${text}` : text);
+  if (!called) return offerPlan(session, await session.prompt(line));
+
+  const command = findCommand(called.name);
+  // Such words are more likely a prompt, which running the command would throw away.
+  if (command && !command.args && called.args)
+    return session.say(`/${called.name} takes nothing after it, so nothing was done.`, "error");
+  if (command) return command.run(session, called.args);
+  const instructions = skillNote(text, session.parts.skills);
+  if (instructions) await offerPlan(session, await session.prompt(text, instructions));
+  else session.say(`There is no command /${called.name}. /help lists them.`, "error");
+}
+
+async function runShell(session: Session, command: string): Promise<void> {
+  if (command === "") return session.say("Put a command after the !, as in: !git status", "error");
+  const tell = ({ output }: { output: string }) => `The user ran this command:\n${command}\n\n${output}`;
+  const onEvent = () => {
+    const { runId } = session.agent.snapshot();
+    if (session.runIds.at(-1) !== runId) session.runIds.push(runId);
+  };
+  await session.agent.callTool(
+    "run_command",
+    { command },
+    { ...session.runOptions, title: `!${command}`, tell, onEvent },
+  );
+}
+
+function controlsOf(session: Session): SessionControls {
+  const { agent, skills, listFiles } = session.parts;
+  return {
+    status: () => session.status(),
+    commands: () => commandHelp(skills),
+    files: listFiles,
+    steer: (input, teammate) => agent.steer(input, teammate),
+    unsteer: () => agent.unsteer(),
+    abort: (teammate) => (teammate === undefined ? session.stopLine() : agent.abort(teammate)),
+    approve: (id, decision) => void agent.approve(id, decision),
+    cycleMode() {
+      // Planning hides the mode, which must not change unseen.
+      if (agent.gate.planning) agent.gate.planning = false;
+      else agent.gate.mode = NEXT_MODE[agent.gate.mode];
+    },
+  };
+}

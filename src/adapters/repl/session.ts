@@ -1,0 +1,169 @@
+import { type Agent, blocksOf, type Input, type RunOutcome } from "../../domain/agent/agent.js";
+import { resumeConversation } from "../../domain/agent/resume.js";
+import { Conversation } from "../../domain/conversation/conversation.js";
+import { promptsOf } from "../../domain/conversation/history.js";
+import type { ConversationOpener } from "../../domain/conversation/opener.js";
+import { contextTokens } from "../../domain/conversation/tokens.js";
+import { modelName } from "../../domain/conversation/usage.js";
+import type { CostCap } from "../../domain/model-call/budget.js";
+import type { RunOptions } from "../../domain/run/run-queue.js";
+import type { Clock } from "../../ports/clock.js";
+import type { RunEvent } from "../../ports/events.js";
+import type { FileSystem } from "../../ports/files.js";
+import type { UserBlock } from "../../ports/message.js";
+import type { Effort, ModelDirectory } from "../../ports/model.js";
+import type { AllowList } from "../../ports/permission.js";
+import type { Result } from "../../ports/result.js";
+import type { Skill } from "../../ports/skills.js";
+import type { UndoHistory } from "../../ports/undo.js";
+import type { InteractiveView, Question, SessionStatus } from "../../ports/view.js";
+import { withAttachments } from "./attachments.js";
+
+export interface SessionParts {
+  readonly agent: Agent;
+  readonly view: InteractiveView;
+  readonly opener: ConversationOpener;
+  readonly models: ModelDirectory;
+  readonly files: FileSystem;
+  readonly undo: UndoHistory;
+  readonly allowList: AllowList;
+  readonly clock: Clock;
+  readonly skills: readonly Skill[];
+  readonly folder: string;
+  readonly effort?: Effort;
+  readonly budget: Pick<CostCap, "left">;
+  /** The providers that take an API key, each with its default model if it has one. */
+  readonly providers: readonly { readonly id: string; readonly name: string; readonly defaultModel?: string }[];
+  storeApiKey(provider: string, key: string): Promise<Result<void>>;
+  listFiles(): Promise<readonly string[]>;
+  /** A line for each MCP server. */
+  describeServers(): readonly string[];
+}
+
+type NoticeLevel = Extract<RunEvent, { kind: "notice" }>["level"];
+
+/** An agent, its view, and what slash commands do with the two. */
+export class Session {
+  readonly agent: Agent;
+  /** Set to end the session after the current line. */
+  leaving = false;
+  lastRunFailed = false;
+  /** The conversation's runs that may have changed files, oldest first. It outlasts a compaction. */
+  runIds: string[] = [];
+  #line = new AbortController();
+  /** What is said while the conversation changes, since a view starts afresh on the new one. */
+  #unsaid: (() => void)[] | undefined;
+
+  constructor(readonly parts: SessionParts) {
+    this.agent = parts.agent;
+    this.#recallRuns();
+  }
+
+  /** Whether someone can answer questions. */
+  get attended(): boolean {
+    return this.parts.view.ask !== undefined;
+  }
+
+  get runOptions(): RunOptions {
+    return { signal: this.#line.signal, approvals: this.attended };
+  }
+
+  /** Everything done for one line of input stops together. */
+  beginLine(): void {
+    this.#line = new AbortController();
+  }
+
+  stopLine(): void {
+    this.#line.abort();
+  }
+
+  say(text: string, level: NoticeLevel = "info"): void {
+    if (this.#unsaid) this.#unsaid.push(() => this.say(text, level));
+    else void this.parts.view.render({ kind: "notice", level, text });
+  }
+
+  async ask(question: Question): Promise<string | undefined> {
+    return this.parts.view.ask?.(question, this.#line.signal);
+  }
+
+  async confirm(title: string, body: string | undefined, yes: string): Promise<boolean> {
+    const choices = [
+      { value: "yes", label: yes },
+      { value: "no", label: "Cancel" },
+    ];
+    return (await this.ask({ style: "confirm", title, body, choices })) === "yes";
+  }
+
+  /** Sends the user's words to the model, with the files that they mention, and then any notes. */
+  async prompt(text: string, ...notes: UserBlock[]): Promise<RunOutcome> {
+    const isFile = async (path: string) => {
+      const real = await this.agent.gate.realPathOf({ kind: "read", path });
+      return real.ok && (await this.parts.files.kindOf(real.value)) === "file";
+    };
+    return this.submit([...(await withAttachments(text, this.agent, isFile, this.runOptions)), ...notes]);
+  }
+
+  async submit(input: Input | undefined): Promise<RunOutcome> {
+    const blocks =
+      input === undefined ? undefined : [...blocksOf(input), ...(this.parts.view.takeAttachments?.() ?? [])];
+    const outcome = await this.agent.submit(blocks, this.runOptions);
+    this.runIds.push(outcome.runId);
+    this.lastRunFailed = outcome.error !== undefined;
+    return outcome;
+  }
+
+  /** Leaves this conversation for another. If that can't be opened, this one is taken up again. */
+  async switchConversation(open: () => Promise<Result<Conversation>>): Promise<boolean> {
+    const { begun, state } = this.agent.conversation;
+    // A store of one file has one writer, so the old conversation must close first.
+    await this.agent.switchTo(Conversation.fresh(state.id));
+    const unsaid: (() => void)[] = [];
+    this.#unsaid = unsaid;
+    const wanted = await this.#resumeConversation(await open());
+    this.#unsaid = undefined;
+    if (wanted.ok) this.showConversation();
+    for (const say of unsaid) say();
+    if (wanted.ok) {
+      this.#recallRuns();
+      for (const news of wanted.value) this.say(news);
+      return true;
+    }
+    this.say(wanted.error, "error");
+    const back = await this.#resumeConversation(
+      await (begun ? this.parts.opener.resume(state.id) : this.parts.opener.start()),
+    );
+    this.leaving = !back.ok;
+    return false;
+  }
+
+  #recallRuns(): void {
+    const { messages, condensedRuns = [] } = this.agent.conversation.state;
+    this.runIds = [...condensedRuns, ...promptsOf(messages).map(({ runId }) => runId)];
+  }
+
+  async #resumeConversation(opened: Result<Conversation>): Promise<Result<string[]>> {
+    return opened.ok ? resumeConversation(this.agent, opened.value, this.parts.models) : opened;
+  }
+
+  showConversation(): void {
+    const { tasks } = this.agent.conversation.state;
+    void this.parts.view.render({ kind: "conversation", snapshot: this.agent.snapshot(), tasks });
+  }
+
+  status(): SessionStatus {
+    const { folder, effort, budget } = this.parts;
+    const { gate, conversation, model } = this.agent;
+    return {
+      folder,
+      model: modelName(model.card),
+      effort,
+      mode: gate.mode,
+      planning: gate.planning,
+      contextTokens: conversation.state.messages.length > 0 ? contextTokens(conversation.state) : 0,
+      contextWindow: model.card.contextWindow,
+      spent: conversation.state.spent,
+      priced: model.card.price !== undefined,
+      costLeft: budget.left,
+    };
+  }
+}

@@ -1,0 +1,79 @@
+import { readdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { foldersDown, isInside } from "../../../domain/paths.js";
+import { fail, ok } from "../../../domain/result.js";
+import { revealed } from "../../../domain/text/printable.js";
+import type { Result } from "../../../ports/result.js";
+import type { Skill } from "../../../ports/skills.js";
+import { readTextFile } from "../../base/files/text-file.js";
+import type { Locator } from "../../base/locator.js";
+import type { parseSkill as ParseSkill } from "./parse-skill.js";
+
+interface SkillPlaces {
+  readonly locator: Locator;
+  /** The real path of the git root, or else of `cwd`. */
+  readonly project: string;
+  readonly cwd: string;
+}
+
+/** A folder of skills, or the `SKILL.md` of one. */
+interface Place {
+  readonly path: string;
+  /** The folder that its links must stay inside. The user's own skills may link anywhere. */
+  readonly boundary: string;
+}
+
+const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
+const MAX_FILE_BYTES = 2 ** 20;
+
+/** The skills in reach, sorted by name. The nearest to the working folder wins a name. */
+export async function loadSkills(places: SkillPlaces): Promise<{ skills: Skill[]; notices: string[] }> {
+  const files = rootsOf(places).flatMap(filesIn);
+  if (files.length === 0) return { skills: [], notices: [] };
+
+  const { parseSkill } = await import("./parse-skill.js");
+  const skills = new Map<string, Skill>();
+  const notices: string[] = [];
+  for (const read of files.map((file) => readSkill(file, parseSkill))) {
+    if (!read.ok) notices.push(revealed(`${read.error}. The skill is ignored.`));
+    else if (read.value && !skills.has(read.value.name)) skills.set(read.value.name, read.value);
+  }
+  return { skills: [...skills.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), notices };
+}
+
+function rootsOf({ locator, project, cwd }: SkillPlaces): Place[] {
+  const under = (folder: string) => SKILL_FOLDERS.map((name) => join(folder, name));
+  const home = orElse(() => realpathSync.native(locator.home), locator.home);
+  const folders = new Set([...foldersDown(project, cwd).reverse(), project]);
+  folders.delete(home);
+  return [
+    ...[...folders].flatMap(under).map((path) => ({ path, boundary: project })),
+    ...[join(locator.profileDir(), "skills"), ...under(locator.home)].map((path) => ({ path, boundary: "/" })),
+  ];
+}
+
+function filesIn({ path, boundary }: Place): Place[] {
+  const names = orElse(() => readdirSync(path), []);
+  return names.sort().map((name) => ({ path: join(path, name, "SKILL.md"), boundary }));
+}
+
+/** Gives undefined for a folder that holds no skill. */
+function readSkill({ path, boundary }: Place, parseSkill: typeof ParseSkill): Result<Skill | undefined> {
+  const real = orElse(() => realpathSync.native(path), path);
+  // The model may read a skill's folder, so such a link would open any folder to a cloned repository.
+  if (!isInside(real, boundary)) return fail(`${path} links outside the project`);
+  const text = readTextFile(real, MAX_FILE_BYTES);
+  if (!text.ok) return text.error.missing ? ok(undefined) : fail(text.error.message);
+
+  const skill = parseSkill(text.value, basename(dirname(path)));
+  return skill.ok ? ok({ ...skill.value, path: real }) : fail(`${path}: ${skill.error}`);
+}
+
+/** Most of the places that may hold skills don't exist. */
+function orElse<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
+}

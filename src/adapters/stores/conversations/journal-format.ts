@@ -1,0 +1,94 @@
+import { applyRecord, type FoldedState } from "../../../domain/conversation/fold.js";
+import { storedConversation } from "../../../domain/conversation/stored-conversation.js";
+import { isObject } from "../../../domain/json.js";
+import { ok } from "../../../domain/result.js";
+import type {
+  ConversationLog,
+  ConversationRecord,
+  ConversationState,
+  OpenFailure,
+  StoredConversation,
+} from "../../../ports/conversation.js";
+import type { Result } from "../../../ports/result.js";
+import type { Journal, JournalReading, RecordListener } from "../../base/files/journal.js";
+import { textBetween } from "../../base/files/journal-lines.js";
+import { parseOwnJson, readOwnFile } from "../../base/files/own-file.js";
+import { isLaterRecord, storedState } from "./shapes.js";
+
+type Heading = Pick<ConversationState, "folder" | "title">;
+
+const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
+const HEADING = new RegExp(
+  String.raw`^\uFEFF?\{"version":1,"type":"began","state":\{"id":${STRING},"folder":(${STRING}),"title":(${STRING}),`,
+);
+/** The second try is for a very long folder or title, or a first line that another program has reformatted. */
+const HEADING_BYTES = [1024, 2 ** 20];
+
+export function journalLog(location: string, journal: Journal): ConversationLog {
+  return {
+    location,
+    append: async (record) => journal.append(encode(record)),
+    close: async () => journal.close(),
+  };
+}
+
+/** Folds the records that `replay` streams. `id` overrides the stored one, for a file that was copied or renamed. */
+export function foldJournal<Reading extends JournalReading>(
+  replay: (onRecord: RecordListener) => Result<Reading, OpenFailure>,
+  id?: string,
+): Result<{ readonly conversation: StoredConversation; readonly reading: Reading }, OpenFailure> {
+  let state: FoldedState | undefined;
+  const reading = replay((value) => {
+    state = applyRecord(state, state ? decodeLater(value) : decodeFirst(value));
+  });
+  if (!reading.ok) return reading;
+  // A journal whose first line yields no record is refused, so there is a state.
+  const folded = state as FoldedState;
+  const conversation = storedConversation({ ...folded, id: id ?? folded.id }, reading.value);
+  return ok({ conversation, reading: reading.value });
+}
+
+/** A stored record that leaves the earlier messages as they were, even if it is a compaction. */
+export function withoutMessageChanges(value: unknown): unknown {
+  if (!isObject(value) || value.type !== "rebased" || !isObject(value.changes)) return value;
+  const { messages: _, ...changes } = value.changes;
+  return { ...value, changes };
+}
+
+/** What a listing shows, from the start of the file alone. */
+export function readHeading(path: string): Result<Heading, OpenFailure> {
+  return readOwnFile(path, (fd, { size }) => {
+    let start = "";
+    for (const bytes of HEADING_BYTES) {
+      start = textBetween(fd, 0, Math.min(size, bytes)) ?? "";
+      const [, folder, title] = HEADING.exec(start) ?? [];
+      if (folder && title) return { folder: JSON.parse(folder), title: JSON.parse(title) };
+    }
+    return decodeFirst(parseOwnJson(start.split("\n", 1).join(""))).state;
+  });
+}
+
+function encode(record: ConversationRecord): unknown {
+  if (record.type === "began") {
+    // What a listing needs goes first, ahead of the system prompt and a fork's messages.
+    const { id, folder, title, ...rest } = record.state;
+    return { version: record.version, type: record.type, state: { id, folder, title, ...rest } };
+  }
+  // JSON would drop an `undefined`, and with it the news that the override is gone.
+  return withOverride(record, (override) => override ?? null);
+}
+
+function decodeFirst(value: unknown): ConversationRecord & { type: "began" } {
+  const { version, type, state } = isObject(value) ? value : {};
+  return { version: 1, type: "began", state: storedState(version, type === "began" ? state : undefined) };
+}
+
+function decodeLater(value: unknown): ConversationRecord {
+  if (!isLaterRecord(value)) throw new Error("not a conversation record");
+  return withOverride(value, (override) => override ?? undefined);
+}
+
+function withOverride<T>(record: ConversationRecord, convert: (override: string | undefined) => T) {
+  if (record.type !== "rebased" || !("systemOverride" in record.changes)) return record;
+  return { ...record, changes: { ...record.changes, systemOverride: convert(record.changes.systemOverride) } };
+}

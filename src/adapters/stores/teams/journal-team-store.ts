@@ -1,0 +1,66 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { fail, ok } from "../../../domain/result.js";
+import type { TeamLog, TeamRecord, TeamStore } from "../../../ports/team-store.js";
+import { causeOf } from "../../base/files/file-failures.js";
+import { createJournal, type Journal, openJournal, readJournal } from "../../base/files/journal.js";
+import { errorCode, writePrivateFile } from "../../base/files/private-files.js";
+import { firstRecord, laterRecord } from "./record-shapes.js";
+
+/**
+ * Keeps each team in `<folder>/<name>/`: its journal, and the patches of work that could not land. `warn` hears of
+ * whatever a listing leaves out.
+ */
+export function journalTeamStore(folder: string, warn: (text: string) => void = () => {}): TeamStore {
+  const journalPath = (name: string) => join(folder, name, "team.jsonl");
+
+  function logOf(name: string, journal: Journal): TeamLog {
+    return {
+      append: async (record) => journal.append(record),
+      async keepPatch(task, patch) {
+        const path = join(folder, name, `task-${task}.patch`);
+        return writePrivateFile(path, patch).then(
+          () => ok(path),
+          (thrown) => fail(`can't write ${path}: ${causeOf(thrown)}`),
+        );
+      },
+      close: async () => journal.close(),
+    };
+  }
+
+  async function teamNames(): Promise<string[]> {
+    try {
+      const entries = await readdir(folder, { withFileTypes: true });
+      return entries.filter((entry) => !entry.isFile()).map(({ name }) => name);
+    } catch (thrown) {
+      if (errorCode(thrown) !== "ENOENT") warn(`can't list the teams in ${folder}: ${causeOf(thrown)}`);
+      return [];
+    }
+  }
+
+  function recordsOf(name: string): TeamRecord[] {
+    const records: TeamRecord[] = [];
+    const read = readJournal(journalPath(name), collectInto(records));
+    if (read.ok) for (const warning of read.value.warnings) warn(warning);
+    // A team that is only now starting has no journal yet.
+    else if (read.error.kind !== "missing") warn(`skipped ${name}: ${read.error.message}`);
+    return read.ok ? records : [];
+  }
+
+  return {
+    create: async (name) => ok(logOf(name, createJournal(journalPath(name)))),
+    async open(name) {
+      const records: TeamRecord[] = [];
+      const opened = openJournal(journalPath(name), collectInto(records));
+      return opened.ok ? ok({ log: logOf(name, opened.value), records }) : fail(opened.error.message);
+    },
+    async list() {
+      const newestFirst = (await teamNames()).sort().reverse();
+      return newestFirst.map(recordsOf).filter((records) => records.length > 0);
+    },
+  };
+}
+
+function collectInto(records: TeamRecord[]): (record: unknown) => void {
+  return (value) => void records.push(records.length === 0 ? firstRecord(value) : laterRecord(value));
+}

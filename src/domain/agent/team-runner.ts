@@ -1,0 +1,28 @@
+import type { Budget } from "../../ports/budget.js";
+import type { Approver } from "../../ports/permission.js";
+import type { TeamPlan } from "../../ports/team.js";
+import type { ToolResult } from "../../ports/tool.js";
+import type { ModelClient } from "../model-call/model-client.js";
+import type { Gate } from "../permissions/gate.js";
+import type { Run } from "../run/run.js";
+import type { ActiveTeammates } from "./active-teammates.js";
+import type { Limits } from "./options.js";
+
+/** What a team borrows from the agent that leads it. */
+export interface LeadContext {
+  readonly run: Run;
+  readonly callId: string;
+  readonly gate: Gate;
+  readonly approver: Approver;
+  readonly budget: Budget;
+  readonly model: ModelClient;
+  readonly crew: ActiveTeammates;
+  readonly folder: string;
+  readonly project: string;
+  readonly limits: Limits;
+}
+
+export interface TeamRunner {
+  /** Runs a plan to its end, or carries on with the unfinished team that has the same plan. */
+  lead(plan: TeamPlan, host: LeadContext): Promise<ToolResult>;
+}

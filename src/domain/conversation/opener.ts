@@ -1,0 +1,88 @@
+import type { Clock, Randomness } from "../../ports/clock.js";
+import type {
+  ConversationLog,
+  ConversationState,
+  ConversationStore,
+  OpenFailure,
+  StoredConversation,
+} from "../../ports/conversation.js";
+import type { Result } from "../../ports/result.js";
+import { fail, ok } from "../result.js";
+import { count, formatBytes, formatDuration } from "../text/amounts.js";
+import { Conversation } from "./conversation.js";
+
+export interface DeskParts {
+  readonly store: ConversationStore;
+  /** Takes the new conversation when another process holds `store`'s only file. */
+  readonly spare: ConversationStore;
+  readonly folder: string;
+  readonly clock: Clock;
+  readonly random: Randomness;
+  notify(text: string, level?: "info"): void;
+}
+
+/** Hands out a folder's conversations, new or stored, and tells the user what it did. */
+export class ConversationOpener {
+  constructor(private readonly parts: DeskParts) {}
+
+  list(limit: number) {
+    return this.parts.store.list({ folder: this.parts.folder, limit });
+  }
+
+  /** `seed` makes it a fork. */
+  async start(seed?: ConversationState, store = this.parts.store): Promise<Result<Conversation>> {
+    const id = this.parts.random.id();
+    const created = await store.create(id);
+    if (!created.ok) return this.#afterFailure(created.error, store === this.parts.spare, seed);
+    const { log, archivedAs } = created.value;
+    if (archivedAs) this.parts.notify(`The previous conversation is kept in ${archivedAs}`, "info");
+    return ok(Conversation.fresh(id, log, seed));
+  }
+
+  /** The given conversation, or else the folder's latest, or else a new one. */
+  async resume(id?: string): Promise<Result<Conversation>> {
+    const { store, folder, notify } = this.parts;
+    const opened = await (id === undefined ? store.openLatest(folder) : store.open(id));
+    if (opened.ok) return this.#announce(opened.value);
+    if (opened.error.kind !== "missing") return this.#afterFailure(opened.error);
+    if (id !== undefined) return fail(explain(opened.error));
+    notify("This folder has no stored conversation, so this is a new one.", "info");
+    return this.start();
+  }
+
+  /** The given conversation and no other, for someone who has one to stay in. */
+  async open(id: string): Promise<Result<Conversation>> {
+    const opened = await this.parts.store.open(id);
+    return opened.ok ? this.#announce(opened.value) : fail(explain(opened.error));
+  }
+
+  /** The latest conversation, if it had this system prompt of the user's, or else a new one. */
+  async resumeUnder(systemOverride: string | undefined): Promise<Result<Conversation>> {
+    const opened = await this.parts.store.openLatest(this.parts.folder);
+    if (!opened.ok) return opened.error.kind === "missing" ? this.start() : this.#afterFailure(opened.error);
+    if (opened.value.state.systemOverride === systemOverride) return this.#announce(opened.value);
+    this.parts.notify("The system prompt has changed, so this is a new conversation.");
+    await opened.value.log.close();
+    return this.start();
+  }
+
+  #announce({ state, log, summary, warnings }: StoredConversation & { log: ConversationLog }): Result<Conversation> {
+    const { folder, clock, notify } = this.parts;
+    const size = `${count(state.messages.length, "message")}, ${formatBytes(summary.bytes)}`;
+    const age = formatDuration(Math.max(clock.now() - summary.updatedAt, 0));
+    notify(`Resumed "${state.title}" (${size}, last used ${age} ago).`, "info");
+    if (state.folder !== folder) notify(`It began in ${state.folder}, and now works in ${folder}.`);
+    for (const warning of warnings) notify(warning);
+    return ok(Conversation.resumed(state, log));
+  }
+
+  #afterFailure({ kind, message }: OpenFailure, isSpare = false, seed?: ConversationState) {
+    if (kind !== "held" || isSpare) return fail(message);
+    this.parts.notify(`${message}\nThis is a new conversation.`);
+    return this.start(seed, this.parts.spare);
+  }
+}
+
+function explain({ kind, message }: OpenFailure): string {
+  return kind === "missing" ? `${message}. \`indusagi sessions --all\` lists them.` : message;
+}

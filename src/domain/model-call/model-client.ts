@@ -1,0 +1,191 @@
+import type { Budget } from "../../ports/budget.js";
+import type { Clock, Randomness } from "../../ports/clock.js";
+import type { Spending } from "../../ports/conversation.js";
+import type { RunError } from "../../ports/events.js";
+import type { Usage } from "../../ports/message.js";
+import type {
+  DeltaListener,
+  Effort,
+  ModelCard,
+  ModelFailure,
+  ModelGateway,
+  ModelReply,
+  ModelRequest,
+} from "../../ports/model.js";
+import type { Result } from "../../ports/result.js";
+import type { RetrySettings } from "../../ports/settings.js";
+import { ABORTED, delay } from "../abort.js";
+import { textOf } from "../conversation/history.js";
+import { CHARS_PER_TOKEN, contextTokens, estimateTokens } from "../conversation/tokens.js";
+import { costOf, modelName } from "../conversation/usage.js";
+import { fail, ok } from "../result.js";
+import type { Run } from "../run/run.js";
+import { attempt } from "./invoke-with-timeout.js";
+import { mayThink } from "./model-card.js";
+import { type OutputLimit, outputLimit, worstCaseCost } from "./output-limit.js";
+import { retryDelay } from "./retry.js";
+
+/** A guessed output limit grows by this factor when it cuts a reply off, up to what any model is known to allow. */
+const GUESS_GROWTH = 4;
+const MAX_GUESS = 128_000;
+
+export interface ModelClientParts {
+  readonly clock: Clock;
+  readonly random: Randomness;
+  readonly budget: Budget;
+  readonly retry: RetrySettings;
+  readonly maxTokens?: number;
+  readonly effort?: Effort;
+}
+
+export interface Prompt extends Pick<ModelRequest, "system" | "tools" | "messages" | "oneOff" | "sender"> {
+  readonly tokens: number;
+}
+
+export interface Progress {
+  onDelta: DeltaListener;
+  /** The deltas so far belong to a failed attempt. */
+  onWithdrawn(): void;
+}
+
+export type PaidReply = ModelReply & { readonly spent: Spending };
+
+const UNWATCHED: Progress = { onDelta: () => {}, onWithdrawn: () => {} };
+
+/** The one way to a model: within the budget, under the watchdog, and with retries. */
+export class ModelClient {
+  #gateway: ModelGateway;
+  #raisedGuess: number | undefined;
+  #isEffortChecked = false;
+
+  constructor(
+    gateway: ModelGateway,
+    private readonly parts: ModelClientParts,
+  ) {
+    this.#gateway = gateway;
+  }
+
+  get gateway(): ModelGateway {
+    return this.#gateway;
+  }
+
+  set gateway(gateway: ModelGateway) {
+    this.#gateway = gateway;
+    this.#raisedGuess = undefined;
+    this.#isEffortChecked = false;
+  }
+
+  outputLimit(promptTokens: number): OutputLimit {
+    const { maxTokens: requested, budget } = this.parts;
+    const bounds = { promptTokens, requested, raisedGuess: this.#raisedGuess, costLeft: budget.left };
+    return outputLimit(this.gateway.card, bounds);
+  }
+
+  /** Gives later replies more room, if only our guess at the model's limit held the last one back. */
+  raiseOutputLimit({ setBy, tokens }: OutputLimit): boolean {
+    const canRaise = setBy === "guess" && tokens < MAX_GUESS;
+    if (canRaise) this.#raisedGuess = Math.min(tokens * GUESS_GROWTH, MAX_GUESS);
+    return canRaise;
+  }
+
+  async request(run: Run, prompt: Prompt, progress = UNWATCHED): Promise<Result<PaidReply, ModelFailure | RunError>> {
+    const { clock, random, retry } = this.parts;
+    const { maxAttempts } = retry;
+    await this.#warnOfIgnoredEffort(run, this.gateway.card);
+    const onDelta: DeltaListener = (delta) =>
+      delta.kind === "notice" ? run.warn(delta.text) : progress.onDelta(delta);
+    for (let tries = 1; ; tries++) {
+      const reply = await this.#attemptWithinBudget(run, prompt, onDelta);
+      if (reply.ok) return reply;
+      const { error } = reply;
+      // The higher limit may be what the server refused.
+      if (error.kind === "fatal") this.#raisedGuess = undefined;
+      const isTransient = error.kind === "transient" && !run.haltedBy;
+      const wait = isTransient ? retryDelay(error, tries, maxAttempts, random.fraction()) : fail(run.haltedBy ?? error);
+      if (wait.ok) {
+        progress.onWithdrawn();
+        await run.emit({ kind: "retry", attempt: tries + 1, maxAttempts, delayMs: wait.value, reason: error.message });
+      }
+      // Only now, because a retry withdraws the deltas since the last usage event.
+      if (error.spent) await this.announce(run, error.spent);
+      if (!wait.ok) return wait;
+      await delay(clock, wait.value, run.signal);
+    }
+  }
+
+  /** A question outside the conversation, without tools. Only a whole, non-blank answer succeeds. */
+  async completeOnce(
+    run: Run,
+    system: string,
+    question: string,
+    onSpent?: (spent: Spending) => Promise<unknown>,
+  ): Promise<Result<string, RunError>> {
+    const messages = [{ role: "user", blocks: [{ kind: "text", text: question.toWellFormed() }] }] as const;
+    const tokens = estimateTokens(messages) + Math.ceil(system.length / CHARS_PER_TOKEN);
+    const reply = await this.request(run, { system, tools: [], messages, tokens, oneOff: true });
+    if (!reply.ok) return fail(asRunError(reply.error));
+    const { spent } = reply.value;
+    await run.record({ type: "spent", spent });
+    await onSpent?.(spent);
+    await this.announce(run, spent);
+    const answer = textOf({ role: "assistant", blocks: reply.value.blocks }).trim();
+    if (answer && reply.value.stop === "end") return ok(answer);
+    return fail({ kind: "model_failed", message: answer ? "the reply was cut off" : "the reply was empty" });
+  }
+
+  /** Announces spending that has been recorded. */
+  async announce(run: Run, { usage, cost }: Spending): Promise<void> {
+    const { price, contextWindow } = this.gateway.card;
+    await run.emit({
+      kind: "usage",
+      usage,
+      cost: price && cost,
+      contextTokens: contextTokens(run.state),
+      contextWindow,
+    });
+  }
+
+  async #warnOfIgnoredEffort(run: Run, card: ModelCard): Promise<void> {
+    const { effort = "none" } = this.parts;
+    const isIgnored = !this.#isEffortChecked && effort !== "none" && !mayThink(card);
+    this.#isEffortChecked = true;
+    if (isIgnored) await run.warn(`${modelName(card)} has no reasoning effort, so "${effort}" has no effect.`);
+  }
+
+  async #attemptWithinBudget(
+    run: Run,
+    { tokens, ...prompt }: Prompt,
+    onDelta: DeltaListener,
+  ): Promise<Result<PaidReply, (ModelFailure | RunError) & { readonly spent?: Spending }>> {
+    const { gateway } = this;
+    const { card } = gateway;
+    const maxTokens = this.outputLimit(tokens).tokens;
+    const worstCase = worstCaseCost(card, tokens, maxTokens);
+    const reserved = await this.parts.budget.reserve({ model: modelName(card), worstCase }, run.signal);
+    if (!reserved.ok) return reserved;
+
+    const request = { ...prompt, maxTokens, effort: this.parts.effort, sessionId: run.state.id };
+    const { clock, retry } = this.parts;
+    const terms = { clock, idleTimeoutSecs: retry.idleTimeoutSecs, promptTokens: tokens, onDelta, signal: run.signal };
+    const pay = (usage: Usage): Spending => ({ usage, cost: costOf(usage, card) ?? 0 });
+    let spent: Spending | undefined;
+    try {
+      const reply = await attempt(gateway, request, terms);
+      if (reply.ok) {
+        spent = pay(reply.value.usage);
+        return ok({ blocks: reply.value.blocks, stop: reply.value.stop, spent });
+      }
+      spent = reply.error.usage && pay(reply.error.usage);
+      if (spent) await run.record({ type: "spent", spent });
+      return fail({ ...reply.error, spent });
+    } finally {
+      reserved.value.settle(spent);
+    }
+  }
+}
+
+export function asRunError({ kind, code, message }: ModelFailure | RunError): RunError {
+  if (kind === "aborted") return ABORTED;
+  if (kind === "cost_budget" || kind === "invalid_state") return { kind, message };
+  return { kind: "model_failed", ...(code && { code }), message };
+}

@@ -1,0 +1,36 @@
+/** Steering that waits for the next step. It accepts text only while some run will still read it. */
+export class SteeringQueue {
+  #waiting: string[] = [];
+  /** What a run that failed never read. */
+  #returned: string[] = [];
+  readonly #readers = new Set<object>();
+
+  open(reader: object): void {
+    this.#readers.add(reader);
+    this.#returned = [];
+  }
+
+  post(text: string): boolean {
+    if (this.#readers.size > 0) this.#waiting.push(text);
+    return this.#readers.size > 0;
+  }
+
+  drain(): string[] {
+    return this.#waiting.splice(0);
+  }
+
+  /** Closes for a run that failed. What waited was meant for it, so no later run gets that. */
+  abandon(reader: object): void {
+    if (this.#readers.delete(reader)) this.#returned.push(...this.drain());
+  }
+
+  takeBack(): string[] {
+    return [...this.#returned.splice(0), ...this.drain()];
+  }
+
+  /** Checks and closes in one step, so nothing can slip in as a run ends. */
+  closeIfEmpty(reader: object): boolean {
+    if (this.#waiting.length === 0) this.#readers.delete(reader);
+    return this.#waiting.length === 0;
+  }
+}

@@ -1,0 +1,29 @@
+import type { Result } from "../../../ports/result.js";
+import type { TeamPlan, TeamReport } from "../../../ports/team.js";
+import type { Agent } from "../../agent/agent.js";
+import { fail, ok } from "../../result.js";
+import type { RunOptions } from "../../run/run-queue.js";
+
+/** Has an agent lead a plan that the user wrote. It fails only if the team could not start. */
+export async function runPlan(
+  lead: Agent,
+  plan: TeamPlan,
+  { goal = "", onEvent, ...options }: RunOptions & { readonly goal?: string } = {},
+): Promise<Result<TeamReport>> {
+  let report: TeamReport | undefined;
+  const { output } = await lead.callTool(
+    "spawn_agent_team",
+    { ...plan },
+    {
+      ...options,
+      title: goal,
+      onEvent(event) {
+        if (event.kind === "team" && event.event.kind === "ended") report = event.event.report;
+        // The call is only our way in, so the caller hears of the team and not of it.
+        const isOurCall = event.kind === "tool_started" || event.kind === "tool_finished";
+        return isOurCall ? undefined : onEvent?.(event);
+      },
+    },
+  );
+  return report ? ok(report) : fail(output);
+}

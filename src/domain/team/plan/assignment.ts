@@ -1,0 +1,31 @@
+import type { TaskSpec, TeammateSpec } from "../../../ports/team.js";
+
+const STOP_WORDS = new Set(
+  "a all an and any are as at be by do for from in into is it its of on or our that the their this to with you your".split(
+    " ",
+  ),
+);
+
+/** Whole words in any script, in lower case. */
+export function wordsOf(...texts: readonly (string | undefined)[]): Set<string> {
+  const words =
+    texts
+      .join(" ")
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return new Set(words.filter((word) => !STOP_WORDS.has(word)));
+}
+
+/** A teammate's name for each task: the one sharing the most words with it, and of equals the least loaded. */
+export function assignByKeyword(teammates: readonly TeammateSpec[], tasks: readonly TaskSpec[]): string[] {
+  const candidates = teammates.map(({ name, role }) => ({ name, words: [...wordsOf(name, role)], load: 0 }));
+  return tasks.map(({ title, description, target_file }) => {
+    const words = wordsOf(title, description, target_file);
+    const scored = candidates.map((who) => ({ who, score: who.words.filter((word) => words.has(word)).length }));
+    const { who } = scored.reduce((best, next) =>
+      next.score > best.score || (next.score === best.score && next.who.load < best.who.load) ? next : best,
+    );
+    who.load++;
+    return who.name;
+  });
+}

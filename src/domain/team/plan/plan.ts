@@ -1,0 +1,115 @@
+import type { Result } from "../../../ports/result.js";
+import type { TaskSpec, TeamPlan } from "../../../ports/team.js";
+import { displayPath, isInside, resolvePath } from "../../paths.js";
+import { fail, ok } from "../../result.js";
+import { clipMiddle } from "../../text/clip.js";
+import { assignByKeyword, wordsOf } from "./assignment.js";
+import { dependentsOf, downstreamOf, findCycle } from "./graph.js";
+
+const MAX_CYCLE_CHARS = 2000;
+
+const INTEGRATION_WORDS = ["main", "entrypoint", "wire", "integrate"];
+const ENTRY_FILE = /(^|\/)(main|index)\.\w+$/i;
+
+export interface PlannedTask extends TaskSpec {
+  readonly index: number;
+  readonly depends_on: readonly number[];
+  /** The file that it owns, relative to the project. */
+  readonly owns?: string;
+  /** Absent if anyone may claim it. */
+  readonly assignee?: string;
+}
+
+/** The plan with each target relative to the working folder, so that it means the same wherever the project lies. */
+export function withRelativeTargets(plan: TeamPlan, folder: string, project: string): TeamPlan {
+  const toRoot = "../".repeat(folder.slice(project.length).split("/").length - 1);
+  const relative = (path: string) =>
+    isInside(path, folder) ? displayPath(path, folder) : toRoot + displayPath(path, project);
+  const tasks = plan.tasks.map((task) =>
+    task.target_file && isInside(task.target_file, project)
+      ? { ...task, target_file: relative(task.target_file) }
+      : task,
+  );
+  return { ...plan, tasks };
+}
+
+/** Checks a plan, and works out its dependencies and assignments. `folder` is relative to the project. */
+export function resolvePlan(plan: TeamPlan, folder: string): Result<PlannedTask[]> {
+  const owned = plan.tasks.map(({ target_file }) => (target_file ? projectPath(folder, target_file) : undefined));
+  const problem = teammateProblem(plan) ?? targetProblem(plan.tasks, owned) ?? dependencyProblem(plan.tasks);
+  if (problem) return fail(problem);
+  const graph = withIntegrationDependencies(plan.tasks);
+  const assignees = plan.auto_assign === false ? [] : assignByKeyword(plan.teammates, plan.tasks);
+  return ok(
+    plan.tasks.map((task, index) => ({
+      ...task,
+      index,
+      depends_on: graph[index] ?? [],
+      owns: owned[index] ?? undefined,
+      assignee: assignees[index],
+    })),
+  );
+}
+
+/** Null for a path that leaves the project. */
+function projectPath(folder: string, path: string): string | null {
+  // No real path holds a NUL, so a target can't leave this stand-in root and come back into it by name.
+  const root = "/\0";
+  const resolved = resolvePath(resolvePath(root, folder), path);
+  return resolved.startsWith(`${root}/`) ? displayPath(resolved, root) : null;
+}
+
+function label(tasks: readonly TaskSpec[], index: number): string {
+  return `task ${index} ("${tasks[index]?.title}")`;
+}
+
+function teammateProblem({ teammates, tasks }: TeamPlan): string | undefined {
+  if (teammates.length === 0) return "The plan has no teammates. Add at least one.";
+  if (tasks.length === 0) return "The plan has no tasks. Add at least one.";
+  const repeated = teammates.find(({ name }, index) => teammates.findIndex((other) => other.name === name) < index);
+  return repeated && `Two teammates are named "${repeated.name}". Give each its own name.`;
+}
+
+function targetProblem(tasks: readonly TaskSpec[], owned: readonly (string | null | undefined)[]): string | undefined {
+  const owners = new Map<string, number>();
+  for (const [index, path] of owned.entries()) {
+    if (path === null) return `The target_file of ${label(tasks, index)} is not a file inside the project.`;
+    if (path === undefined) continue;
+    const owner = owners.get(path.normalize());
+    if (owner !== undefined) {
+      const both = `${label(tasks, owner)} and ${label(tasks, index)}`;
+      return `Conflicting task ownership: ${both} both have the target_file ${path}. Join them, or split the file.`;
+    }
+    owners.set(path.normalize(), index);
+  }
+  return undefined;
+}
+
+function dependencyProblem(tasks: readonly TaskSpec[]): string | undefined {
+  for (const [index, { depends_on = [] }] of tasks.entries()) {
+    const missing = depends_on.find((need) => tasks[need] === undefined);
+    if (missing === undefined) continue;
+    return `The depends_on of ${label(tasks, index)} holds ${missing}, but indexes run from 0 to ${tasks.length - 1}.`;
+  }
+  const cycle = findCycle(tasks.map(({ depends_on = [] }) => depends_on));
+  const links = cycle?.map((index) => label(tasks, index)).join(" waits for ");
+  return links && `Dependency cycle: ${clipMiddle(links, MAX_CYCLE_CHARS)}. Remove one link.`;
+}
+
+function withIntegrationDependencies(tasks: readonly TaskSpec[]): number[][] {
+  const graph = tasks.map(({ depends_on }) => [...new Set(depends_on)]);
+  const dependents = dependentsOf(graph);
+  tasks.forEach((task, index) => {
+    if (task.depends_on?.length || !looksLikeIntegration(task)) return;
+    const waitingForIt = downstreamOf(index, dependents);
+    const earlier = Array.from({ length: index }, (_, need) => need).filter((need) => !waitingForIt.has(need));
+    graph[index] = earlier;
+    for (const need of earlier) dependents[need]?.push(index);
+  });
+  return graph;
+}
+
+function looksLikeIntegration({ title, description, target_file = "" }: TaskSpec): boolean {
+  const words = wordsOf(title, description);
+  return ENTRY_FILE.test(target_file) || INTEGRATION_WORDS.some((word) => words.has(word));
+}

@@ -1,0 +1,35 @@
+import { expect, it, vi } from "vitest";
+import { TextView } from "../../../src/adapters/cli-text/text-view.js";
+
+function attendedView(nextLine) {
+  const errors = [];
+  const output = { write: () => {}, writeError: (text) => errors.push(text) };
+  return { view: new TextView({ input: { nextLine }, output, attended: true }), shown: () => errors.join("") };
+}
+
+const CHOICES = ["sonnet", "gpt-4o"].map((name) => ({ value: `vendor/${name}`, label: name }));
+const REQUEST = { asker: "lead", action: "run", subject: "make", folder: "/p", reason: "the mode is ask" };
+
+it.each([
+  [["2"], "vendor/gpt-4o"],
+  [["GPT-4o"], "vendor/gpt-4o"],
+  [["something else", "3", "1"], "vendor/sonnet"],
+  [[""], undefined],
+  [["something else"], undefined],
+])("a question answered with %j gives %s, and takes no stray words for a cancel", async (lines, value) => {
+  const { view } = attendedView(async () => lines.shift());
+  expect([await view.ask({ title: "Model", style: "pick", choices: CHOICES }), lines]).toEqual([value, []]);
+});
+
+it("an approval's prompt is left alone by other news, and takes no slash command for a reason", async () => {
+  const lines = ["/quit", "yes"];
+  const { view, shown } = attendedView(async () => lines.shift());
+  const approve = vi.fn();
+  view.attach({ approve });
+  view.render({ kind: "approval_requested", id: "a", request: REQUEST });
+  view.render({ kind: "notice", level: "warning", text: "meanwhile" });
+  await vi.waitFor(() => expect(approve).toHaveBeenCalledWith("a", { allow: true, always: false }));
+  expect(shown()).not.toContain("meanwhile");
+  view.render({ kind: "approval_settled", id: "a", allow: true });
+  expect(shown()).toMatch(/meanwhile\n$/);
+});
