@@ -1,4 +1,4 @@
-import { errorCode } from "../adapters/base/files/private-files.js";
+import { errorCode } from "../adapters/base/files/file-failures.js";
 import { processIo } from "./boot/io.js";
 import type { CommandName } from "./invocation/flags.js";
 import { run } from "./run.js";

@@ -22,7 +22,7 @@ export interface UndoPreview {
   readonly prompts: readonly string[];
   readonly changes: readonly { readonly path: string; readonly action: "restore" | "delete" | "recreate" }[];
   /** Files left alone because the user changed them. */
-  readonly spared: readonly string[];
+  readonly skipped: readonly string[];
   /** What this can't bring back, in words. */
   readonly uncovered: readonly string[];
 }

@@ -1,14 +1,22 @@
 import { createHash } from "node:crypto";
 import { constants, type Dirent, type Stats } from "node:fs";
-import { access, mkdir, open, readdir, rename, rmdir, stat, unlink } from "node:fs/promises";
+import { access, type FileHandle, mkdir, open, readdir, rename, rmdir, stat, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fail, ok } from "../../domain/result.js";
 import type { EntryKind, FileContent, FileFailure, FileSystem } from "../../ports/files.js";
 import type { Result } from "../../ports/result.js";
-import { rewriteFile, writeAtomic } from "../base/files/atomic-write.js";
-import { causeOf, MISSING, NOT_A_FOLDER, notAFile, READ_ONLY, tooLarge } from "../base/files/file-failures.js";
+import { writeAtomic } from "../base/files/atomic-write.js";
+import {
+  causeOf,
+  errorCode,
+  MISSING,
+  NOT_A_FOLDER,
+  notAFile,
+  READ_ONLY,
+  tooLarge,
+} from "../base/files/file-failures.js";
 import { PathQueues } from "../base/files/path-queues.js";
-import { errorCode } from "../base/files/private-files.js";
+import { PRIVATE_FILE } from "../base/files/private-files.js";
 import { realPathOf } from "../base/files/real-path.js";
 
 type Outcome<T> = Promise<Result<T, FileFailure>>;
@@ -116,4 +124,62 @@ async function move(from: string, to: string): Outcome<void> {
 
 async function remove(path: string): Outcome<void> {
   return ok(await ((await stat(path)).isDirectory() ? rmdir(path) : unlink(path)));
+}
+
+/** The folder takes no new file, the owner can't be copied, or the file is a mount point. */
+const NOT_REPLACEABLE = new Set(["EACCES", "EPERM", "EROFS", "EINVAL", "EBUSY", "EXDEV"]);
+
+/** Gives an existing file new bytes, and keeps its mode, owner and hard links. A failure leaves the old bytes. */
+async function rewriteFile(path: string, bytes: Uint8Array, old: Stats): Promise<void> {
+  if (old.nlink > 1) return overwrite(path, bytes);
+  try {
+    await writeAtomic(path, bytes, PRIVATE_FILE, async (draft) => {
+      const made = await draft.stat();
+      // Owner first, since changing it clears the set-id bits.
+      if (made.uid !== old.uid || made.gid !== old.gid) await draft.chown(old.uid, old.gid);
+      await draft.chmod(old.mode & 0o7777);
+    });
+  } catch (thrown) {
+    if (!NOT_REPLACEABLE.has(errorCode(thrown) ?? "")) throw thrown;
+    await overwrite(path, bytes);
+  }
+}
+
+async function overwrite(path: string, bytes: Uint8Array): Promise<void> {
+  const file = await open(path, "r+");
+  try {
+    const old = await file.readFile();
+    let touched = 0;
+    try {
+      // Growing comes first, so that a full disk shows before any old byte is touched.
+      await writeRange(file, bytes, old.length, bytes.length);
+      await writeRange(file, bytes, 0, Math.min(old.length, bytes.length), (end) => {
+        touched = end;
+      });
+      touched = old.length;
+      await file.truncate(bytes.length);
+      await file.datasync();
+    } catch (thrown) {
+      await putBack(file, old, touched, thrown);
+      throw thrown;
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+async function putBack(file: FileHandle, old: Uint8Array, touched: number, cause: unknown): Promise<void> {
+  try {
+    await file.truncate(old.length);
+    await writeRange(file, old, 0, touched);
+  } catch {
+    throw new Error(`${causeOf(cause)}, and the old content could not be put back: check the file`, { cause });
+  }
+}
+
+async function writeRange(file: FileHandle, bytes: Uint8Array, from: number, to: number, onEnd?: (at: number) => void) {
+  for (let at = from; at < to; ) {
+    at += (await file.write(bytes, at, to - at, at)).bytesWritten;
+    onEnd?.(at);
+  }
 }

@@ -1,4 +1,4 @@
-import { isRunning } from "../base/files/process-identity.js";
+import { isRunning } from "../base/process/process-table.js";
 import { statOf } from "./disk.js";
 import { lastSignOfLife, readJournal } from "./turn-journal.js";
 import { TurnLog, type UndoContext } from "./turn-log.js";

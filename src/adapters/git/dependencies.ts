@@ -1,7 +1,8 @@
 import { mkdirSync, readlinkSync, realpathSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { displayPath, isInside } from "../../domain/paths.js";
-import { contentOf, ifPresent, statOf } from "./disk.js";
+import { ifPresent } from "../base/files/file-failures.js";
+import { contentOf, statOf } from "./disk.js";
 import { entriesIn, namesIn, parentsOf, splitRecords } from "./file-names.js";
 import type { Programs } from "./programs.js";
 

@@ -6,33 +6,20 @@ import {
   openSync,
   readFileSync,
   readlinkSync,
-  renameSync,
   type Stats,
   statSync,
   writeFileSync,
 } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sighting } from "../../domain/undo/attribution.js";
-import { errorCode, PRIVATE_FILE, PRIVATE_FOLDER } from "../base/files/private-files.js";
+import { writeAtomicSync } from "../base/files/atomic-write.js";
+import { ifPresent, tryOr } from "../base/files/file-failures.js";
+import { PRIVATE_FILE, PRIVATE_FOLDER } from "../base/files/private-files.js";
 import { native, parentsOf } from "./file-names.js";
 import { objectId } from "./object-ids.js";
 
 // File access in this folder is synchronous on purpose: over thousands of small files it is several times faster,
 // and nothing else in this process can run between a check and the write that depends on it.
-
-export function isAbsence(thrown: unknown): boolean {
-  return ["ENOENT", "ENOTDIR"].includes(errorCode(thrown) ?? "");
-}
-
-/** Undefined if what `act` needs doesn't exist. */
-export function ifPresent<T>(act: () => T): T | undefined {
-  try {
-    return act();
-  } catch (thrown) {
-    if (isAbsence(thrown)) return undefined;
-    throw thrown;
-  }
-}
 
 export function statOf(path: string): Stats | undefined {
   return ifPresent(() => lstatSync(native(path), { throwIfNoEntry: false }));
@@ -81,11 +68,7 @@ export function inspect(path: string, keep?: (blob: string, bytes: Buffer) => vo
 
 /** Empty for anything but a readable, regular file. */
 export function textOrEmpty(path: string): string {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
-  } catch {
-    return "";
-  }
+  return tryOr("", () => (statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : ""));
 }
 
 export function makeFolder(folder: string): void {
@@ -112,6 +95,5 @@ export function publish(path: string, content: Uint8Array | string): void {
   const folder = path.slice(0, path.lastIndexOf("/"));
   const draft = `${folder}/tmp_obj_${uniqueName()}`;
   makeFolder(folder);
-  writeFileSync(draft, content, { mode: PRIVATE_FILE });
-  renameSync(draft, path);
+  writeAtomicSync(path, draft, () => writeFileSync(draft, content, { mode: PRIVATE_FILE }));
 }

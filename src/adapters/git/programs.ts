@@ -1,11 +1,9 @@
 import { spawn } from "node:child_process";
-import { isAbsolute } from "node:path";
 import type { Readable } from "node:stream";
-import { isInside } from "../../domain/paths.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { Environment } from "../../ports/io.js";
-import { errorCode } from "../base/files/private-files.js";
 import { within } from "../base/process/deadline.js";
+import { findProgram, trustedPath } from "../base/process/find-program.js";
 import type { ProcessSupervisor } from "../base/process/supervisor.js";
 
 export interface RunOptions {
@@ -30,20 +28,22 @@ const BRIEF_WAIT_MS = 100;
 export class Programs {
   readonly #supervisor: ProcessSupervisor;
   readonly #env: Environment;
+  readonly #find: (name: string) => string | undefined;
 
   constructor(supervisor: ProcessSupervisor, env: Environment, project: string | undefined) {
-    // These run outside the sandbox, so never from a folder that the model can write, such as `node_modules/.bin`.
-    const writable = (folder: string) => project !== undefined && project !== "/" && isInside(folder, project);
-    const folders = (env.PATH ?? "/usr/bin:/bin").split(":");
-    const trusted = folders.filter((folder) => isAbsolute(folder) && !writable(folder));
+    const search = { PATH: env.PATH ?? "/usr/bin:/bin", VIRTUAL_ENV: env.VIRTUAL_ENV };
     this.#supervisor = supervisor;
-    this.#env = { PATH: trusted.join(":") || "/dev/null", LC_ALL: "C" };
+    this.#env = { PATH: trustedPath(search, project), LC_ALL: "C" };
+    this.#find = (name) => findProgram(name, search, project);
   }
 
   /** Returns the standard output, and throws on failure. */
   async run(file: string, args: readonly string[], options: RunOptions = {}): Promise<Buffer> {
     const { cwd = "/", input, accept = [], limit } = options;
-    const { child, exit, stop } = this.#supervisor.spawn(file, args, {
+    const program = this.#find(file);
+    if (!program)
+      throw new Error(`${file} was not found on PATH; install it${file === "git" ? " (2.39 or later)" : ""}`);
+    const { child, exit, stop } = this.#supervisor.spawn(program, args, {
       cwd,
       env: { ...this.#env, ...options.env },
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
@@ -63,10 +63,7 @@ export class Programs {
     ]);
     clearTimeout(timer);
     if (failure) throw failure;
-    if ("error" in ended) {
-      if (errorCode(ended.error) !== "ENOENT") throw ended.error;
-      throw new Error(`${file} was not found on PATH; install it${file === "git" ? " (2.39 or later)" : ""}`);
-    }
+    if ("error" in ended) throw ended.error;
     if (ended.code === 0 || accept.includes(ended.code)) return output;
     throw new Error(`${file} ${args[0]} failed: ${oneLine(complaint.toString(), 400) || `exit code ${ended.code}`}`);
   }

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { displayPath, isInside } from "../../domain/paths.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import { isFolder } from "../../domain/undo/change.js";
-import { ifPresent } from "./disk.js";
+import { ifPresent } from "../base/files/file-failures.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import { Manifest } from "./manifest.js";
 import type { Repository, StoreOptions } from "./repository.js";

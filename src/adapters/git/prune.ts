@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
-import { ifPresent, publish, statOf } from "./disk.js";
+import { ifPresent } from "../base/files/file-failures.js";
+import { publish, statOf } from "./disk.js";
 import { Manifest } from "./manifest.js";
 import { isObjectId } from "./object-ids.js";
 import { projectManifestPath } from "./project-files.js";

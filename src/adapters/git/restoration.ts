@@ -4,8 +4,8 @@ import { displayPath } from "../../domain/paths.js";
 import { fail } from "../../domain/result.js";
 import { type Change, combine, isFolder, reversed, sameState } from "../../domain/undo/change.js";
 import type { UndoOffer, UndoPreview } from "../../ports/undo.js";
+import { ifPresent } from "../base/files/file-failures.js";
 import { attempt } from "./attempt.js";
-import { ifPresent } from "./disk.js";
 import { entriesIn, parentsOf } from "./file-names.js";
 import { objectId } from "./object-ids.js";
 import { type Plan, planRewrite, rewrite, type Step, withFoldersUnlocked } from "./rewrite.js";
@@ -57,7 +57,7 @@ export async function offerRestoration(
     return {
       prompts: [...new Map(turns.map(({ runId, prompt }) => [runId, prompt])).values()],
       changes: listed.map((step) => ({ path: shown(step.path), action: actionOf(step) })).sort(byPath),
-      spared: [...new Set(spared)].filter((path) => !changed.has(path)).sort(),
+      skipped: [...new Set(spared)].filter((path) => !changed.has(path)).sort(),
       uncovered: [
         ...new Set(turns.flatMap(({ uncovered }) => uncovered)),
         ...interrupted.map(({ path }) => `${shown(path)} goes back only as far as your own edit to it.`),

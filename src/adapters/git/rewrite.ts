@@ -1,17 +1,8 @@
-import {
-  chmodSync,
-  chownSync,
-  mkdirSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, chownSync, mkdirSync, rmdirSync, rmSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Change, type FileState, isFolder } from "../../domain/undo/change.js";
-import { errorCode } from "../base/files/private-files.js";
+import { writeAtomicSync } from "../base/files/atomic-write.js";
+import { errorCode, tryOr } from "../base/files/file-failures.js";
 import { inspect, obstacleAbove, statOf, statWithoutLinks } from "./disk.js";
 import { entriesIn, native } from "./file-names.js";
 import { keyFor } from "./object-ids.js";
@@ -56,11 +47,7 @@ export function planRewrite(changes: readonly Change[], holds: Holds): Plan {
 
 /** Something that can't be read matches no version. */
 function stateAt(path: string): FileState | null {
-  try {
-    return inspect(path);
-  } catch {
-    return { mode: 0, blob: "unreadable" };
-  }
+  return tryOr<FileState | null>({ mode: 0, blob: "unreadable" }, () => inspect(path));
 }
 
 /** Whether no file is left in a folder once these paths are gone. */
@@ -119,7 +106,7 @@ function replaceFile(step: Step, next: FileState, contents: ReadonlyMap<string, 
   // The name is fixed, so that running again after a crash clears it away.
   const draft = native(`${dirname(path)}/.indusagi-${keyFor(path)}.tmp`);
   rmSync(draft, { force: true });
-  try {
+  writeAtomicSync(native(path), draft, () => {
     if (isLink(next)) symlinkSync(content, draft);
     else {
       const mode = exactModes ? next.mode : inheritedMode(found, next);
@@ -128,11 +115,7 @@ function replaceFile(step: Step, next: FileState, contents: ReadonlyMap<string, 
       if (mode !== undefined) chmodSync(draft, mode & 0o7777);
     }
     if (statOf(path)?.isDirectory()) removeEmptyFolders(path);
-    renameSync(draft, native(path));
-  } catch (thrown) {
-    rmSync(draft, { force: true });
-    throw thrown;
-  }
+  });
 }
 
 /** Root, as in a container, would otherwise take the user's files from them. */

@@ -1,8 +1,8 @@
 import { lstatSync, type Stats } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { formatBytes } from "../../domain/text/amounts.js";
-import { errorCode } from "../base/files/private-files.js";
-import { contentOf, hasContent, isAbsence, statOf, statWithoutLinks } from "./disk.js";
+import { errorCode, isAbsence } from "../base/files/file-failures.js";
+import { contentOf, hasContent, statOf, statWithoutLinks } from "./disk.js";
 import { isGitName, isSafePath, isUnder, namesIn, native, parentsOf } from "./file-names.js";
 import type { IgnoreRules } from "./ignore-rules.js";
 import { type Entry, entryOf, isUntouched, Manifest } from "./manifest.js";

@@ -1,7 +1,7 @@
 import { readdirSync, readlinkSync, realpathSync, renameSync, symlinkSync } from "node:fs";
 import type { TreeId } from "../../ports/snapshots.js";
-import { errorCode } from "../base/files/private-files.js";
-import { ifPresent, makeFolder, publish, statOf, uniqueName } from "./disk.js";
+import { errorCode, ifPresent } from "../base/files/file-failures.js";
+import { makeFolder, publish, statOf, uniqueName } from "./disk.js";
 import { keyFor } from "./object-ids.js";
 
 /** Where teams keep their copies and the names of the trees that they need. */

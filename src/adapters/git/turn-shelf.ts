@@ -4,8 +4,9 @@ import type { Change } from "../../domain/undo/change.js";
 import type { PastTurn } from "../../domain/undo/history.js";
 import type { OpenFailure } from "../../ports/conversation.js";
 import type { Result } from "../../ports/result.js";
-import { takeWriterLock, type WriterLock } from "../base/files/writer-lock.js";
-import { ifPresent, makeFolder, publish, statOf, textOrEmpty, uniqueName } from "./disk.js";
+import { ifPresent } from "../base/files/file-failures.js";
+import { takeWriterLock, type WriterLock } from "../base/files/lock.js";
+import { makeFolder, publish, statOf, textOrEmpty, uniqueName } from "./disk.js";
 import { TURN_VERSION } from "./turn-journal.js";
 
 const KEPT = { turns: 100, ms: 30 * 86_400_000 };

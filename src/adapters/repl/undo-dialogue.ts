@@ -6,23 +6,23 @@ import type { UndoPreview } from "../../ports/undo.js";
 const MAX_LISTED = 50;
 
 /** What an undo or a redo would do. */
-export function previewRestoration({ prompts, changes, spared, uncovered }: UndoPreview): string {
+export function previewRestoration({ prompts, changes, skipped, uncovered }: UndoPreview): string {
   return [
     ...prompts.map((prompt) => `Turn: ${oneLine(prompt, 100)}`),
     ...listed(changes.map(({ action, path }) => `  ${action.padEnd(8)} ${revealed(path)}`)),
     ...(changes.length === 0 ? ["  no file would change"] : []),
-    ...sparedLines(spared),
+    ...skippedLines(skipped),
     ...uncovered.map((gap) => `Not covered: ${gap}`),
   ].join("\n");
 }
 
 /** What it did. Files are named again only if the preview didn't spare them. */
 export function reportRestoration(verb: string, done: UndoPreview, preview: UndoPreview): string {
-  const newlySpared = done.spared.filter((path) => !preview.spared.includes(path));
-  return [`${verb}: ${count(done.changes.length, "file")} changed.`, ...sparedLines(newlySpared)].join("\n");
+  const newlySkipped = done.skipped.filter((path) => !preview.skipped.includes(path));
+  return [`${verb}: ${count(done.changes.length, "file")} changed.`, ...skippedLines(newlySkipped)].join("\n");
 }
 
-function sparedLines(paths: readonly string[]): string[] {
+function skippedLines(paths: readonly string[]): string[] {
   if (paths.length === 0) return [];
   return ["Left alone, because you changed them:", ...listed(paths.map((path) => `  ${revealed(path)}`))];
 }

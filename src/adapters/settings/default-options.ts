@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { isInside } from "../../domain/paths.js";
 import type { Settings } from "../../ports/settings.js";
+import { projectOf } from "../base/files/project.js";
 import type { Locator } from "../base/locator.js";
-import { projectOf } from "../filesystem/project.js";
 import { findCard, knownCards } from "../models/lookup.js";
 import { providerTable } from "../models/providers.js";
 import type { ConfigurationOptions } from "./configuration.js";

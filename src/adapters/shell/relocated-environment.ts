@@ -3,7 +3,8 @@ import { dirname, join, relative } from "node:path";
 import { isInside } from "../../domain/paths.js";
 import type { Environment } from "../../ports/io.js";
 import type { Relocation } from "../../ports/shell.js";
-import { realPath } from "./sandbox/real-path.js";
+import { tryOr } from "../base/files/file-failures.js";
+import { realPath } from "../base/files/real-path.js";
 
 /** The user's own places, even where the project holds them. What is written there is no part of a task. */
 const STAYS = /^(HOME|TMPDIR|XDG_\w+)$/;
@@ -43,18 +44,10 @@ function editableSources(environment: string): string[] {
 }
 
 function pathsIn(folder: string): string[] {
-  return orNone(() => readdirSync(folder).map((name) => `${folder}/${name}`));
+  return tryOr([], () => readdirSync(folder).map((name) => `${folder}/${name}`));
 }
 
 /** Reading a pipe would never end. */
 function linesOf(file: string): string[] {
-  return orNone(() => (statSync(file).isFile() ? readFileSync(file, "utf8").split(/\r?\n/) : []));
-}
-
-function orNone(read: () => string[]): string[] {
-  try {
-    return read();
-  } catch {
-    return [];
-  }
+  return tryOr([], () => (statSync(file).isFile() ? readFileSync(file, "utf8").split(/\r?\n/) : []));
 }

@@ -2,7 +2,8 @@ import { isObject, parseJson } from "../../domain/json.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
 import type { Result } from "../../ports/result.js";
-import { withFileLock, writePrivateFile } from "../base/files/private-files.js";
+import { withFileLock } from "../base/files/lock.js";
+import { writePrivateFile } from "../base/files/private-files.js";
 import { readTextFile } from "../base/files/text-file.js";
 
 type Credentials = Record<string, StoredCredential>;

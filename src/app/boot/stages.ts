@@ -1,8 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { causeOf } from "../../adapters/base/files/file-failures.js";
+import { projectOf } from "../../adapters/base/files/project.js";
 import { Locator } from "../../adapters/base/locator.js";
-import { projectOf } from "../../adapters/filesystem/project.js";
 import { assembleAgent } from "../../domain/agent/assemble.js";
 import { modelName } from "../../domain/conversation/usage.js";
 import { CostCap } from "../../domain/model-call/budget.js";

@@ -1,4 +1,4 @@
-import { Programs } from "../../adapters/git/programs.js";
+import { gitVersion } from "../../adapters/git/version.js";
 import { providerTable } from "../../adapters/models/providers.js";
 import { columns } from "../../adapters/repl/columns.js";
 import type { BootContext } from "../boot/context.js";
@@ -68,9 +68,6 @@ async function sandbox({ container, settings }: BootContext): Promise<string[]> 
 
 /** Finds git as undo does, and so never runs one from inside the project. */
 async function git({ container, project }: BootContext): Promise<string> {
-  const programs = new Programs(container.get(TOKENS.Supervisor), container.get(TOKENS.ChildEnvironment), project);
-  return programs.run("git", ["--version"]).then(
-    (version) => version.toString().trim(),
-    () => "not found; teams need it, and so does undoing what commands did",
-  );
+  const version = await gitVersion(container.get(TOKENS.Supervisor), container.get(TOKENS.ChildEnvironment), project);
+  return version ?? "not found; teams need it, and so does undoing what commands did";
 }

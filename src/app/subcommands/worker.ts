@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { takeWriterLock } from "../../adapters/base/files/writer-lock.js";
+import { takeWriterLock } from "../../adapters/base/files/lock.js";
 import { createSnapshotStore } from "../../adapters/git/snapshot-store.js";
 import { parseAddress, secretsIn } from "../../adapters/queue/address.js";
 import { startQueueWorker } from "../../adapters/queue/queue-worker.js";

@@ -113,7 +113,7 @@ describe("records", () => {
   test("an append that fills the disk leaves no trace, and the next one works", async () => {
     const path = holding("");
     const writer = program(`
-      import { createJournal } from "./filesystem/journal.js";
+      import { createJournal } from "./base/files/journal.js";
       const journal = createJournal(process.argv[2]);
       console.log(JSON.stringify([1, "x".repeat(20_000), 2].map((record) => journal.append(record).ok)));
     `)([path], { diskFull: true });
@@ -126,7 +126,7 @@ describe("the writer's lock", () => {
   /** Tries to open the journal each time it is sent a line, and keeps what it gets. */
   const contender = () =>
     program(`
-      import { openJournal } from "./filesystem/journal.js";
+      import { openJournal } from "./base/files/journal.js";
       process.stdin.on("data", () => console.log(JSON.stringify(openJournal(process.argv[2], () => {}).ok)));
       console.log('"ready"');
     `);

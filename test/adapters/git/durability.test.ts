@@ -43,7 +43,7 @@ describe("after SIGKILL", () => {
     await kill();
     await sleep(400);
     sh(project, "printf mine > theirs");
-    expect((await undo()).spared).toEqual(["theirs"]);
+    expect((await undo()).skipped).toEqual(["theirs"]);
     expect(contentsOf(project)).toEqual({ ...before, theirs: expect.stringContaining("mine") });
   });
 

@@ -145,10 +145,10 @@ describe("the user's own edits", () => {
     await turn(["echo ours | tee a b c; mkdir made; touch made/ours"]);
     await asUser(project, "echo mine > a; touch made/mine");
     const offer = must(await history.undo());
-    expect(offer.spared).toEqual(["a"]);
+    expect(offer.skipped).toEqual(["a"]);
     await asUser(project, "echo mine > b");
     const done = must(await offer.apply());
-    expect(done.spared).toEqual(["a", "b"]);
+    expect(done.skipped).toEqual(["a", "b"]);
     expect(done.uncovered).toContain("The folder made stays, since it holds other files.");
     expect(["a", "b", "c"].map((path) => read(project, path))).toEqual(["mine\n", "mine\n", "c"]);
     expect(readdirSync(join(project, "made"))).toEqual(["mine"]);
@@ -177,7 +177,7 @@ describe("the user's own edits", () => {
     const { turn, undo } = setUp(project);
     await turn(["rm dir/a"]);
     await asUser(project, `rmdir dir; ln -s ${outside} dir`);
-    expect((await undo()).spared).toEqual(["dir/a"]);
+    expect((await undo()).skipped).toEqual(["dir/a"]);
     expect(readdirSync(outside)).toEqual([]);
   });
 });

@@ -33,3 +33,30 @@ export function causeWithPath(thrown: unknown): string {
 export function isDiskUnwritable(thrown: unknown): boolean {
   return /no space left|quota exceeded|file too large|read-only file system/i.test(messageOf(thrown));
 }
+
+export function errorCode(thrown: unknown): string | undefined {
+  return (thrown as NodeJS.ErrnoException | undefined)?.code;
+}
+
+export function isAbsence(thrown: unknown): boolean {
+  return ["ENOENT", "ENOTDIR"].includes(errorCode(thrown) ?? "");
+}
+
+/** Undefined if what `act` needs doesn't exist. */
+export function ifPresent<T>(act: () => T): T | undefined {
+  try {
+    return act();
+  } catch (thrown) {
+    if (isAbsence(thrown)) return undefined;
+    throw thrown;
+  }
+}
+
+/** Returns `fallback` if `act` throws. For best-effort work, where the cause makes no difference. */
+export function tryOr<T>(fallback: T, act: () => T): T {
+  try {
+    return act();
+  } catch {
+    return fallback;
+  }
+}

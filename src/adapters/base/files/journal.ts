@@ -4,10 +4,8 @@ import { count, formatBytes } from "../../../domain/text/amounts.js";
 import type { OpenFailure } from "../../../ports/conversation.js";
 import type { Result } from "../../../ports/result.js";
 import { causeOf } from "./file-failures.js";
-import { eachLine, MAX_LINE_BYTES, NEWLINE } from "./journal-lines.js";
-import { parseOwnJson, readOwnFile } from "./own-file.js";
-import { PRIVATE_FILE } from "./private-files.js";
-import { takeWriterLock, type WriterLock } from "./writer-lock.js";
+import { takeWriterLock, type WriterLock } from "./lock.js";
+import { PRIVATE_FILE, parseOwnJson, readOwnFile } from "./private-files.js";
 
 /** The one writer of an append-only file that holds a JSON value on each line. */
 export interface Journal {
@@ -26,6 +24,9 @@ export interface JournalReading {
 export type RecordListener = (record: unknown) => void;
 
 const LINES_NAMED = 5;
+const MAX_LINE_BYTES = 256 * 2 ** 20;
+const NEWLINE = 0x0a;
+const CHUNK_BYTES = 256 * 1024;
 
 /** Replays a journal without becoming its writer. An empty file counts as missing. */
 export function readJournal(path: string, onRecord: RecordListener): Result<JournalReading, OpenFailure> {
@@ -94,30 +95,52 @@ export function isTaken(path: string): boolean {
 
 /** Appends to `path`, which need not exist, under a lock that the caller hands over. */
 export function continueJournal(path: string, lock: WriterLock): Journal {
-  let fd: number | undefined;
-  /** Where the last whole line ends. Unknown at first, and after a failure. */
-  let end: number | undefined;
+  let file: JournalFile | undefined;
   return {
     append(record) {
       const held = lock.confirm();
       if (!held.ok) return held;
       try {
-        fd ??= openSync(path, "a+", PRIVATE_FILE);
-        const start = end ?? fstatSync(fd).size;
-        const torn = end === undefined && endsMidLine(fd, start);
-        end = undefined;
-        end = start + appendWhole(fd, Buffer.from(`${torn ? "\n" : ""}${lineOf(record)}\n`), start);
-        return ok();
+        file ??= new JournalFile(path);
+        return ok(file.append(record));
       } catch (thrown) {
         return fail(`can't write ${path}: ${causeOf(thrown)}`);
       }
     },
     close() {
-      if (fd !== undefined) closeSync(fd);
-      fd = undefined;
+      file?.close();
+      file = undefined;
       lock.release();
     },
   };
+}
+
+/** A journal's file, open for appending. It takes no lock, and throws on failure. */
+export class JournalFile {
+  readonly #fd: number;
+  /** False at first and after a failure, when the last line may be incomplete. */
+  #atLineStart = false;
+
+  constructor(path: string) {
+    this.#fd = openSync(path, "a+", PRIVATE_FILE);
+  }
+
+  append(record: unknown): void {
+    const torn = !this.#atLineStart && endsMidLine(this.#fd);
+    this.#atLineStart = false;
+    appendWhole(this.#fd, Buffer.from(`${torn ? "\n" : ""}${lineOf(record)}\n`));
+    this.#atLineStart = true;
+  }
+
+  /** Appends a blank line, and returns its time by the file system's clock, which lags the system's. */
+  heartbeat(): number {
+    writeSync(this.#fd, "\n");
+    return fstatSync(this.#fd).mtimeMs;
+  }
+
+  close(): void {
+    closeSync(this.#fd);
+  }
 }
 
 /** Some readers take U+2028 and U+2029 for line ends. */
@@ -125,19 +148,48 @@ function lineOf(record: unknown): string {
   return JSON.stringify(record).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 }
 
-function endsMidLine(fd: number, size: number): boolean {
+function endsMidLine(fd: number): boolean {
+  const { size } = fstatSync(fd);
   const last = Buffer.alloc(1);
   return size > 0 && readSync(fd, last, 0, 1, size - 1) === 1 && last[0] !== NEWLINE;
 }
 
-function appendWhole(fd: number, bytes: Buffer, start: number): number {
+function appendWhole(fd: number, bytes: Buffer): void {
   if (bytes.length > MAX_LINE_BYTES) throw new Error(`the record is larger than ${formatBytes(MAX_LINE_BYTES)}`);
+  let written = 0;
   try {
     // One call, unless the disk fills up: the write then comes back short, and the next one says why.
-    for (let written = 0; written < bytes.length; ) written += writeSync(fd, bytes, written);
-    return bytes.length;
+    while (written < bytes.length) written += writeSync(fd, bytes, written);
   } catch (thrown) {
-    ftruncateSync(fd, start);
+    ftruncateSync(fd, fstatSync(fd).size - written);
     throw thrown;
   }
+}
+
+/**
+ * Splits on LF alone, holding one chunk and one line at a time. A line over the limit is reported without its text.
+ * If that is the first line, the file is no journal, and the rest is not read.
+ */
+function eachLine(fd: number, size: number, onLine: (text: string | undefined) => void): void {
+  const buffer = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
+  let lineStart = 0;
+  let offset = 0;
+  while (offset < size) {
+    const chunk = buffer.subarray(0, readSync(fd, buffer, 0, Math.min(buffer.length, size - offset), offset));
+    if (chunk.length === 0) break;
+    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, end + 1)) {
+      const inChunk = lineStart >= offset;
+      onLine(inChunk ? chunk.toString("utf8", lineStart - offset, end) : textBetween(fd, lineStart, offset + end));
+      lineStart = offset + end + 1;
+    }
+    offset += chunk.length;
+    if (lineStart === 0 && offset > MAX_LINE_BYTES) break;
+  }
+  if (lineStart < offset) onLine(textBetween(fd, lineStart, offset));
+}
+
+export function textBetween(fd: number, start: number, end: number): string | undefined {
+  if (end - start > MAX_LINE_BYTES) return undefined;
+  const bytes = Buffer.allocUnsafe(end - start);
+  return bytes.toString("utf8", 0, readSync(fd, bytes, 0, bytes.length, start));
 }

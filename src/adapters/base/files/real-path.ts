@@ -1,6 +1,7 @@
+import { existsSync, realpathSync } from "node:fs";
 import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { errorCode } from "./private-files.js";
+import { errorCode, tryOr } from "./file-failures.js";
 
 const MAX_LINKS = 40;
 
@@ -22,4 +23,17 @@ async function follow(path: string, followed: { links: number }): Promise<string
   if (++followed.links > MAX_LINKS) throw new Error("too many symbolic links encountered");
   // Not `join`, which would cancel a `..` against a link before the link is followed.
   return follow(isAbsolute(target) ? target : `${folder}/${target}`, followed);
+}
+
+/** Undefined if nothing can be reached there. */
+export function realPath(path: string): string | undefined {
+  return tryOr(undefined, () => {
+    // Most paths asked about are missing, and an exception costs more than a second look.
+    return existsSync(path) ? realpathSync.native(path) : undefined;
+  });
+}
+
+/** The real paths of those that exist. */
+export function realPaths(paths: readonly (string | undefined)[]): string[] {
+  return paths.flatMap((path) => (path?.startsWith("/") && realPath(path)) || []);
 }

@@ -1,6 +1,7 @@
 import { fail, messageOf, ok } from "../../../domain/result.js";
 import type { Result } from "../../../ports/result.js";
-import { withFileLock, writePrivateFile } from "./private-files.js";
+import { withFileLock } from "./lock.js";
+import { writePrivateFile } from "./private-files.js";
 import { readTextFile } from "./text-file.js";
 
 const VERSION = 1;

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { fail, messageOf, ok } from "../../../domain/result.js";
 import { formatBytes } from "../../../domain/text/amounts.js";
 import type { Result } from "../../../ports/result.js";
-import { errorCode } from "./private-files.js";
+import { errorCode } from "./file-failures.js";
 
 export interface FileProblem {
   readonly missing: boolean;

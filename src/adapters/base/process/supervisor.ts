@@ -1,9 +1,10 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { constants } from "node:os";
 import type { Environment } from "../../../ports/io.js";
+import { tryOr } from "../files/file-failures.js";
 import { within } from "./deadline.js";
 import { OrphanWatcher } from "./orphan-watcher.js";
-import { ProcessFamily } from "./process-family.js";
+import { type ProcessEntry, readProcess, readProcesses } from "./process-table.js";
 
 export interface SpawnOptions {
   readonly cwd: string;
@@ -26,16 +27,16 @@ export interface SupervisedProcess {
 }
 
 const GRACE_MS = 1000;
-const TELL_WATCHER_MS = 50;
+const WATCHER_DELAY_MS = 50;
 const FIRST_POLL_MS = 8;
 const STOPPING_POLL_MS = 5;
 const SLOWEST_POLL_MS = 250;
 
 /** Starts every child process, each in a session of its own with no terminal, and sees that none outlives us. */
 export class ProcessSupervisor {
-  readonly #running = new Map<ProcessFamily, SupervisedProcess>();
+  readonly #running = new Map<ProcessTree, SupervisedProcess>();
   readonly #watcher = new OrphanWatcher();
-  #telling: NodeJS.Timeout | undefined;
+  #watcherUpdate: NodeJS.Timeout | undefined;
 
   /** Never throws: a failure to start is the value of `exit`. */
   spawn(file: string, args: readonly string[], options: SpawnOptions): SupervisedProcess {
@@ -44,14 +45,14 @@ export class ProcessSupervisor {
       const gone = exit.then(() => {});
       return { child, exit, gone, stop: () => gone };
     }
-    const family = new ProcessFamily(child.pid);
-    const supervised = { child, exit, ...follow(family, exit) };
-    this.#running.set(family, supervised);
-    this.#tellWatcher();
+    const tree = new ProcessTree(child.pid);
+    const supervised = { child, exit, ...follow(tree, exit) };
+    this.#running.set(tree, supervised);
+    this.#updateWatcher();
     void supervised.gone.then(() => {
-      this.#running.delete(family);
+      this.#running.delete(tree);
       // The next start usually tells it sooner.
-      this.#telling ??= setTimeout(() => this.#tellWatcher(), TELL_WATCHER_MS).unref();
+      this.#watcherUpdate ??= setTimeout(() => this.#updateWatcher(), WATCHER_DELAY_MS).unref();
     });
     return supervised;
   }
@@ -59,21 +60,21 @@ export class ProcessSupervisor {
   /** The supervisor can be used again afterwards. */
   async stopAll(): Promise<void> {
     await Promise.all([...this.#running.values()].map((supervised) => supervised.stop()));
-    this.#tellWatcher();
+    this.#updateWatcher();
     if (this.#running.size === 0) this.#watcher.close();
   }
 
   /** For a crash, when there is no time to wait. */
   killAll(): void {
-    for (const family of this.#running.keys()) family.signal("SIGKILL");
+    for (const tree of this.#running.keys()) tree.signal("SIGKILL");
     this.#running.clear();
-    this.#tellWatcher();
+    this.#updateWatcher();
   }
 
-  #tellWatcher(): void {
-    clearTimeout(this.#telling);
-    this.#telling = undefined;
-    this.#watcher.watch([...this.#running.keys()].map((family) => family.leader));
+  #updateWatcher(): void {
+    clearTimeout(this.#watcherUpdate);
+    this.#watcherUpdate = undefined;
+    this.#watcher.watch([...this.#running.keys()].map((tree) => tree.leader));
   }
 }
 
@@ -98,7 +99,7 @@ function launch(file: string, args: readonly string[], options: SpawnOptions) {
 }
 
 /** No event tells of a grandchild's end, so survivors are polled, ever more slowly, without keeping us alive. */
-function follow(family: ProcessFamily, exit: Promise<ProcessExit>): Pick<SupervisedProcess, "gone" | "stop"> {
+function follow(tree: ProcessTree, exit: Promise<ProcessExit>): Pick<SupervisedProcess, "gone" | "stop"> {
   let over = false;
   let stopping: Promise<void> | undefined;
   let timer: NodeJS.Timeout | undefined;
@@ -107,7 +108,7 @@ function follow(family: ProcessFamily, exit: Promise<ProcessExit>): Pick<Supervi
   const gone = new Promise<void>((resolve) => {
     poll = (delay) => {
       clearTimeout(timer);
-      over = !family.isAlive();
+      over = !tree.isAlive();
       if (over) return resolve();
       timer = setTimeout(poll, delay, Math.min(delay * 2, stopping ? STOPPING_POLL_MS : SLOWEST_POLL_MS)).unref();
     };
@@ -121,11 +122,61 @@ function follow(family: ProcessFamily, exit: Promise<ProcessExit>): Pick<Supervi
   async function escalate(): Promise<void> {
     for (const signal of ["SIGTERM", "SIGKILL"] as const) {
       if (over) return;
-      family.signal(signal);
+      tree.signal(signal);
       if (timer) poll(1);
       await within(GRACE_MS, gone);
     }
   }
 
   return { gone, stop: () => (stopping ??= escalate()) };
+}
+
+/** For this long, process ids are taken not to have wrapped around, which spares reading the older ones. */
+const PID_WRAP_MS = 1000;
+
+/**
+ * A session leader and all that it started. On Linux that includes children that moved to a group of their own, as
+ * `timeout` does, or to a session of their own while their parent lives. Elsewhere it is the leader's group.
+ */
+class ProcessTree {
+  readonly leader: number;
+  readonly #startedAt = Date.now();
+  #members: readonly ProcessEntry[] = [];
+
+  constructor(leader: number) {
+    this.leader = leader;
+  }
+
+  isAlive(): boolean {
+    const stillThere = ({ pid, session }: ProcessEntry) => {
+      const now = readProcess(pid);
+      return now?.session === session && !now.zombie;
+    };
+    return this.#members.some(stillThere) || this.#liveGroups().length > 0;
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    for (const group of this.#liveGroups()) signalGroup(group, signal);
+  }
+
+  #liveGroups(): number[] {
+    const table = readProcesses(Date.now() - this.#startedAt < PID_WRAP_MS ? this.leader : 0);
+    const members = withDescendants(table, [this.leader, ...this.#members.map(({ session }) => session)]);
+    this.#members = members.filter(({ zombie }) => !zombie);
+    // The table comes first because zombies, which some containers never reap, still accept signals.
+    if (members.length === 0) return signalGroup(this.leader, 0) ? [this.leader] : [];
+    return [...new Set(this.#members.map(({ group }) => group))];
+  }
+}
+
+function withDescendants(table: readonly ProcessEntry[], sessions: readonly number[]): ProcessEntry[] {
+  const members = table.filter(({ session }) => sessions.includes(session));
+  const pids = new Set(members.map(({ pid }) => pid));
+  const more = table.filter(({ pid, parent }) => pids.has(parent) && !pids.has(pid)).map(({ session }) => session);
+  return more.length === 0 ? members : withDescendants(table, [...sessions, ...more]);
+}
+
+/** False if nothing was there to receive it. */
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  return tryOr(false, () => process.kill(-group, signal));
 }

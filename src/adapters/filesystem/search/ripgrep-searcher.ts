@@ -1,10 +1,9 @@
-import { access, constants } from "node:fs/promises";
-import { delimiter, isAbsolute, join } from "node:path";
 import { fail, ok } from "../../../domain/result.js";
 import { formatDuration } from "../../../domain/text/amounts.js";
 import type { Searcher } from "../../../ports/files.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
+import { findProgram, isProgram } from "../../base/process/find-program.js";
 import type { ProcessSupervisor } from "../../base/process/supervisor.js";
 import { HitCollector } from "./hit-collector.js";
 import { followRipgrep, ripgrepArguments } from "./ripgrep-run.js";
@@ -56,19 +55,5 @@ export function createSearcher({ supervisor, env, binary, timeLimitMs = 30_000 }
 
 async function locateRipgrep(binary: string | undefined, env: Environment): Promise<string | undefined> {
   const first = binary ?? (await import("@vscode/ripgrep").catch(() => undefined))?.rgPath;
-  // A relative entry would run a program out of the project.
-  const onPath = (env.PATH ?? "")
-    .split(delimiter)
-    .filter(isAbsolute)
-    .map((folder) => join(folder, "rg"));
-  for (const program of first ? [first, ...onPath] : onPath) {
-    if (
-      await access(program, constants.X_OK).then(
-        () => true,
-        () => false,
-      )
-    )
-      return program;
-  }
-  return undefined;
+  return first && isProgram(first) ? first : findProgram("rg", env);
 }

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../../ports/io.js";
-import { realFolder } from "./real-path.js";
+import { tryOr } from "../../base/files/file-failures.js";
+import { realFolder } from "../../base/files/private-files.js";
 
 export interface Caches {
   /** The sandbox's own folder, from which nothing runs outside it. */
@@ -69,11 +70,9 @@ function inFolder(folder: string, places: Readonly<Record<string, string>>): [st
 }
 
 function goToolchains(modules: string): string[] {
-  try {
+  return tryOr([], () => {
     const folder = realpathSync(join(modules, "golang.org"));
     const names = readdirSync(folder).filter((name) => name.startsWith("toolchain@"));
     return names.map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
+  });
 }

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { realFolder, realPath, realPaths } from "./real-path.js";
+import { tryOr } from "../../base/files/file-failures.js";
+import { realFolder } from "../../base/files/private-files.js";
+import { realPath, realPaths } from "../../base/files/real-path.js";
 import { accessAt, layered, type Rule, ruleAt, rulesFor } from "./rules.js";
 
 interface GitFolders {
@@ -56,12 +58,10 @@ function linkedFolders(entry: string, rules: readonly Rule[]): GitFolders | unde
 
 /** The real path that a small file names. */
 function follow(file: string, pattern: RegExp): string | undefined {
-  try {
+  return tryOr(undefined, () => {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > MAX_POINTER_BYTES) return undefined;
     const target = readFileSync(file, "utf8").match(pattern)?.[1];
     return target && realPath(resolve(dirname(file), target));
-  } catch {
-    return undefined;
-  }
+  });
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { isInside } from "../../../domain/paths.js";
 import { fail, ok } from "../../../domain/result.js";
 import type { Result } from "../../../ports/result.js";
+import { tryOr } from "../../base/files/file-failures.js";
 import { findProgram } from "../../base/process/find-program.js";
 import { type Argv, type Backend, ROOT_CAPABILITIES } from "./backend.js";
 import { type Access, accessAt, type Rule } from "./rules.js";
@@ -64,12 +65,10 @@ function grantsOf(rules: readonly Rule[], access: Access): string[] {
 
 /** Without links, whose grant would go to their target. */
 function entriesOf(folder: string): string[] {
-  try {
+  return tryOr([], () => {
     const entries = readdirSync(folder, { withFileTypes: true });
     // A name that isn't UTF-8 can't be passed on as an argument.
     const usable = entries.filter((entry) => !entry.isSymbolicLink() && !entry.name.includes("\ufffd"));
     return usable.map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
+  });
 }

@@ -2,10 +2,11 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { isInside } from "../../../domain/paths.js";
 import type { Environment } from "../../../ports/io.js";
 import type { SandboxPolicy } from "../../../ports/shell.js";
+import { realFolder } from "../../base/files/private-files.js";
+import { realPath, realPaths } from "../../base/files/real-path.js";
 import type { Backend } from "./backend.js";
 import { type Caches, prepareCaches } from "./caches.js";
 import { gitRules } from "./git-rules.js";
-import { realFolder, realPath, realPaths } from "./real-path.js";
 import { accessAt, layered, type Rule, ruleAbove, ruleAt, rulesFor } from "./rules.js";
 import { socketGuards } from "./sockets.js";
 

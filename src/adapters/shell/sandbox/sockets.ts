@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { foldersDown, isInside } from "../../../domain/paths.js";
 import type { Environment } from "../../../ports/io.js";
-import { realPaths } from "./real-path.js";
+import { realPaths } from "../../base/files/real-path.js";
 import { type Rule, rulesFor } from "./rules.js";
 
 const OF_SYSTEM = [

@@ -8,10 +8,9 @@ import { formatBytes } from "../../../domain/text/amounts.js";
 import type { ConversationLog, OpenFailure, StoredConversation } from "../../../ports/conversation.js";
 import type { Result } from "../../../ports/result.js";
 import { writeAtomic } from "../../base/files/atomic-write.js";
-import { causeOf } from "../../base/files/file-failures.js";
-import { parseOwnJson, readOwnFile } from "../../base/files/own-file.js";
-import { errorCode, PRIVATE_FILE } from "../../base/files/private-files.js";
-import type { WriterLock } from "../../base/files/writer-lock.js";
+import { causeOf, errorCode } from "../../base/files/file-failures.js";
+import type { WriterLock } from "../../base/files/lock.js";
+import { PRIVATE_FILE, parseOwnJson, readOwnFile } from "../../base/files/private-files.js";
 import { archivePathFor } from "./archive.js";
 import { storedState } from "./shapes.js";
 

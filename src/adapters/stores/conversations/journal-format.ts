@@ -11,8 +11,8 @@ import type {
 } from "../../../ports/conversation.js";
 import type { Result } from "../../../ports/result.js";
 import type { Journal, JournalReading, RecordListener } from "../../base/files/journal.js";
-import { textBetween } from "../../base/files/journal-lines.js";
-import { parseOwnJson, readOwnFile } from "../../base/files/own-file.js";
+import { textBetween } from "../../base/files/journal.js";
+import { parseOwnJson, readOwnFile } from "../../base/files/private-files.js";
 import { isLaterRecord, storedState } from "./shapes.js";
 
 type Heading = Pick<ConversationState, "folder" | "title">;

@@ -10,8 +10,8 @@ import type {
 import type { Result } from "../../../ports/result.js";
 import { causeOf } from "../../base/files/file-failures.js";
 import { continueJournal, readJournal } from "../../base/files/journal.js";
+import { takeWriterLock, type WriterLock } from "../../base/files/lock.js";
 import { realPathOf } from "../../base/files/real-path.js";
-import { takeWriterLock, type WriterLock } from "../../base/files/writer-lock.js";
 import { archivePathFor } from "./archive.js";
 import { documentLog, readDocument } from "./document-format.js";
 import { foldJournal, journalLog } from "./journal-format.js";

@@ -2,9 +2,9 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { fail, ok } from "../../../domain/result.js";
 import type { TeamLog, TeamRecord, TeamStore } from "../../../ports/team-store.js";
-import { causeOf } from "../../base/files/file-failures.js";
+import { causeOf, errorCode } from "../../base/files/file-failures.js";
 import { createJournal, type Journal, openJournal, readJournal } from "../../base/files/journal.js";
-import { errorCode, writePrivateFile } from "../../base/files/private-files.js";
+import { writePrivateFile } from "../../base/files/private-files.js";
 import { firstRecord, laterRecord } from "./record-shapes.js";
 
 /**

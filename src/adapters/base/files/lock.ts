@@ -1,22 +1,21 @@
 import {
-  closeSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
-  openSync,
   readdirSync,
   renameSync,
   rmdirSync,
   unlinkSync,
+  writeFileSync,
 } from "node:fs";
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import { fail, ok } from "../../../domain/result.js";
 import type { OpenFailure } from "../../../ports/conversation.js";
 import type { Result } from "../../../ports/result.js";
-import { causeOf } from "./file-failures.js";
-import { errorCode, PRIVATE_FILE, PRIVATE_FOLDER } from "./private-files.js";
-import { isRunning, ownStamp } from "./process-identity.js";
+import { isRunning, ownStamp } from "../process/process-table.js";
+import { causeOf, errorCode, ifPresent } from "./file-failures.js";
+import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "./private-files.js";
 
 export interface WriterLock {
   /** Fails once the lock is released, or someone has removed it. */
@@ -25,7 +24,7 @@ export interface WriterLock {
 }
 
 const HOLDER = /^v1-([1-9]\d*)-(\d+)@(.*)$/;
-const MAX_ATTEMPTS = 20;
+const MAX_TRIES = 20;
 
 /**
  * Makes the caller the one writer of `path`, and creates its folder.
@@ -42,23 +41,39 @@ export function takeWriterLock(path: string): Result<WriterLock, OpenFailure> {
   try {
     mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
     draft = mkdtempSync(`${lock}-`);
-    closeSync(openSync(`${draft}/${holder}`, "wx", PRIVATE_FILE));
-    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    writeFileSync(`${draft}/${holder}`, "", { flag: "wx", mode: PRIVATE_FILE });
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
       if (renamedOnto(draft, lock)) {
         draft = undefined;
         return ok(heldLock(path, lock, holder));
       }
-      const rival = unlessGone(() => readdirSync(lock))?.[0];
+      const rival = ifPresent(() => readdirSync(lock))?.[0];
       if (rival === undefined) continue;
       const obstacle = describeIfLive(rival, host, lock);
       if (obstacle) return fail({ kind: "held", message: `${path} is in use by ${obstacle}` });
-      unlessGone(() => unlinkSync(`${lock}/${rival}`));
+      ifPresent(() => unlinkSync(`${lock}/${rival}`));
     }
     return fail({ kind: "held", message: `${path} is in use by other processes` });
   } catch (thrown) {
     return fail({ kind: "refused", message: `can't lock ${path}: ${causeOf(thrown)}` });
   } finally {
-    if (draft) vacate(draft, holder);
+    if (draft) removeLockFolder(draft, holder);
+  }
+}
+
+/** Runs `act` while no other process that asks holds `path`. A dead holder's lock lapses. */
+export async function withFileLock<T>(path: string, act: () => Promise<T>): Promise<T> {
+  const { default: lockfile } = await import("proper-lockfile");
+  await makePrivateFolder(dirname(path));
+  const release = await lockfile.lock(path, {
+    realpath: false,
+    stale: 5000,
+    retries: { retries: 600, minTimeout: 5, maxTimeout: 100, randomize: true },
+  });
+  try {
+    return await act();
+  } finally {
+    await release();
   }
 }
 
@@ -70,7 +85,7 @@ function heldLock(path: string, lock: string, holder: string): WriterLock {
       return existsSync(`${lock}/${holder}`) ? ok() : fail(`can't write ${path}: its lock was removed; open it again`);
     },
     release() {
-      if (!released) vacate(lock, holder);
+      if (!released) removeLockFolder(lock, holder);
       released = true;
     },
   };
@@ -94,18 +109,9 @@ function renamedOnto(draft: string, lock: string): boolean {
   }
 }
 
-function unlessGone<T>(act: () => T): T | undefined {
+function removeLockFolder(folder: string, holder: string): void {
   try {
-    return act();
-  } catch (thrown) {
-    if (errorCode(thrown) !== "ENOENT") throw thrown;
-    return undefined;
-  }
-}
-
-function vacate(folder: string, holder: string): void {
-  try {
-    unlessGone(() => unlinkSync(`${folder}/${holder}`));
+    ifPresent(() => unlinkSync(`${folder}/${holder}`));
     rmdirSync(folder);
   } catch {
     // The next holder has moved in already, or else will reclaim what is left.

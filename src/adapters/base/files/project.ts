@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { foldersDown } from "../../domain/paths.js";
+import { foldersDown } from "../../../domain/paths.js";
 
 /** The enclosing git root of a real path, or else the folder itself. */
 export function projectOf(folder: string): string {
