@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { providerTable } from "../src/adapters/models/providers.js";
 import { SLASH_COMMANDS } from "../src/adapters/repl/commands/index.js";
-import { SETTINGS_SCHEMA } from "../src/adapters/settings/schema.js";
+import { SETTINGS_SCHEMA } from "../src/adapters/settings/settings.schema.js";
 import { parseRequest } from "../src/adapters/wire/wire-format.js";
 import { FLAG_TABLES } from "../src/app/invocation/flags.js";
 import { SUBCOMMANDS } from "../src/app/invocation/subcommands.js";

@@ -7,7 +7,6 @@ import { build } from "esbuild";
 import { blessedPlugin } from "./blessed.mjs";
 import { lazyBuiltinsPlugin } from "./lazy-builtins.mjs";
 import { noticesFor } from "./notices.mjs";
-import { precompiledPlugin } from "./schemas.mjs";
 
 const COMMANDS = ["indusagi", "agent"];
 /** Packages that find files beside themselves, or are optional, stay in node_modules. */
@@ -20,16 +19,17 @@ const WITHOUT_WEB_CLASSES = {
   define: { "globalThis.ReadableStream": "undefined" },
 };
 
-export async function buildCommands(out, schemas, { minify }) {
+export async function buildCommands(out, schemasPlugin, { minify }) {
   const areas = new Map();
   const bundleOnce = (entry) => {
     const name = relative("src", entry)
       .replace(/^.*node_modules\//, "")
       .replace(/\.\w+$/, "")
       .replace(/\W+/g, "-");
-    if (!areas.has(name)) areas.set(name, bundleArea(entry, bundleOnce, schemas, minify));
+    if (!areas.has(name)) areas.set(name, bundleArea(entry, plugins, minify));
     return name;
   };
+  const plugins = [areaPlugin(bundleOnce), lazyBuiltinsPlugin, schemasPlugin, blessedPlugin];
   bundleOnce(resolve("src/app/main.ts"));
 
   await mkdir(join(out, "areas"), { recursive: true });
@@ -51,8 +51,7 @@ export async function buildCommands(out, schemas, { minify }) {
   }
 }
 
-async function bundleArea(entry, bundleOnce, schemas, minify) {
-  const precompiled = entry.includes("/adapters/settings/") ? [schemas.settings] : schemas.general;
+async function bundleArea(entry, plugins, minify) {
   const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     bundle: true,
@@ -70,12 +69,7 @@ async function bundleArea(entry, bundleOnce, schemas, minify) {
     // The launcher runs the file as an expression, which spares it from joining strings.
     banner: { js: "(function (module, exports, require) {" },
     footer: { js: "})" },
-    plugins: [
-      areaPlugin(bundleOnce),
-      lazyBuiltinsPlugin,
-      precompiledPlugin(precompiled, schemas.options),
-      blessedPlugin,
-    ],
+    plugins,
   });
   return { code: outputFiles[0].text, metafile };
 }

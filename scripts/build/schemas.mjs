@@ -1,37 +1,50 @@
-// Compiles our own JSON Schemas ahead of time, so that a run loads ajv only for a schema from outside.
+// Compiles our own JSON Schemas ahead of time, so that a run loads ajv's compiler only for a schema from outside.
+import { readdir } from "node:fs/promises";
+import { resolve } from "node:path";
 import { Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
 
-const SOURCE = `
+/** The schemas that are checked through the `SchemaValidator` port, which finds their validators by content. */
+const PORT_SCHEMAS = `
   import { SCRIPT_SCHEMA } from "./src/adapters/models/scripted/script-schema.ts";
-  import { SETTINGS_SCHEMA } from "./src/adapters/settings/schema.ts";
   import { BOARD_SCHEMA } from "./src/ports/plan-schema.ts";
   import { COLLECTIONS } from "./src/domain/tools/builtin/index.ts";
-  export { AJV_OPTIONS as options } from "./src/adapters/base/validation/ajv-options.ts";
-  export const settings = SETTINGS_SCHEMA;
-  export const general = [...COLLECTIONS.all.map((tool) => tool.inputSchema), BOARD_SCHEMA, SCRIPT_SCHEMA];
+  import { validator } from "./src/adapters/base/validation/own-validators.ts";
+  const schemas = [...COLLECTIONS.all.map((tool) => tool.inputSchema), BOARD_SCHEMA, SCRIPT_SCHEMA];
+  export const PRECOMPILED = Object.fromEntries(schemas.map((schema) => [JSON.stringify(schema), validator(schema)]));
 `;
 
-export async function loadSchemas() {
-  const stdin = { contents: SOURCE, resolveDir: process.cwd() };
+/** Runs TypeScript whose imports start at the project's root, and gives its exports. */
+export async function evaluate(contents) {
+  const stdin = { contents, resolveDir: process.cwd() };
   const { outputFiles } = await build({ stdin, bundle: true, format: "esm", write: false });
   return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].text).toString("base64")}`);
 }
 
-/** Replaces the empty table of precompiled validators with one for the given schemas. */
-export function precompiledPlugin(schemas, options) {
-  return {
-    name: "precompiled",
-    setup(bundler) {
-      bundler.onLoad({ filter: /validation\/precompiled\.ts$/ }, () => {
-        const ajv = new Ajv({ ...options, code: { source: true, esm: true } });
-        const names = schemas.map((_schema, index) => `check${index}`);
-        for (const [index, schema] of schemas.entries()) ajv.addSchema(schema, names[index]);
-        const code = standalone(ajv, Object.fromEntries(names.map((name) => [name, name])));
-        const rows = schemas.map((schema, index) => `[${JSON.stringify(JSON.stringify(schema))}, ${names[index]}]`);
-        return { contents: `${code}\nexport const PRECOMPILED = new Map([${rows.join(",")}]);`, loader: "js" };
-      });
-    },
-  };
+/** An esbuild plugin that replaces each `*.schema.ts`, and the table in `precompiled.ts`, with generated code. */
+export async function precompileSchemas() {
+  const sources = new Map([[resolve("src/adapters/base/validation/precompiled.ts"), PORT_SCHEMAS]]);
+  for (const file of await readdir("src", { recursive: true })) {
+    if (file.endsWith(".schema.ts")) sources.set(resolve("src", file), `export * from "./src/${file}";`);
+  }
+  const generated = new Map();
+  for (const [path, source] of sources) {
+    const exported = Object.entries(await evaluate(source));
+    generated.set(path, exported.map(([name, value]) => `export const ${name} = ${codeFor(value)};`).join("\n"));
+  }
+  const load = ({ path }) => (generated.has(path) ? { contents: generated.get(path) } : undefined);
+  const setup = (bundler) => bundler.onLoad({ filter: /(\.schema|precompiled)\.ts$/ }, load);
+  return { plugin: { name: "precompiled", setup }, entryPoints: [...generated.keys()] };
+}
+
+/** Each validator is marked pure, so that a bundle carries only those that it uses. */
+function codeFor(value) {
+  if (typeof value === "function") {
+    const ajv = new Ajv({ ...value.buildInput.options, code: { source: true } });
+    const code = standalone(ajv, ajv.compile(value.buildInput.schema));
+    return `/* @__PURE__ */ ((module) => { ${code.replace('"use strict";', "")}; return module.exports; })({})`;
+  }
+  if (value?.constructor !== Object) return JSON.stringify(value);
+  return `{${Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}: ${codeFor(item)}`)}}`;
 }

@@ -2,7 +2,9 @@ import type { AssistantBlock, ImageBlock, Message, Usage } from "./message.js";
 import type { Result } from "./result.js";
 import type { ToolDescriptor } from "./tool.js";
 
-export type Effort = "none" | "low" | "medium" | "high" | "xhigh" | "max";
+export type Effort = (typeof EFFORTS)[number];
+/** From the least reasoning to the most. */
+export const EFFORTS = ["none", "low", "medium", "high", "xhigh", "max"] as const;
 
 /** US dollars per million tokens. A missing cache rate is the input rate. */
 export interface Rates {

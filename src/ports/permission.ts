@@ -2,8 +2,9 @@ import type { DiffHunk } from "./files.js";
 import type { Result } from "./result.js";
 import type { SandboxPolicy } from "./shell.js";
 
-/** From the fewest rights to the most. */
-export type PermissionMode = "read-only" | "ask" | "workspace" | "full";
+export type PermissionMode = (typeof PERMISSION_MODES)[number];
+/** From the strictest to the most permissive. */
+export const PERMISSION_MODES = ["read-only", "ask", "workspace", "full"] as const;
 
 /** What a call needs. Paths are absolute, or relative to the working folder. */
 export type Access =

@@ -2,7 +2,8 @@ import type { ModelCard } from "./model.js";
 import type { PermissionMode } from "./permission.js";
 
 /** Each holds the one before it. */
-export type ToolCollection = "read-only" | "coding" | "all";
+export const TOOL_COLLECTIONS = ["read-only", "coding", "all"] as const;
+export type ToolCollection = (typeof TOOL_COLLECTIONS)[number];
 
 export type McpServerSettings = { readonly id: string; readonly timeoutSecs?: number } & (
   | { readonly command: string; readonly args?: readonly string[]; readonly env?: Readonly<Record<string, string>> }

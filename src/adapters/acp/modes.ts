@@ -1,7 +1,6 @@
 import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
 import type { Gate } from "../../domain/permissions/gate.js";
-import { PERMISSION_MODES } from "../../domain/permissions/policy.js";
-import type { PermissionMode } from "../../ports/permission.js";
+import { PERMISSION_MODES, type PermissionMode } from "../../ports/permission.js";
 
 type Rights = Pick<Gate, "mode" | "planning">;
 

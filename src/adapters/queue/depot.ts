@@ -5,7 +5,7 @@ import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore, TreeId } from "../../ports/snapshots.js";
 import { KEEP_SECS, KEYS } from "./layout.js";
-import { decode, failure, OUTCOME, TREE } from "./messages.js";
+import { decode, failure, OUTCOME, sanitize, TREE } from "./messages.js";
 
 const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
 /** Past this size, a difference becomes the anchor that later ones are taken from, so that it isn't sent again. */
@@ -91,7 +91,7 @@ export class Depot {
   }
 
   async #anchor(team: string): Promise<TreeId | undefined> {
-    const anchor = TREE.safeParse(await this.redis.hget(KEYS.trees(team), ANCHOR)).data;
+    const anchor = sanitize(TREE, await this.redis.hget(KEYS.trees(team), ANCHOR));
     return anchor && (await this.#chain(team, anchor)) && (await this.snapshots.has(anchor)) ? anchor : undefined;
   }
 

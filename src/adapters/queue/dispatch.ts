@@ -6,7 +6,7 @@ import type { Depot } from "./depot.js";
 import { CHANNELS, jobIdOf, KEYS } from "./layout.js";
 import type { Ledger } from "./ledger.js";
 import { LinkServer } from "./link-server.js";
-import { decode, failure, isInterruption, STOPPED, TO_LEAD, TOKEN } from "./messages.js";
+import { decode, failure, isInterruption, STOPPED, sanitize, TO_LEAD, TOKEN } from "./messages.js";
 
 /** How long a stopped order's worker has to hand in its files. */
 const STOP_BEATS = 5;
@@ -121,7 +121,7 @@ export class Dispatch {
   async #collect(): Promise<TaskOutcome | undefined> {
     const { ledger, depot } = this.parts;
     const job = await ledger.queue.getJob(jobIdOf(this.order));
-    const fetched = await depot.fetchOutcome(this.order, TOKEN.safeParse(job?.returnvalue).data ?? "");
+    const fetched = await depot.fetchOutcome(this.order, sanitize(TOKEN, job?.returnvalue) ?? "");
     const outcome = fetched.ok ? this.#withinRights(fetched.value) : refused(fetched.error);
     // What interrupted it is over, if it was an earlier lead's trouble, or if this lead only seemed to be dead.
     const isOver = isInterruption(outcome) && (!this.#sent || outcome.error?.kind === "aborted");

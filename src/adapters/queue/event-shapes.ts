@@ -1,18 +1,27 @@
-import * as z from "zod";
 import type { RunError, RunEvent } from "../../ports/events.js";
+import type { Schema } from "../base/validation/builders.js";
+import {
+  amount,
+  anyObject,
+  flag,
+  listOf,
+  number,
+  object,
+  oneOf,
+  optional,
+  text,
+  union,
+} from "../base/validation/builders.js";
 
-const text = z.string();
-const amount = z.number().nonnegative();
-
-export const USAGE = z.object({
+export const USAGE = object({
   inputTokens: amount,
   outputTokens: amount,
-  cacheReadTokens: amount.optional(),
-  cacheWriteTokens: amount.optional(),
+  cacheReadTokens: optional(amount),
+  cacheWriteTokens: optional(amount),
 });
 
-export const RUN_ERROR: z.ZodType<RunError> = z.object({
-  kind: z.enum([
+export const RUN_ERROR: Schema<RunError> = object({
+  kind: oneOf([
     "model_failed",
     "tool_failed",
     "aborted",
@@ -21,63 +30,51 @@ export const RUN_ERROR: z.ZodType<RunError> = z.object({
     "cost_budget",
     "invalid_state",
   ]),
-  code: z.enum(["refusal", "auth", "output_limit", "repetition"]).optional(),
+  code: optional(oneOf(["refusal", "auth", "output_limit", "repetition"])),
   message: text,
 });
 
-export const HUNKS = z
-  .array(z.object({ oldStart: amount, newStart: amount, lines: z.array(text).readonly() }))
-  .readonly();
+export const HUNKS = listOf(object({ oldStart: amount, newStart: amount, lines: listOf(text) }));
 
-function kind<const Kind extends string, Fields extends z.ZodRawShape>(name: Kind, fields: Fields) {
-  return z.object({ kind: z.literal(name), ...fields });
-}
-
-const prompt = z.object({
-  role: z.literal("user"),
-  blocks: z.array(kind("text", { text, note: z.literal(true).optional() })),
-  runId: text.optional(),
-});
-
-const snapshot = z.object({
+const textBlock = union("kind", { text: { text, note: optional(oneOf([true])) } });
+const snapshot = object({
   runId: text,
   sessionId: text,
-  phase: z.enum(["idle", "invoking", "streaming", "dispatching", "compacting", "settled", "faulted"]),
-  messages: z.array(prompt),
-  pending: z.array(kind("tool_call", { id: text, name: text, input: z.record(text, z.json()) })),
+  phase: oneOf(["idle", "invoking", "streaming", "dispatching", "compacting", "settled", "faulted"]),
+  messages: listOf(union("role", { user: { blocks: listOf(textBlock), runId: optional(text) } })),
+  pending: listOf(union("kind", { tool_call: { id: text, name: text, input: anyObject } })),
   usageTotal: USAGE,
   model: text,
-  error: RUN_ERROR.optional(),
+  error: optional(RUN_ERROR),
 });
 
-const fileDiff = { path: text, created: z.boolean(), deleted: z.boolean().optional(), hunks: HUNKS };
-const detail = z.discriminatedUnion("kind", [
-  kind("diff", fileDiff),
-  kind("diffs", { files: z.array(z.object(fileDiff)).readonly() }),
-  kind("command", { exitCode: z.number().optional(), durationMs: z.number() }),
-  kind("denied", {}),
-  kind("stopped", {}),
-]);
+const diff = { path: text, created: flag, deleted: optional(flag), hunks: HUNKS };
+const detail = union("kind", {
+  diff,
+  diffs: { files: listOf(object(diff)) },
+  command: { exitCode: optional(number), durationMs: number },
+  denied: {},
+  stopped: {},
+});
 
-const outcome = z.object({ id: text, output: text, isError: z.boolean(), detail: detail.optional() });
-const item = z.object({ title: text, status: z.enum(["pending", "in_progress", "completed", "blocked"]) });
-const strategy = z.enum(["prune", "summarise", "truncate"]);
+const outcome = object({ id: text, output: text, isError: flag, detail: optional(detail) });
+const item = object({ title: text, status: oneOf(["pending", "in_progress", "completed", "blocked"]) });
 
-/** What a teammate can report. Approvals, teams and conversations are the lead's to announce, so they aren't here. */
-export const TEAMMATE_EVENT: z.ZodType<RunEvent> = z.discriminatedUnion("kind", [
-  kind("snapshot", { snapshot }),
-  kind("text_delta", { delta: text }),
-  kind("thinking_delta", { delta: text }),
-  kind("tool_drafting", { name: text, chars: amount }),
-  kind("tool_started", { id: text, name: text, input: z.unknown() }),
-  kind("tool_output", { id: text, delta: text }),
-  kind("tool_finished", { id: text, name: text, outcome }),
-  kind("retry", { attempt: amount, maxAttempts: amount, delayMs: amount, reason: text }),
-  kind("usage", { usage: USAGE, cost: amount.optional(), contextTokens: amount, contextWindow: amount }),
-  kind("tasks", { items: z.array(item) }),
-  kind("steered", { input: text }),
-  kind("compaction", { strategy, tokensBefore: amount, tokensAfter: amount }),
-  kind("notice", { level: z.enum(["info", "warning", "error", "diff"]), text }),
-  kind("settled", { snapshot }),
-  kind("faulted", { error: RUN_ERROR, snapshot }),
-]);
+/** The events that a teammate may report. Only the lead announces approvals, teams and conversations. */
+export const TEAMMATE_EVENT: Schema<RunEvent> = union("kind", {
+  snapshot: { snapshot },
+  text_delta: { delta: text },
+  thinking_delta: { delta: text },
+  tool_drafting: { name: text, chars: amount },
+  tool_started: { id: text, name: text, input: {} },
+  tool_output: { id: text, delta: text },
+  tool_finished: { id: text, name: text, outcome },
+  retry: { attempt: amount, maxAttempts: amount, delayMs: amount, reason: text },
+  usage: { usage: USAGE, cost: optional(amount), contextTokens: amount, contextWindow: amount },
+  tasks: { items: listOf(item) },
+  steered: { input: text },
+  compaction: { strategy: oneOf(["prune", "summarise", "truncate"]), tokensBefore: amount, tokensAfter: amount },
+  notice: { level: oneOf(["info", "warning", "error", "diff"]), text },
+  settled: { snapshot },
+  faulted: { error: RUN_ERROR, snapshot },
+});

@@ -107,9 +107,9 @@ export class LinkClient implements LeadChannel {
     if (signal.aborted) return undefined;
     const answered = new Promise<Answer<Made["method"]>>((resolve) => {
       this.#waiting.set(id, (value) => {
-        const answer = ANSWERS[call.method].safeParse(value);
-        this.#wasAnswered ||= answer.success;
-        if (answer.success) resolve(answer.data as Answer<Made["method"]>);
+        if (!ANSWERS[call.method](value)) return;
+        this.#wasAnswered = true;
+        resolve(value as Answer<Made["method"]>);
       });
     });
     const send = () => this.#send({ type: "call", token: this.token, id, call });

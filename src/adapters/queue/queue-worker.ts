@@ -13,7 +13,7 @@ import { Keyring } from "./keyring.js";
 import { BEAT_MS, CHANNELS, jobIdOf, KEYS, QUEUE } from "./layout.js";
 import { Ledger } from "./ledger.js";
 import { LinkClient } from "./link-client.js";
-import { decode, failure, isInterruption, NAME, ORDER, STOPPED, type ToLead } from "./messages.js";
+import { decode, failure, isInterruption, NAME, ORDER, STOPPED, sanitize, type ToLead } from "./messages.js";
 import { type Piece, Workshop, type WorkshopParts } from "./workshop.js";
 
 /** A dead worker's order moves on within ten seconds. BullMQ's defaults take about a minute. */
@@ -120,7 +120,7 @@ class QueueWorker implements RunningWorker {
   /** Returns the token under which the outcome is filed. BullMQ stores it only for the attempt that holds the lease. */
   async #process(job: Job, token: string): Promise<string> {
     const { UnrecoverableError, WaitingError } = this.connection.bullmq;
-    const order = ORDER.safeParse(job.data).data;
+    const order = sanitize(ORDER, job.data);
     if (!order || job.id !== jobIdOf(order)) {
       this.options.log("Refused an order that is malformed.");
       throw new UnrecoverableError("the order is malformed");
@@ -188,7 +188,8 @@ class QueueWorker implements RunningWorker {
   }
 
   #completed(job: Job): void {
-    const order = ORDER.parse(job.data);
+    const order = sanitize(ORDER, job.data);
+    if (!order) return;
     this.connection.send(CHANNELS.lead(order), { type: "look" } satisfies ToLead);
     const release = this.#releases.get(job);
     if (release) this.#do(release);

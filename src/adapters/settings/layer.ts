@@ -47,7 +47,7 @@ const LIMIT = /permis|sandbox|tools|max.?cost|before.?tool/i;
 const ENDPOINT = /"base.?url"/i;
 const MAX_NOTICES = 20;
 
-export async function readLayer(file: SourceFile, folders: Folders): Promise<Layer> {
+export function readLayer(file: SourceFile, folders: Folders): Layer {
   const object = objectIn(file);
   if (!object.ok) {
     const lostLimit = file.kind !== "servers" && (!file.text.ok || LIMIT.test(file.text.value));
@@ -61,7 +61,7 @@ export async function readLayer(file: SourceFile, folders: Folders): Promise<Lay
     };
   }
 
-  const { kept, dropped } = await validParts(object.value);
+  const { kept, dropped } = validParts(object.value);
   const reasons = dropped.map((part) => part.reason);
   const settings = normalize(kept as WrittenSettings, file.kind, folders, (reason) => reasons.push(reason));
   const surplus = reasons.splice(MAX_NOTICES).length;

@@ -18,7 +18,7 @@ export async function mergeLayers(files: readonly SourceFile[], options: Configu
   const layers: JudgedLayer[] = [];
   for (const file of await distinct(files)) {
     const profile = layers.find((layer) => layer.kind === "profile")?.settings ?? {};
-    layers.push(await judge(await readLayer(file, { home: locator.home, cwd }), profile, store, options));
+    layers.push(await judge(readLayer(file, { home: locator.home, cwd }), profile, store, options));
   }
 
   let settings = layers.reduce<Settings>(apply, {});

@@ -1,6 +1,6 @@
-import type { Settings } from "../../ports/settings.js";
+import { PERMISSION_MODES } from "../../ports/permission.js";
+import { type Settings, TOOL_COLLECTIONS } from "../../ports/settings.js";
 import type { ConfigurationOptions } from "./configuration.js";
-import { COLLECTIONS, MODES } from "./schema.js";
 
 /** One thing that a file sets, such as `hooks` or `sandbox.write`. */
 export interface Setting {
@@ -18,9 +18,9 @@ const HARMLESS: Readonly<Record<string, Rule>> = {
     providerOf(defaultModel, profile) === baseProvider(profile),
   maxCost: ({ maxCost = Infinity }, profile) => maxCost <= (profile.maxCost ?? Infinity),
   "permissions.mode": (project, profile, { defaultMode }) =>
-    isAtMost(MODES, project.permissions?.mode, profile.permissions?.mode ?? defaultMode),
+    isAtMost(PERMISSION_MODES, project.permissions?.mode, profile.permissions?.mode ?? defaultMode),
   "tools.collection": (project, profile, { defaultCollection = "coding" }) =>
-    isAtMost(COLLECTIONS, project.tools?.collection, profile.tools?.collection ?? defaultCollection),
+    isAtMost(TOOL_COLLECTIONS, project.tools?.collection, profile.tools?.collection ?? defaultCollection),
   "sandbox.network": (project, profile) => project.sandbox?.network === false || profile.sandbox?.network !== false,
 };
 

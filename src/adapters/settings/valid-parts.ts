@@ -1,6 +1,5 @@
-import { locateViolations } from "../base/validation/ajv-validator.js";
-import { showPath, type Violation } from "../base/validation/violation.js";
-import { SETTINGS_SCHEMA } from "./schema.js";
+import { showPath, type Violation, violationsOf } from "../base/validation/violation.js";
+import { isSettings } from "./settings.schema.js";
 
 type Path = readonly string[];
 
@@ -10,18 +9,16 @@ export interface Dropped {
 }
 
 /** Removes from a settings object whatever the schema refuses, and says why, once for each part. */
-export async function validParts(value: object): Promise<{ kept: unknown; dropped: Dropped[] }> {
-  const violations = await locateViolations(SETTINGS_SCHEMA, value);
-  if (!violations.ok) throw new Error(violations.error);
-
+export function validParts(value: object): { kept: unknown; dropped: Dropped[] } {
+  if (isSettings(value)) return { kept: value, dropped: [] };
   const dropped = new Map<string, Dropped>();
-  for (const violation of violations.value) {
+  for (const violation of violationsOf(isSettings.errors)) {
     const path = partToDrop(violation);
     const subject = path.length === violation.path.length ? "it" : showPath(path);
     const key = JSON.stringify(path);
     if (!dropped.has(key)) dropped.set(key, { path, reason: `${violation.text}, so ${subject} is ignored` });
   }
-  return { kept: dropped.size === 0 ? value : without(value, [], dropped), dropped: [...dropped.values()] };
+  return { kept: without(value, [], dropped), dropped: [...dropped.values()] };
 }
 
 /** A server, hook or provider goes whole: half of one would run another command, or send a key to another host. */

@@ -1,4 +1,6 @@
-import { PERMISSION_MODES } from "../../domain/permissions/policy.js";
+import { EFFORTS } from "../../ports/model.js";
+import { PERMISSION_MODES } from "../../ports/permission.js";
+import { TOOL_COLLECTIONS } from "../../ports/settings.js";
 
 export type FlagKind = "boolean" | "string" | "number";
 export type FlagValue = boolean | string | number | readonly string[];
@@ -51,7 +53,7 @@ const SHARED: readonly FlagSpec[] = [
     name: "tools",
     kind: "string",
     value: "collection",
-    choices: ["read-only", "coding", "all"],
+    choices: TOOL_COLLECTIONS,
     description: "read-only, coding, or all (which adds teams).",
   },
   {
@@ -65,8 +67,8 @@ const SHARED: readonly FlagSpec[] = [
     name: "effort",
     kind: "string",
     value: "level",
-    choices: ["none", "low", "medium", "high", "xhigh", "max"],
-    description: "Reasoning effort: none, low, medium, high, xhigh or max.",
+    choices: EFFORTS,
+    description: `Reasoning effort: ${EFFORTS.slice(0, -1).join(", ")} or ${EFFORTS.at(-1)}.`,
   },
   { name: "trust", kind: "boolean", description: "Apply this project's settings in full, for this run." },
   { name: "plain", kind: "boolean", description: "Use plain text in place of the terminal UI." },

@@ -1,8 +1,11 @@
 import { Ajv } from "ajv";
 import { AJV_OPTIONS } from "../../adapters/base/validation/ajv-options.js";
 import { violationsOf } from "../../adapters/base/validation/violation.js";
-import { COLLECTIONS, MODES, SETTINGS_SCHEMA } from "../../adapters/settings/schema.js";
+import { SETTINGS_SCHEMA } from "../../adapters/settings/settings.schema.js";
 import { once } from "../../domain/once.js";
+import { EFFORTS } from "../../ports/model.js";
+import { PERMISSION_MODES } from "../../ports/permission.js";
+import { TOOL_COLLECTIONS } from "../../ports/settings.js";
 import type { ToolDescriptor } from "../../ports/tool.js";
 
 const OBJECT = { type: "object" };
@@ -37,18 +40,18 @@ const TEAM_OPTIONS = {
   ...CONTAINER_OPTIONS,
   container: OBJECT,
   model: { type: ["string", "object"], required: ["card", "invoke"] },
-  mode: { enum: MODES },
+  mode: { enum: PERMISSION_MODES },
   approver: having("ask"),
   maxCost: { type: "number", minimum: 0 },
   maxIterations: COUNT,
   maxTokens: COUNT,
-  effort: { enum: ["none", "low", "medium", "high", "xhigh", "max"] },
+  effort: { enum: EFFORTS },
 };
 
 const AGENT_OPTIONS = {
   ...TEAM_OPTIONS,
   system: { type: "string" },
-  collection: { enum: ["none", ...COLLECTIONS] },
+  collection: { enum: ["none", ...TOOL_COLLECTIONS] },
   tools: listOf(TOOL),
   toolBoxes: listOf(having("descriptors", "find")),
   skills: listOf(having("name", "path")),

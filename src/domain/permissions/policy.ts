@@ -1,9 +1,7 @@
-import type { Access, ApprovalRequest, PermissionMode } from "../../ports/permission.js";
+import { type Access, type ApprovalRequest, PERMISSION_MODES, type PermissionMode } from "../../ports/permission.js";
 import type { SandboxPolicy, SandboxStatus } from "../../ports/shell.js";
 import { isInside } from "../paths.js";
 import { withoutWrites, zoneOf } from "./boundary.js";
-
-export const PERMISSION_MODES: readonly PermissionMode[] = ["read-only", "ask", "workspace", "full"];
 
 export function narrower(a: PermissionMode, b: PermissionMode): PermissionMode {
   return PERMISSION_MODES.indexOf(a) < PERMISSION_MODES.indexOf(b) ? a : b;

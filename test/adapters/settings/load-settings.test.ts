@@ -5,7 +5,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Locator } from "../../../src/adapters/base/locator.js";
 import { DEFAULT_SETTINGS, loadConfiguration, loadSettings } from "../../../src/adapters/settings/load-settings.js";
-import { COLLECTIONS, MODES, SETTINGS_SCHEMA } from "../../../src/adapters/settings/schema.js";
+import { SETTINGS_SCHEMA } from "../../../src/adapters/settings/settings.schema.js";
+import { PERMISSION_MODES } from "../../../src/ports/permission.js";
+import { TOOL_COLLECTIONS } from "../../../src/ports/settings.js";
 import { scratchFolder, writeFiles } from "../../support/scratch.js";
 
 const FILE = ".indusagi/settings.json";
@@ -178,7 +180,7 @@ describe("an untrusted project", () => {
 
   test("never gains a right, whatever the two files say", async () => {
     const { home, cwd, load } = setUp();
-    const [mode, collection] = [fc.constantFrom(...MODES), fc.constantFrom(...COLLECTIONS)];
+    const [mode, collection] = [fc.constantFrom(...PERMISSION_MODES), fc.constantFrom(...TOOL_COLLECTIONS)];
     const some = (fields) => fc.record(fields, { requiredKeys: [] });
     const file = some({
       permissions: fc.oneof(mode, some({ mode }), fc.constant("typo")),
@@ -191,8 +193,8 @@ describe("an untrusted project", () => {
         writeFiles(cwd, holding({ [FILE]: settingsOfProject }));
         const { permissions, tools, sandbox, maxCost } = (await load({ defaultMode, defaultCollection })).settings;
         const ranks = [
-          MODES.indexOf(permissions?.mode ?? defaultMode),
-          COLLECTIONS.indexOf(tools?.collection ?? defaultCollection),
+          PERMISSION_MODES.indexOf(permissions?.mode ?? defaultMode),
+          TOOL_COLLECTIONS.indexOf(tools?.collection ?? defaultCollection),
         ];
         return [...ranks, Number(sandbox?.network ?? true), sandbox?.write?.length ?? 0, maxCost ?? Infinity];
       };

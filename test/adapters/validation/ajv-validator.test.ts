@@ -5,7 +5,7 @@ vi.mock("../../../src/adapters/base/validation/precompiled.js", () => {
   const refuse = Object.assign(() => false, {
     errors: [{ instancePath: "", keyword: "x", params: {}, message: "hit" }],
   });
-  return { PRECOMPILED: new Map([['{"title":"built in"}', refuse]]) };
+  return { PRECOMPILED: { '{"title":"built in"}': refuse } };
 });
 
 async function lines(schema, value, validator = createValidator()) {

@@ -1,4 +1,4 @@
-import type { ValidateFunction } from "ajv";
+import type { Validator } from "./own-validators.js";
 
-/** Keyed by `JSON.stringify(schema)`. The build replaces this module with ajv's code for the built-in schemas. */
-export const PRECOMPILED: ReadonlyMap<string, ValidateFunction> = new Map();
+/** Keyed by `JSON.stringify(schema)`. The build fills it with ajv's code for our tools' and files' schemas. */
+export const PRECOMPILED: Readonly<Record<string, Validator>> = {};

@@ -23,9 +23,9 @@ const COMPLAINTS: Readonly<Record<string, (params: Params) => string>> = {
   enum: (params) => `must be one of ${params.allowedValues.map((value: unknown) => JSON.stringify(value)).join(", ")}`,
 };
 
-export function violationsOf(errors: readonly ErrorObject[], limit?: number): Violation[] {
+export function violationsOf(errors: readonly ErrorObject[] | null | undefined, limit?: number): Violation[] {
   // An `if` error only repeats that its branch failed.
-  return errors
+  return (errors ?? [])
     .filter((error) => error.keyword !== "if")
     .slice(0, limit)
     .map(violationOf);

@@ -1,7 +1,7 @@
 import type { RunOutcome } from "../../../domain/agent/agent.js";
 import { note } from "../../../domain/conversation/history.js";
-import { PERMISSION_MODES } from "../../../domain/permissions/policy.js";
 import { revealed } from "../../../domain/text/printable.js";
+import { PERMISSION_MODES } from "../../../ports/permission.js";
 import type { Session } from "../session.js";
 import type { SlashCommand } from "./command.js";
 

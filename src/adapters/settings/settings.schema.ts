@@ -1,32 +1,29 @@
-import type { JsonObject } from "../../ports/message.js";
+import { EFFORTS } from "../../ports/model.js";
+import { PERMISSION_MODES } from "../../ports/permission.js";
+import { TOOL_COLLECTIONS } from "../../ports/settings.js";
+import * as is from "../base/validation/builders.js";
+import { validator } from "../base/validation/own-validators.js";
 
-/** From the fewest rights to the most. */
-export const MODES = ["read-only", "ask", "workspace", "full"] as const;
-export const COLLECTIONS = ["read-only", "coding", "all"] as const;
-
-const record = (description: string, properties: JsonObject, required: string[] = []) => ({
-  description,
-  type: "object",
-  properties,
-  ...(required.length > 0 && { required }),
-  additionalProperties: false,
-});
-const list = (description: string, items: JsonObject) => ({ description, type: "array", items });
-const choice = (description: string, values: readonly string[]) => ({ description, enum: [...values] });
-const text = (description: string) => ({ description, type: "string", minLength: 1 });
-const texts = (description: string) => list(description, { type: "string", minLength: 1 });
-const textMap = (description: string) => ({ description, type: "object", additionalProperties: { type: "string" } });
-const url = (description: string) => ({ description, type: "string", pattern: "^https?://\\S+$" });
-const flag = (description: string) => ({ description, type: "boolean" });
-const whole = (description: string, minimum = 1) => ({ description, type: "integer", minimum });
-const dollars = (description: string) => ({ description, type: "number", minimum: 0 });
-const seconds = (description: string) => ({ description, type: "number", exclusiveMinimum: 0, maximum: 86_400 });
+// Every setting has a description, which editors show.
+const described = (schema: is.Schema) => (description: string) => ({ description, ...schema });
+const record = (description: string, fields: is.Fields, required?: string[]) =>
+  described(is.closedObject(fields, required))(description);
+const list = (description: string, items: is.Schema) => described(is.listOf(items))(description);
+const choice = (description: string, values: readonly string[]) => described(is.oneOf(values))(description);
+const whole = (description: string, minimum = 1) => described(is.integer(minimum))(description);
+const text = described({ ...is.text, minLength: 1 });
+const texts = described(is.listOf({ ...is.text, minLength: 1 }));
+const textMap = described({ ...is.anyObject, additionalProperties: is.text });
+const url = described({ ...is.text, pattern: "^https?://\\S+$" });
+const flag = described(is.flag);
+const dollars = described(is.amount);
+const seconds = described({ ...is.number, exclusiveMinimum: 0, maximum: 86_400 });
 
 const MCP_SERVER = {
   ...record("A server that is started by `command`, or reached at `url`.", {
     id: text("The prefix of its tools' names. In a map, the key is the id."),
     command: text("The program to start."),
-    args: list("The program's arguments.", { type: "string" }),
+    args: list("The program's arguments.", is.text),
     env: textMap("Variables for the program. Values may refer to the environment's."),
     url: text("The address of a hosted server."),
     headers: textMap("Headers for a hosted server. Values may refer to environment variables."),
@@ -63,7 +60,7 @@ const MODEL = record(
     maxOutputTokens: whole("The longest reply."),
     price: record("In US dollars.", { ...RATES, above: LONG_PROMPT_RATES }, ["input", "output"]),
     thinking: choice("How its reasoning is controlled.", ["adaptive", "budget", "effort"]),
-    efforts: list("The reasoning efforts it accepts.", { enum: ["none", "low", "medium", "high", "xhigh", "max"] }),
+    efforts: list("The reasoning efforts it accepts.", is.oneOf(EFFORTS)),
     vision: flag("False for a model that refuses images."),
     editTool: choice("The tool that it edits files with.", ["edit_file", "apply_patch"]),
   },
@@ -112,17 +109,17 @@ const HOOK = record(
   ["command"],
 );
 
-const MODE = choice("What the agent may do without asking.", MODES);
+const MODE = choice("What the agent may do without asking.", PERMISSION_MODES);
 
 /** The one description of a valid `settings.json`. */
-export const SETTINGS_SCHEMA: JsonObject = {
+export const SETTINGS_SCHEMA: is.Schema = {
   $schema: "http://json-schema.org/draft-07/schema#",
   title: "indusagi settings",
   ...record("The profile's settings.json, or a project's .indusagi/settings.json.", {
     $schema: text("Tells an editor where this schema is."),
     defaultModel: text("The model to use without --model: a catalog id, an alias or provider/id."),
     systemPrompt: { description: "The system prompt of new conversations.", type: "string" },
-    tools: record("The built-in tools.", { collection: choice("Each holds the one before it.", COLLECTIONS) }),
+    tools: record("The built-in tools.", { collection: choice("Each holds the one before it.", TOOL_COLLECTIONS) }),
     mcpServers: {
       description: "MCP servers to connect at the start: an array, or a map keyed by id.",
       type: ["array", "object"],
@@ -170,3 +167,5 @@ export const SETTINGS_SCHEMA: JsonObject = {
   }),
   definitions: { mcpServer: MCP_SERVER },
 };
+
+export const isSettings = validator(SETTINGS_SCHEMA);
