@@ -14,8 +14,12 @@ const OPTIONAL_FIELDS = [
 const NOT_TAKEN =
   /unknown|unrecogni[sz]ed|unsupported|unexpected|extra[_ ]|additional propert|invalid (param|field|argument|value)|not (\w+ )?(support|permit|allow|recogni|accept|implement|expect|known|valid)|n't (support|accept)|must be verified|only (allowed|supported)/i;
 
+const COMPOUND_NAME = /\b[a-z]+(_[a-z]+|[A-Z][a-z]+)+\b/g;
+/** An ordinary word, such as "store", names a field only in quotes, after a colon or at the end of a path. */
+const FIELD_NAME = new RegExp(`${COMPOUND_NAME.source}|(?<=['"\`.]|: )[a-z]+(?=\\\\?['"\`:]|\\.type|$)`, "g");
+
 /** Refusals that one setting answers. `sent` is text that the request must hold for the refusal to be about it. */
-const REMEDIES: readonly { readonly says: RegExp; readonly sent?: string; readonly change: Compat }[] = [
+const CORRECTIONS: readonly { readonly says: RegExp; readonly sent?: string; readonly change: Compat }[] = [
   {
     says: /reasoning_content\W[^.]*(passed back|is missing|is required)|missing\W+reasoning_content/i,
     change: { requiresReasoning: true },
@@ -45,31 +49,42 @@ export function mergeCompat(base: Compat, change: Compat): Compat {
   return { ...base, ...change, ...(omit.length > 0 && { omit }) };
 }
 
-/** What to change so that the server takes the request, if its refusal shows that. It never repeats a change. */
-export function compatAfter(refusal: string, request: Buffer, compat: Compat): Compat | undefined {
+/**
+ * What to change so that the server takes the request, if its refusal shows that. It never repeats a change. A
+ * transient failure passes whatever is sent next, so it counts only if its words leave no doubt.
+ */
+export function compatAfter(
+  refusal: string,
+  request: Buffer,
+  compat: Compat,
+  isTransient: boolean,
+): Compat | undefined {
   const isNew = (change: Compat) =>
     Object.entries(change).some(([key, value]) => compat[key as keyof Compat] !== value);
-  const remedy = REMEDIES.find(
-    ({ says, sent = "", change }) => isNew(change) && says.test(refusal) && request.includes(sent),
+  const correction = CORRECTIONS.find(
+    ({ says, sent, change }) =>
+      isNew(change) && says.test(refusal) && (!sent || (!isTransient && request.includes(sent))),
   );
-  if (remedy) return remedy.change;
+  if (correction) return correction.change;
   if (!NOT_TAKEN.test(refusal)) return undefined;
 
   const limitField = compat.maxTokensField ?? "max_tokens";
-  const field = firstNamed(refusal, request, [...OPTIONAL_FIELDS, limitField]);
-  if (field === limitField) {
-    return { maxTokensField: field === "max_tokens" ? "max_completion_tokens" : "max_tokens" };
-  }
+  const sent = [...OPTIONAL_FIELDS, limitField].filter((field) => request.includes(`"${field}":`));
+  const plain = (name: string) => name.replaceAll("_", "").toLowerCase();
+  // A refusal may go on to quote the whole request, so the first field that it names is the one that it means.
+  const names = [
+    ...(refusal.match(isTransient ? COMPOUND_NAME : FIELD_NAME) ?? []),
+    ...(isTransient ? [] : implied(refusal)),
+  ];
+  const field = names.map((name) => sent.find((one) => plain(one) === plain(name))).find(Boolean);
+  if (field === limitField) return { maxTokensField: field === "max_tokens" ? "max_completion_tokens" : "max_tokens" };
   return field && !compat.omit?.includes(field) ? { omit: [field] } : undefined;
 }
 
-/** A refusal may go on to quote the whole request, so the first field that it names is the one that it means. */
-function firstNamed(refusal: string, request: Buffer, fields: readonly string[]): string | undefined {
-  const words = refusal.toLowerCase().match(/[a-z_]+(\.summary|\.display)?/g) ?? [];
-  const sent = fields.filter((field) => request.includes(`"${field}":`));
-  const plain = (name: string) => name.replace(/^.*\.|_/g, "").toLowerCase();
-  const named = /reasoning summaries/.test(refusal) ? ["summary"] : words;
-  return named.map((word) => sent.find((field) => plain(field) === plain(word))).find(Boolean);
+/** The fields that a refusal is about, though it names none. */
+function implied(refusal: string): readonly string[] {
+  if (/reasoning summaries/.test(refusal)) return ["summary"];
+  return /support (thinking|reasoning)|(thinking|reasoning) is not supported/i.test(refusal) ? EFFORT_FIELDS : [];
 }
 
 export function isEffortField(field: string): boolean {

@@ -24,7 +24,7 @@ const OVER_ALLOWANCE = /request too large for/i;
 const OVERFLOW = [
   /(prompt|input|conversation|messages?) (is |are |was )?too (long|large)/i,
   /(max(imum)?|model'?s?) (allowed )?(context|prompt|input|model|sequence) (length|window|size)/i,
-  /(exceed|overflow|(long|great|larg)er than|not fit|n't fit|too (long|large) for)[^.]{0,60}context/i,
+  /(exceed|overflow|(long|great|larg)er than|not fit|n't fit|too (long|large) for)[^.]{0,60}context(?! (cancel|deadline))/i,
   /context[_ ](length|window|size|limit)[^.]{0,30}(exceed|full|reached)|context[^.]{0,30}overflow/i,
   /token limit exceeded|exceeded model token limit|(input|prompt) token count|too many (input )?tokens/i,
   /range of input length|reduce the length of the|prompt exceeds max|configured context size|`inputs` tokens/i,

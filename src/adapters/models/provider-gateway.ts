@@ -17,9 +17,9 @@ import type { Fetch } from "../base/http/fetch.js";
 import type { LearnedCompat } from "../stores/learned-compat.js";
 import { compatAfter, isEffortField, mergeCompat } from "./compat.js";
 import { type Authorization, fatal } from "./credentials.js";
-import type { CallContext, CallFailure, Invoke } from "./provider-call.js";
+import type { CallContext, Invoke } from "./provider-call.js";
 import type { ProviderRow } from "./providers.js";
-import { limitsIn } from "./refusal-facts.js";
+import { limitsIn, NAMES_OUTPUT_LIMIT, outputLimitIn } from "./refusal-facts.js";
 import { RequestEncoder } from "./request-encoder.js";
 import { estimatePrompt, truncatingWindow } from "./truncation.js";
 
@@ -106,8 +106,13 @@ export class ProviderGateway implements ModelGateway {
 
       const { refused, ...failure } = reply.error;
       if (!refused || resends === MAX_RESENDS || failure.retryAfterMs !== undefined) return fail(failure);
-      const maxTokens = this.#fittingLimit(refused.words, failure, request);
-      const change = maxTokens ? undefined : correctionFor(reply.error, compat);
+      const { words, request: body } = refused;
+      const [isFatal, isTransient] = [failure.kind === "fatal", failure.kind === "transient"];
+      const maxTokens =
+        (failure.kind === "overflow" && this.#learnWindow(words, request)) ||
+        (isFatal && this.#learnOutputLimit(words, request));
+      // Servers report a chat template's complaint as their own fault, so a transient failure may be correctable too.
+      const change = !maxTokens && (isFatal || isTransient) && compatAfter(words, body, compat, isTransient);
       if (!maxTokens && !change) return fail(failure);
       if (maxTokens) request = { ...request, maxTokens };
       if (change) [compat, changes] = [mergeCompat(compat, change), mergeCompat(changes ?? {}, change)];
@@ -128,26 +133,28 @@ export class ProviderGateway implements ModelGateway {
     if (effort && omit.some(isEffortField)) {
       this.#notices.push(`${modelName(this.card)} refused the effort "${effort}", so it runs at its own.`);
     }
+    if (omit.includes("store"))
+      this.#notices.push(`${this.route.name} refused "store": false, so it may keep requests.`);
     this.#compat = mergeCompat(this.#currentCompat(), changes);
     this.#learned = mergeCompat(this.#learned, { ...changes, omit: omit.filter((field) => !isEffortField(field)) });
     await this.store?.set(this.origin, this.#learned);
   }
 
-  /** Takes in the limits that a refusal names. Gives a lower output limit, if the request can succeed with one. */
-  #fittingLimit(words: string, { kind }: ModelFailure, request: ModelRequest): number | undefined {
-    const { contextWindow, maxOutputTokens, inputTokens } = limitsIn(words);
-    if (kind === "overflow" && contextWindow) {
-      this.#setWindow(contextWindow);
-      const estimated = roomForReply(contextWindow, estimatePrompt(request));
-      // Where the limit is blamed although our count says that it fits, only a much lower one is worth trying.
-      const isBlamed = estimated >= request.maxTokens && /max_\w*tokens/.test(words);
-      const room = inputTokens ? contextWindow - inputTokens : isBlamed ? request.maxTokens >> 1 : estimated;
-      if (room >= MIN_OUTPUT_TOKENS && room < request.maxTokens) return room;
-    }
-    if (!maxOutputTokens || maxOutputTokens >= request.maxTokens) return undefined;
-    const guessed = this.card.guessed?.filter((trait) => trait !== "maxOutputTokens");
-    this.card = { ...this.card, maxOutputTokens, guessed };
-    return maxOutputTokens;
+  /** Gives a lower output limit, if the prompt fits the window that a refusal names. */
+  #learnWindow(refusal: string, request: ModelRequest): number | undefined {
+    const { contextWindow, inputTokens } = limitsIn(refusal);
+    if (!contextWindow) return undefined;
+    this.#setWindow(contextWindow);
+    let room = inputTokens ? contextWindow - inputTokens : roomForReply(contextWindow, estimatePrompt(request));
+    // If the limit is blamed although our count says that it fits, only a much lower one is worth trying.
+    if (room >= request.maxTokens && NAMES_OUTPUT_LIMIT.test(refusal)) room = request.maxTokens >> 1;
+    return room >= MIN_OUTPUT_TOKENS && room < request.maxTokens ? room : undefined;
+  }
+
+  #learnOutputLimit(refusal: string, { maxTokens }: ModelRequest): number | undefined {
+    const limit = outputLimitIn(refusal, maxTokens);
+    if (limit) this.card = withStated(this.card, "maxOutputTokens", limit);
+    return limit;
   }
 
   /** An answer to part of a prompt is no answer. */
@@ -172,8 +179,7 @@ export class ProviderGateway implements ModelGateway {
   /** The server's word replaces a guess, and lowers a window that was stated. */
   #setWindow(contextWindow: number, windowRemedy = this.card.windowRemedy): void {
     if (contextWindow >= this.card.contextWindow && !isGuessed(this.card, "contextWindow")) return;
-    const guessed = this.card.guessed?.filter((trait) => trait !== "contextWindow");
-    this.card = { ...this.card, contextWindow, guessed, windowRemedy };
+    this.card = { ...withStated(this.card, "contextWindow", contextWindow), windowRemedy };
     if (contextWindow >= SMALL_WINDOW || !windowRemedy) return;
     this.#notices.push(`${modelName(this.card)} has a window of only ${contextWindow} tokens. ${windowRemedy}.`);
   }
@@ -183,8 +189,6 @@ export class ProviderGateway implements ModelGateway {
   }
 }
 
-/** Servers report a template's complaint as their own fault, so a transient failure may be correctable too. */
-function correctionFor({ kind, refused }: CallFailure, compat: Compat): Compat | undefined {
-  const isCorrectable = refused && (kind === "fatal" || kind === "transient");
-  return isCorrectable ? compatAfter(refused.words, refused.request, compat) : undefined;
+function withStated(card: ModelCard, trait: "contextWindow" | "maxOutputTokens", tokens: number): ModelCard {
+  return { ...card, [trait]: tokens, guessed: card.guessed?.filter((other) => other !== trait) };
 }

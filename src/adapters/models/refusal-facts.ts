@@ -2,7 +2,6 @@
 
 export interface NamedLimits {
   readonly contextWindow?: number;
-  readonly maxOutputTokens?: number;
   /** The server's own count of the prompt. */
   readonly inputTokens?: number;
 }
@@ -20,15 +19,10 @@ const PATTERNS: Readonly<Record<keyof NamedLimits, readonly RegExp[]>> = {
     /`inputs` tokens \+ `max_new_tokens` must be <= (\d+)/i,
     /(?:token limit:|exceeds the limit of|while limit is|request too large.*?limit) (\d+)/i,
   ],
-  maxOutputTokens: [
-    /supports at most (\d+) (?:completion|output) tokens/i,
-    /max_tokens: \d+ > (\d+)/i,
-    /range of max_(?:\w+_)?tokens (?:is|should be) \[\d+, ?(\d+)/i,
-    /max_?(?:completion_?|output_?)?tokens.{0,60}?(?:less than or equal to|at most|<=|cannot exceed|must not exceed|model limit of|maximum (?:value )?(?:is|of))\W{0,3}(\d+)/i,
-  ],
   inputTokens: [
     /n_prompt_tokens\W{1,4}(\d+)/i,
-    /(\d+) (?:input tokens|in the messages|tokens from the input|`inputs` tokens)/i,
+    // "At least" is worked out from the output limit, and is no count.
+    /(?<!at least |\d)(\d+) (?:input tokens|in the messages|tokens from the input|`inputs` tokens)/i,
     /context limit: (\d+) \+/i,
     /(?:too long:|request contains|prompt contains|resulted in|the input \(|request \() ?(\d+) tokens/i,
   ],
@@ -36,16 +30,29 @@ const PATTERNS: Readonly<Record<keyof NamedLimits, readonly RegExp[]>> = {
 
 /** A smaller number is no model's limit, but a code or a count of something else. */
 const MIN_LIMIT = 256;
+/** Every model can write this much. */
+const LEAST_OUTPUT_LIMIT = 2048;
+
+export const NAMES_OUTPUT_LIMIT = /max_?\w*tokens|(output|completion|maximum) tokens|can only afford/i;
 
 export function limitsIn(refusal: string): NamedLimits {
-  const text = refusal.replace(/(?<=\d),(?=\d{3}\b)/g, "");
+  const text = withoutSeparators(refusal);
   const read = (patterns: readonly RegExp[], least: number) =>
     patterns.map((pattern) => Number(pattern.exec(text)?.[1])).find((amount) => amount >= least);
-  return {
-    contextWindow: read(PATTERNS.contextWindow, MIN_LIMIT),
-    maxOutputTokens: read(PATTERNS.maxOutputTokens, MIN_LIMIT),
-    inputTokens: read(PATTERNS.inputTokens, 1),
-  };
+  return { contextWindow: read(PATTERNS.contextWindow, MIN_LIMIT), inputTokens: read(PATTERNS.inputTokens, 1) };
+}
+
+/** The output limit that a refusal of `sent` allows: the largest lower number that it names, or else half. */
+export function outputLimitIn(refusal: string, sent: number): number | undefined {
+  if (!NAMES_OUTPUT_LIMIT.test(refusal)) return undefined;
+  const numbers = withoutSeparators(refusal).match(/(?<![\w.-])\d{4,}(?![\w-])/g) ?? [];
+  const named = Math.max(0, ...numbers.map(Number).filter((amount) => amount < sent));
+  const mayHalve = /too (large|high|big)|exceed/i.test(refusal) && sent >= 2 * LEAST_OUTPUT_LIMIT;
+  return named || (mayHalve ? sent >> 1 : undefined);
+}
+
+function withoutSeparators(text: string): string {
+  return text.replace(/(?<=\d),(?=\d{3}\b)/g, "");
 }
 
 const WAIT =

@@ -7,6 +7,8 @@ import { hashText } from "../text/hash.js";
 
 const NUDGE_AT = 3;
 const STOP_AT = 6;
+/** A command that sleeps is polling, and may fail this many times as often. */
+const POLLING_FACTOR = 5;
 
 /** Notices a run in which a call keeps failing in the same way, while nothing new succeeds. */
 export class RepetitionGuard {
@@ -17,37 +19,37 @@ export class RepetitionGuard {
 
   /** Takes a step's calls and the message with their results. Gives what to tell the model, or why to stop. */
   check(calls: readonly ToolCallBlock[], results: Message | undefined): Result<string | undefined, RunError> {
-    let worst = { times: 0, name: "", output: "" };
+    let worst = { level: 0, times: 0, name: "", output: "" };
     const counted = new Set<string>();
     for (const { callId, output, isError } of results?.role === "tool" ? results.blocks : []) {
       const call = calls.find(({ id }) => id === callId);
       this.#hasFailed ||= isError;
-      if (!call || !this.#hasFailed || isWaiting(call)) continue;
-      const key = hashText(JSON.stringify([call.name, call.input, withoutTimes(output)]));
+      if (!call || !this.#hasFailed) continue;
+      const key = hashText(JSON.stringify([call.name, call.input, withoutNoise(output)]));
       if (!isError && !this.#successes.has(key)) this.#failures.clear();
       if (!isError) this.#successes.add(key);
       if (!isError || counted.has(key)) continue;
       counted.add(key);
       const times = (this.#failures.get(key) ?? 0) + 1;
       this.#failures.set(key, times);
-      if (times > worst.times) worst = { times, name: call.name, output };
+      const level = times / (isPolling(call) ? POLLING_FACTOR : 1);
+      if (level > worst.level) worst = { level, times, name: call.name, output };
     }
     const repeated = `the same ${worst.name} call failed ${worst.times} times in the same way`;
-    if (worst.times >= STOP_AT) {
+    if (worst.level >= STOP_AT) {
       const message = `${repeated}: "${oneLine(worst.output, 200)}". Give the model a hint, or use another.`;
       return fail({ kind: "model_failed", code: "repetition", message });
     }
     const advice = "Don't send it again. Read the error, and try another way, or say what stops you.";
-    return ok(worst.times === NUDGE_AT ? `Stop: ${repeated}. ${advice}` : undefined);
+    return ok(worst.level === NUDGE_AT ? `Stop: ${repeated}. ${advice}` : undefined);
   }
 }
 
-/** A command that sleeps is polling, and is meant to be repeated. */
-function isWaiting({ input }: ToolCallBlock): boolean {
+function isPolling({ input }: ToolCallBlock): boolean {
   return typeof input.command === "string" && /\bsleep \d/.test(input.command);
 }
 
-/** Durations and clock times differ between two runs of a failing test. */
-function withoutTimes(output: string): string {
-  return output.replace(/\b\d+([.:]\d+)+|\b\d+(?= ?m?s\b)/g, "");
+/** Times, addresses and temp paths differ between two runs of a failing test. */
+function withoutNoise(output: string): string {
+  return output.replace(/\b\d+([.:]\d+)+|\b\d+(?= ?m?s\b)|\b0x[\da-f]+|\/te?mp\/\S+/gi, "");
 }

@@ -9,7 +9,10 @@ const MAX_LISTED_MATCHES = 10;
 /** Applies hunks in order. Context keeps the file's own bytes, and a new line takes the ending of the one before it. */
 export function applyHunks(text: string, hunks: readonly PatchHunk[]): Result<string> {
   const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-  const plain = lines.map((line) => line.replace(/\r?\n$/, ""));
+  const finder = new HunkFinder(
+    lines.map((line) => line.replace(/\r?\n$/, "")),
+    hunks,
+  );
   const endingNear = (index: number) =>
     (lines[Math.min(index, lines.length - 2)] ?? text).endsWith("\r\n") ? "\r\n" : "\n";
   // The last line gets an ending while lines may still follow it.
@@ -19,11 +22,12 @@ export function applyHunks(text: string, hunks: readonly PatchHunk[]): Result<st
   const pieces: string[] = [];
   let copied = 0;
   for (const [index, hunk] of hunks.entries()) {
-    const start = locate(plain, copied, hunk, hunks.slice(index + 1));
+    const start = finder.locate(hunk, copied);
     if (!start.ok) return fail(`hunk ${index + 1} ${start.error}`);
     pieces.push(lines.slice(copied, start.value).join(""));
     copied = start.value;
-    for (const line of hunk.lines) {
+    // The closing context is left to be copied later, since the next hunk may share it.
+    for (const line of hunk.lines.slice(0, hunk.lines.findLastIndex(isChange) + 1)) {
       if (line[0] === "+") pieces.push(line.slice(1) + endingNear(Math.max(copied - 1, 0)));
       else if (line[0] === " ") pieces.push(lines[copied++] ?? "");
       else copied++;
@@ -33,62 +37,98 @@ export function applyHunks(text: string, hunks: readonly PatchHunk[]): Result<st
   return ok(lacksEnding ? patched.replace(/\r?\n$/, "") : patched);
 }
 
-/** Where a hunk begins. It must match exactly, or but for spaces at the ends of lines, and in only one place. */
-function locate(lines: readonly string[], from: number, hunk: PatchHunk, later: readonly PatchHunk[]): Result<number> {
-  const wanted = sideOf(hunk, "-");
-  const anchored = afterAnchors(lines, from, hunk.anchors);
-  if (wanted.length === 0) {
-    if (hunk.anchors.length === 0 || hunk.atEnd) return ok(lines.length);
-    return anchored === undefined
-      ? fail(`follows "${oneLine(hunk.anchors.join(" "), 80)}", which was not found.`)
-      : ok(anchored);
-  }
-  // The context may begin with the anchor's own line.
-  const searchFrom = anchored === undefined ? from : Math.max(anchored - 1, from);
-  const exact = matches(lines, wanted, searchFrom, (line) => line);
-  const starts = exact.length > 0 ? exact : matches(lines, wanted, searchFrom, (line) => line.trimEnd());
-  const [first] = starts;
-  if (first === undefined) {
-    if (matches(lines, wanted, 0, (line) => line).length === 0) {
-      return fail(`was not found. ${nearestLines(lines.join("\n"), wanted.join("\n"), "the hunk")}`);
+/** Finds where each of a file's hunks begins. */
+class HunkFinder {
+  /** Where each line occurs, by its text without the spaces at its ends. */
+  readonly #places = new Map<string, number[]>();
+  /** How many hunks still expect each text. Equal hunks take equal places in turn. */
+  readonly #waiting = new Map<string, number>();
+
+  constructor(
+    private readonly lines: readonly string[],
+    hunks: readonly PatchHunk[],
+  ) {
+    for (const [index, line] of lines.entries()) {
+      if (!this.#places.get(line.trim())?.push(index)) this.#places.set(line.trim(), [index]);
     }
-    return fail("lies before its @@ line or the previous hunk. Give hunks in the file's order.");
+    for (const text of hunks.map((hunk) => sideOf(hunk, "-").join("\n")))
+      this.#waiting.set(text, (this.#waiting.get(text) ?? 0) + 1);
   }
-  if (hunk.atEnd) return ok(starts.at(-1) ?? first);
-  // Equal hunks take equal places in turn.
-  const twins = later.filter((other) => sideOf(other, "-").join("\n") === wanted.join("\n")).length;
-  if (anchored !== undefined || starts.length <= twins + 1) return ok(first);
-  const listed = starts.slice(0, MAX_LISTED_MATCHES).map((start) => start + 1);
-  return fail(
-    `matches more than once (lines ${listed.join(", ")}). Add context, or an @@ line that names the function.`,
-  );
+
+  /** A hunk must match exactly, or but for spaces at the ends of lines, and in only one place. */
+  locate(hunk: PatchHunk, from: number): Result<number> {
+    const wanted = sideOf(hunk, "-");
+    const text = wanted.join("\n");
+    const allowed = this.#waiting.get(text) ?? 1;
+    this.#waiting.set(text, allowed - 1);
+    if (wanted.length === 0 && (hunk.anchors.length === 0 || hunk.atEnd)) return ok(this.lines.length);
+
+    const anchors = this.#anchorLines(hunk.anchors);
+    const matches = wanted.length === 0 ? anchors.map((anchor) => anchor + 1) : this.#matches(wanted, hunk);
+    if (matches.length === 0) {
+      if (wanted.length === 0) return fail(`follows "${oneLine(hunk.anchors.join(" "), 80)}", which was not found.`);
+      return fail(`was not found. ${nearestLines(this.lines.join("\n"), text, "the hunk")}`);
+    }
+    const later = matches.filter((start) => start >= from);
+    const starts = anchors.length > 0 ? this.#underAnchors(later, anchors, hunk.lines.findIndex(isChange)) : later;
+    const start = starts.at(hunk.atEnd ? -1 : 0);
+    if (start === undefined)
+      return fail("lies before its @@ line or the previous hunk. Give hunks in the file's order.");
+    if (hunk.atEnd || starts.length <= allowed) return ok(start);
+    const listed = starts.slice(0, MAX_LISTED_MATCHES).map((index) => index + 1);
+    return fail(
+      `matches more than once (lines ${listed.join(", ")}). Add context, or @@ lines that name the class and function.`,
+    );
+  }
+
+  #matches(wanted: readonly string[], hunk: PatchHunk): number[] {
+    const placesOf = (line: string) => this.#places.get(line.trim()) ?? [];
+    const rarest = wanted.reduce((a, b) => (placesOf(b).length < placesOf(a).length ? b : a));
+    const candidates = placesOf(rarest).map((place) => place - wanted.indexOf(rarest));
+    for (const form of [(line?: string) => line, (line?: string) => line?.trimEnd()]) {
+      const starts = candidates.filter((start) =>
+        wanted.every((line, offset) => form(this.lines[start + offset]) === form(line)),
+      );
+      if (starts.length > 0) return starts;
+    }
+    // A blank line may only part this hunk from the next.
+    const isPadded = hunk.lines.at(-1) === " " && wanted.length > 1;
+    return isPadded ? this.#matches(wanted.slice(0, -1), { ...hunk, lines: hunk.lines.slice(0, -1) }) : [];
+  }
+
+  /** The lines that the last anchor can mean, each inside or after the anchors before it. */
+  #anchorLines(anchors: readonly string[]): number[] {
+    return anchors.reduce<number[]>((outer, anchor) => {
+      const places =
+        this.#places.get(anchor) ??
+        this.lines.flatMap((line, index) => (beginsWithWords(line.trim(), anchor) ? index : []));
+      return outer.length > 0 ? this.#underAnchors(places, outer, 0) : places;
+    }, []);
+  }
+
+  /** The starts whose line at `offset` is in a block that an anchor opens. If none is, the first after each anchor. */
+  #underAnchors(starts: readonly number[], anchors: readonly number[], offset: number): number[] {
+    const inside = starts.filter((start) => {
+      const anchor = anchors.findLast((index) => index <= start + offset);
+      return anchor !== undefined && this.#isInBlock(anchor, start + offset);
+    });
+    if (inside.length > 0) return inside;
+    return [...new Set(anchors.flatMap((anchor) => starts.find((start) => start + offset >= anchor) ?? []))];
+  }
+
+  /** A block lasts while lines are indented further than its first, or only go on with its brackets. */
+  #isInBlock(opening: number, index: number): boolean {
+    const depth = this.lines[opening]?.search(/\S/) ?? 0;
+    const ends = (line: string) => /[\p{L}_@]/u.test(line.trimStart().charAt(0)) && line.search(/\S/) <= depth;
+    for (let at = opening + 1; at < index; at++) if (ends(this.lines[at] ?? "")) return false;
+    return true;
+  }
 }
 
-/** The index after the last anchor's line. Undefined if there is no anchor, or one is missing. */
-function afterAnchors(lines: readonly string[], from: number, anchors: readonly string[]): number | undefined {
-  let next = from;
-  for (const anchor of anchors) {
-    const find = (fits: (line: string) => boolean) => lines.findIndex((line, index) => index >= next && fits(line));
-    next = find((line) => line.trim() === anchor) + 1 || find((line) => beginsWithWords(line.trim(), anchor)) + 1;
-    if (next === 0) return undefined;
-  }
-  return anchors.length > 0 ? next : undefined;
+function isChange(line: string): boolean {
+  return line[0] !== " ";
 }
 
 function beginsWithWords(line: string, words: string): boolean {
   return line.startsWith(words) && !/^\w\w$/.test(line.slice(words.length - 1, words.length + 1));
-}
-
-function matches(
-  lines: readonly string[],
-  wanted: readonly string[],
-  from: number,
-  form: (line: string) => string,
-): number[] {
-  const target = wanted.map(form);
-  const starts: number[] = [];
-  for (let start = from; start + target.length <= lines.length; start++) {
-    if (target.every((line, offset) => form(lines[start + offset] ?? "") === line)) starts.push(start);
-  }
-  return starts;
 }

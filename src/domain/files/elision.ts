@@ -5,15 +5,18 @@ import { oneLine } from "../text/clip.js";
 const MAX_PLACEHOLDER_CHARS = 160;
 const MIN_LOST_LINES = 3;
 
-/** A line that holds only a comment or a bracketed remark, or that begins with an ellipsis and a space. */
-const REMARK = /^(?:\{?\/[/*]+|#+|<!--|--|;+|%+|\*|\(\*?|\[|'{3}|"{3}|(?=(?:\.{3}|…)(?:\s|$)))\s*(.*?)[\s*/>})\]'"-]*$/;
+/** A comment, alone or after closing brackets; a remark in brackets; or a line that begins with an ellipsis and a space. */
+const REMARK =
+  /^(?:[\s})\];,]*(?:\{?\/[/*]+|#+)|<!--|--|;+|%+|\*|\(\*?|[[<]|'{3}|"{3}|(?=(?:\.{3}|…)(?:\s|$)))[\s(]*(.*?)[\s*/>})\]'"-]*$/;
+/** A placeholder has few words besides these. */
+const STOCK_WORD =
+  /^(the|of|your|all|keep|rest|remain\w*|stays?|existing|previous|original|other|everything|else|code|file|contents?|unchanged|untouched|unmodified|omitted|same|as|is|are|before|above|below|here|go(es)?|for|brevity|no|changes?)$/i;
+const MAX_OWN_WORDS = 2;
 const ELLIPSIS = /^(\.{3}|…)|(\.{3}|…)$/;
 const THE_REST =
   /\b(rest|remainder) of\b|\bthe rest\b|everything else|\b(remaining|existing|previous|original|other) (\w+ )?(code|file|content|function|method|class|import|test|line|implementation|logic|section|definition|handler|route|config|style|text)/i;
 const STAYS =
   /\b(unchanged|untouched|unmodified|omitted|(the )?same|as (before|above|is)|for brevity|no changes?)( (below|above|here))?[\s.…]*$/i;
-const STANDS_HERE = /^(the )?(rest|remainder) of (the |your )?\w+( here)?$|\b(go(es)? )?here$/i;
-
 /** Fails if new text drops lines of the old, and has a remark such as `// ... rest unchanged` in their place. */
 export function checkNoElision(before: string, after: string): Result<void> {
   const remarks = linesOf(after).flatMap((line) => {
@@ -26,7 +29,7 @@ export function checkNoElision(before: string, after: string): Result<void> {
   const old = new Set(linesOf(before));
   const kept = new Set(linesOf(after));
   const lost = [...old].filter((line) => !kept.has(line)).length;
-  // An ellipsis alone may be code or prose, so it counts only where the text shrank to less than half.
+  // One sign alone may be code or prose, so it counts only where the text shrank to less than half.
   const isHalved = kept.size < old.size / 2;
   const placeholder = remarks.find(({ line, strength }) => !old.has(line) && (strength > 1 || isHalved));
   if (!placeholder || lost < MIN_LOST_LINES) return ok();
@@ -38,9 +41,9 @@ export function checkNoElision(before: string, after: string): Result<void> {
 
 /** How many signs of a placeholder a remark shows. */
 function strengthOf(remark: string): number {
-  const hasRest = THE_REST.test(remark);
-  const signs = [ELLIPSIS.test(remark), STAYS.test(remark), hasRest && STANDS_HERE.test(remark)].filter(Boolean).length;
-  return signs > 0 && hasRest ? signs + 1 : signs;
+  const ownWords = remark.match(/\p{L}+/gu)?.filter((word) => !STOCK_WORD.test(word)) ?? [];
+  if (ownWords.length > MAX_OWN_WORDS && !ELLIPSIS.test(remark)) return 0;
+  return [ELLIPSIS, STAYS, THE_REST].filter((sign) => sign.test(remark)).length;
 }
 
 function linesOf(text: string): string[] {

@@ -6,7 +6,8 @@ const MAX_COMPARED_CHARS = 300;
 /** Shows the part of a file most like some text that it lacks, with whitespace made visible. */
 export function nearestLines(text: string, wanted: string, quoteName: string): string {
   const unnumbered = wanted.replace(/^\d+\|/gm, "");
-  if (unnumbered.trim() && text.includes(unnumbered)) return "Quote it without the `number|` that read_file adds";
+  if (unnumbered !== wanted && unnumbered.trim() && text.includes(unnumbered))
+    return "Quote it without the `number|` that read_file adds";
   const lines = text.split("\n");
   const wantedLines = wanted.split("\n");
   const start = startOfSameLines(lines, wantedLines) ?? startOfSimilarLine(lines, wantedLines);

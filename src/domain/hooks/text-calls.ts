@@ -3,12 +3,21 @@ import type { RunHook } from "../run/run-hook.js";
 
 const MAX_CORRECTIONS = 2;
 
-/** How the chat templates of open models begin a call, up to the tool's name. */
-const CALL_MARKUP =
-  /(?:<[|｜]?(?:DSML[|｜])?(?:\w+:)?(?:tool[_▁]calls?|function|invoke|python_tag)|\[TOOL_(?:CALLS|REQUEST)\]|\bto=functions\.)[\s\S]{0,200}/gi;
-/** An answer that is nothing but a call's JSON, perhaps in a code fence. */
-const BARE_CALL =
-  /^\s*(?:```\w*\s*)?[[\s]*(\{\s*"(?:name|tool|function)"\s*:[\s\S]{0,100}?"(?:arguments|parameters)"\s*:)[\s\S]*[}\]]\s*(?:```\s*)?$/;
+/** How open models begin a call, with enough of what follows to hold the tool's name. */
+const CALL_MARKUP = new RegExp(
+  `(?:${[
+    /<[|｜]?(?:DSML[|｜])?(?:\w+:)?(?:tool[_▁]calls?|tools>|python_tag|function=|function_calls?>|(?:function|invoke) name=)/,
+    /\[TOOL_(?:CALLS|REQUEST)\]|\bto=functions\./,
+    /^\[(?=\w+\(\w+=)/,
+    /^\[?\{(?=[\s\S]{0,200}?"(?:arguments|parameters)"\s*:)/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})[\\s\\S]{0,200}`,
+  "gm",
+);
+const PATCH = /^\*\*\* Begin Patch$/m;
+/** An answer that is one block of JSON and nothing else is no example. */
+const ONLY_JSON = /^```(?:json)?\n([[{][^`]*)```$/;
 const QUOTED = /^ {0,3}(`{3,}|~{3,})[\s\S]*?(?:^ {0,3}\1|$(?![\s\S]))|`[^`\n]+`|^ {0,3}>.*$/gm;
 
 /**
@@ -17,7 +26,8 @@ const QUOTED = /^ {0,3}(`{3,}|~{3,})[\s\S]*?(?:^ {0,3}\1|$(?![\s\S]))|`[^`\n]+`|
  */
 export const textCalls: RunHook = {
   async beforeSettle(answer, corrections, { state }) {
-    const written = BARE_CALL.exec(answer)?.slice(1) ?? answer.replace(QUOTED, "").match(CALL_MARKUP) ?? [];
+    const unquoted = ONLY_JSON.exec(answer.trim())?.[1] ?? answer.replace(QUOTED, "");
+    const written = [...(unquoted.match(CALL_MARKUP) ?? []), ...(PATCH.test(unquoted) ? ["apply_patch"] : [])];
     const tool = state.tools.find(({ name }) => written.some((text) => text.match(/[\w-]+/g)?.includes(name)));
     if (!tool) return ok(undefined);
     if (corrections < MAX_CORRECTIONS) {

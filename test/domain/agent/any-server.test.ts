@@ -26,6 +26,7 @@ describe("a field that the server refuses", () => {
     ["stream_options", "Unrecognized request argument supplied: stream_options"],
     ["stream_options", '[{"type":"extra_forbidden","loc":["body","stream_options"],"input":{"reasoning_effort":1}}]'],
     ["reasoning_effort", "property 'reasoning_effort' is unsupported"],
+    ["reasoning_effort", '"small" does not support thinking'],
     ["max_tokens", "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead."],
   ])("is left out from then on: %s", async (field, message) => {
     const { agent, server } = await local(({ body }) => (field in body ? refuse(message) : { text: "fine" }), {
@@ -67,6 +68,17 @@ describe("a field that the server refuses", () => {
     expect(server.requests[2].body).toHaveProperty("stream_options");
   });
 
+  it.each([
+    refuse("An unexpected error occurred. Please include the request ID.", 500),
+    refuse("An unknown error occurred: failed to store response", 500),
+    refuse("timeout exceeded waiting for the runner: context canceled", 500),
+  ])("is not read into a passing fault: %j", async (fault) => {
+    const server = await modelServer([fault, { text: "fine" }]);
+    const { agent } = testAgent({ model: "gpt-6.2-sol", env: server.env, ports: { clock: impatientClock } });
+    expect((await agent.submit("go")).answer).toBe("fine");
+    expect(server.requests[1].body).toEqual(server.requests[0].body);
+  });
+
   it("can be named in the settings", async () => {
     const compat = { omit: ["stream_options"], maxTokensField: "max_completion_tokens" };
     const { agent, server } = await local([{ text: "fine" }], { provider: { compat } });
@@ -84,6 +96,7 @@ describe("a field that the server refuses", () => {
     ["sonnet", "The compiled grammar is too large", '"strict":true'],
     ["sonnet", "tools.0.custom.eager_input_streaming: Extra inputs are not permitted", "eager_input"],
     ["sonnet", "system.0.cache_control: Extra inputs are not permitted", "cache_control"],
+    ["gpt-6.2-sol", "Unrecognized request argument supplied: include", '"include"'],
     ["gpt-6.2-sol", "Invalid value: 'custom'", '"custom"'],
     ["gpt-6.2-sol", "Unsupported parameter: 'prompt_cache_key'", "prompt_cache_key"],
   ])("goes from a request to %s after: %s", async (model, message, sign) => {
@@ -211,6 +224,7 @@ describe("the window", () => {
   it.each([
     "'max_tokens' or 'max_completion_tokens' is too large: 8192. This model's maximum context length is 8192 tokens and your request has 1500 input tokens (8192 > 8192 - 1500).",
     "This model's maximum context length is 8,192 tokens. However, you requested 9692 tokens (1500 in the messages, 8192 in the completion).",
+    "This model's maximum context length is 8192 tokens. However, you requested 8192 output tokens and your prompt contains at least 1 input tokens",
     "'max_tokens' is too large: this model's maximum context length is 8192",
     "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8192. Given: 1500 `inputs` tokens",
   ])("is learned from: %s", async (message) => {
@@ -269,6 +283,8 @@ describe("the output limit", () => {
   it.each([
     "max_tokens is too large: 64000. This model supports at most 16384 completion tokens",
     "Invalid max_tokens value, the valid range of max_tokens is [1, 16384]",
+    "You requested up to 64000 tokens, but can only afford 16384",
+    "The maximum tokens you requested exceeds the model limit of 16384",
     "`max_tokens` must be less than or equal to `16384`",
   ])("is lowered after: %s", async (message) => {
     const script = ({ maxTokens }) => (maxTokens > 16_384 ? refuse(message) : { text: "fine" });

@@ -81,6 +81,35 @@ describe("a patch", () => {
     expect(read("a.py")).toBe("def f():\n  return 1\ndef f2():\n  return 2\n");
   });
 
+  const METHODS = "class A:\n  def close():\n    c = 3\n    d = 4\nclass B:\n  def close():\n    d = 4\n";
+  const SECOND = ["-    d = 4", "+    d = 5"];
+
+  it.each([
+    [
+      "an @@ line that fits two places",
+      ["@@ def close():", "-    c = 3", "+    c = 0", "@@ def close():", ...SECOND],
+      METHODS,
+    ],
+    ["@@ lines that name the class", ["@@ class B:", "@@ def close():", ...SECOND], METHODS.replace(/4\n$/, "5\n")],
+    [
+      "a repeated @@ line",
+      ["@@ class A:", "-    c = 3", "+    c = 0", "@@ class A:", ...SECOND],
+      METHODS.replace("3", "0").replace("4", "5"),
+    ],
+    [
+      "shared context",
+      ["-class A:", "+class C:", "   def close():", "@@", "   def close():", "-    c = 3"],
+      METHODS.replace("A", "C").replace("    c = 3\n", ""),
+    ],
+    [
+      "a blank line between hunks",
+      ["-class A:", "+class C:", "", "@@", "-class B:", "+class D:"],
+      METHODS.replace("A", "C").replace("B", "D"),
+    ],
+  ])("with %s changes only what it can mean", async (_name, lines, after) => {
+    expect((await apply(["*** Update File: a.py", ...lines], { files: { "a.py": METHODS } })).read("a.py")).toBe(after);
+  });
+
   it("may name a file twice", async () => {
     const lines = [
       "*** Add File: b",

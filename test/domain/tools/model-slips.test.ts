@@ -67,6 +67,9 @@ describe("a call that is written as text", () => {
     JSON_CALL,
     `\`\`\`json\n${JSON_CALL}\n\`\`\``,
     '[TOOL_CALLS]write_file{"path": "a.txt"}',
+    'Writing it.\n{"type": "function", "name": "write_file", "parameters": {}}',
+    `<tools>${JSON_CALL}</tools>`,
+    '[write_file(path="a.txt")]',
   ])("goes back to the model: %s", async (text) => {
     const { agent, read, requests } = testAgent({
       script: [{ text }, call("write_file", { path: "a.txt", content: "real" }), { text: "done" }],
@@ -87,6 +90,7 @@ describe("a call that is written as text", () => {
     "It begins `<function=write_file>`.",
     `For example:\n\`\`\`\n${JSON_CALL}\n\`\`\``,
     "<tool_call>other_tool</tool_call>",
+    "The log shows <function read_file at 0x7f3a>",
   ])("is an answer if it is an example: %s", async (text) =>
     expect((await testAgent({ script: [{ text }] }).agent.submit("go")).answer).toBe(text),
   );
@@ -99,7 +103,7 @@ describe("a call that keeps failing", () => {
   it.each([
     ["alone", () => miss, 6],
     ["between reads", (step) => (step % 2 ? call("run_command", { command: "cat a.txt" }) : miss), 13],
-    ["with other timings", () => call("run_command", { command: 'echo "failed in 0.$RANDOM s"; false' }), 6],
+    ["with other timings", () => call("run_command", { command: 'echo "0x$RANDOM failed in 0.$RANDOM s"; false' }), 6],
   ])("%s gets a nudge, then stops the run", async (_name, reply, steps) => {
     let step = 0;
     const { agent, requests } = testAgent({ script: () => reply(step++), files });
@@ -141,6 +145,10 @@ describe("a placeholder for code", () => {
     "…",
     "// ... 其余代码不变 ...",
     "[previous content omitted]",
+    "// keep existing code",
+    "// (rest of file)",
+    "<rest of file unchanged>",
+    "}  // ... rest of the code unchanged ...",
   ])("is refused: %s", async (remark) => {
     const { results, read } = await rewrite(`function f0() { fixed(); }\n${remark}\n`);
     expect(results[1].output).toMatch(/would be written as it is, and 60 lines would be lost/);
@@ -155,6 +163,7 @@ describe("a placeholder for code", () => {
 
   it.each([
     ["a short rewrite", "function only() {}\n", original],
+    ["a sentence", "# Strip the prefix and leave the rest unchanged.\n", original],
     ["a spread", "f(\n  ...rest\n);\n", original],
     ["a remark that loses nothing", `${original}// ... the rest is unchanged ...\n`, original],
     ["a remark that was there", "// ... rest unchanged\n", `${original}// ... rest unchanged\n`],

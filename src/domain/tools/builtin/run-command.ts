@@ -7,6 +7,7 @@ import { sandboxHint } from "../sandbox-hint.js";
 import { defineBuiltin, type ToolDeps } from "../tool-deps.js";
 
 const DEFAULT_TIMEOUT_SECS = 120;
+const NOT_FOUND = 127;
 
 export const runCommand = defineBuiltin({
   name: "run_command",
@@ -53,6 +54,7 @@ function report(finished: FinishedCommand, { command, confinement }: CommandSpec
   const { ending, code, durationMs } = finished;
   const lines = [describeEnd(finished)];
   if (ending === "timed_out") lines.push("Raise timeout_secs, or use background for what doesn't end by itself.");
+  if (code === NOT_FOUND && /^\s*apply_patch\b/m.test(command)) lines.push("apply_patch is a tool. Call it as one.");
   const hint = confinement && sandboxHint(command, finished, confinement);
   if (hint) lines.push(hint);
   const exitCode = ending === "exited" ? code : undefined;
