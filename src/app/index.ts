@@ -5,12 +5,12 @@
 
 export { BRAND, envName, Locator, type Locator as ShellLocator } from "../adapters/base/locator.js";
 export { END_OF_INPUT, TextView } from "../adapters/cli-text/text-view.js";
-export { DEFAULT_SETTINGS, loadSettings } from "../adapters/settings/load-settings.js";
 export { applyUpgrades, UPGRADES, type Upgrade } from "../adapters/settings/upgrades.js";
 export { journalStore } from "../adapters/stores/conversations/journal-store.js";
 export { type Closable, closeAll } from "./boot/closables.js";
 export type { AgentDeps, BootContext, Stage } from "./boot/context.js";
 export type { BootIo } from "./boot/io.js";
+export { DEFAULT_SETTINGS, loadSettings } from "./boot/load-settings.js";
 export { FALLBACK_MODEL_ID, resolveModelId } from "./boot/model-choice.js";
 export { BOOT_STAGES, buildBootContext, runStages } from "./boot/stages.js";
 export { TOKENS, type Token } from "./container/tokens.js";

@@ -36,6 +36,13 @@ export interface SecretSource {
   current(provider: string, signal: AbortSignal): Promise<Retryable<ProviderSecret | undefined>>;
 }
 
+/** One form of `auth login`. */
+export interface SignIn {
+  readonly provider: string;
+  readonly name: string;
+  readonly method: "browser" | "api-key";
+}
+
 /** The terminal, as the `auth` command sees it. */
 export interface AuthIo {
   print(line: string): void;

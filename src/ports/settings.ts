@@ -57,6 +57,12 @@ export interface Compat {
   readonly omit?: readonly string[];
 }
 
+/** A cache of what endpoints have refused, by a gateway's `origin`. Losing it costs only a refused request. */
+export interface LearnedCompat {
+  get(origin: string): Compat;
+  set(origin: string, compat: Compat): Promise<void>;
+}
+
 /** Adjusts a built-in provider, or declares a compatible endpoint. */
 export interface ProviderSettings {
   readonly baseUrl?: string;

@@ -1,5 +1,5 @@
 import { type AuthMethod, type ClientCapabilities, RequestError } from "@agentclientprotocol/sdk";
-import type { SignIn } from "../auth/sign-ins.js";
+import type { SignIn } from "../../ports/credentials.js";
 import type { AcpHost } from "./host.js";
 
 const EXISTING_CREDENTIAL: AuthMethod = {

@@ -1,12 +1,12 @@
 import type { Agent } from "../../domain/agent/agent.js";
 import type { Randomness } from "../../ports/clock.js";
 import type { ConversationSummary } from "../../ports/conversation.js";
+import type { SignIn } from "../../ports/credentials.js";
 import type { InputSource, OutputSink } from "../../ports/io.js";
 import type { ModelDirectory } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings } from "../../ports/settings.js";
 import type { InteractiveView } from "../../ports/view.js";
-import type { SignIn } from "../auth/sign-ins.js";
 
 export interface ThreadRequest {
   /** An absolute path. */

@@ -1,37 +1,38 @@
 import { createHash, randomBytes, randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { parseObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import type { AuthIo, StoredCredential } from "../../ports/credentials.js";
 import type { Result } from "../../ports/result.js";
 import { StoredList } from "../base/files/stored-list.js";
 import type { Fetch } from "../base/http/fetch.js";
 import { BRAND, type Locator } from "../base/locator.js";
-import { askForRedirect } from "../base/oauth/redirect.js";
-import { secureEndpoint } from "../base/oauth/secure-endpoint.js";
-import { checkIdToken } from "./id-token.js";
+import { askForRedirect, secureEndpoint } from "../base/oauth.js";
 import type { OAuthClient } from "./oauth-clients.js";
 import { requestTokens, type Tokens } from "./token-endpoint.js";
 
-/** The one-time values that tie a redirect and its tokens to this attempt. */
-interface Attempt {
+const CLOCK_SKEW_MS = 300_000;
+
+/** The one-time values that tie a redirect and its tokens to this sign-in. */
+interface OneTimeValues {
   readonly verifier: string;
   readonly state: string;
   readonly nonce: string;
 }
 
-/** The authorization-code flow with PKCE. The user carries the redirect back, so it works over SSH and opens no port. */
+/** The authorization-code flow with PKCE. The user pastes the redirect, so it works over SSH and opens no port. */
 export async function browserLogin(
   client: OAuthClient,
   io: AuthIo,
   { fetch, locator }: { fetch: () => Promise<Fetch>; locator: Locator },
 ): Promise<Result<StoredCredential>> {
   const random = () => randomBytes(32).toString("base64url");
-  const attempt = { verifier: random(), state: random(), nonce: random() };
-  const url = await authorizationUrl(client, attempt, locator);
+  const oneTime = { verifier: random(), state: random(), nonce: random() };
+  const url = await authorizationUrl(client, oneTime, locator);
   if (!url.ok) return url;
 
   const wanted = client.clientId ? "that address, or the code" : "that whole address";
-  const redirect = await askForRedirect(io, { title: client.label, page: url.value, wanted, state: attempt.state });
+  const redirect = await askForRedirect(io, { title: client.label, page: url.value, wanted, state: oneTime.state });
   if (!redirect.ok) return redirect;
   const clientId = client.clientId ?? redirect.value.clientId;
   if (!clientId) return fail("the whole address is needed, since it holds the client id that was issued");
@@ -39,15 +40,15 @@ export async function browserLogin(
   const tokens = await requestTokens(await fetch(), client, {
     grant_type: "authorization_code",
     code: redirect.value.code,
-    code_verifier: attempt.verifier,
+    code_verifier: oneTime.verifier,
     redirect_uri: client.redirectUri,
     client_id: clientId,
-    ...(client.repeatsState && { state: attempt.state }),
+    ...(client.repeatsState && { state: oneTime.state }),
   });
-  return tokens.ok ? accept(tokens.value, client, clientId, attempt) : tokens;
+  return tokens.ok ? accept(tokens.value, client, clientId, oneTime.nonce) : tokens;
 }
 
-async function authorizationUrl(client: OAuthClient, attempt: Attempt, locator: Locator): Promise<Result<URL>> {
+async function authorizationUrl(client: OAuthClient, oneTime: OneTimeValues, locator: Locator): Promise<Result<URL>> {
   const url = secureEndpoint(client.authorizeUrl);
   if (!url.ok) return url;
   const host = client.registrationId ? await hostId(locator) : ok(undefined);
@@ -61,9 +62,9 @@ async function authorizationUrl(client: OAuthClient, attempt: Attempt, locator: 
     redirect_uri: client.redirectUri,
     resource: client.resource,
     scope: client.scope,
-    state: attempt.state,
-    nonce: hasScope(client, "openid") ? attempt.nonce : undefined,
-    code_challenge: createHash("sha256").update(attempt.verifier).digest("base64url"),
+    state: oneTime.state,
+    nonce: hasScope(client, "openid") ? oneTime.nonce : undefined,
+    code_challenge: createHash("sha256").update(oneTime.verifier).digest("base64url"),
     code_challenge_method: "S256",
   };
   for (const [name, value] of Object.entries(query)) {
@@ -79,15 +80,9 @@ async function hostId(locator: Locator): Promise<Result<string | undefined>> {
   return stored.ok ? ok((await ids.entries())[0]) : stored;
 }
 
-function accept(tokens: Tokens, client: OAuthClient, clientId: string, { nonce }: Attempt): Result<StoredCredential> {
-  if (hasScope(client, "openid")) {
-    const identity = checkIdToken(tokens.idToken, {
-      issuerOrigin: new URL(client.authorizeUrl).origin,
-      clientId,
-      nonce,
-    });
-    if (!identity.ok) return identity;
-  }
+function accept(tokens: Tokens, client: OAuthClient, clientId: string, nonce: string): Result<StoredCredential> {
+  const identity = hasScope(client, "openid") ? checkIdToken(tokens, client, clientId, nonce) : ok();
+  if (!identity.ok) return identity;
   // A reply that names no scope grants all that was asked for.
   const granted = { scope: tokens.scope ?? client.scope };
   const { neededScope } = client;
@@ -99,4 +94,22 @@ function accept(tokens: Tokens, client: OAuthClient, clientId: string, { nonce }
 
 function hasScope({ scope }: { readonly scope: string }, name: string): boolean {
   return scope.split(" ").includes(name);
+}
+
+/**
+ * Checks that an ID token belongs to this sign-in. It came straight from the token endpoint, so TLS authenticates it
+ * in place of its signature (OpenID Connect Core, 3.1.3.7).
+ */
+function checkIdToken({ idToken = "" }: Tokens, client: OAuthClient, clientId: string, nonce: string): Result<void> {
+  const claims = parseObject(Buffer.from(idToken.split(".")[1] ?? "", "base64url").toString());
+  if (!claims) return fail("the server sent no readable ID token");
+  const issuer = String(claims.iss);
+  const checks = {
+    issuer: URL.canParse(issuer) && new URL(issuer).origin === new URL(client.authorizeUrl).origin,
+    audience: [claims.aud].flat().includes(clientId),
+    nonce: claims.nonce === nonce,
+    expiry: Number(claims.exp) * 1000 > Date.now() - CLOCK_SKEW_MS,
+  };
+  const wrong = Object.entries(checks).find(([, passed]) => !passed);
+  return wrong ? fail(`the ID token has the wrong ${wrong[0]}`) : ok();
 }

@@ -2,7 +2,7 @@ import { unlessAborted } from "../../domain/abort.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ProviderSecret, SecretSource, StoredCredential } from "../../ports/credentials.js";
 import type { Retryable } from "../../ports/result.js";
-import type { SignInServices } from "./refresh.js";
+import type { SignInServices } from "./token-endpoint.js";
 
 /** A token is refreshed this long before it expires. */
 const MARGIN_MS = 60_000;
@@ -20,7 +20,7 @@ export function createSecretSource(services: SignInServices): SecretSource {
       const stored = all.value[provider];
       if (!stored || !expiresWithin(stored, MARGIN_MS)) return ok(secretOf(stored));
 
-      const { refreshCredential } = await import("./refresh.js");
+      const { refreshCredential } = await import("./token-endpoint.js");
       const isDue = (latest: StoredCredential) => latest.accessToken === stored.accessToken;
       // An abort ends the wait, but not the refresh: one that is cut off would lose the rotated token.
       const refreshed = !signal.aborted && (await unlessAborted(refreshCredential(provider, services, isDue), signal));

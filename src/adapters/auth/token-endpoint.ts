@@ -3,12 +3,19 @@ import { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { printable } from "../../domain/text/printable.js";
-import type { StoredCredential } from "../../ports/credentials.js";
+import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
 import type { Retryable } from "../../ports/result.js";
+import type { Settings } from "../../ports/settings.js";
 import type { Fetch } from "../base/http/fetch.js";
 import { isTransientNetworkFault, isTransientStatus } from "../base/http/transient.js";
-import { secureEndpoint } from "../base/oauth/secure-endpoint.js";
-import type { OAuthClient } from "./oauth-clients.js";
+import { secureEndpoint } from "../base/oauth.js";
+import { type OAuthClient, oauthClient } from "./oauth-clients.js";
+
+export interface SignInServices {
+  readonly store: CredentialStore;
+  readonly providers: Settings["providers"];
+  readonly fetch: () => Promise<Fetch>;
+}
 
 export interface Tokens {
   readonly credential: StoredCredential;
@@ -19,7 +26,7 @@ export interface Tokens {
 type Grant = Readonly<Record<string, string>> & { readonly client_id: string };
 type Reply = Readonly<Record<string, unknown>>;
 
-/** Shorter than the time that other processes wait for the store's lock. */
+/** Shorter than the timeout of the store's lock, for which other processes may be waiting. */
 const TIMEOUT_MS = 20_000;
 
 /** Trades a code or a refresh token for tokens. No failure quotes a secret. */
@@ -30,9 +37,9 @@ export async function requestTokens(fetch: Fetch, client: OAuthClient, grant: Gr
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const response = await fetch(url.value, { method: "POST", ...encode(client, grant), redirect: "manual", signal });
-    const reply = replyIn(await response.text());
+    const reply = parseObject(await response.text()) ?? {};
     if (!response.ok) {
-      const refusal = fail(`${host} answered ${response.status}${complaint(reply, grant)}`);
+      const refusal = fail(`${host} answered ${response.status}${errorDetail(reply, grant)}`);
       return { ...refusal, isTransient: isTransientStatus(response.status) };
     }
     const accessToken = nonEmptyText(reply.access_token);
@@ -56,12 +63,40 @@ export async function requestTokens(fetch: Fetch, client: OAuthClient, grant: Gr
   }
 }
 
-export function nonEmptyText(value: unknown): string | undefined {
-  return typeof value === "string" && value !== "" ? value : undefined;
+/**
+ * Refreshes under the store's lock, because a refresh token works only once. `isDue` is asked once the lock is
+ * held, since another process may have refreshed it meanwhile.
+ */
+export async function refreshCredential(
+  provider: string,
+  { store, providers, fetch }: SignInServices,
+  isDue: (stored: StoredCredential) => boolean,
+): Promise<Retryable<StoredCredential | undefined>> {
+  const refuse = (cause: string) =>
+    fail(`The ${provider} sign-in can't be refreshed: ${cause}. To sign in, run \`indusagi auth login ${provider}\`.`);
+
+  let isTransient = false;
+  const updated = await store.update(provider, async (stored) => {
+    if (!stored) return refuse("none is stored");
+    if (!isDue(stored)) return ok(stored);
+    if (!stored.refreshToken) return refuse("it has no refresh token");
+    const client = oauthClient(provider, providers);
+    const clientId = nonEmptyText(stored.clientId) ?? client?.clientId;
+    if (!client || !clientId) return refuse("its client id is unknown");
+
+    // The token returns only to the server that issued it, whatever the settings say by now.
+    const issuer = { ...client, tokenUrl: nonEmptyText(stored.tokenUrl) ?? client.tokenUrl };
+    const grant = { grant_type: "refresh_token", refresh_token: stored.refreshToken, client_id: clientId };
+    const tokens = await requestTokens(await fetch(), issuer, grant);
+    if (tokens.ok) return ok(tokens.value.credential);
+    isTransient = tokens.isTransient ?? false;
+    return isTransient ? fail(`The ${provider} sign-in can't be refreshed now: ${tokens.error}`) : refuse(tokens.error);
+  });
+  return { ...updated, isTransient };
 }
 
-function replyIn(body: string): Reply {
-  return parseObject(body) ?? {};
+export function nonEmptyText(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
 }
 
 function encode({ encoding, headers, resource }: OAuthClient, grant: Grant) {
@@ -74,7 +109,7 @@ function encode({ encoding, headers, resource }: OAuthClient, grant: Grant) {
 }
 
 /** Reads both OAuth's error fields and the vendors' `{error: {message}}`. A server may quote what it was sent. */
-function complaint({ error, error_description }: Reply, grant: Grant): string {
+function errorDetail({ error, error_description }: Reply, grant: Grant): string {
   const said = [error, Object(error).message, error_description].filter(nonEmptyText).join(": ");
   const mask = new SecretMask([grant.refresh_token, grant.code, grant.code_verifier]);
   return said && ` (${oneLine(mask.apply(printable(said)), 300)})`;

@@ -12,9 +12,8 @@ import type {
   ModelRequest,
 } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
-import type { Compat, Protocol } from "../../ports/settings.js";
+import type { Compat, LearnedCompat, Protocol } from "../../ports/settings.js";
 import type { Fetch } from "../base/http/fetch.js";
-import type { LearnedCompat } from "../stores/learned-compat.js";
 import { compatAfter, isEffortField, mergeCompat } from "./compat.js";
 import { type Authorization, fatal } from "./credentials.js";
 import type { CallContext, Invoke } from "./provider-call.js";

@@ -1,21 +1,15 @@
-import type { PermissionMode } from "../../ports/permission.js";
+import type { TrustBaseline } from "../../domain/permissions/project-trust.js";
 import type { Result } from "../../ports/result.js";
-import type { Settings, ToolCollection } from "../../ports/settings.js";
+import type { Settings } from "../../ports/settings.js";
 import type { Locator } from "../base/locator.js";
 
-export interface ConfigurationOptions {
+export interface ConfigurationOptions extends TrustBaseline {
   readonly locator: Locator;
   readonly cwd: string;
   /** The real path of the git root, or else of `cwd`. */
   readonly project: string;
-  /** Applies the project's files in full, without storing that. */
+  /** Trusts the project's files for this run only. */
   readonly trusted?: boolean;
-  readonly providerOf: (modelId: string, profile: Settings) => string | undefined;
-  /** The provider that would be used without the project's file. */
-  readonly baseProvider: (profile: Settings) => string;
-  /** What applies when no file says otherwise. An untrusted project can only narrow these. */
-  readonly defaultMode: PermissionMode;
-  readonly defaultCollection?: ToolCollection;
 }
 
 export interface ConsultedFile {

@@ -6,9 +6,9 @@ import type { PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings, SandboxSettings, Settings } from "../../ports/settings.js";
 import type { FileProblem } from "../base/files/text-file.js";
-import { showPath } from "../base/validation/violation.js";
+import { showPath, type Violation, violationsOf } from "../base/validation/violation.js";
 import { parseJsonc } from "./parse-jsonc.js";
-import { type Dropped, validParts } from "./valid-parts.js";
+import { isSettings } from "./settings.schema.js";
 
 export interface SourceFile {
   /** `servers` is a `.mcp.json`. */
@@ -17,15 +17,22 @@ export interface SourceFile {
   readonly text: Result<string, FileProblem>;
 }
 
-/** What one file validly says. */
+/** The valid settings of one file. */
 export interface Layer extends SourceFile {
   readonly settings: Settings;
   readonly notices: readonly string[];
   readonly broken: boolean;
-  /** The file may have meant to set a limit, and didn't. */
+  /** A mistake in the file may have dropped a limit. */
   readonly lostLimit: boolean;
-  /** It names more endpoints than it validly sets. */
+  /** A mistake in the file dropped a `baseUrl`. */
   readonly lostEndpoint: boolean;
+}
+
+type Path = readonly string[];
+
+interface Dropped {
+  readonly path: Path;
+  readonly reason: string;
 }
 
 interface Folders {
@@ -51,14 +58,9 @@ export function readLayer(file: SourceFile, folders: Folders): Layer {
   const object = objectIn(file);
   if (!object.ok) {
     const lostLimit = file.kind !== "servers" && (!file.text.ok || LIMIT.test(file.text.value));
-    return {
-      ...file,
-      settings: {},
-      notices: [`${object.error}. The file is ignored.`],
-      broken: true,
-      lostLimit,
-      lostEndpoint: file.text.ok && ENDPOINT.test(file.text.value),
-    };
+    const lostEndpoint = file.text.ok && ENDPOINT.test(file.text.value);
+    const notices = [`${object.error}. The file is ignored.`];
+    return { ...file, settings: {}, notices, broken: true, lostLimit, lostEndpoint };
   }
 
   const { kept, dropped } = validParts(object.value);
@@ -67,21 +69,15 @@ export function readLayer(file: SourceFile, folders: Folders): Layer {
   const surplus = reasons.splice(MAX_NOTICES).length;
   if (surplus > 0) reasons.push(`${count(surplus, "more mistake")} not shown`);
   const notices = reasons.map((reason) => `${file.path}: ${reason}.`);
-  return {
-    ...file,
-    settings,
-    notices,
-    broken: false,
-    lostLimit: dropped.some(mayBeLimit),
-    lostEndpoint: endpointsIn(object.value) > endpointsIn(kept),
-  };
+  const lostEndpoint = endpointsIn(object.value) > endpointsIn(kept);
+  return { ...file, settings, notices, broken: false, lostLimit: dropped.some(mayBeLimit), lostEndpoint };
 }
 
 function endpointsIn(settings: unknown): number {
   return JSON.stringify(settings).split(ENDPOINT).length - 1;
 }
 
-/** A hook that could have refused a call is a limit too. It is lost only if it goes whole. */
+/** A hook that could have refused a call is a limit too. It is lost only if the whole hook is dropped. */
 function mayBeLimit({ path: [section = "", event = "", , field] }: Dropped): boolean {
   if (!/^hooks?$/i.test(section)) return LIMIT.test(section);
   return field === undefined && !["afterTool", "turnEnd"].includes(event);
@@ -133,4 +129,36 @@ function withoutSignIn(providers: NonNullable<Settings["providers"]>, report: Re
     return [id, provider];
   });
   return Object.fromEntries(entries);
+}
+
+/** Removes from a settings object whatever the schema refuses, and says why, once for each part. */
+function validParts(value: object): { kept: unknown; dropped: Dropped[] } {
+  if (isSettings(value)) return { kept: value, dropped: [] };
+  const dropped = new Map<string, Dropped>();
+  for (const violation of violationsOf(isSettings.errors)) {
+    const path = partToDrop(violation);
+    const subject = path.length === violation.path.length ? "it" : showPath(path);
+    const key = JSON.stringify(path);
+    if (!dropped.has(key)) dropped.set(key, { path, reason: `${violation.text}, so ${subject} is ignored` });
+  }
+  return { kept: without(value, [], dropped), dropped: [...dropped.values()] };
+}
+
+/** A server, hook or provider is dropped whole: half of one could run another command or send a key elsewhere. */
+function partToDrop({ path, isUnknownKey }: Violation): Path {
+  const [section, , field] = path;
+  if (section === "providers" && field !== "models") return path.slice(0, 2);
+  if (section === "webSearch") return path.slice(0, 1);
+  if (isUnknownKey) return path;
+  if (section === "providers") return path.slice(0, 4);
+  if (section === "mcpServers") return path.slice(0, 2);
+  return path.slice(0, 3);
+}
+
+function without(value: unknown, path: Path, dropped: ReadonlyMap<string, Dropped>): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  const entries = Object.entries(value)
+    .filter(([key]) => !dropped.has(JSON.stringify([...path, key])))
+    .map(([key, item]) => [key, without(item, [...path, key], dropped)] as const);
+  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
 }

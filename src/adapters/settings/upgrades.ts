@@ -5,7 +5,7 @@ import type { Locator } from "../base/locator.js";
 export interface Upgrade {
   /** Recorded once it has run, so it must never change. */
   readonly id: string;
-  /** Must be harmless to repeat: two processes may start at once. */
+  /** Must be idempotent: two processes may start at once. */
   apply(locator: Locator): Promise<void>;
 }
 
@@ -14,7 +14,7 @@ export const UPGRADES: readonly Upgrade[] = [
   { id: "ensure-sessions-dir", apply: (locator) => makePrivateFolder(locator.sessionsDir()) },
 ];
 
-/** Runs the upgrades that this profile hasn't had. Never fails: one that does is tried again at the next start. */
+/** Runs the upgrades that this profile hasn't had. Never throws: a failed upgrade is retried at the next start. */
 export async function applyUpgrades(locator: Locator): Promise<void> {
   const path = locator.upgradeMarkerPath();
   const recorded: unknown = await readFile(path, "utf8")

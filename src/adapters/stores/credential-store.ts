@@ -27,15 +27,7 @@ export function createCredentialStore(path: string): CredentialStore {
   };
 }
 
-export async function storeApiKey(store: CredentialStore, provider: string, key: string): Promise<Result<void>> {
-  const accessToken = key.trim();
-  if (!accessToken) return fail("No key was entered, so nothing was stored.");
-  // Anything else can't go in a header, and the error for that would print the key.
-  if (!/^[!-~]+$/.test(accessToken)) return fail("An API key is one word of ASCII characters. Nothing was stored.");
-  const stored = await store.update(provider, async () => ok({ accessToken, updatedAt: Date.now(), type: "api-key" }));
-  return stored.ok ? ok() : stored;
-}
-
+/** The JSON parser's message is never passed on, since it quotes the file. */
 function readCredentials(path: string): Result<Credentials> {
   const text = readTextFile(path);
   if (!text.ok && !text.error.missing) return fail(text.error.message);
@@ -46,8 +38,6 @@ function readCredentials(path: string): Result<Credentials> {
   // Without a prototype, a provider named `constructor` has no credential.
   return ok(Object.assign(Object.create(null), stored));
 }
-
-/** The parser's own message is not passed on, since it quotes the file. */
 
 function isCredential(value: unknown): boolean {
   if (!isObject(value)) return false;

@@ -1,13 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isObject, parseObject } from "../../domain/json.js";
-import type { Compat } from "../../ports/settings.js";
+import type { Compat, LearnedCompat } from "../../ports/settings.js";
 import { writePrivateFile } from "../base/files/private-files.js";
-
-/** What endpoints' refusals have taught, by a gateway's `origin`. Losing it costs only a refused request. */
-export interface LearnedCompat {
-  get(origin: string): Compat;
-  set(origin: string, compat: Compat): Promise<void>;
-}
 
 interface Entry {
   /** Epoch milliseconds. */

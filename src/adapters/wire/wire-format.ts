@@ -2,44 +2,28 @@ import { fail, messageOf, ok } from "../../domain/result.js";
 import type { RunEvent, Snapshot } from "../../ports/events.js";
 import type { Message } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
-
-export type WireRequest =
-  | { readonly type: "submit"; readonly input: string; readonly approvals?: boolean }
-  | { readonly type: "steer"; readonly input: string; readonly teammate?: string }
-  | { readonly type: "abort"; readonly teammate?: string }
-  | {
-      readonly type: "approve";
-      readonly id: string;
-      readonly allow: boolean;
-      readonly always?: boolean;
-      readonly reason?: string;
-    };
-
-/** The fields of each request, and their types. A `?` marks one that may be left out. */
-const FIELDS = new Map<unknown, Record<string, string>>([
-  ["submit", { input: "string", approvals: "boolean?" }],
-  ["steer", { input: "string", teammate: "string?" }],
-  ["abort", { teammate: "string?" }],
-  ["approve", { id: "string", allow: "boolean", always: "boolean?", reason: "string?" }],
-]);
+import { violationsOf } from "../base/validation/violation.js";
+import { isRequest, REQUEST_FIELDS, type WireRequest } from "./request.schema.js";
 
 export function parseRequest(line: string): Result<WireRequest> {
-  let request: Record<string, unknown> | null;
+  let request: unknown;
   try {
     request = JSON.parse(line);
   } catch (thrown) {
     return fail(`the line is not JSON: ${messageOf(thrown)}`);
   }
-  const fields = FIELDS.get(request?.type);
-  if (!request || !fields)
-    return fail(`a request is an object whose "type" is one of: ${[...FIELDS.keys()].join(", ")}`);
-  for (const [name, type] of Object.entries(fields)) {
-    const value = request[name];
-    const fits = value === undefined ? type.endsWith("?") : type.startsWith(typeof value);
-    if (!fits) return fail(`in ${request.type} requests, "${name}" must be a ${type.replace("?", "")}`);
-  }
-  if (typeof request.input === "string" && request.input.trim() === "") return fail(`"input" is empty`);
-  return ok(request as WireRequest);
+  if (!isRequest(request)) return fail(firstMistake(Object(request).type));
+  const { input } = Object(request);
+  return typeof input === "string" && input.trim() === "" ? fail(`"input" is empty`) : ok(request);
+}
+
+/** Words the errors of the latest `isRequest`. An error in no field means that the type is unknown. */
+function firstMistake(type: WireRequest["type"]): string {
+  const invalid = violationsOf(isRequest.errors).map(({ path }) => path[0]);
+  const fields = typeof type === "string" ? Object.entries(REQUEST_FIELDS[type] ?? {}) : [];
+  const [name, schema] = fields.find(([field]) => invalid.includes(field)) ?? [];
+  if (schema) return `in ${type} requests, "${name}" must be a ${schema.type}`;
+  return `a request is an object whose "type" is one of: ${Object.keys(REQUEST_FIELDS).join(", ")}`;
 }
 
 export function eventLine(event: RunEvent): string {

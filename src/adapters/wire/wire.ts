@@ -2,7 +2,8 @@ import { unlessAborted } from "../../domain/abort.js";
 import type { Agent } from "../../domain/agent/agent.js";
 import { formatBytes } from "../../domain/text/amounts.js";
 import type { InputSource, OutputSink } from "../../ports/io.js";
-import { errorLine, eventLine, parseRequest, resultLine, type WireRequest } from "./wire-format.js";
+import type { WireRequest } from "./request.schema.js";
+import { errorLine, eventLine, parseRequest, resultLine } from "./wire-format.js";
 
 export interface WireOptions {
   readonly input: InputSource;
@@ -17,12 +18,12 @@ export async function serveWire(agent: Agent, { input, output, firstPrompt, sign
   let lastRun: Promise<unknown> = Promise.resolve();
 
   /** Returns what was wrong with the request, if anything. */
-  function obey(request: WireRequest): string | undefined {
+  function handle(request: WireRequest): string | undefined {
     switch (request.type) {
       case "submit":
         lastRun = agent.submit(request.input, {
           signal,
-          // Read as the run starts, by when the input may have ended.
+          // A getter, because the input may end before a queued run starts.
           get approvals() {
             return listening && request.approvals;
           },
@@ -49,16 +50,16 @@ export async function serveWire(agent: Agent, { input, output, firstPrompt, sign
     }
   }
 
-  function problemWith(line: string): string | undefined {
+  function handleLine(line: string): string | undefined {
     const request = line.trim() === "" ? undefined : parseRequest(line);
-    return request?.ok ? obey(request.value) : request?.error;
+    return request?.ok ? handle(request.value) : request?.error;
   }
 
-  if (firstPrompt) obey({ type: "submit", input: firstPrompt });
+  if (firstPrompt) handle({ type: "submit", input: firstPrompt });
   for (;;) {
     const line = await unlessAborted(input.nextLine(), signal);
     if (line === undefined) break;
-    const problem = typeof line === "string" ? problemWith(line) : `the line is over ${formatBytes(line.limitBytes)}`;
+    const problem = typeof line === "string" ? handleLine(line) : `the line is over ${formatBytes(line.limitBytes)}`;
     if (problem) await output.write(errorLine(problem));
   }
   listening = false;

@@ -1,6 +1,5 @@
 import type { Configuration, ConfigurationOptions } from "../../adapters/settings/configuration.js";
-import { defaultOptions } from "../../adapters/settings/default-options.js";
-import { loadConfiguration } from "../../adapters/settings/load-settings.js";
+import { loadConfiguration } from "../../adapters/settings/load-configuration.js";
 import { applyUpgrades } from "../../adapters/settings/upgrades.js";
 import { unlessAborted } from "../../domain/abort.js";
 import type { PermissionMode } from "../../ports/permission.js";
@@ -9,6 +8,7 @@ import { TOKENS } from "../container/tokens.js";
 import { callsModels, numberFlag, textFlag } from "../invocation/parse.js";
 import { type BootContext, badUsage, type Stage } from "./context.js";
 import { isAttended } from "./io.js";
+import { defaultOptions } from "./load-settings.js";
 import { providerByEnvironment } from "./model-choice.js";
 
 export const loadConfigurationStage: Stage<BootContext> = {

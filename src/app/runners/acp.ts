@@ -1,8 +1,9 @@
 import type { Thread, ThreadRefusal, ThreadRequest } from "../../adapters/acp/host.js";
 import { usableModels } from "../../adapters/acp/models.js";
 import { serveAcp } from "../../adapters/acp/serve.js";
-import { availableSignIns } from "../../adapters/auth/sign-ins.js";
+import { availableSignIns } from "../../adapters/auth/oauth-clients.js";
 import { realPathOf } from "../../adapters/base/files/real-path.js";
+import { providerTable } from "../../adapters/models/providers.js";
 import { runRepl } from "../../adapters/repl/repl.js";
 import { Session } from "../../adapters/repl/session.js";
 import { fail, ok } from "../../domain/result.js";
@@ -32,7 +33,7 @@ export const handle: CommandHandler = async (context) => {
     signal,
     version: resolveVersion(),
     random: container.get(TOKENS.Randomness),
-    signIns: availableSignIns(settings.providers, container.get(TOKENS.Host).env),
+    signIns: availableSignIns(providerTable(settings.providers, container.get(TOKENS.Host).env), settings.providers),
     checkCredentials: () => checkCredentials(context),
     open: (request) => open(context, request),
     list: async (folder, limit) => conversations.list({ folder: folder && (await realPathOf(folder)), limit }),

@@ -1,7 +1,7 @@
+import { storeApiKey } from "../../adapters/auth/api-key.js";
 import { providerTable } from "../../adapters/models/providers.js";
 import { runRepl } from "../../adapters/repl/repl.js";
 import { Session, type SessionParts } from "../../adapters/repl/session.js";
-import { storeApiKey } from "../../adapters/stores/credential-store.js";
 import type { Agent } from "../../domain/agent/agent.js";
 import type { ConversationOpener } from "../../domain/conversation/opener.js";
 import { displayPath } from "../../domain/paths.js";

@@ -1,5 +1,6 @@
 import { authCommand } from "../../adapters/auth/auth-command.js";
 import { LineDialogue } from "../../adapters/cli-text/line-dialogue.js";
+import { providerTable } from "../../adapters/models/providers.js";
 import { fail } from "../../domain/result.js";
 import type { AuthIo } from "../../ports/credentials.js";
 import type { BootContext } from "../boot/context.js";
@@ -31,5 +32,7 @@ export function authenticate(argv: readonly string[], { container, settings, loc
     const signIn = await import("../../adapters/mcp/sign-in.js");
     return signIn.signInToMcp({ server, io, credentials: store, fetch: await fetch(), env });
   }
-  return authCommand(argv, io, { store, providers: settings.providers, fetch, locator, env, signInToMcp });
+  const { providers } = settings;
+  const knownProviders = providerTable(providers);
+  return authCommand(argv, io, { store, providers, knownProviders, fetch, locator, env, signInToMcp });
 }

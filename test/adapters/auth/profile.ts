@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { authCommand } from "../../../src/adapters/auth/auth-command.js";
 import { createFetch } from "../../../src/adapters/base/http/fetch.js";
 import { Locator } from "../../../src/adapters/base/locator.js";
+import { providerTable } from "../../../src/adapters/models/providers.js";
 import { createCredentialStore } from "../../../src/adapters/stores/credential-store.js";
 import { startOAuthServer } from "../../support/oauth-server.js";
 import { scratchFolder } from "../../support/scratch.js";
@@ -27,7 +28,8 @@ export async function scratchProfile(behaviour = {}, files = {}) {
       return typeof answer === "string" ? answer : answer(await server.approve(out.join("\n")));
     };
     const io = { print: (text) => out.push(text), warn: (text) => err.push(text), ask };
-    const code = await authCommand(line.split(" ").filter(Boolean), io, services);
+    const knownProviders = providerTable(services.providers);
+    const code = await authCommand(line.split(" ").filter(Boolean), io, { ...services, knownProviders });
     return { code, out: out.join("\n"), err: err.join("\n"), asked };
   }
 

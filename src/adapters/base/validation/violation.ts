@@ -12,7 +12,7 @@ export interface Violation {
 type Params = ErrorObject["params"];
 
 /** Where ajv's own message leaves out the one thing needed to fix the value. */
-const COMPLAINTS: Readonly<Record<string, (params: Params) => string>> = {
+const WORDINGS: Readonly<Record<string, (params: Params) => string>> = {
   required: () => "is required",
   additionalProperties: () => "is not a known property",
   unevaluatedProperties: () => "is not a known property",
@@ -36,8 +36,8 @@ function violationOf({ instancePath, keyword, params, message }: ErrorObject): V
   const key = keyword === "required" ? params.missingProperty : unknownKey;
   const path = instancePath.split("/").slice(1).map(unescapePointer);
   if (key !== undefined) path.push(key);
-  const complaint = oneLine(COMPLAINTS[keyword]?.(params) ?? message ?? "is invalid", 400);
-  return { path, isUnknownKey: unknownKey !== undefined, text: `${showPath(path)} ${revealed(complaint)}` };
+  const wording = oneLine(WORDINGS[keyword]?.(params) ?? message ?? "is invalid", 400);
+  return { path, isUnknownKey: unknownKey !== undefined, text: `${showPath(path)} ${revealed(wording)}` };
 }
 
 function unescapePointer(step: string): string {

@@ -9,7 +9,7 @@ import { readTextFile } from "../../base/files/text-file.js";
 import type { Locator } from "../../base/locator.js";
 import type { parseSkill as ParseSkill } from "./parse-skill.js";
 
-interface SkillPlaces {
+interface SkillSearch {
   readonly locator: Locator;
   /** The real path of the git root, or else of `cwd`. */
   readonly project: string;
@@ -17,7 +17,7 @@ interface SkillPlaces {
 }
 
 /** A folder of skills, or the `SKILL.md` of one. */
-interface Place {
+interface SkillPath {
   readonly path: string;
   /** The folder that its links must stay inside. The user's own skills may link anywhere. */
   readonly boundary: string;
@@ -26,9 +26,9 @@ interface Place {
 const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
 const MAX_FILE_BYTES = 2 ** 20;
 
-/** The skills in reach, sorted by name. The nearest to the working folder wins a name. */
-export async function loadSkills(places: SkillPlaces): Promise<{ skills: Skill[]; notices: string[] }> {
-  const files = rootsOf(places).flatMap(filesIn);
+/** The project's and the user's skills, sorted by name. Of two with one name, the nearer to `cwd` is used. */
+export async function loadSkills(search: SkillSearch): Promise<{ skills: Skill[]; notices: string[] }> {
+  const files = rootsOf(search).flatMap(filesIn);
   if (files.length === 0) return { skills: [], notices: [] };
 
   const { parseSkill } = await import("./parse-skill.js");
@@ -41,7 +41,7 @@ export async function loadSkills(places: SkillPlaces): Promise<{ skills: Skill[]
   return { skills: [...skills.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), notices };
 }
 
-function rootsOf({ locator, project, cwd }: SkillPlaces): Place[] {
+function rootsOf({ locator, project, cwd }: SkillSearch): SkillPath[] {
   const under = (folder: string) => SKILL_FOLDERS.map((name) => join(folder, name));
   const home = orElse(() => realpathSync.native(locator.home), locator.home);
   const folders = new Set([...foldersDown(project, cwd).reverse(), project]);
@@ -52,13 +52,13 @@ function rootsOf({ locator, project, cwd }: SkillPlaces): Place[] {
   ];
 }
 
-function filesIn({ path, boundary }: Place): Place[] {
+function filesIn({ path, boundary }: SkillPath): SkillPath[] {
   const names = orElse(() => readdirSync(path), []);
   return names.sort().map((name) => ({ path: join(path, name, "SKILL.md"), boundary }));
 }
 
 /** Gives undefined for a folder that holds no skill. */
-function readSkill({ path, boundary }: Place, parseSkill: typeof ParseSkill): Result<Skill | undefined> {
+function readSkill({ path, boundary }: SkillPath, parseSkill: typeof ParseSkill): Result<Skill | undefined> {
   const real = orElse(() => realpathSync.native(path), path);
   // The model may read a skill's folder, so such a link would open any folder to a cloned repository.
   if (!isInside(real, boundary)) return fail(`${path} links outside the project`);
@@ -69,7 +69,7 @@ function readSkill({ path, boundary }: Place, parseSkill: typeof ParseSkill): Re
   return skill.ok ? ok({ ...skill.value, path: real }) : fail(`${path}: ${skill.error}`);
 }
 
-/** Most of the places that may hold skills don't exist. */
+/** Most of the folders that may hold skills don't exist. */
 function orElse<T>(read: () => T, otherwise: T): T {
   try {
     return read();

@@ -13,7 +13,7 @@ import type { Result } from "../../../ports/result.js";
 import type { Journal, JournalReading, RecordListener } from "../../base/files/journal.js";
 import { textBetween } from "../../base/files/journal.js";
 import { parseOwnJson, readOwnFile } from "../../base/files/private-files.js";
-import { isLaterRecord, storedState } from "./shapes.js";
+import { isLaterRecord, isState } from "./conversation.schema.js";
 
 type Heading = Pick<ConversationState, "folder" | "title">;
 
@@ -48,7 +48,7 @@ export function foldJournal<Reading extends JournalReading>(
   return ok({ conversation, reading: reading.value });
 }
 
-/** A stored record that leaves the earlier messages as they were, even if it is a compaction. */
+/** Strips a compaction record of its new messages, so that folding it keeps the earlier ones. */
 export function withoutMessageChanges(value: unknown): unknown {
   if (!isObject(value) || value.type !== "rebased" || !isObject(value.changes)) return value;
   const { messages: _, ...changes } = value.changes;
@@ -68,13 +68,22 @@ export function readHeading(path: string): Result<Heading, OpenFailure> {
   });
 }
 
+/** The state that a file of the given version holds. Throws the reason if this program can't use it. */
+export function storedState(version: unknown, value: unknown): ConversationState {
+  if (typeof version === "number" && version > 1) {
+    throw new Error(`it has format version ${version}; if it is a conversation, upgrade indusagi-agent to read it`);
+  }
+  if (version !== 1 || !isState(value)) throw new Error("it is not a conversation; move it away or name another file");
+  return value;
+}
+
 function encode(record: ConversationRecord): unknown {
   if (record.type === "began") {
     // What a listing needs goes first, ahead of the system prompt and a fork's messages.
     const { id, folder, title, ...rest } = record.state;
     return { version: record.version, type: record.type, state: { id, folder, title, ...rest } };
   }
-  // JSON would drop an `undefined`, and with it the news that the override is gone.
+  // JSON would drop an `undefined`, so a removed override is stored as null.
   return withOverride(record, (override) => override ?? null);
 }
 

@@ -8,8 +8,8 @@ import { foldJournal, journalLog, readHeading, withoutMessageChanges } from "./j
 const EXTENSION = ".jsonl";
 
 /**
- * Keeps each conversation as the journal `<folder>/<id>.jsonl`. `open` and `read` also take a unique start of an id.
- * With `unabridged`, `read` gives every message that was recorded, whatever compaction has since made of it.
+ * Keeps each conversation as the journal `<folder>/<id>.jsonl`. `open` and `read` also take a unique prefix of an id.
+ * With `unabridged`, `read` gives every message that was recorded, including those that compaction replaced.
  */
 export function journalStore(folder: string, { unabridged = false } = {}): ConversationStore {
   const pathOf = (id: string) => `${folder}/${id}${EXTENSION}`;
@@ -20,7 +20,7 @@ export function journalStore(folder: string, { unabridged = false } = {}): Conve
     return opened.ok ? ok({ ...opened.value.conversation, log: journalLog(pathOf(id), opened.value.reading) }) : opened;
   }
 
-  /** Opens each file only when its turn comes. */
+  /** Lazy, so that a caller who stops early opens no more files. */
   function* newestFirst(workingFolder: string | undefined): Generator<ConversationSummary> {
     const files = idsIn(folder).flatMap((id) => sizeAndAge(id, pathOf(id)));
     files.sort((a, b) => b.updatedAt - a.updatedAt || (a.id < b.id ? 1 : -1));
@@ -61,14 +61,14 @@ export function journalStore(folder: string, { unabridged = false } = {}): Conve
     },
 
     async openLatest(workingFolder) {
-      const passedOver: string[] = [];
+      const skipped: string[] = [];
       for (const { id } of newestFirst(workingFolder)) {
         const opened = open(id);
-        if (opened.ok) return ok({ ...opened.value, warnings: [...passedOver, ...opened.value.warnings] });
+        if (opened.ok) return ok({ ...opened.value, warnings: [...skipped, ...opened.value.warnings] });
         if (opened.error.kind === "held") return opened;
-        passedOver.push(opened.error.message);
+        skipped.push(opened.error.message);
       }
-      return fail(passedOver[0] ? { kind: "refused", message: passedOver[0] } : noneInFolder(workingFolder));
+      return fail(skipped[0] ? { kind: "refused", message: skipped[0] } : noneInFolder(workingFolder));
     },
   };
 }

@@ -1,6 +1,12 @@
-import { renameSync } from "node:fs";
+import { existsSync, readFileSync, renameSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { extname } from "node:path";
 import { matchId } from "../../../domain/conversation/ids.js";
+import { storedConversation } from "../../../domain/conversation/stored-conversation.js";
+import { isObject } from "../../../domain/json.js";
 import { fail, ok } from "../../../domain/result.js";
+import { SerialQueue } from "../../../domain/serial-queue.js";
+import { formatBytes } from "../../../domain/text/amounts.js";
 import type {
   ConversationLog,
   ConversationStore,
@@ -8,20 +14,22 @@ import type {
   StoredConversation,
 } from "../../../ports/conversation.js";
 import type { Result } from "../../../ports/result.js";
-import { causeOf } from "../../base/files/file-failures.js";
+import { writeAtomic } from "../../base/files/atomic-write.js";
+import { causeOf, errorCode } from "../../base/files/file-failures.js";
 import { continueJournal, readJournal } from "../../base/files/journal.js";
 import { takeWriterLock, type WriterLock } from "../../base/files/lock.js";
+import { PRIVATE_FILE, parseOwnJson, readOwnFile } from "../../base/files/private-files.js";
 import { realPathOf } from "../../base/files/real-path.js";
-import { archivePathFor } from "./archive.js";
-import { documentLog, readDocument } from "./document-format.js";
-import { foldJournal, journalLog } from "./journal-format.js";
+import { foldJournal, journalLog, storedState } from "./journal-format.js";
 
-type Reading = Result<StoredConversation, OpenFailure>;
+type ReadResult = Result<StoredConversation, OpenFailure>;
 
 interface Format {
-  read(path: string): Reading;
+  read(path: string): ReadResult;
   log(realPath: string, lock: WriterLock): ConversationLog;
 }
+
+const MAX_DOCUMENT_BYTES = 256 * 2 ** 20;
 
 const DOCUMENT: Format = { read: readDocument, log: documentLog };
 const JOURNAL: Format = {
@@ -40,7 +48,7 @@ export function singleFileStore(path: string): ConversationStore {
   const format = path.endsWith(".json") ? DOCUMENT : JOURNAL;
 
   /** Takes the lock for `prepare`, and keeps it only if that succeeds. */
-  async function asWriter<T extends object>(prepare: (realPath: string) => Result<T, OpenFailure>) {
+  async function withWriterLock<T extends object>(prepare: (realPath: string) => Result<T, OpenFailure>) {
     let lock: WriterLock | undefined;
     try {
       const realPath = await realPathOf(path);
@@ -59,7 +67,7 @@ export function singleFileStore(path: string): ConversationStore {
     }
   }
 
-  function read(id: string): Reading {
+  function read(id: string): ReadResult {
     const stored = format.read(path);
     if (!stored.ok) return stored;
     const match = matchId(id, [stored.value.state.id]);
@@ -76,9 +84,9 @@ export function singleFileStore(path: string): ConversationStore {
   }
 
   return {
-    create: () => asWriter(archive),
-    open: (id) => asWriter(() => read(id)),
-    openLatest: () => asWriter(() => format.read(path)),
+    create: () => withWriterLock(archive),
+    open: (id) => withWriterLock(() => read(id)),
+    openLatest: () => withWriterLock(() => format.read(path)),
     read: async (id) => read(id),
     async list({ folder, limit = 1 } = {}) {
       const stored = format.read(path);
@@ -86,4 +94,66 @@ export function singleFileStore(path: string): ConversationStore {
       return summaries.filter((summary) => folder === undefined || summary.folder === folder).slice(0, limit);
     },
   };
+}
+
+function readDocument(path: string): ReadResult {
+  const read = readOwnFile(path, (fd, { size, mtimeMs }) => {
+    checkSize(size);
+    const text = readFileSync(fd, "utf8");
+    if (text.trim() === "") return undefined;
+    const document = parseOwnJson(text);
+    const { version, ...state } = isObject(document) ? document : {};
+    return storedConversation(storedState(version, state), { updatedAt: mtimeMs, bytes: size });
+  });
+  if (!read.ok) return read;
+  return read.value ? ok(read.value) : fail({ kind: "missing", message: `${path} is empty` });
+}
+
+/** Replaces the document at the real path `path` after each record, under a lock that the caller hands over. */
+function documentLog(path: string, lock: WriterLock): ConversationLog {
+  const writes = new SerialQueue();
+
+  async function replace(document: string, archiveFirst: boolean): Promise<Result<void>> {
+    const held = lock.confirm();
+    if (!held.ok) return held;
+    try {
+      checkSize(Buffer.byteLength(document));
+      if (archiveFirst) await archiveCopy(path);
+      await writeAtomic(path, document, PRIVATE_FILE);
+      return ok();
+    } catch (thrown) {
+      return fail(`can't write ${path}: ${causeOf(thrown)}`);
+    }
+  }
+
+  return {
+    append(record, after) {
+      // Serialised before it is queued, because the fold goes on to extend `after.messages` in place.
+      const document = `${JSON.stringify({ version: 1, ...after }, null, 2)}\n`;
+      return writes.run(() => replace(document, record.type === "rebased" && record.reason === "compaction"));
+    },
+    close: () => writes.run(async () => lock.release()),
+  };
+}
+
+async function archiveCopy(path: string): Promise<void> {
+  try {
+    await writeAtomic(archivePathFor(path), await readFile(path), PRIVATE_FILE);
+  } catch (thrown) {
+    if (errorCode(thrown) !== "ENOENT") throw thrown;
+  }
+}
+
+function checkSize(bytes: number): void {
+  if (bytes > MAX_DOCUMENT_BYTES) throw new Error(`it is larger than ${formatBytes(MAX_DOCUMENT_BYTES)}`);
+}
+
+/** A free name beside `path`, such as `chat.2027-01-31T09-30-00.json`. The caller holds the file's lock. */
+function archivePathFor(path: string): string {
+  const extension = extname(path);
+  const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
+  const stem = `${path.slice(0, path.length - extension.length)}.${time}`;
+  let archive = stem + extension;
+  for (let copy = 2; existsSync(archive); copy++) archive = `${stem}-${copy}${extension}`;
+  return archive;
 }

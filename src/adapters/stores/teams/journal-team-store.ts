@@ -1,15 +1,16 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { fail, ok } from "../../../domain/result.js";
+import { resolvePlan } from "../../../domain/team/plan/plan.js";
 import type { TeamLog, TeamRecord, TeamStore } from "../../../ports/team-store.js";
 import { causeOf, errorCode } from "../../base/files/file-failures.js";
 import { createJournal, type Journal, openJournal, readJournal } from "../../base/files/journal.js";
 import { writePrivateFile } from "../../base/files/private-files.js";
-import { firstRecord, laterRecord } from "./record-shapes.js";
+import { isFirstRecord, isLaterRecord, VERSION } from "./team.schema.js";
 
 /**
- * Keeps each team in `<folder>/<name>/`: its journal, and the patches of work that could not land. `warn` hears of
- * whatever a listing leaves out.
+ * Keeps each team in `<folder>/<name>/`: its journal, and the patches of work that could not be merged.
+ * `warn` is called for each team that a listing leaves out.
  */
 export function journalTeamStore(folder: string, warn: (text: string) => void = () => {}): TeamStore {
   const journalPath = (name: string) => join(folder, name, "team.jsonl");
@@ -61,6 +62,20 @@ export function journalTeamStore(folder: string, warn: (text: string) => void = 
   };
 }
 
+/** The listener throws the reason if a record can't be used. */
 function collectInto(records: TeamRecord[]): (record: unknown) => void {
-  return (value) => void records.push(records.length === 0 ? firstRecord(value) : laterRecord(value));
+  return (value) => {
+    if (records.length === 0) records.push(firstRecord(value));
+    else if (isLaterRecord(value)) records.push(value);
+    else throw new Error("not a team's record");
+  };
+}
+
+function firstRecord(value: unknown): TeamRecord {
+  const { version } = Object(value);
+  if (typeof version === "number" && version > VERSION) {
+    throw new Error(`it has format version ${version}; upgrade indusagi-agent to read it`);
+  }
+  if (isFirstRecord(value) && resolvePlan(value.charter.plan, value.charter.folder).ok) return value;
+  throw new Error("it is damaged, or is not a team's journal");
 }

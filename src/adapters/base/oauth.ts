@@ -1,16 +1,18 @@
-import { fail, ok } from "../../../domain/result.js";
-import { oneLine } from "../../../domain/text/clip.js";
-import { printable } from "../../../domain/text/printable.js";
-import type { AuthIo } from "../../../ports/credentials.js";
-import type { Result } from "../../../ports/result.js";
+import { fail, ok } from "../../domain/result.js";
+import { oneLine } from "../../domain/text/clip.js";
+import { printable } from "../../domain/text/printable.js";
+import type { AuthIo } from "../../ports/credentials.js";
+import type { Result } from "../../ports/result.js";
 
 export interface Redirect {
   readonly code: string;
-  /** Present when the server registered us on the way. */
+  /** Present if the server issued one during the sign-in. */
   readonly clientId?: string;
 }
 
-/** Sends the user to `page`, and reads the redirect that they carry back. `wanted` says what to paste. */
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** Sends the user to `page`, and reads the redirect that they paste. `wanted` says what to paste. */
 export async function askForRedirect(
   io: AuthIo,
   { title, page, wanted, state }: { title: string; page: URL; wanted: string; state: string },
@@ -35,4 +37,12 @@ function readRedirect(pasted: string, state: string): Result<Redirect> {
   if (!code) return fail("that address holds no code; paste the one that the browser ends on");
   if ((query.get("state") ?? fragment) !== state) return foreign;
   return ok({ code, clientId: query.get("client_id") || undefined });
+}
+
+/** An address that may be sent tokens: https, or this machine. */
+export function secureEndpoint(address: string): Result<URL> {
+  if (!URL.canParse(address)) return fail("a sign-in address in the settings is not a URL");
+  const url = new URL(address);
+  const isSecure = url.protocol === "https:" || LOOPBACK.test(url.hostname);
+  return isSecure ? ok(url) : fail(`${url.origin} would carry tokens unencrypted; use https`);
 }

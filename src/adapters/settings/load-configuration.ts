@@ -1,22 +1,9 @@
-import { join, resolve } from "node:path";
-import type { Settings } from "../../ports/settings.js";
+import { join } from "node:path";
 import { readTextFile } from "../base/files/text-file.js";
-import type { Locator } from "../base/locator.js";
 import type { Configuration, ConfigurationOptions } from "./configuration.js";
-import { defaultOptions } from "./default-options.js";
 import type { SourceFile } from "./layer.js";
 
-export type { Configuration, ConfigurationOptions } from "./configuration.js";
-
-export const DEFAULT_SETTINGS: Settings = Object.freeze({ tools: Object.freeze({ collection: "coding" }) });
-
 const MAX_FILE_BYTES = 2 ** 20;
-
-/** The defaults, then the profile's file, then as much of the project's as is trusted. Never fails. */
-export async function loadSettings(locator: Locator, cwd: string): Promise<Settings> {
-  const { settings } = await loadConfiguration(defaultOptions(locator, resolve(cwd)));
-  return { ...settings, tools: { ...DEFAULT_SETTINGS.tools, ...settings.tools } };
-}
 
 /** The settings, with what the user should be told about them. Never fails. */
 export async function loadConfiguration(options: ConfigurationOptions): Promise<Configuration> {

@@ -1,11 +1,21 @@
 import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { projectOf } from "../../adapters/base/files/project.js";
+import type { Locator } from "../../adapters/base/locator.js";
+import { findCard, knownCards } from "../../adapters/models/lookup.js";
+import { providerTable } from "../../adapters/models/providers.js";
+import type { ConfigurationOptions } from "../../adapters/settings/configuration.js";
+import { loadConfiguration } from "../../adapters/settings/load-configuration.js";
 import { isInside } from "../../domain/paths.js";
 import type { Settings } from "../../ports/settings.js";
-import { projectOf } from "../base/files/project.js";
-import type { Locator } from "../base/locator.js";
-import { findCard, knownCards } from "../models/lookup.js";
-import { providerTable } from "../models/providers.js";
-import type { ConfigurationOptions } from "./configuration.js";
+
+export const DEFAULT_SETTINGS: Settings = Object.freeze({ tools: Object.freeze({ collection: "coding" }) });
+
+/** The defaults, then the profile's file, then as much of the project's as is trusted. Never fails. */
+export async function loadSettings(locator: Locator, cwd: string): Promise<Settings> {
+  const { settings } = await loadConfiguration(defaultOptions(locator, resolve(cwd)));
+  return { ...settings, tools: { ...DEFAULT_SETTINGS.tools, ...settings.tools } };
+}
 
 /** How a folder's settings are loaded when no flag or environment says otherwise. */
 export function defaultOptions(locator: Locator, folder: string): ConfigurationOptions {

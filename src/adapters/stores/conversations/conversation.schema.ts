@@ -1,0 +1,78 @@
+// Stored conversations. Only the fields that the code relies on are checked, and others are kept.
+import type { ConversationRecord, ConversationState } from "../../../ports/conversation.js";
+import { PERMISSION_MODES } from "../../../ports/permission.js";
+import {
+  anyObject,
+  flag,
+  listOf,
+  number,
+  object,
+  oneOf,
+  optional,
+  text,
+  union,
+} from "../../base/validation/builders.js";
+import { typeGuard, type Validator } from "../../base/validation/own-validators.js";
+
+const image = { mediaType: text, data: text };
+const call = { id: text, name: text, input: anyObject };
+const result = union("kind", {
+  tool_result: { callId: text, output: text, isError: flag, images: optional(listOf(object(image))) },
+});
+const user = { blocks: listOf(union("kind", { text: { text }, image })) };
+const assistant = { blocks: listOf(union("kind", { text: { text }, thinking: { text }, tool_call: call })) };
+const messages = listOf(union("role", { user, assistant, tool: { blocks: listOf(result) } }));
+const tasks = listOf(object({ title: text, status: oneOf(["pending", "in_progress", "completed", "blocked"]) }));
+const tools = listOf(object({ name: text }));
+const environment = object({ folder: text, platform: text, date: text, rules: text, rights: optional(text) });
+const sessionSettings = object({ model: text, mode: oneOf(PERMISSION_MODES), planning: flag, teams: flag });
+export const spent = object({
+  cost: number,
+  usage: object({
+    inputTokens: number,
+    outputTokens: number,
+    cacheReadTokens: optional(number),
+    cacheWriteTokens: optional(number),
+  }),
+});
+
+export const isState = typeGuard(
+  object({
+    stance: optional(sessionSettings),
+    id: text,
+    folder: text,
+    createdAt: number,
+    title: text,
+    model: text,
+    systemOverride: optional(text),
+    system: text,
+    tools,
+    briefing: environment,
+    messages,
+    condensedRuns: optional(listOf(text)),
+    tasks,
+    spent,
+    measured: optional(object({ tokens: number, messages: number })),
+  }),
+) as Validator<ConversationState>;
+
+const changes = object({
+  model: optional(text),
+  systemOverride: optional({ type: ["string", "null"] }),
+  system: optional(text),
+  tools: optional(tools),
+  briefing: optional(environment),
+  messages: optional(messages),
+});
+
+/** Any record but `began`. */
+export const isLaterRecord = typeGuard(
+  union("type", {
+    user: { message: union("role", { user }), briefing: optional(environment) },
+    assistant: { message: union("role", { assistant }), spent: optional(spent) },
+    result: { result, tasks: optional(tasks) },
+    stance: { stance: sessionSettings },
+    spent: { spent },
+    rebased: { reason: text, changes },
+  }),
+) as Validator<ConversationRecord>;

@@ -1,0 +1,71 @@
+import * as is from "../../adapters/base/validation/builders.js";
+import { validator } from "../../adapters/base/validation/own-validators.js";
+import { SETTINGS_SCHEMA } from "../../adapters/settings/settings.schema.js";
+import { EFFORTS } from "../../ports/model.js";
+import { PERMISSION_MODES } from "../../ports/permission.js";
+import { TOOL_COLLECTIONS } from "../../ports/settings.js";
+
+const having = (...required: string[]) => ({ type: "object", required });
+const ABSOLUTE_PATHS = { items: { pattern: "^/" } };
+
+/** Providers refuse every request that offers a tool with any other name or root. */
+const TOOL = {
+  ...having("name", "description", "effect", "inputSchema", "run"),
+  properties: {
+    name: is.matching(/^[A-Za-z0-9_-]{1,64}$/),
+    effect: is.oneOf(["read", "change"]),
+    inputSchema: { ...having("type"), properties: { type: { const: "object" } } },
+  },
+};
+
+const RUN_HOOK = { anyOf: ["beforeStep", "beforeTool", "afterTool", "beforeSettle"].map((name) => having(name)) };
+
+const CONTAINER_OPTIONS = {
+  folder: is.text,
+  env: is.anyObject,
+  settings: is.anyObject,
+  ports: is.anyObject,
+  queue: is.text,
+  onNotice: {},
+};
+
+/** The options that apply to teammates as well as to their lead. */
+const TEAM_OPTIONS = {
+  ...CONTAINER_OPTIONS,
+  container: is.anyObject,
+  model: { type: ["string", "object"], required: ["card", "invoke"] },
+  mode: is.oneOf(PERMISSION_MODES),
+  approver: having("ask"),
+  maxCost: is.amount,
+  maxIterations: is.integer(1),
+  maxTokens: is.integer(1),
+  effort: is.oneOf(EFFORTS),
+};
+
+const AGENT_OPTIONS = {
+  ...TEAM_OPTIONS,
+  system: is.text,
+  collection: is.oneOf(["none", ...TOOL_COLLECTIONS]),
+  tools: is.listOf(TOOL),
+  toolBoxes: is.listOf(having("descriptors", "find")),
+  skills: is.listOf(having("name", "path")),
+  runHooks: is.listOf(RUN_HOOK),
+  conversation: is.anyObject,
+};
+
+/** A settings file's shorthands are expanded as it is read. Here they would be ignored, so they are refused. */
+const WITHOUT_SHORTHANDS = {
+  properties: {
+    permissions: is.anyObject,
+    mcpServers: is.listOf({ properties: { disabled: false } }),
+    sandbox: { properties: { read: ABSOLUTE_PATHS, write: ABSOLUTE_PATHS } },
+  },
+};
+
+/** An instance of a class has its methods by inheritance. */
+const INHERITED = { ownProperties: false };
+
+export const isContainerOptions = validator(is.closedObject(CONTAINER_OPTIONS), INHERITED);
+export const isAgentOptions = validator(is.closedObject(AGENT_OPTIONS), INHERITED);
+export const isTeamOptions = validator(is.closedObject(TEAM_OPTIONS), INHERITED);
+export const isExpandedSettings = validator({ ...SETTINGS_SCHEMA, allOf: [WITHOUT_SHORTHANDS] }, INHERITED);

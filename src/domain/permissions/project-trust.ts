@@ -1,0 +1,91 @@
+// How a project's settings combine with the user's own. A project is untrusted until the user says otherwise.
+import { PERMISSION_MODES, type PermissionMode } from "../../ports/permission.js";
+import { type Settings, TOOL_COLLECTIONS, type ToolCollection } from "../../ports/settings.js";
+
+/** What applies without the project's file. An untrusted project can only narrow it. */
+export interface TrustBaseline {
+  readonly defaultMode: PermissionMode;
+  readonly defaultCollection?: ToolCollection;
+  readonly baseProvider: (profile: Settings) => string;
+  readonly providerOf: (modelId: string, profile: Settings) => string | undefined;
+}
+
+/** One thing that a file sets, such as `hooks` or `sandbox.write`. */
+export interface Setting {
+  readonly name: string;
+  readonly value: unknown;
+}
+
+type Rule = (project: Settings, profile: Settings, baseline: TrustBaseline) => boolean;
+
+/** Everything that an untrusted project may set. A name without a rule needs trust. */
+const HARMLESS: Readonly<Record<string, Rule>> = {
+  systemPrompt: () => true,
+  compaction: () => true,
+  defaultModel: ({ defaultModel = "" }, profile, { providerOf, baseProvider }) =>
+    providerOf(defaultModel, profile) === baseProvider(profile),
+  maxCost: ({ maxCost = Infinity }, profile) => maxCost <= (profile.maxCost ?? Infinity),
+  "permissions.mode": (project, profile, { defaultMode }) =>
+    isAtMost(PERMISSION_MODES, project.permissions?.mode, profile.permissions?.mode ?? defaultMode),
+  "tools.collection": (project, profile, { defaultCollection = "coding" }) =>
+    isAtMost(TOOL_COLLECTIONS, project.tools?.collection, profile.tools?.collection ?? defaultCollection),
+  "sandbox.network": (project, profile) => project.sandbox?.network === false || profile.sandbox?.network !== false,
+};
+
+/** These sections are checked and merged field by field, so that setting one field never resets another. */
+const BY_FIELD: readonly string[] = ["permissions", "sandbox", "tools"];
+
+/** Splits a project's settings into what applies without trust, and what doesn't. */
+export function splitByTrust(project: Settings, profile: Settings, baseline: TrustBaseline) {
+  const withheld: Setting[] = [];
+  const admit = (name: string, value: unknown): boolean => {
+    const harmless = HARMLESS[name]?.(project, profile, baseline) ?? false;
+    if (!harmless) withheld.push({ name, value });
+    return harmless;
+  };
+
+  const entries = Object.entries(project).flatMap(([key, value]) => {
+    if (!BY_FIELD.includes(key)) return admit(key, value) ? [[key, value]] : [];
+    const fields = Object.entries(value).filter(([field, item]) => admit(`${key}.${field}`, item));
+    return fields.length > 0 ? [[key, Object.fromEntries(fields)]] : [];
+  });
+  return { harmless: Object.fromEntries(entries) as Settings, withheld };
+}
+
+function isAtMost(order: readonly (string | undefined)[], value: string | undefined, ceiling: string): boolean {
+  return order.indexOf(value) <= order.indexOf(ceiling);
+}
+
+/** Applies one file's settings over those before it. A profile's sign-in endpoints and hooks always survive. */
+export function overlaySettings(base: Settings, top: Settings): Settings {
+  const sections = Object.entries(top).map(([key, value]) => {
+    const below = base[key as keyof Settings] as object | undefined;
+    return [key, BY_FIELD.includes(key) ? { ...below, ...value } : value];
+  });
+  const providers = Object.entries(top.providers ?? {}).map(([id, provider]) => {
+    const oauth = base.providers?.[id]?.oauth;
+    return [id, oauth ? { ...provider, oauth } : provider];
+  });
+  const hooks = Object.entries(top.hooks ?? {}).map(([event, added]) => {
+    return [event, [...(base.hooks?.[event as keyof Settings["hooks"]] ?? []), ...added]];
+  });
+  return {
+    ...base,
+    ...Object.fromEntries(sections),
+    ...(top.hooks && { hooks: { ...base.hooks, ...Object.fromEntries(hooks) } }),
+    ...(top.providers && { providers: { ...base.providers, ...Object.fromEntries(providers) } }),
+  };
+}
+
+/** Adds the MCP servers whose ids are free. None replaces an earlier one. */
+export function addServers(base: Settings, { mcpServers = [] }: Settings): Settings {
+  const known = base.mcpServers ?? [];
+  const added = mcpServers.filter(({ id }) => !known.some((server) => server.id === id));
+  return added.length > 0 ? { ...base, mcpServers: [...known, ...added] } : base;
+}
+
+/** The settings to use when a mistake in a file may have dropped a limit. Undefined if they are already read-only. */
+export function failSafe(settings: Settings, defaultMode: PermissionMode): Settings | undefined {
+  const mode = settings.permissions?.mode ?? defaultMode;
+  return mode === "read-only" ? undefined : { ...settings, permissions: { mode: "ask" } };
+}
