@@ -15,6 +15,9 @@ const PORT_SCHEMAS = `
   export const PRECOMPILED = Object.fromEntries(schemas.map((schema) => [JSON.stringify(schema), validator(schema)]));
 `;
 
+/** Most of a type guard's code, and nothing reads it. ajv has no option that leaves it out. */
+const ERROR_REPORT = /validate\d+\.errors = \[\{.*?\}\];(?=return false;)/g;
+
 /** Runs TypeScript whose imports start at the project's root, and gives its exports. */
 export async function evaluate(contents) {
   const stdin = { contents, resolveDir: process.cwd() };
@@ -41,9 +44,11 @@ export async function precompileSchemas() {
 /** Each validator is marked pure, so that a bundle carries only those that it uses. */
 function codeFor(value) {
   if (typeof value === "function") {
-    const ajv = new Ajv({ ...value.buildInput.options, code: { source: true } });
-    const code = standalone(ajv, ajv.compile(value.buildInput.schema));
-    return `/* @__PURE__ */ ((module) => { ${code.replace('"use strict";', "")}; return module.exports; })({})`;
+    const { schema, options } = value.buildInput;
+    const ajv = new Ajv({ ...options, code: { source: true } });
+    const full = standalone(ajv, ajv.compile(schema)).replace('"use strict";', "");
+    const code = options.allErrors ? full : full.replace(ERROR_REPORT, "");
+    return `/* @__PURE__ */ ((module) => { ${code}; return module.exports; })({})`;
   }
   if (value?.constructor !== Object) return JSON.stringify(value);
   return `{${Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}: ${codeFor(item)}`)}}`;
