@@ -86,10 +86,9 @@ async function login(request: ActionRequest): Promise<Result<string[]>> {
   const client = oauthClient(target, services.providers);
   if (wantsApiKey || !client) return loginWithKey(request);
   if (!client.clientId && !client.registrationId) {
+    const path = services.locator.settingsPath();
     io.print(`Browser sign-in to ${target} needs a client id of your own, as providers.${target}.oauth.clientId in`);
-    io.print(
-      `${services.locator.settingsPath()}. Subscriptions work only in the vendor's apps; an API key works here.`,
-    );
+    io.print(`${path}. Subscriptions work only in the vendor's apps; an API key works here.`);
     return loginWithKey(request);
   }
 

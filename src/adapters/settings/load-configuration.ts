@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { realPath } from "../base/files/real-path.js";
 import { readTextFile } from "../base/files/text-file.js";
 import type { Configuration, ConfigurationOptions } from "./configuration.js";
 import type { SourceFile } from "./layer.js";
@@ -25,6 +26,8 @@ function readSourceFiles({ locator, cwd, project }: ConfigurationOptions): Sourc
     ["servers", join(cwd, ".mcp.json")],
     ["servers", join(project, ".mcp.json")],
   ];
-  const distinct = places.filter(([, path], index) => places.findIndex((place) => place[1] === path) === index);
+  // In the home folder, the project's file is the profile's, perhaps through a link.
+  const real = places.map(([, path]) => realPath(path) ?? path);
+  const distinct = places.filter((_place, index) => real.indexOf(real[index] ?? "") === index);
   return distinct.map(([kind, path]) => ({ kind, path, text: readTextFile(path, MAX_FILE_BYTES) }));
 }

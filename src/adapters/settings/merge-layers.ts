@@ -1,4 +1,3 @@
-import { realpath } from "node:fs/promises";
 import {
   addServers,
   failSafe,
@@ -22,41 +21,29 @@ export async function mergeLayers(files: readonly SourceFile[], options: Configu
   const { locator, cwd, project } = options;
   const store = new TrustStore(locator.projectStateDir(project));
   const layers: CheckedLayer[] = [];
-  for (const file of await distinct(files)) {
+  for (const file of files) {
     const profile = layers.find((layer) => layer.kind === "profile")?.settings ?? {};
     layers.push(await checkTrust(readLayer(file, { home: locator.home, cwd }), profile, store, options));
   }
 
-  const merged = layers.reduce<Settings>(
-    (base, { kind, settings }) => (kind === "servers" ? addServers : overlaySettings)(base, settings),
-    {},
-  );
+  const merged = layers.reduce<Settings>(applyLayer, {});
   const notices = layers.flatMap(noticesOf);
   const faulty = layers.find((layer) => layer.lostLimit);
   const safe = faulty && failSafe(merged, options.defaultMode);
-  if (safe)
+  if (safe) {
     notices.push(`A limit in ${faulty.path} may be lost, so the permission mode is "ask" until the file is fixed.`);
+  }
 
-  const needingTrust = layers.filter((layer) => layer.withheld.length > 0);
-  const untrusted = {
-    summary: needingTrust.flatMap(summaryOf).map(revealed).join("\n"),
-    trust: () => store.add(needingTrust),
-  };
+  const untrustedLayers = layers.filter((layer) => layer.withheld.length > 0);
+  const summary = untrustedLayers.flatMap(summaryOf).map(revealed).join("\n");
   const misrouting = layers.find(({ lostEndpoint, kind }) => lostEndpoint && kind === "profile");
   return {
     settings: safe ?? merged,
     ...(misrouting && { lostEndpointIn: misrouting.path }),
     notices: notices.map(revealed),
     files: layers.map((layer) => ({ path: layer.path, state: stateOf(layer) })),
-    ...(needingTrust.length > 0 && { untrusted }),
+    ...(untrustedLayers.length > 0 && { untrusted: { summary, trust: () => store.add(untrustedLayers) } }),
   };
-}
-
-/** Drops repeats by real path. In the home folder, the project's file is the profile's. */
-async function distinct(files: readonly SourceFile[]): Promise<readonly SourceFile[]> {
-  if (files.length === 1) return files;
-  const real = await Promise.all(files.map(({ path }) => realpath(path).catch(() => path)));
-  return files.filter((_file, index) => real.indexOf(real[index] ?? "") === index);
 }
 
 async function checkTrust(
@@ -70,6 +57,10 @@ async function checkTrust(
   if (layer.kind === "servers" && !layer.settings.mcpServers?.length) return whole;
   const { harmless, withheld } = splitByTrust(layer.settings, profile, options);
   return withheld.length === 0 || (await store.has(layer)) ? whole : { ...layer, settings: harmless, withheld };
+}
+
+function applyLayer(base: Settings, { kind, settings }: Layer): Settings {
+  return kind === "servers" ? addServers(base, settings) : overlaySettings(base, settings);
 }
 
 function noticesOf({ path, notices, withheld }: CheckedLayer): readonly string[] {

@@ -1,6 +1,6 @@
-import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { projectOf } from "../../adapters/base/files/project.js";
+import { realPath } from "../../adapters/base/files/real-path.js";
 import type { Locator } from "../../adapters/base/locator.js";
 import { findCard, knownCards } from "../../adapters/models/lookup.js";
 import { providerTable } from "../../adapters/models/providers.js";
@@ -19,7 +19,7 @@ export async function loadSettings(locator: Locator, cwd: string): Promise<Setti
 
 /** How a folder's settings are loaded when no flag or environment says otherwise. */
 export function defaultOptions(locator: Locator, folder: string): ConfigurationOptions {
-  const cwd = realOrGiven(folder);
+  const cwd = realPath(folder) ?? folder;
   const project = projectOf(cwd);
   return {
     locator,
@@ -27,7 +27,7 @@ export function defaultOptions(locator: Locator, folder: string): ConfigurationO
     project,
     providerOf,
     baseProvider: (profile) => providerOf(profile.defaultModel ?? "", profile) ?? "anthropic",
-    defaultMode: isInside(realOrGiven(locator.home), project) ? "ask" : "workspace",
+    defaultMode: isInside(realPath(locator.home) ?? locator.home, project) ? "ask" : "workspace",
   };
 }
 
@@ -35,12 +35,4 @@ function providerOf(modelId: string, { providers }: Settings): string | undefine
   const ids = providerTable(providers).map(({ id }) => id);
   const card = findCard(modelId, knownCards(providers), ids);
   return card.ok ? card.value.provider : undefined;
-}
-
-function realOrGiven(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
-  }
 }

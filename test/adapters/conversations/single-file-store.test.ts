@@ -77,7 +77,7 @@ describe.each(["json", "jsonl"])("a .%s file", (extension) => {
   test("loses nothing to a full disk", async () => {
     const { path } = holding(sample(extension));
     const writer = program(`
-      import { singleFileStore } from "./conversations/single-file-store.js";
+      import { singleFileStore } from "./stores/conversations/single-file-store.js";
       const { log, state } = (await singleFileStore(process.argv[2]).openLatest("/")).value;
       const system = "x".repeat(20_000);
       const record = { type: "rebased", reason: "setup", changes: { system } };
@@ -90,8 +90,8 @@ describe.each(["json", "jsonl"])("a .%s file", (extension) => {
   test("keeps every acknowledged step of a writer that is killed", async () => {
     const { path, store } = holding(sample(extension));
     const writer = program(`
-      import { appendAll, said } from "./contracts/sample-conversation.js";
-      import { singleFileStore } from "./conversations/single-file-store.js";
+      import { appendAll, said } from "../app/contracts/sample-conversation.js";
+      import { singleFileStore } from "./stores/conversations/single-file-store.js";
       let { log, state } = (await singleFileStore(process.argv[2]).openLatest("/")).value;
       for (let step = 1; step < 5000; step++) {
         state = await appendAll(log, [said("x".repeat(500))], state);

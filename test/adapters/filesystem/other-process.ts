@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { buildSync } from "esbuild";
@@ -8,7 +9,9 @@ import { scratchFolder } from "../../support/scratch.js";
 
 /** Bundles a script, whose imports start at src/adapters, and returns a function that starts it. */
 export function program(source) {
-  const outfile = join(scratchFolder(), "program.mjs");
+  const folder = scratchFolder();
+  symlinkSync(join(import.meta.dirname, "../../../node_modules"), join(folder, "node_modules"));
+  const outfile = join(folder, "program.mjs");
   const stdin = { contents: source, resolveDir: join(import.meta.dirname, "../../../src/adapters") };
   buildSync({ stdin, outfile, bundle: true, packages: "external", platform: "node", format: "esm" });
 

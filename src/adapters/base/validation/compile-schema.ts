@@ -4,7 +4,16 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { fail, messageOf, ok } from "../../../domain/result.js";
 import type { JsonObject } from "../../../ports/message.js";
 import type { Result } from "../../../ports/result.js";
-import { AJV_OPTIONS } from "./ajv-options.js";
+
+/** Lenient, since outside schemas carry keywords and formats of their own, and silent, since stdout is a protocol. */
+export const AJV_OPTIONS: Options = {
+  allErrors: true,
+  ownProperties: true,
+  strict: false,
+  validateSchema: false,
+  validateFormats: false,
+  logger: false,
+};
 
 /** `$schema` is often absent or wrong, so the first dialect that fits is used. 2019-09 reads draft-07's tuples. */
 const DIALECTS = [Ajv2020, Ajv2019];

@@ -2,8 +2,8 @@
 // module with ajv's generated code, so this file and ajv's compiler are loaded only when running from source.
 import { Ajv, type ErrorObject, type Options } from "ajv";
 import { once } from "../../../domain/once.js";
-import { AJV_OPTIONS } from "./ajv-options.js";
 import type { Schema } from "./builders.js";
+import { AJV_OPTIONS } from "./compile-schema.js";
 
 export interface Validator<T = unknown> {
   (value: unknown): value is T;

@@ -1,10 +1,12 @@
-import { readdirSync, realpathSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { foldersDown, isInside } from "../../../domain/paths.js";
 import { fail, ok } from "../../../domain/result.js";
 import { revealed } from "../../../domain/text/printable.js";
 import type { Result } from "../../../ports/result.js";
 import type { Skill } from "../../../ports/skills.js";
+import { tryOr } from "../../base/files/file-failures.js";
+import { realPath } from "../../base/files/real-path.js";
 import { readTextFile } from "../../base/files/text-file.js";
 import type { Locator } from "../../base/locator.js";
 import type { parseSkill as ParseSkill } from "./parse-skill.js";
@@ -43,7 +45,7 @@ export async function loadSkills(search: SkillSearch): Promise<{ skills: Skill[]
 
 function rootsOf({ locator, project, cwd }: SkillSearch): SkillPath[] {
   const under = (folder: string) => SKILL_FOLDERS.map((name) => join(folder, name));
-  const home = orElse(() => realpathSync.native(locator.home), locator.home);
+  const home = realPath(locator.home) ?? locator.home;
   const folders = new Set([...foldersDown(project, cwd).reverse(), project]);
   folders.delete(home);
   return [
@@ -53,13 +55,13 @@ function rootsOf({ locator, project, cwd }: SkillSearch): SkillPath[] {
 }
 
 function filesIn({ path, boundary }: SkillPath): SkillPath[] {
-  const names = orElse(() => readdirSync(path), []);
+  const names = tryOr([], () => readdirSync(path));
   return names.sort().map((name) => ({ path: join(path, name, "SKILL.md"), boundary }));
 }
 
 /** Gives undefined for a folder that holds no skill. */
 function readSkill({ path, boundary }: SkillPath, parseSkill: typeof ParseSkill): Result<Skill | undefined> {
-  const real = orElse(() => realpathSync.native(path), path);
+  const real = realPath(path) ?? path;
   // The model may read a skill's folder, so such a link would open any folder to a cloned repository.
   if (!isInside(real, boundary)) return fail(`${path} links outside the project`);
   const text = readTextFile(real, MAX_FILE_BYTES);
@@ -67,13 +69,4 @@ function readSkill({ path, boundary }: SkillPath, parseSkill: typeof ParseSkill)
 
   const skill = parseSkill(text.value, basename(dirname(path)));
   return skill.ok ? ok({ ...skill.value, path: real }) : fail(`${path}: ${skill.error}`);
-}
-
-/** Most of the folders that may hold skills don't exist. */
-function orElse<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
 }

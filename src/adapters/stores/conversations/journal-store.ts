@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { checkNewId, isId, matchId, noneInFolder } from "../../../domain/conversation/ids.js";
 import { fail, ok } from "../../../domain/result.js";
 import type { ConversationStore, ConversationSummary } from "../../../ports/conversation.js";
+import { tryOr } from "../../base/files/file-failures.js";
 import { createJournal, isTaken, openJournal, type RecordListener, readJournal } from "../../base/files/journal.js";
 import { foldJournal, journalLog, readHeading, withoutMessageChanges } from "./journal-format.js";
 
@@ -74,19 +75,11 @@ export function journalStore(folder: string, { unabridged = false } = {}): Conve
 }
 
 function idsIn(folder: string): string[] {
-  try {
-    const journals = readdirSync(folder).filter((name) => name.endsWith(EXTENSION));
-    return journals.map((name) => name.slice(0, -EXTENSION.length)).filter(isId);
-  } catch {
-    return [];
-  }
+  const journals = tryOr([], () => readdirSync(folder)).filter((name) => name.endsWith(EXTENSION));
+  return journals.map((name) => name.slice(0, -EXTENSION.length)).filter(isId);
 }
 
 function sizeAndAge(id: string, path: string) {
-  try {
-    const { size, mtimeMs } = statSync(path);
-    return [{ id, updatedAt: mtimeMs, bytes: size }];
-  } catch {
-    return [];
-  }
+  const stats = tryOr(undefined, () => statSync(path));
+  return stats ? [{ id, updatedAt: stats.mtimeMs, bytes: stats.size }] : [];
 }
