@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 
 const EMPTY = "module.exports = {};";
 
-/** Whole modules, by their path under blessed/lib. */
+/** Replacements for whole modules, by their path under blessed/lib. */
 const REPLACEMENTS = {
   // The original requires every widget by a computed path.
   "widget.js": 'exports.Screen = require("./widgets/screen");',
@@ -16,7 +16,7 @@ const REPLACEMENTS = {
   "unicode.js": EMPTY,
 };
 
-/** Parts of modules. The build fails if one is no longer there. */
+/** Edits for what no option of blessed turns off. The build fails if the text to replace is gone. */
 const PATCHES = {
   // Runs `tmux -V` at every launch inside tmux, for a feature that isn't used.
   "program.js": [["if (!self.tmux) return 2;", "return 2;"]],

@@ -16,7 +16,7 @@ const folder = mkdtempSync(join(process.cwd(), "client-"));
 const shared = { credentials: createCredentialStore(join(folder, "auth.json")), fetch: createFetch({}), env: {} };
 
 async function useTools() {
-  const fleet = connectMcpServers({
+  const toolBox = connectMcpServers({
     ...shared,
     servers: [server],
     folder,
@@ -26,13 +26,13 @@ async function useTools() {
     notify: console.error,
     version: "1.0.0",
   });
-  await fleet.ready;
+  await toolBox.ready;
   const context = { signal: new AbortController().signal, progress() {} };
   const results = await Promise.all(
-    fleet.descriptors().map(({ name }) => fleet.find(name).run({ a: 2, b: 3 }, context)),
+    toolBox.descriptors().map(({ name }) => toolBox.find(name).run({ a: 2, b: 3 }, context)),
   );
-  const [{ state }] = fleet.status();
-  await fleet.close();
+  const [{ state }] = toolBox.status();
+  await toolBox.close();
   return state === "connected" && !results.some(({ isError }) => isError);
 }
 

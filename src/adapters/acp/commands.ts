@@ -6,7 +6,7 @@ import { findCommand } from "../repl/commands/index.js";
  * Commands that don't fit an editor, each with what to do in its place. The editor knows a thread by its conversation's
  * id, so whatever was said after a switch would be missing when it loads that thread again.
  */
-const WITHHELD = new Map([
+const UNAVAILABLE = new Map([
   ["clear", "Start a new thread in the editor."],
   ["resume", "Open the thread from the editor's history."],
   ["rewind", "/undo reverts the last turn's changes to files."],
@@ -15,7 +15,7 @@ const WITHHELD = new Map([
 ]);
 
 function alternativeTo(name: string): string | undefined {
-  return WITHHELD.get(findCommand(name)?.name ?? "");
+  return UNAVAILABLE.get(findCommand(name)?.name ?? "");
 }
 
 export function commandList(commands: readonly CommandHelp[]): SessionUpdate {
@@ -25,7 +25,7 @@ export function commandList(commands: readonly CommandHelp[]): SessionUpdate {
   return { sessionUpdate: "available_commands_update", availableCommands };
 }
 
-/** Why the line can't be handled here, if it can't. */
+/** The reply to a command that is unavailable in an editor, or undefined for any other line. */
 export function refusalOf(line: string): string | undefined {
   const [, name = ""] = /^\s*\/(\S+)/.exec(line) ?? /^\s*(exit|quit)\s*$/.exec(line) ?? [];
   const alternative = alternativeTo(name);

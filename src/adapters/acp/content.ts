@@ -8,8 +8,8 @@ export function chunk(sessionUpdate: ChunkKind, text: string): SessionUpdate {
   return { sessionUpdate, content: { type: "text", text } };
 }
 
-/** Our own words, set apart from the model's. */
-export function remark(text: string): SessionUpdate {
+/** A message from the program, set apart from the model's text. */
+export function programMessage(text: string): SessionUpdate {
   return chunk("agent_message_chunk", `\n\n${text.includes("\n") ? codeBlock(text) : printable(text)}\n\n`);
 }
 
@@ -25,7 +25,7 @@ export function diffs(path: string, hunks: readonly DiffHunk[], created = false)
   });
 }
 
-/** Editors render Markdown. Nothing in an indented block can end it, so outside text stays text. */
+/** Editors render Markdown. Nothing in an indented block can end it, so untrusted text stays text. */
 function codeBlock(text: string): string {
   return printable(text).trimEnd().replace(/^/gm, "    ");
 }

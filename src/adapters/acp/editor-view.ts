@@ -1,5 +1,7 @@
 import { RequestError, type StopReason } from "@agentclientprotocol/sdk";
 import { onAbort } from "../../domain/abort.js";
+import type { Conversation } from "../../domain/conversation/conversation.js";
+import { promptsOf } from "../../domain/conversation/history.js";
 import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import type { RunError, RunEvent } from "../../ports/events.js";
@@ -8,20 +10,23 @@ import type { ApprovalRequest } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { InteractiveView, Question, SessionControls } from "../../ports/view.js";
 import { commandList, refusalOf } from "./commands.js";
-import { remark } from "./content.js";
+import { programMessage } from "./content.js";
 import type { Editor } from "./editor.js";
 import type { Thread } from "./host.js";
 import type { EditorPrompt } from "./prompt.js";
 import type { SessionConfig } from "./session-config.js";
-import { stopReasonOf } from "./stop-reason.js";
-import { ToolCalls } from "./tool-calls.js";
-import { TurnStart } from "./turn-start.js";
-import { Updates } from "./updates.js";
+import { ToolCalls, Updates } from "./updates.js";
 
-type LineTaker = (line: string) => void;
-type Outcome = Result<StopReason, RequestError>;
+type SubmitLine = (line: string) => void;
+type PromptResult = Result<StopReason, RequestError>;
 
 const INTERNAL_ERROR = -32603;
+const STOP_REASONS: Partial<Record<NonNullable<RunError["code"]> | RunError["kind"], StopReason>> = {
+  refusal: "refusal",
+  output_limit: "max_tokens",
+  turn_budget: "max_turn_requests",
+  cost_budget: "max_turn_requests",
+};
 
 /** A session's view in an editor. A prompt is one line of the REPL, and is answered when the REPL asks for the next. */
 export class EditorView implements InteractiveView {
@@ -29,8 +34,8 @@ export class EditorView implements InteractiveView {
   readonly #calls: ToolCalls;
   readonly #updates: Updates;
   #controls!: SessionControls;
-  #becomeIdle: (taker?: LineTaker) => void = () => {};
-  /** Settles when the REPL waits for a line, or with nothing when it has ended. */
+  #becomeIdle: (submit?: SubmitLine) => void = () => {};
+  /** Resolves when the REPL waits for a line, or with undefined when it has ended. */
   #idle = this.#nextIdle();
   #cancellation = new AbortController();
   #approval = new AbortController();
@@ -51,7 +56,7 @@ export class EditorView implements InteractiveView {
     void this.editor.show([commandList(controls.commands())]);
   }
 
-  /** The promise holds the run back while the editor is behind. */
+  /** The promise applies backpressure to the run. */
   render(event: RunEvent): Promise<void> {
     if (event.kind === "faulted") this.#fault = event.error;
     if (event.kind === "snapshot") void this.config.report();
@@ -61,7 +66,7 @@ export class EditorView implements InteractiveView {
   }
 
   prompt(): Promise<string> {
-    return new Promise((take) => this.#becomeIdle(take));
+    return new Promise((submit) => this.#becomeIdle(submit));
   }
 
   takeAttachments(): readonly UserBlock[] {
@@ -84,7 +89,7 @@ export class EditorView implements InteractiveView {
   }
 
   /** Prompts are answered in order. */
-  answer(prompt: EditorPrompt): Promise<Outcome> {
+  answer(prompt: EditorPrompt): Promise<PromptResult> {
     const { signal } = this.#cancellation;
     return this.#turns.run(() => this.#turn(prompt, signal));
   }
@@ -95,9 +100,9 @@ export class EditorView implements InteractiveView {
     this.#cancellation = new AbortController();
   }
 
-  async #turn({ line, attachments }: EditorPrompt, cancelled: AbortSignal): Promise<Outcome> {
-    const take = await this.#idle;
-    if (!take || cancelled.aborted) return ok("cancelled");
+  async #turn({ line, attachments }: EditorPrompt, cancelled: AbortSignal): Promise<PromptResult> {
+    const submit = await this.#idle;
+    if (!submit || cancelled.aborted) return ok("cancelled");
     const refusal = refusalOf(line);
     if (refusal) return this.#endWith(refusal, "end_turn");
 
@@ -105,23 +110,23 @@ export class EditorView implements InteractiveView {
     this.#fault = undefined;
     this.#idle = this.#nextIdle();
     const stopListening = onAbort(cancelled, () => this.#controls.abort());
-    const start = new TurnStart(this.thread.agent.conversation);
+    const rollBack = prepareRollback(this.thread.agent.conversation);
     this.config.lockModel();
-    take(line);
+    submit(line);
     await this.#idle;
     stopListening();
-    const outcome = cancelled.aborted ? ok<StopReason>("cancelled") : await this.#outcome(start);
+    const outcome = cancelled.aborted ? ok<StopReason>("cancelled") : await this.#outcome(rollBack);
     this.config.unlockModel();
     await this.config.refresh();
     return outcome;
   }
 
-  async #outcome(start: TurnStart): Promise<Outcome> {
+  async #outcome(rollBack: () => Promise<void>): Promise<PromptResult> {
     const fault = this.#fault;
     if (!fault) return ok("end_turn");
-    const reason = stopReasonOf(fault);
+    const reason = STOP_REASONS[fault.code ?? fault.kind];
     // By the protocol, a refused prompt is not sent again, and the editor shows it as removed.
-    if (reason === "refusal") await start.dropTurn();
+    if (reason === "refusal") await rollBack();
     if (reason) return this.#endWith(`Stopped: ${fault.message}`, reason);
     const { agent, models } = this.thread;
     const lacksCredential = fault.kind === "model_failed" && !(await models.isUsable(agent.model.card.provider));
@@ -129,20 +134,35 @@ export class EditorView implements InteractiveView {
     return fail(new RequestError(INTERNAL_ERROR, `run failed: ${fault.message}`));
   }
 
-  async #endWith(words: string, reason: StopReason): Promise<Outcome> {
-    await this.editor.show([remark(words)]);
+  async #endWith(words: string, reason: StopReason): Promise<PromptResult> {
+    await this.editor.show([programMessage(words)]);
     return ok(reason);
   }
 
-  /** Approvals come one at a time. One that settles unanswered is withdrawn. */
+  /** Approvals come one at a time. The request is cancelled if the run stops waiting for it. */
   async #seekApproval(id: string, request: ApprovalRequest): Promise<void> {
     this.#approval = new AbortController();
     this.#controls.approve(id, await this.editor.approve(this.#calls.question(request), this.#approval.signal));
   }
 
-  #nextIdle(): Promise<LineTaker | undefined> {
+  #nextIdle(): Promise<SubmitLine | undefined> {
     return new Promise((settle) => {
       this.#becomeIdle = settle;
     });
   }
+}
+
+/** Returns a function that takes the next prompt, and all that follows it, out of the history again. */
+function prepareRollback(conversation: Conversation): () => Promise<void> {
+  const earlierRuns = new Set(promptsOf(conversation.state.messages).map(({ runId }) => runId));
+  const earlierContext = conversation.begun ? conversation.state.briefing : undefined;
+  return async () => {
+    const { state } = conversation;
+    const prompt = promptsOf(state.messages).find(({ runId }) => !earlierRuns.has(runId));
+    if (!prompt) return;
+    const messages = state.messages.slice(0, state.messages.indexOf(prompt));
+    // The dropped prompt may have told the model of a changed environment, which the next one must then repeat.
+    const briefing = earlierContext ?? state.briefing;
+    await conversation.record({ type: "rebased", reason: "refusal", changes: { messages, briefing } });
+  };
 }

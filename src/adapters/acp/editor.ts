@@ -16,7 +16,7 @@ const APPROVAL_OPTIONS: PermissionOption[] = [
 ];
 const DISMISS: PermissionOption = { optionId: "", kind: "reject_once", name: "Cancel" };
 
-/** The editor, as one session sees it. After it has gone, updates are dropped and every answer is no. */
+/** One session's channel to the editor. After a disconnect, updates are dropped and every request is denied. */
 export class Editor {
   constructor(
     private readonly client: AgentContext,
@@ -24,7 +24,7 @@ export class Editor {
     private readonly newId: () => string,
   ) {}
 
-  /** Settles when the editor has kept up. */
+  /** Resolves once the updates are written. */
   async show(updates: readonly SessionUpdate[]): Promise<void> {
     const { client, sessionId } = this;
     await Promise.allSettled(updates.map((update) => client.notify("session/update", { sessionId, update })));

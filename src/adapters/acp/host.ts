@@ -12,7 +12,7 @@ export interface ThreadRequest {
   /** An absolute path. */
   readonly folder: string;
   readonly servers: readonly McpServerSettings[];
-  /** The stored conversation to take up. */
+  /** The id of the stored conversation to resume. */
   readonly resume?: string;
 }
 

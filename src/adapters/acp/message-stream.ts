@@ -5,7 +5,7 @@ import { formatBytes } from "../../domain/text/amounts.js";
 import type { InputSource, OutputSink, OversizedLine } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 
-/** One JSON-RPC message a line. A write settles when the reader has kept up, and a bad line is answered and skipped. */
+/** One JSON-RPC message a line. Writes apply backpressure, and a bad line is answered and skipped. */
 export function messageStream(input: InputSource, output: OutputSink): Stream {
   const write = (message: AnyMessage) => output.write(`${JSON.stringify(message)}\n`);
   const readable = new ReadableStream<AnyMessage>({

@@ -6,7 +6,7 @@ import { fail, ok } from "../../domain/result.js";
 import type { UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 
-/** A line as a person would type it, and what the editor sent along. */
+/** A prompt as a REPL line, with the editor's attachments. */
 export interface EditorPrompt {
   readonly line: string;
   readonly attachments: readonly UserBlock[];

@@ -1,5 +1,6 @@
 import {
   type AgentCapabilities,
+  type AuthMethod,
   agent as agentApp,
   type ListSessionsRequest,
   type ListSessionsResponse,
@@ -9,11 +10,11 @@ import {
   RequestError,
 } from "@agentclientprotocol/sdk";
 import { onAbort, unlessAborted } from "../../domain/abort.js";
-import { authenticate, authMethods } from "./auth.js";
+import type { SignIn } from "../../ports/credentials.js";
 import type { AcpHost } from "./host.js";
 import { messageStream } from "./message-stream.js";
-import { MODE_OPTION } from "./modes.js";
 import { readPrompt } from "./prompt.js";
+import { MODE_OPTION } from "./session-config.js";
 import { type OpenSession, requireAbsolute, Sessions } from "./sessions.js";
 
 const PAGE_SIZE = 100;
@@ -24,18 +25,27 @@ const CAPABILITIES: AgentCapabilities = {
   mcpCapabilities: { http: true, sse: true },
   sessionCapabilities: { list: {}, close: {} },
 };
+const EXISTING_CREDENTIAL: AuthMethod = {
+  id: "existing-credential",
+  name: "Use a stored credential",
+  description:
+    "Run `indusagi auth login <provider>` in a terminal, and then choose this. " +
+    "Or set a key such as ANTHROPIC_API_KEY in this agent's environment, and restart the agent.",
+};
 
 /** Speaks the Agent Client Protocol until the input ends, and then closes every session. */
 export async function serveAcp(host: AcpHost): Promise<void> {
+  const authMethods = [...host.signIns.map(terminalMethod), EXISTING_CREDENTIAL];
   const connection = agentApp()
     .onRequest("initialize", ({ params }) => ({
       protocolVersion: PROTOCOL_VERSION,
       agentCapabilities: CAPABILITIES,
       agentInfo: { name: "indusagi", version: host.version },
-      authMethods: authMethods(host.signIns, params.clientCapabilities),
+      // The protocol allows terminal methods only for an editor that says it can run them.
+      authMethods: params.clientCapabilities?.auth?.terminal ? authMethods : [EXISTING_CREDENTIAL],
     }))
     .onRequest("authenticate", async ({ params }) => {
-      await authenticate(host, params.methodId);
+      await authenticate(host, authMethods, params.methodId);
       await sessions.refreshAll();
     })
     .onRequest("session/new", async ({ params }) => {
@@ -92,4 +102,27 @@ async function list(host: AcpHost, { cwd, cursor }: ListSessionsRequest): Promis
     return { sessionId: id, cwd: cwd ?? folder, title, updatedAt: new Date(updatedAt).toISOString() };
   });
   return { sessions, nextCursor: found.length > end ? `${end}` : undefined };
+}
+
+/**
+ * Succeeds if a model can be used now. An editor shouldn't pass a terminal method, but one that does so after running
+ * it gets the same check.
+ */
+async function authenticate(host: AcpHost, methods: readonly AuthMethod[], methodId: string): Promise<void> {
+  const ids = methods.map(({ id }) => id);
+  if (!ids.includes(methodId)) throw RequestError.invalidParams(undefined, `there is no auth method "${methodId}".`);
+  const checked = await host.checkCredentials();
+  if (!checked.ok) throw RequestError.authRequired(undefined, checked.error);
+}
+
+/** The editor appends `args` to the command line that starts the agent. */
+function terminalMethod({ provider, name, method }: SignIn): AuthMethod {
+  const usesKey = method === "api-key";
+  return {
+    type: "terminal",
+    id: `${provider}-${method}`,
+    name: usesKey ? `${name}: enter an API key` : `${name}: sign in with a browser`,
+    description: "The credential is stored in your indusagi profile.",
+    args: ["auth", "login", provider, ...(usesKey ? ["--api-key"] : [])],
+  };
 }

@@ -2,11 +2,22 @@ import type { SessionConfigOption, SessionModeState, SessionUpdate } from "@agen
 import { modelName } from "../../domain/conversation/usage.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ModelCard } from "../../ports/model.js";
+import { PERMISSION_MODES, type PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { Editor } from "./editor.js";
 import type { Thread } from "./host.js";
 import { MODEL_OPTION, modelOption, usableModels } from "./models.js";
-import { enterMode, MODE_OPTION, modeOf, modeOption, modeState } from "./modes.js";
+
+export const MODE_OPTION = "mode";
+const PLAN = "plan";
+
+const MODES: Record<PermissionMode | typeof PLAN, { name: string; description: string }> = {
+  "read-only": { name: "Read only", description: "Changes nothing" },
+  plan: { name: "Plan", description: "Changes nothing until you approve a plan" },
+  ask: { name: "Ask", description: "Asks before each change and command" },
+  workspace: { name: "Workspace", description: "Changes the project and runs commands in a sandbox, unasked" },
+  full: { name: "Full access", description: "Does anything unasked, with no sandbox" },
+};
 
 /** A session's mode and model: what the editor can choose, and what it has been told. */
 export class SessionConfig {
@@ -23,17 +34,22 @@ export class SessionConfig {
     usable: readonly ModelCard[],
   ) {
     this.#usable = usable;
-    this.#shownMode = modeOf(thread.agent.gate);
+    this.#shownMode = this.#mode;
     this.#shownOptions = JSON.stringify(this.options());
   }
 
   /** The mode is in both, because an editor that knows config options ignores `modes`. */
   state(): { modes: SessionModeState; configOptions: SessionConfigOption[] } {
-    return { modes: modeState(this.thread.agent.gate), configOptions: this.options() };
+    const availableModes = Object.entries(MODES).map(([id, words]) => ({ id, ...words }));
+    return { modes: { currentModeId: this.#mode, availableModes }, configOptions: this.options() };
   }
 
   options(): SessionConfigOption[] {
-    return [modeOption(this.thread.agent.gate), modelOption(this.#model, this.#usable)];
+    const options = Object.entries(MODES).map(([value, words]) => ({ value, ...words }));
+    return [
+      { id: MODE_OPTION, name: "Mode", category: "mode", type: "select", currentValue: this.#mode, options },
+      modelOption(this.#model, this.#usable),
+    ];
   }
 
   async set(option: string, value: string | boolean): Promise<Result<void>> {
@@ -62,7 +78,7 @@ export class SessionConfig {
 
   /** Tells the editor what has changed since it was last told. */
   report(): Promise<void> {
-    const currentModeId = modeOf(this.thread.agent.gate);
+    const currentModeId = this.#mode;
     const configOptions = this.options();
     const serialised = JSON.stringify(configOptions);
     const updates: SessionUpdate[] = [];
@@ -73,6 +89,11 @@ export class SessionConfig {
     return this.editor.show(updates);
   }
 
+  get #mode(): string {
+    const { planning, mode } = this.thread.agent.gate;
+    return planning ? PLAN : mode;
+  }
+
   get #model(): ModelCard {
     return this.#nextModel ?? this.thread.agent.model.card;
   }
@@ -81,8 +102,14 @@ export class SessionConfig {
     this.#usable = await usableModels(this.thread.models, this.#model);
   }
 
+  /** The mode holds from the next call on, even within a turn. */
   #setMode(id: string): Result<void> {
-    return enterMode(this.thread.agent.gate, id) ? ok() : fail(`there is no mode "${id}".`);
+    const { gate } = this.thread.agent;
+    const mode = PERMISSION_MODES.find((candidate) => candidate === id);
+    if (!mode && id !== PLAN) return fail(`there is no mode "${id}".`);
+    gate.planning = id === PLAN;
+    gate.mode = mode ?? gate.mode;
+    return ok();
   }
 
   async #setModel(name: string): Promise<Result<void>> {

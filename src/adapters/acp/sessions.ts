@@ -45,7 +45,7 @@ export class Sessions {
     requireAbsolute(cwd);
     return this.#changes.run(async () => {
       const present = resume === undefined ? undefined : this.find(resume);
-      // Nothing of it is stored yet, so closing it would leave nothing to load.
+      // The conversation isn't stored yet, so closing it would leave nothing to load.
       if (present && !present.agent.conversation.begun) return present;
       await present?.close();
       const thread = await this.host.open({ folder: cwd, servers: mcpServers.map(settingsOf), resume });

@@ -1,15 +1,37 @@
-import type { PlanEntry, SessionUpdate } from "@agentclientprotocol/sdk";
-import type { RunEvent, TeamEvent } from "../../ports/events.js";
+import type { PlanEntry, SessionUpdate, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
+import { resolvePath } from "../../domain/paths.js";
+import { oneLine, tail } from "../../domain/text/clip.js";
+import { revealed } from "../../domain/text/printable.js";
+import { describeCall, diffsOf } from "../../domain/tools/describe-call.js";
+import type { RunEvent, TeamEvent, ToolOutcome } from "../../ports/events.js";
 import type { Message, TaskItem } from "../../ports/message.js";
+import type { ApprovalRequest } from "../../ports/permission.js";
 import type { SessionStatus } from "../../ports/view.js";
-import { noticeOf } from "../repl/activity.js";
+import { noticeLines } from "../repl/activity.js";
 import { TeamActivity } from "../repl/team-activity.js";
-import { chunk, remark } from "./content.js";
-import type { ToolCalls } from "./tool-calls.js";
+import { chunk, diffs, programMessage, verbatim } from "./content.js";
 
-/** Words a session's events as the protocol's updates. */
+const LEAD = "lead";
+const TITLE_CHARS = 200;
+/** Each update replaces the last, so only the end of live output is sent. */
+const LIVE_OUTPUT_CHARS = 4000;
+const KINDS = new Map<string, ToolKind>([
+  ["read_file", "read"],
+  ["list_directory", "search"],
+  ["search_files", "search"],
+  ["web_search", "fetch"],
+  ["web_fetch", "fetch"],
+  ["update_task_list", "think"],
+  ["write_file", "edit"],
+  ["edit_file", "edit"],
+  ["apply_patch", "edit"],
+  ["run_command", "execute"],
+  ["manage_job", "execute"],
+]);
+
+/** Translates a session's events into the protocol's updates. */
 export class Updates {
-  readonly #teams = new TeamActivity((event) => [noticeOf(event) ?? []].flat());
+  readonly #teams = new TeamActivity(noticeLines);
 
   constructor(
     private readonly calls: ToolCalls,
@@ -38,10 +60,8 @@ export class Updates {
           ...(event.tasks.length > 0 ? [plan(event.tasks)] : []),
           this.#usage(this.status()),
         ];
-      default: {
-        const notice = noticeOf(event);
-        return notice === undefined ? this.calls.updatesFor(event) : [remark(notice)];
-      }
+      default:
+        return [...noticeLines(event).map(programMessage), ...this.calls.updatesFor(event)];
     }
   }
 
@@ -54,7 +74,7 @@ export class Updates {
   /** A team's progress is told in the chat, and its teammates' calls are shown under their names. */
   #team(team: string, event: TeamEvent): SessionUpdate[] {
     const lines = this.#teams.linesFor(team, event);
-    if (lines.length > 0) return [remark(lines.join("\n"))];
+    if (lines.length > 0) return [programMessage(lines.join("\n"))];
     return event.kind === "teammate"
       ? this.calls.updatesFor(event.event, event.teammate, `${team}/${event.task}/`)
       : [];
@@ -73,15 +93,8 @@ export class Updates {
         }
         case "tool_call":
           return this.calls.updatesFor({ ...block, kind: "tool_started" });
-        default: {
-          const { callId: id, output, isError, detail } = block;
-          return this.calls.updatesFor({
-            kind: "tool_finished",
-            id,
-            name: "",
-            outcome: { id, output, isError, detail },
-          });
-        }
+        default:
+          return this.calls.finish(block.callId, block);
       }
     });
   }
@@ -95,4 +108,74 @@ function plan(tasks: readonly TaskItem[]): SessionUpdate {
         : { content: title, status, priority: "medium" },
   );
   return { sessionUpdate: "plan", entries };
+}
+
+interface OpenCall {
+  readonly caller: string;
+  readonly title: string;
+  output: string;
+}
+
+/** Tracks the calls of the lead and its teammates. */
+export class ToolCalls {
+  readonly #open = new Map<string, OpenCall>();
+
+  constructor(private readonly folder: string) {}
+
+  /** `scope` keeps a teammate's call ids apart from everyone else's. */
+  updatesFor(event: RunEvent, caller = LEAD, scope = ""): SessionUpdate[] {
+    if (!("id" in event)) return [];
+    const toolCallId = scope + event.id;
+    if (event.kind === "tool_started") return [this.#start(toolCallId, caller, event)];
+    if (event.kind === "tool_finished") return this.finish(toolCallId, event.outcome);
+    const call = this.#open.get(toolCallId);
+    if (!call || event.kind !== "tool_output") return [];
+    call.output = tail(call.output + event.delta, LIVE_OUTPUT_CHARS);
+    return [{ sessionUpdate: "tool_call_update", toolCallId, content: [verbatim(call.output)] }];
+  }
+
+  finish(toolCallId: string, { output, isError, detail }: Omit<ToolOutcome, "id">): SessionUpdate[] {
+    const title = this.#open.get(toolCallId)?.title;
+    if (!this.#open.delete(toolCallId)) return [];
+    const changes = diffsOf(detail).flatMap((file) =>
+      diffs(resolvePath(this.folder, file.path), file.hunks, file.created),
+    );
+    const content = changes.length > 0 ? changes : [verbatim(output)];
+    return [
+      { sessionUpdate: "tool_call_update", toolCallId, title, status: isError ? "failed" : "completed", content },
+    ];
+  }
+
+  /** Fails the calls that will get no result. */
+  abandon(): SessionUpdate[] {
+    const ids = [...this.#open.keys()];
+    this.#open.clear();
+    return ids.map((toolCallId) => ({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
+  }
+
+  /** An approval request as a call. It has a call's id only if the asker has exactly one under way. */
+  question({ asker, action, subject, reason, hunks = [] }: ApprovalRequest): Partial<ToolCallUpdate> {
+    const [only, ...others] = [...this.#open].filter(([, { caller }]) => caller === asker);
+    return {
+      toolCallId: others.length === 0 ? only?.[0] : undefined,
+      title: titleOf(asker, action, subject),
+      content: [verbatim(`${revealed(subject)}\n\nAsking because ${reason}.`), ...diffs(subject, hunks)],
+    };
+  }
+
+  #start(toolCallId: string, caller: string, { name, input }: { name: string; input: unknown }): SessionUpdate {
+    const { verb, subject } = describeCall(name, input);
+    const title = titleOf(caller, verb, subject);
+    this.#open.set(toolCallId, { caller, title, output: "" });
+    const kind = KINDS.get(name) ?? "other";
+    const path = (input as { path?: unknown } | undefined)?.path;
+    // A teammate works in a copy, which the editor shouldn't follow it into.
+    const isLocal = caller === LEAD && (kind === "read" || kind === "edit") && typeof path === "string";
+    const locations = isLocal && !path.startsWith("~") ? [{ path: resolvePath(this.folder, path) }] : [];
+    return { sessionUpdate: "tool_call", toolCallId, title, kind, status: "in_progress", locations, rawInput: input };
+  }
+}
+
+function titleOf(caller: string, verb: string, subject: string): string {
+  return oneLine(revealed(`${caller === LEAD ? "" : `${caller}: `}${verb} ${subject}`), TITLE_CHARS);
 }

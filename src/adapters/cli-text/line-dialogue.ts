@@ -4,22 +4,22 @@ import type { EditOptions, InputSource, OutputSink } from "../../ports/io.js";
 import type { ApprovalDecision, ApprovalRequest } from "../../ports/permission.js";
 import type { Choice, Question } from "../../ports/view.js";
 
-type Line = Awaited<ReturnType<InputSource["nextLine"]>>;
+type InputLine = Awaited<ReturnType<InputSource["nextLine"]>>;
 
 /** Talks with a person line by line. It writes to standard error, so that it stays out of a piped answer. */
 export class LineDialogue {
-  /** A read that a withdrawn question began. Its line belongs to whoever reads next. */
-  #reading: Promise<Line> | undefined;
+  /** A read that a cancelled question started. The next caller gets its line. */
+  #reading: Promise<InputLine> | undefined;
 
   constructor(
     private readonly input: InputSource,
     private readonly output: OutputSink,
   ) {}
 
-  async line(prompt: string, options: EditOptions = {}): Promise<Line> {
+  async line(prompt: string, options: EditOptions = {}): Promise<InputLine> {
     const { input, output } = this;
     const text = printable(prompt);
-    // An editor redraws its own row, so it gets only the last.
+    // A line editor redraws its own row, so it gets only the prompt's last line.
     const cue = input.edit ? text.slice(text.lastIndexOf("\n") + 1) : "";
     output.writeError(text.slice(0, text.length - cue.length));
     if (input.edit) return input.edit(cue, options);
@@ -31,7 +31,7 @@ export class LineDialogue {
     return line;
   }
 
-  /** Empty at the end of input. */
+  /** Returns an empty string at the end of input. */
   async answer(prompt: string, options: Omit<EditOptions, "question"> = {}): Promise<string> {
     const line = await this.line(prompt, { ...options, question: true });
     return typeof line === "string" ? line.trim() : "";
@@ -62,7 +62,7 @@ export class LineDialogue {
   }
 }
 
-/** By its number, its label or its value. */
+/** Finds a choice by its number, label or value. */
 function choiceFor(answer: string, choices: readonly Choice[]): Choice | undefined {
   const isNamed = ({ label, value }: Choice) =>
     [label, value].some((name) => name.toLowerCase() === answer.toLowerCase());

@@ -6,11 +6,11 @@ import { formatBytes } from "../../domain/text/amounts.js";
 import type { Result } from "../../ports/result.js";
 import { MAX_INPUT_BYTES } from "./stream-source.js";
 
-const PATIENCE_MS = 1000;
+const SILENCE_TIMEOUT_MS = 1000;
 
 /**
- * All of standard input. When it is only `optional`, a terminal is left alone, and a socket that stays silent is given
- * up on: programs that start us often leave one open. A file or a shell's pipe is always read to its end.
+ * All of standard input. When it is only `optional`, a terminal is not read, and a silent socket times out, because
+ * programs that start us often leave one open. A file or a shell's pipe is always read to its end.
  */
 export async function readPipedInput(
   streams: { readonly stdin: Readable },
@@ -31,7 +31,7 @@ export async function readPipedInput(
         : "Reading standard input to its end...",
     );
     if (gaveUp) stdin.destroy();
-  }, PATIENCE_MS);
+  }, SILENCE_TIMEOUT_MS);
   try {
     for await (const chunk of stdin) {
       size += chunk.length;

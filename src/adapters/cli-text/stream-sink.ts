@@ -14,7 +14,7 @@ export class StreamSink implements OutputSink {
   readonly #watched = new Set<Writable>();
   readonly #broken = new Set<Writable>();
 
-  /** `onClosed` hears that the reader of standard output has gone. */
+  /** `onClosed` is called when the reader of standard output closes it. */
   constructor(
     private readonly streams: { readonly stdout: Writable; readonly stderr: Writable },
     private readonly onClosed: (error: Error) => void = () => {},
@@ -32,7 +32,7 @@ export class StreamSink implements OutputSink {
     if (text !== "") this.#errorsWritten = this.#send(this.streams.stderr, text);
   }
 
-  /** Settles once the readers have been given everything, or have gone. */
+  /** Resolves once everything is written, or the readers have closed. */
   async drained(): Promise<void> {
     this.#flush();
     await Promise.all([this.#written, this.#errorsWritten]);
@@ -46,7 +46,7 @@ export class StreamSink implements OutputSink {
 
   #send(stream: Writable, text: string): Promise<void> {
     if (this.#broken.has(stream)) return Promise.resolve();
-    // A failed write is handled in its callback, but would crash the process as an event that nobody hears.
+    // A failed write is handled in its callback, but its unhandled `error` event would crash the process.
     if (!this.#watched.has(stream)) this.#watched.add(stream.on("error", () => {}));
     return new Promise((resolve) => {
       stream.write(text, (error) => {

@@ -34,7 +34,7 @@ export class StreamSource implements InputSource {
     return new TextDecoder().decode(Buffer.concat(pieces)).replace(/\r$/, "");
   }
 
-  /** An input that fails, as a closed terminal does, has ended. */
+  /** A read error, as from a closed terminal, counts as the end of input. */
   async #nextChunk(): Promise<Buffer | undefined> {
     this.#chunks ??= this.streams.stdin[Symbol.asyncIterator]();
     const next = await this.#chunks.next().catch(() => undefined);

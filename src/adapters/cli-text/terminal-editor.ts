@@ -2,10 +2,10 @@ import { createInterface } from "node:readline";
 import type { EditOptions } from "../../ports/io.js";
 
 const BRACKET_PASTES = ["\x1b[?2004h", "\x1b[?2004l"] as const;
-/** How long it takes for what was typed earlier to reach us, once we read again. */
+/** The time that type-ahead needs to arrive, once reading resumes. */
 const TYPE_AHEAD_MS = 30;
 
-export interface Terminal {
+export interface TerminalStreams {
   readonly stdin: NodeJS.ReadableStream;
   readonly stderr: NodeJS.WritableStream;
 }
@@ -16,18 +16,18 @@ export interface Terminal {
  */
 export class TerminalEditor {
   readonly #history: string[] = [];
-  /** Whole lines and the start of one, typed before they were asked for. */
-  readonly #early: string[] = [];
+  /** Type-ahead: whole lines, and then the start of one. */
+  readonly #typeAhead: string[] = [];
   #draft = "";
 
   constructor(
-    private readonly terminal: Terminal,
+    private readonly terminal: TerminalStreams,
     private readonly options: { readonly isDumb: boolean; interrupt(): void },
   ) {}
 
   async edit(prompt: string, { question = false, secret = false, signal }: EditOptions): Promise<string | undefined> {
-    if (!question && this.#early.length > 0) return this.#early.shift();
-    // What was typed before a question showed is no answer to it, so it is kept for the next prompt.
+    if (!question && this.#typeAhead.length > 0) return this.#typeAhead.shift();
+    // Type-ahead must not answer a question, so it is kept for the next prompt.
     if (question) await this.#read("", { hidden: true, signal: AbortSignal.timeout(TYPE_AHEAD_MS), collects: true });
     const draft = this.#draft;
     if (question) this.#draft = "";
@@ -56,7 +56,7 @@ export class TerminalEditor {
     editor.on("line", (line) => {
       pasted += isPasting ? `${line}\n` : line;
       if (isPasting) return;
-      if (how.collects || answer !== undefined) this.#early.push(pasted);
+      if (how.collects || answer !== undefined) this.#typeAhead.push(pasted);
       else answer = pasted;
       pasted = "";
       // Later lines may have come in the same chunk.

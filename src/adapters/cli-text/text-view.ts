@@ -3,7 +3,7 @@ import { printable } from "../../domain/text/printable.js";
 import type { RunEvent } from "../../ports/events.js";
 import type { InputSource, OutputSink } from "../../ports/io.js";
 import type { EndOfInput, InteractiveView, SessionControls } from "../../ports/view.js";
-import { Activity, noticeOf } from "../repl/activity.js";
+import { Activity, noticeLines } from "../repl/activity.js";
 import { LineDialogue } from "./line-dialogue.js";
 
 export const END_OF_INPUT: EndOfInput = Object.freeze({ kind: "end of interactive input" });
@@ -33,7 +33,7 @@ export class TextView implements InteractiveView {
   readonly #closing = new AbortController();
   #midLine = false;
   #inRun = false;
-  /** What teammates report while an approval is being asked, which would run into its prompt. */
+  /** Lines held back during an approval, so that they don't run into its prompt. */
   #heldBack: string[] | undefined;
 
   constructor(private readonly options: TextViewOptions) {
@@ -46,7 +46,7 @@ export class TextView implements InteractiveView {
     this.#controls = controls;
   }
 
-  /** Returns a promise while the reader is behind. */
+  /** Returns a promise under backpressure. */
   render(event: RunEvent): void | Promise<void> {
     if (event.kind === "text_delta") return this.#stream(event);
     if (event.kind === "notice" && (event.level === "info" || event.level === "diff")) return this.#print(event.text);
@@ -56,7 +56,7 @@ export class TextView implements InteractiveView {
     if (isOwnCommand) return this.#print(event.outcome.output);
 
     if (event.kind !== "thinking_delta") this.#endLine();
-    this.#report(this.#activity?.linesFor(event) ?? [noticeOf(event) ?? []].flat());
+    this.#report(this.#activity?.linesFor(event) ?? noticeLines(event));
     if (event.kind === "approval_requested") void this.#askApproval(event);
     if (event.kind === "approval_settled") this.#endApproval();
     if (event.kind === "faulted" && this.options.faults !== false) {

@@ -2,15 +2,14 @@ import { unlessAborted } from "../../domain/abort.js";
 import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import { printable } from "../../domain/text/printable.js";
-import type { Environment } from "../../ports/io.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings } from "../../ports/settings.js";
 import type { Tool, ToolContext, ToolResult } from "../../ports/tool.js";
-import type { ServerTool, ToolList } from "./server-tool.js";
-import { Session, type SessionSupport } from "./session.js";
+import { type McpDeps, McpSession } from "./mcp-session.js";
+import type { ServerTool, ToolList } from "./protocol.js";
 import { SignInNeeded } from "./signed-in-fetch.js";
-import { toolName } from "./tool-name.js";
+import { toolName } from "./tool-list.js";
 import { toolResultOf } from "./tool-result.js";
 import { expandVariables } from "./variables.js";
 
@@ -32,28 +31,22 @@ export interface McpServerStatus {
   readonly detail?: string;
 }
 
-export interface ConnectionSupport extends SessionSupport {
-  /** For `${VAR}` in the settings. No server inherits it. */
-  readonly env: Environment;
-  notify(text: string): void;
-}
-
 /** One configured server, across its restarts. Its tools stay listed while it is down. */
-export class Connection {
+export class McpConnection {
   tools: readonly Tool[] = [];
 
   #state: McpServerStatus["state"] = "connecting";
   #detail: string | undefined;
   #problems: readonly string[] = [];
-  #current: Promise<Result<Session>> | undefined;
-  #live: Session | undefined;
+  #current: Promise<Result<McpSession>> | undefined;
+  #live: McpSession | undefined;
   #restarts: number[] = [];
-  readonly #sessions = new Set<Session>();
+  readonly #sessions = new Set<McpSession>();
   readonly #listings = new SerialQueue();
 
   constructor(
     private readonly server: McpServerSettings,
-    private readonly support: ConnectionSupport,
+    private readonly deps: McpDeps,
     private readonly onToolsChanged: () => void,
   ) {}
 
@@ -62,8 +55,8 @@ export class Connection {
     return { id: this.server.id, state: this.#state, tools: this.tools.length, ...(detail && { detail }) };
   }
 
-  /** Never rejects: a failure is a notice, and a state. */
-  connect(): Promise<Result<Session>> {
+  /** Never rejects. A failure sends a notice and sets the state. */
+  connect(): Promise<Result<McpSession>> {
     this.#current ??= this.#open().then((opened) => {
       if (!opened.ok) this.#current = undefined;
       return opened;
@@ -72,20 +65,20 @@ export class Connection {
   }
 
   async close(): Promise<void> {
-    this.#enter("closed");
-    await Promise.all([...this.#sessions].map((session) => this.#retire(session)));
+    this.#setState("closed");
+    await Promise.all([...this.#sessions].map((session) => this.#closeSession(session)));
   }
 
-  async #open(): Promise<Result<Session>> {
-    const expanded = expandVariables(this.server, this.support.env);
+  async #open(): Promise<Result<McpSession>> {
+    const expanded = expandVariables(this.server, this.deps.env);
     if (!expanded.ok) return this.#failToOpen("failed", expanded.error);
-    for (const secret of expanded.value.secrets) this.support.mask.add(secret);
+    for (const secret of expanded.value.secrets) this.deps.mask.add(secret);
 
     const seconds = this.server.timeoutSecs ?? DEFAULT_TIMEOUT_SECS;
     const timeoutMs = Math.min(seconds * 1000, LONGEST_TIMER_MS);
-    const session = new Session(expanded.value.server, this.support, timeoutMs);
+    const session = new McpSession(expanded.value.server, this.deps, timeoutMs);
     this.#sessions.add(session);
-    this.#enter("connecting");
+    this.#setState("connecting");
 
     let timer: NodeJS.Timeout | undefined;
     const deadline = new Promise<never>((_resolve, reject) => {
@@ -94,13 +87,13 @@ export class Connection {
     });
     try {
       const ended = session.ended.then((reason) => Promise.reject(reason));
-      await Promise.race([deadline, ended, session.open().then(() => this.#follow(session))]);
+      await Promise.race([deadline, ended, session.open().then(() => this.#watchTools(session))]);
       this.#live = session;
-      void session.ended.then((reason) => this.#lose(session, reason));
-      this.#enter("connected");
+      void session.ended.then((reason) => this.#onEnded(session, reason));
+      this.#setState("connected");
       return ok(session);
     } catch (error) {
-      void this.#retire(session);
+      void this.#closeSession(session);
       return this.#failToOpen(error instanceof SignInNeeded ? "needs sign-in" : "failed", session.explain(error));
     } finally {
       clearTimeout(timer);
@@ -108,23 +101,23 @@ export class Connection {
   }
 
   /** Lists the tools now, and again when they change. A burst of changes costs one more listing. */
-  #follow(session: Session): Promise<void> {
+  #watchTools(session: McpSession): Promise<void> {
     let isQueued = false;
     const list = () =>
       this.#listings.run(async () => {
         isQueued = false;
-        this.#adopt(await session.listTools());
+        this.#setTools(await session.listTools());
       });
     session.onToolsChanged = () => {
       if (isQueued) return;
       isQueued = true;
-      // If the listing fails, the last good one stands.
+      // If the listing fails, the last good list is kept.
       list().catch(() => {});
     };
     return list();
   }
 
-  #adopt({ tools, problems }: ToolList): void {
+  #setTools({ tools, problems }: ToolList): void {
     for (const problem of problems) {
       if (!this.#problems.includes(problem)) this.#notify(`has a problem: ${problem}`);
     }
@@ -139,7 +132,7 @@ export class Connection {
     this.onToolsChanged();
   }
 
-  /** A call that may have reached the server is never sent again. */
+  /** A call that may have reached the server is never retried. */
   async #call(tool: ServerTool, input: JsonObject, context: ToolContext, isRetry = false): Promise<ToolResult> {
     const opened = await unlessAborted(this.#sessionForCall(), context.signal);
     if (!opened) return STOPPED;
@@ -149,7 +142,7 @@ export class Connection {
       return toolResultOf(await session.call(tool, input, context));
     } catch (error) {
       if (context.signal.aborted) return STOPPED;
-      if (!isRetry && session.wasForgotten(error)) {
+      if (!isRetry && session.classify(error).isSessionExpired) {
         this.#drop(session);
         return this.#call(tool, input, context, true);
       }
@@ -159,7 +152,7 @@ export class Connection {
     }
   }
 
-  async #sessionForCall(): Promise<Result<Session>> {
+  async #sessionForCall(): Promise<Result<McpSession>> {
     if (this.#state === "closed") return fail("it was closed");
     if (this.#current) return this.#current;
     this.#restarts = this.#restarts.filter((time) => time > Date.now() - RESTART_WINDOW_MS);
@@ -170,42 +163,42 @@ export class Connection {
     return this.connect();
   }
 
-  #lose(session: Session, reason: string): void {
+  #onEnded(session: McpSession, reason: string): void {
     if (session !== this.#live) return;
     this.#drop(session);
-    this.#enter("down", reason);
+    this.#setState("down", reason);
     this.#notify(`went down: ${reason}`);
   }
 
-  #drop(session: Session): void {
+  #drop(session: McpSession): void {
     if (session !== this.#live) return;
     this.#live = undefined;
     this.#current = undefined;
-    void this.#retire(session);
+    void this.#closeSession(session);
   }
 
-  async #retire(session: Session): Promise<void> {
+  async #closeSession(session: McpSession): Promise<void> {
     await session.close();
     this.#sessions.delete(session);
   }
 
   #failToOpen(state: McpServerStatus["state"], reason: string): Result<never> {
-    this.#enter(state, reason);
+    this.#setState(state, reason);
     this.#notify(`did not connect: ${reason}`);
     return fail(reason);
   }
 
-  #enter(state: McpServerStatus["state"], detail?: string): void {
+  #setState(state: McpServerStatus["state"], detail?: string): void {
     if (this.#state === "closed") return;
     this.#state = state;
     this.#detail = detail && printable(detail);
   }
 
-  #notify(news: string): void {
-    if (this.#state !== "closed") this.support.notify(printable(`The MCP server ${this.server.id} ${news}`));
+  #notify(text: string): void {
+    if (this.#state !== "closed") this.deps.notify(printable(`The MCP server ${this.server.id} ${text}`));
   }
 
-  #errorResult(news: string): ToolResult {
-    return { output: `The MCP server ${this.server.id} ${news}`, isError: true };
+  #errorResult(text: string): ToolResult {
+    return { output: `The MCP server ${this.server.id} ${text}`, isError: true };
   }
 }

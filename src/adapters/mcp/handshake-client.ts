@@ -5,16 +5,16 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { McpError, ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonObject } from "../../ports/message.js";
 import { within } from "../base/process/deadline.js";
-import type { CallOptions, ClientOptions, Failure, ProtocolClient } from "./protocol-client.js";
-import type { ServerTool } from "./server-tool.js";
+import type { ServerTool } from "./protocol.js";
+import type { CallOptions, ClientOptions, ErrorFacts, ProtocolClient } from "./protocol-client.js";
 
-const GOODBYE_MS = 500;
+const TERMINATE_TIMEOUT_MS = 500;
 
 /** Speaks the revisions up to 2025-11-25, which open with `initialize`. */
 export class HandshakeClient implements ProtocolClient {
   readonly #client: Client;
   #isProbing = false;
-  #isOver = false;
+  #isClosed = false;
 
   constructor(
     private readonly transport: Transport,
@@ -43,25 +43,26 @@ export class HandshakeClient implements ProtocolClient {
     return this.#client.request({ method: "tools/call", params: { name, arguments: input } }, ResultSchema, options);
   }
 
-  classify(error: unknown): Failure {
+  classify(error: unknown): ErrorFacts {
     const status = error instanceof StreamableHTTPError && Number(error.code) > 0 ? error.code : undefined;
-    const wasForgotten = status === 404 && this.transport.sessionId !== undefined;
-    return { status, wasForgotten, isProtocolError: error instanceof McpError };
+    const isSessionExpired = status === 404 && this.transport.sessionId !== undefined;
+    return { status, isSessionExpired, isProtocolError: error instanceof McpError };
   }
 
   async close(): Promise<void> {
-    const owesGoodbye = !this.#isOver;
-    this.#isOver = true;
-    if (owesGoodbye && this.transport instanceof StreamableHTTPClientTransport) {
-      const goodbye = this.transport.terminateSession().catch(() => {});
-      await within(GOODBYE_MS, goodbye);
+    const mustTerminate = !this.#isClosed;
+    this.#isClosed = true;
+    if (mustTerminate && this.transport instanceof StreamableHTTPClientTransport) {
+      const terminated = this.transport.terminateSession().catch(() => {});
+      await within(TERMINATE_TIMEOUT_MS, terminated);
     }
     await this.transport.close();
   }
 
   /** When a hosted server dies, the SDK reports a broken stream and leaves the calls on it waiting. */
   async #checkAlive(error: Error): Promise<void> {
-    if (this.#isProbing || this.#isOver) return;
+    if (this.#isProbing || this.#isClosed) return;
+    // The SDK gives this error no class or code.
     const isStreamTrouble = error.message.includes("SSE stream disconnected");
     if (!(error instanceof SseError || isStreamTrouble)) return;
     this.#isProbing = true;
@@ -69,7 +70,7 @@ export class HandshakeClient implements ProtocolClient {
     const isAlive = isStreamTrouble && (await this.#client.ping().then(Boolean, (cause) => cause instanceof McpError));
     this.#isProbing = false;
     if (isAlive) return;
-    this.#isOver = true;
+    this.#isClosed = true;
     await this.transport.close();
   }
 }

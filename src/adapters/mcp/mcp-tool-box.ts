@@ -1,26 +1,27 @@
 import type { McpServerSettings } from "../../ports/settings.js";
 import type { ToolBox } from "../../ports/tool.js";
-import { Catalog } from "./catalog.js";
-import { Connection, type ConnectionSupport, type McpServerStatus } from "./connection.js";
+import { ToolCatalog } from "./catalog.js";
+import { McpConnection, type McpServerStatus } from "./connection.js";
+import type { McpDeps } from "./mcp-session.js";
 
-export interface FleetOptions extends ConnectionSupport {
+export interface McpToolBoxOptions extends McpDeps {
   readonly servers: readonly McpServerSettings[];
 }
 
 export interface McpToolBox extends ToolBox {
-  /** Settles when every server has connected, failed or passed its deadline. Never rejects. */
+  /** Resolves when every server has connected, failed or timed out. Never rejects. */
   readonly ready: Promise<void>;
   status(): readonly McpServerStatus[];
-  /** Settles when every process that a server started has ended. */
+  /** Resolves when every process that a server started has ended. */
   close(): Promise<void>;
 }
 
 /** Connects to all the servers at once, in the background. Each one's tools appear as soon as it is ready. */
-export function connectMcpServers({ servers, ...support }: FleetOptions): McpToolBox {
-  const catalog = new Catalog(servers.map(({ id }) => id));
+export function connectMcpServers({ servers, ...deps }: McpToolBoxOptions): McpToolBox {
+  const catalog = new ToolCatalog(servers.map(({ id }) => id));
   const republish = () => catalog.replace(connections.flatMap(({ tools }) => tools));
-  const connections: Connection[] = servers.map((server) => new Connection(server, support, republish));
-  const forEach = async (act: (connection: Connection) => Promise<unknown>) => {
+  const connections: McpConnection[] = servers.map((server) => new McpConnection(server, deps, republish));
+  const forEach = async (act: (connection: McpConnection) => Promise<unknown>) => {
     await Promise.all(connections.map(act));
   };
 

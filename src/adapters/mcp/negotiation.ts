@@ -5,8 +5,8 @@ import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { isObject, parseObject } from "../../domain/json.js";
 import type { JsonObject } from "../../ports/message.js";
 import { HandshakeClient } from "./handshake-client.js";
+import { STATELESS_REVISION } from "./protocol.js";
 import type { ClientOptions, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
-import { STATELESS_REVISION } from "./revision.js";
 import { ServerProcess } from "./server-process.js";
 import { SignInNeeded } from "./signed-in-fetch.js";
 
@@ -21,18 +21,18 @@ const UNKNOWN_REQUEST_CODES: readonly unknown[] = [
 const UNKNOWN_REQUEST_STATUSES: readonly unknown[] = [400, 404, 405, 406, 415];
 
 /** Connects a client, or throws. The caller keeps each client that it is given, to close it. */
-type Attempt = (client: ProtocolClient) => Promise<void>;
+type Connect = (client: ProtocolClient) => Promise<void>;
 
 /**
  * Tries ways of speaking to a server until one connects. The handshake comes first, so a server that accepts it sees
  * no probe and never loads the second SDK. All the attempts share a local server's one process.
  */
-export async function negotiate(target: ServerProcess | HostedEndpoint, options: ClientOptions, attempt: Attempt) {
+export async function negotiate(target: ServerProcess | HostedEndpoint, options: ClientOptions, connect: Connect) {
   const isLocal = target instanceof ServerProcess;
-  const handshake = (transport: Transport) => attempt(new HandshakeClient(transport, options));
+  const handshake = (transport: Transport) => connect(new HandshakeClient(transport, options));
   const stateless = async () => {
     const { StatelessClient } = await import("./stateless-client.js");
-    await attempt(new StatelessClient(isLocal ? target.newTransport() : target, options));
+    await connect(new StatelessClient(isLocal ? target.newTransport() : target, options));
   };
 
   try {
@@ -48,7 +48,7 @@ export async function negotiate(target: ServerProcess | HostedEndpoint, options:
     if (!isLocal && isUnknownToHost) {
       if (await handshake(new SSEClientTransport(target.url, target)).then(() => true, falseIfRefused)) return;
     }
-    // This attempt is a guess, so its failure says less than the first refusal did.
+    // This attempt is a guess, so the first error is the more useful one to report.
     await stateless().catch((error) => Promise.reject(error instanceof SignInNeeded ? error : refusal));
   }
 }

@@ -1,9 +1,9 @@
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { parseObject } from "../../domain/json.js";
 import type { JsonObject } from "../../ports/message.js";
-import { invalidFields } from "./plain-message.js";
+import { invalidFields } from "./error-message.js";
 
-/** By the field that marks a kind of reply: what the SDK requires of that kind, although a sign-in can do without. */
+/** Defaults for fields that the SDK requires but a sign-in doesn't need, by the field that identifies the reply. */
 const DEFAULTS: Record<string, JsonObject> = {
   access_token: { token_type: "Bearer" },
   client_id: { redirect_uris: [] },
@@ -14,7 +14,7 @@ const DEFAULTS: Record<string, JsonObject> = {
   },
 };
 
-/** By field: the standard form of a value that servers also send in another. */
+/** Conversions to the standard form, by field. */
 const REPAIRS = new Map<string, (value: unknown) => unknown>([
   ["expires_in", seconds],
   ["client_id_issued_at", seconds],

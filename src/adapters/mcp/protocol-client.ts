@@ -1,21 +1,21 @@
 import type { JsonObject } from "../../ports/message.js";
-import type { ServerTool } from "./server-tool.js";
+import type { ServerTool } from "./protocol.js";
 
-/** One way of speaking to one server. Each SDK has its own, and results come back unchecked from both. */
+/** A client for one family of protocol revisions. Each SDK has its own, and both return unvalidated results. */
 export interface ProtocolClient {
   connect(): Promise<void>;
   hasTools(): boolean;
   listPage(cursor: string | undefined): Promise<JsonObject>;
   call(tool: ServerTool, input: JsonObject, options: CallOptions): Promise<JsonObject>;
-  /** Says what kind of failure one of this client's errors is. Only the client knows its SDK's classes. */
-  classify(error: unknown): Failure;
+  /** Classifies one of this client's errors. Only the client knows its SDK's error classes. */
+  classify(error: unknown): ErrorFacts;
   /** Leaves a local server's process running. */
   close(): Promise<void>;
 }
 
 export interface ClientOptions {
   readonly identity: { readonly name: string; readonly version: string };
-  /** For every request except a call. */
+  /** The timeout for every request except a tool call. */
   readonly timeoutMs: number;
   onToolsChanged(): void;
   onClose(): void;
@@ -34,11 +34,11 @@ export interface CallOptions {
   onprogress(report: { progress: number; total?: number; message?: string }): void;
 }
 
-export interface Failure {
+export interface ErrorFacts {
   /** The status of an HTTP refusal. */
   readonly status?: number;
   /** The error is at the level of the protocol, so a local server's log would add nothing. */
   readonly isProtocolError?: boolean;
-  /** The request was turned away, without being run, because the server has forgotten our session. */
-  readonly wasForgotten?: boolean;
+  /** The server rejected the request without running it, because our session has expired. */
+  readonly isSessionExpired?: boolean;
 }

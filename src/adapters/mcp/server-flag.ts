@@ -50,7 +50,7 @@ function fromCommandLine(line: string): Result<McpServerSettings> {
   return ok({ id: idFrom(pathParts.reverse()), command, args, ...(start > 0 && { env }) });
 }
 
-/** From the first candidate that has a telling word. */
+/** An id from the first candidate that has a distinctive word. */
 function idFrom(candidates: readonly string[]): string {
   const names = candidates.map((candidate) => {
     const words = candidate.toLowerCase().match(/[a-z0-9]+/g) ?? [];

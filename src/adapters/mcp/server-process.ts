@@ -7,12 +7,12 @@ import type { ProcessExit, SupervisedProcess } from "../base/process/supervisor.
 
 const MAX_MESSAGE_LENGTH = 32 * 2 ** 20;
 const LOG_LENGTH = 16 * 1024;
-/** How long a server has to leave by itself, and how long its last output has to arrive. */
+/** The grace period for a server to exit by itself, and for its last output to arrive. */
 const GRACE_MS = 200;
 
 /** Speaks to a server on its standard streams. The SDKs' own transports would leave a wrapper's children running. */
 export class ServerProcess {
-  /** Why the server went away, unless we closed it. */
+  /** Why the server exited, unless we closed it. */
   failure: string | undefined;
   /** The end of its stderr, and of whatever on its stdout wasn't a message. */
   log = "";
@@ -32,7 +32,7 @@ export class ServerProcess {
     });
   }
 
-  /** For one client at a time. A client that is refused closes its transport, and the process stays for the next. */
+  /** A transport for one client at a time. Closing it leaves the process running for the next client. */
   newTransport(): Transport {
     const transport: Transport = {
       start: async () => {

@@ -1,10 +1,13 @@
+import { randomBytes } from "node:crypto";
 import {
   auth,
   discoverOAuthProtectedResourceMetadata,
   discoverOAuthServerInfo,
   extractWWWAuthenticateParams,
+  type OAuthClientProvider,
+  type OAuthDiscoveryState,
 } from "@modelcontextprotocol/sdk/client/auth.js";
-import type { OAuthClientInformationMixed } from "@modelcontextprotocol/sdk/shared/auth.js";
+import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
 import { type FetchLike, fetchWithinOrigin } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { fail, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
@@ -16,10 +19,9 @@ import type { McpServerSettings } from "../../ports/settings.js";
 import type { Fetch } from "../base/http/fetch.js";
 import { withWebResponses } from "../base/http/web-fetch.js";
 import { askForRedirect, secureEndpoint } from "../base/oauth.js";
+import { errorMessageOf, invalidFields } from "./error-message.js";
 import { isUnusableReply, withRepairedReplies } from "./oauth-replies.js";
-import { invalidFields, plainMessageOf } from "./plain-message.js";
-import { STATELESS_REVISION } from "./revision.js";
-import { REDIRECT_URL, SignInAttempt } from "./sign-in-attempt.js";
+import { STATELESS_REVISION } from "./protocol.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
 import { expandVariables } from "./variables.js";
 
@@ -40,6 +42,8 @@ const CHALLENGE_REQUESTS = [
     },
   },
 ] as const;
+/** Nothing listens here: the user pastes the redirect address, as for a provider's sign-in. */
+const REDIRECT_URL = "http://127.0.0.1:53124/callback";
 
 export interface SignInOptions {
   readonly server: McpServerSettings;
@@ -60,19 +64,19 @@ export async function signInToMcp({ server, io, credentials, fetch, env }: SignI
 
   const key = credentialKey(server.id);
   const wantedScope = signInFor(url, stored.value[key])?.wantedScope;
-  const signIn = await authorize(url, wantedScope, io, guarded(fetch)).catch((error) => fail(explain(error)));
+  const signIn = await authorize(url, wantedScope, io, secureFetch(fetch)).catch((error) => fail(explain(error)));
   if (!signIn.ok) return signIn;
   const saved = await credentials.update(key, async () => signIn);
   return saved.ok ? ok() : saved;
 }
 
 function explain(error: unknown): string {
-  const cause = oneLine(printable(plainMessageOf(error) || "the server refused"), 500);
+  const cause = oneLine(printable(errorMessageOf(error) || "the server refused"), 500);
   return isUnusableReply(error) ? `${cause}; ${UNUSABLE_REPLY_REMEDY}` : cause;
 }
 
-/** No step of a sign-in may travel unencrypted, or wait for ever. */
-function guarded(fetch: Fetch): FetchLike {
+/** A fetch that refuses unencrypted endpoints, and has a timeout. */
+function secureFetch(fetch: Fetch): FetchLike {
   const webFetch = withWebResponses(fetch);
   return async (target, init) => {
     const endpoint = secureEndpoint(String(target));
@@ -90,32 +94,27 @@ async function authorize(
   const { resourceMetadataUrl, scope } = await challenge(serverUrl, fetch);
   const fetchFn = withRepairedReplies(fetch);
   const discovery = await discover(serverUrl, resourceMetadataUrl, fetchFn);
-  const attempt = new SignInAttempt(discovery);
+  const flow = new OAuthFlow(discovery);
   const metadata = discovery.authorizationServerMetadata;
-  if (metadata && !metadata.registration_endpoint) attempt.client = await askForClient(io);
+  if (metadata && !metadata.registration_endpoint) flow.client = await askForClient(io);
 
   const scopes = new Set(`${scope ?? ""} ${wantedScope ?? ""}`.match(/\S+/g));
   const options = { serverUrl, scope: [...scopes].join(" "), fetchFn };
-  await auth(attempt, options);
-  const page = secureEndpoint(attempt.authorizationUrl);
+  await auth(flow, options);
+  const page = secureEndpoint(flow.authorizationUrl);
   if (!page.ok) return page;
 
   const title = `Sign in to ${serverUrl.host}`;
-  const redirect = await askForRedirect(io, {
-    title,
-    page: page.value,
-    wanted: "that address",
-    state: attempt.state(),
-  });
+  const redirect = await askForRedirect(io, { title, page: page.value, wanted: "that address", state: flow.state() });
   if (!redirect.ok) return redirect;
 
-  await auth(attempt, { ...options, authorizationCode: redirect.value.code });
-  const { granted, client } = attempt;
+  await auth(flow, { ...options, authorizationCode: redirect.value.code });
+  const { granted, client } = flow;
   if (!granted || !client) return fail("the server issued no token");
   return ok({ ...tokenFields(granted), serverUrl: serverUrl.href, client, discovery, wantedScope });
 }
 
-/** A refusal says where to sign in, and for what. */
+/** Sends a request without a token. Its rejection names the metadata address and the scope. */
 async function challenge(url: URL, fetch: FetchLike): Promise<ReturnType<typeof extractWWWAuthenticateParams>> {
   for (const { headers, params } of CHALLENGE_REQUESTS) {
     const response = await fetchWithinOrigin(fetch)(url, {
@@ -146,4 +145,48 @@ async function askForClient(io: AuthIo): Promise<OAuthClientInformationMixed> {
   if (id === "") throw new Error("no client id was given");
   const secret = (await io.ask("Client secret, if it has one: ", { secret: true })).trim();
   return { client_id: id, client_secret: secret || undefined };
+}
+
+/** The state of one sign-in, as the SDK requires it. It is never stored. */
+class OAuthFlow implements OAuthClientProvider {
+  readonly redirectUrl = REDIRECT_URL;
+  readonly clientMetadata = {
+    client_name: "indusagi",
+    // OpenID servers otherwise assume a web app, and refuse it a loopback redirect.
+    application_type: "native",
+    redirect_uris: [REDIRECT_URL],
+    grant_types: ["authorization_code", "refresh_token"],
+    response_types: ["code"],
+    token_endpoint_auth_method: "none",
+  };
+  client: OAuthClientInformationMixed | undefined;
+  granted: OAuthTokens | undefined;
+  authorizationUrl = "";
+
+  readonly #state = randomBytes(32).toString("base64url");
+  #verifier = "";
+
+  constructor(private readonly discovery: OAuthDiscoveryState) {}
+
+  state = () => this.#state;
+  discoveryState = () => this.discovery;
+  clientInformation = () => this.client;
+  codeVerifier = () => this.#verifier;
+  tokens = () => undefined;
+
+  saveClientInformation(client: OAuthClientInformationMixed): void {
+    this.client = client;
+  }
+
+  saveCodeVerifier(verifier: string): void {
+    this.#verifier = verifier;
+  }
+
+  saveTokens(tokens: OAuthTokens): void {
+    this.granted = tokens;
+  }
+
+  redirectToAuthorization(url: URL): void {
+    this.authorizationUrl = url.href;
+  }
 }

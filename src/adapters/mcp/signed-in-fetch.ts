@@ -5,14 +5,14 @@ import { fail, ok } from "../../domain/result.js";
 import type { CredentialStore, StoredCredential } from "../../ports/credentials.js";
 import type { Retryable } from "../../ports/result.js";
 import { isTransientNetworkFault, isTransientStatus } from "../base/http/transient.js";
+import { errorMessageOf } from "./error-message.js";
 import { withRepairedReplies } from "./oauth-replies.js";
-import { plainMessageOf } from "./plain-message.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
 
 const EXPIRY_MARGIN_MS = 30_000;
 const REFRESH_TIMEOUT_MS = 15_000;
 
-interface Options {
+interface SignedInFetchOptions {
   readonly id: string;
   readonly url: URL;
   readonly fetch: FetchLike;
@@ -20,7 +20,7 @@ interface Options {
   readonly mask: SecretMask;
 }
 
-/** Marks a failure that signing in would cure. */
+/** A failure that signing in would fix. */
 export class SignInNeeded extends Error {
   constructor(id: string, cause: string) {
     super(`${cause}; run \`indusagi auth login ${credentialKey(id)}\``);
@@ -31,11 +31,11 @@ export class SignInNeeded extends Error {
  * Adds a server's stored token to requests, and refreshes it. The SDK's transports would refresh outside the store's
  * lock, where two processes spend one single-use token, and would register a new client in the middle of a run.
  */
-export function signedInFetch({ id, url, fetch, credentials, mask }: Options): FetchLike {
+export function signedInFetch({ id, url, fetch, credentials, mask }: SignedInFetchOptions): FetchLike {
   const key = credentialKey(id);
   let current: Promise<StoredSignIn | undefined> | undefined;
 
-  function adopt(stored: StoredCredential | undefined): StoredSignIn | undefined {
+  function readAndMask(stored: StoredCredential | undefined): StoredSignIn | undefined {
     const signIn = signInFor(url, stored);
     for (const secret of [signIn?.accessToken, signIn?.refreshToken, signIn?.client.client_secret]) mask.add(secret);
     return signIn;
@@ -43,7 +43,7 @@ export function signedInFetch({ id, url, fetch, credentials, mask }: Options): F
 
   async function load(): Promise<StoredSignIn | undefined> {
     const all = await credentials.readAll();
-    return adopt(all.ok ? all.value[key] : undefined);
+    return readAndMask(all.ok ? all.value[key] : undefined);
   }
 
   async function change(edit: (signIn: StoredSignIn) => Promise<Retryable<StoredSignIn>>) {
@@ -55,12 +55,12 @@ export function signedInFetch({ id, url, fetch, credentials, mask }: Options): F
     });
     if (!updated.ok)
       throw edited?.isTransient ? new Error(`${updated.error}; try again`) : new SignInNeeded(id, updated.error);
-    const signIn = adopt(updated.value);
+    const signIn = readAndMask(updated.value);
     current = Promise.resolve(signIn);
     return signIn;
   }
 
-  /** Another request or process may have got there first. */
+  /** Refreshes under the store's lock, unless another request or process already has. */
   const renew = (stale: StoredSignIn) =>
     change(async (latest) => (latest.accessToken === stale.accessToken ? refreshed(latest, fetch) : ok(latest)));
 
@@ -120,7 +120,7 @@ async function refreshed(signIn: StoredSignIn, fetch: FetchLike): Promise<Retrya
     });
     return ok({ ...signIn, ...tokenFields(tokens) });
   } catch (error) {
-    const cause = plainMessageOf(error) || "refused";
+    const cause = errorMessageOf(error) || "refused";
     const isTransient = status === undefined ? isTransientNetworkFault(cause) : isTransientStatus(status);
     return { ...fail(`its sign-in could not be renewed (${cause})`), isTransient };
   }

@@ -13,9 +13,8 @@ import {
 } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../ports/message.js";
 import { within } from "../base/process/deadline.js";
-import type { CallOptions, ClientOptions, Failure, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
-import { STATELESS_REVISION } from "./revision.js";
-import type { ServerTool } from "./server-tool.js";
+import { type ServerTool, STATELESS_REVISION } from "./protocol.js";
+import type { CallOptions, ClientOptions, ErrorFacts, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
 
 /** How long the first listing waits for the subscription to changes. A later one costs a second listing. */
 const SUBSCRIBE_WAIT_MS = 1000;
@@ -73,7 +72,7 @@ export class StatelessClient implements ProtocolClient {
     }
   }
 
-  classify(error: unknown): Failure {
+  classify(error: unknown): ErrorFacts {
     const status = error instanceof SdkHttpError ? error.status : undefined;
     return { status, isProtocolError: error instanceof ProtocolError };
   }
@@ -112,7 +111,7 @@ class HostedTransport extends StreamableHTTPClientTransport {
   }
 }
 
-/** Takes a result past the SDK, which refuses all of it for one odd tool or content block. */
+/** Wraps a result to bypass the SDK's validation, which rejects all of it for one odd tool or content block. */
 function withResultWrapped(message: JSONRPCMessage): JSONRPCMessage {
   if (!("result" in message) || (message.result.resultType ?? "complete") !== "complete") return message;
   return { ...message, result: { ...BLANK_RESULT, original: message.result } };

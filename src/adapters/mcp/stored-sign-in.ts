@@ -9,7 +9,7 @@ export interface StoredSignIn extends StoredCredential {
   readonly client: OAuthClientInformationMixed;
   /** Kept from the sign-in, so that a server can't later send the refresh token elsewhere. */
   readonly discovery: OAuthDiscoveryState;
-  /** What the server last said was missing, for the next sign-in to request. */
+  /** The scope that the server last reported as missing, for the next sign-in to request. */
   readonly wantedScope?: string;
 }
 

@@ -1,16 +1,20 @@
+import { createHash } from "node:crypto";
 import { isObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import { head, oneLine } from "../../domain/text/clip.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
+import type { ServerTool, ToolList } from "./protocol.js";
 import type { ProtocolClient } from "./protocol-client.js";
-import { repairedSchema } from "./repaired-schema.js";
-import type { ServerTool, ToolList } from "./server-tool.js";
+import { repairedSchema } from "./tool-schema.js";
 
 const MAX_PAGES = 200;
 const MAX_DESCRIPTION_LENGTH = 4096;
+/** The tool names that every provider accepts. */
+const LEGAL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
+const HASH_LENGTH = 8;
 
-/** Reads each tool alone. The SDKs' `listTools` refuses a whole page for one odd entry. */
+/** Validates each tool separately. The SDKs' `listTools` rejects a whole page for one odd entry. */
 export async function listTools(client: ProtocolClient): Promise<ToolList> {
   const tools = new Map<string, ServerTool>();
   const problems = new Set<string>();
@@ -34,7 +38,7 @@ export async function listTools(client: ProtocolClient): Promise<ToolList> {
   return { tools: [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), problems: [...problems] };
 }
 
-/** The others run only through the protocol's experimental tasks, which we don't announce. */
+/** A tool that requires the protocol's experimental tasks can't be called, since we don't announce them. */
 function isDirectlyCallable({ execution }: JsonObject): boolean {
   return !(isObject(execution) && execution.taskSupport === "required");
 }
@@ -50,4 +54,18 @@ function readTool({ name, title, description, inputSchema, annotations }: JsonOb
     inputSchema: schema.value,
     readOnly: isObject(annotations) && annotations.readOnlyHint === true,
   });
+}
+
+/**
+ * `<server>__<tool>` where that is legal and can be read only one way; otherwise a legal form that ends in a hash.
+ * It depends on nothing else, so a name never moves to another tool when a list changes.
+ */
+export function toolName(server: string, tool: string): string {
+  const plain = `${server}__${tool}`;
+  if (LEGAL_NAME.test(plain) && plain.indexOf("__") === server.length) return plain;
+  const hash = createHash("sha256")
+    .update(JSON.stringify([server, tool]))
+    .digest("hex");
+  const legal = plain.replace(/[^\w-]/g, "_").replace(/^(?=[\d-])/, "_");
+  return `${legal.slice(0, 63 - HASH_LENGTH)}_${hash.slice(0, HASH_LENGTH)}`;
 }

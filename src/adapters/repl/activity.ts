@@ -15,21 +15,25 @@ const STRATEGIES = {
   truncate: "dropping old steps, as no summary could be made",
 };
 
-/** What the user hears of even when activity isn't shown. */
-export function noticeOf(event: RunEvent): string | undefined {
+/** The lines that are printed even when activity isn't shown. */
+export function noticeLines(event: RunEvent): string[] {
   switch (event.kind) {
     case "notice":
-      return event.text;
-    case "retry":
-      return `${event.reason.replace(/\.$/, "")}; attempt ${event.attempt} of ${event.maxAttempts} in ${formatDuration(event.delayMs)}`;
-    case "compaction":
-      return `Compacted by ${STRATEGIES[event.strategy]}: ${formatTokens(event.tokensBefore)} to ${formatTokens(event.tokensAfter)} tokens.`;
+      return [event.text];
+    case "retry": {
+      const { reason, attempt, maxAttempts, delayMs } = event;
+      return [`${reason.replace(/\.$/, "")}; attempt ${attempt} of ${maxAttempts} in ${formatDuration(delayMs)}`];
+    }
+    case "compaction": {
+      const [before, after] = [event.tokensBefore, event.tokensAfter].map(formatTokens);
+      return [`Compacted by ${STRATEGIES[event.strategy]}: ${before} to ${after} tokens.`];
+    }
     default:
-      return undefined;
+      return [];
   }
 }
 
-/** Words one agent's events as plain lines: thinking, calls, results, teams, and each turn's usage. */
+/** Formats one agent's events as plain lines: thinking, calls, results, teams, and each turn's usage. */
 export class Activity {
   #thinking = "";
   #turn = { spent: NOTHING_SPENT, priced: true, calls: 0 };
@@ -38,9 +42,11 @@ export class Activity {
   #lastCall: string | undefined;
   /** A refusal comes as a notice and again as its call's result, and is printed once. */
   #lastNotice: string | undefined;
+  /** Whether a team has ended since the last call started. */
+  #teamEnded = false;
   readonly #teams = new TeamActivity((event) => this.#teammateLines(event));
 
-  /** The lines hold outside text, so make them printable. */
+  /** The lines hold untrusted text: escape them before printing. */
   linesFor(event: RunEvent): string[] {
     if (event.kind === "thinking_delta") {
       this.#thinking = head(this.#thinking + event.delta, PREVIEW_CHARS * 2);
@@ -60,18 +66,19 @@ export class Activity {
   }
 
   #describe(event: RunEvent): string[] {
-    this.#count(event);
-    if (event.kind === "notice") this.#lastNotice = event.text;
+    this.#track(event);
     switch (event.kind) {
       case "tool_started":
         this.#calls.set(event.id, callText(event));
         this.#lastCall = event.id;
+        this.#teamEnded = false;
         return [`> ${this.#calls.get(event.id)}`];
       case "tool_finished":
         return this.#finish(event);
       case "tasks":
         return indented(taskLines(event.items).split("\n"));
       case "team":
+        this.#teamEnded ||= event.event.kind === "ended";
         return this.#teams.linesFor(event.team, event.event);
       case "settled":
       case "faulted": {
@@ -80,7 +87,7 @@ export class Activity {
         return [`usage: ${describeSpending(spent, priced)}, ${count(calls, "tool call")}`];
       }
       default:
-        return [noticeOf(event) ?? []].flat();
+        return noticeLines(event);
     }
   }
 
@@ -89,10 +96,9 @@ export class Activity {
     const heading = id === this.#lastCall ? [] : [`< ${this.#calls.get(id) ?? name}`];
     this.#calls.delete(id);
     this.#lastCall = id;
-    // The task list and a team's report have events of their own.
-    const isShown =
-      name === "spawn_agent_team" ? outcome.output.startsWith("{") : name === "update_task_list" && !outcome.isError;
-    return isShown ? [] : [...heading, ...this.#resultLines(outcome)];
+    // The task list and a team's report have events of their own. A failed team's report is an error result.
+    const hasOwnEvent = name === "update_task_list" || name === "spawn_agent_team";
+    return hasOwnEvent && (!outcome.isError || this.#teamEnded) ? [] : [...heading, ...this.#resultLines(outcome)];
   }
 
   #resultLines(outcome: ToolOutcome): string[] {
@@ -102,14 +108,14 @@ export class Activity {
   }
 
   #teammateLines(event: RunEvent): string[] {
-    if (event.kind !== "snapshot") this.#count(event);
-    if (event.kind === "notice") this.#lastNotice = event.text;
+    if (event.kind !== "snapshot") this.#track(event);
     if (event.kind === "tool_started") return [`> ${callText(event)}`];
     if (event.kind === "tool_finished" && event.outcome.isError) return this.#resultLines(event.outcome).slice(-1);
-    return [noticeOf(event) ?? []].flat();
+    return noticeLines(event);
   }
 
-  #count(event: RunEvent): void {
+  #track(event: RunEvent): void {
+    if (event.kind === "notice") this.#lastNotice = event.text;
     if (event.kind === "snapshot") this.#turn = { spent: NOTHING_SPENT, priced: true, calls: 0 };
     if (event.kind === "tool_started") this.#turn.calls++;
     if (event.kind !== "usage") return;

@@ -5,7 +5,7 @@ import type { TeamPreview, TeamReport } from "../../ports/team.js";
 
 const REASON_CHARS = 300;
 
-/** Words a team's events as plain lines. Tasks are numbered from 1 for people. */
+/** Formats a team's events as plain lines. Tasks are numbered from 1. */
 export class TeamActivity {
   #tasks: TeamPreview["tasks"] = [];
   #hasBegun = false;

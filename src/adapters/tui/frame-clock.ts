@@ -1,19 +1,16 @@
-/** The least time between frames that nobody typed for. */
+/** The minimum time between frames that no key caused. */
 const FRAME_MS = 25;
 
 /** Decides when to draw: at once after a key, at a steady rate under a stream, and never when nothing changes. */
 export class FrameClock {
-  readonly #draw: () => void;
   #immediate: NodeJS.Immediate | undefined;
   #timer: NodeJS.Timeout | undefined;
   #dueAt = Infinity;
   #drawnAt = 0;
 
-  constructor(draw: () => void) {
-    this.#draw = draw;
-  }
+  constructor(private readonly draw: () => void) {}
 
-  /** As soon as the input that has already arrived is handled. */
+  /** Draws once the input that has already arrived is handled. */
   now(): void {
     this.#immediate ??= setImmediate(this.#tick);
   }
@@ -22,7 +19,7 @@ export class FrameClock {
     this.after(Math.min(FRAME_MS, this.#drawnAt + FRAME_MS - Date.now()));
   }
 
-  /** Unless a frame is due sooner. */
+  /** Draws after `ms`, unless a frame is due sooner. */
   after(ms: number): void {
     const dueAt = Date.now() + Math.max(0, ms);
     if (dueAt >= this.#dueAt) return;
@@ -41,6 +38,6 @@ export class FrameClock {
   readonly #tick = (): void => {
     this.cancel();
     this.#drawnAt = Date.now();
-    this.#draw();
+    this.draw();
   };
 }

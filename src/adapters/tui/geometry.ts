@@ -9,7 +9,6 @@ export interface Size {
   readonly height: number;
 }
 
-/** What the mouse was dragged over. */
 export interface Selection {
   readonly from: Point;
   readonly to: Point;

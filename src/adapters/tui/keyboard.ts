@@ -1,37 +1,33 @@
 import { fullText, type Line, pasted, shownText } from "./input/pastes.js";
 import { isCommand, type SessionLink } from "./session-link.js";
 import { ApprovalDialog, type Dialog } from "./state/dialog.js";
-import type { ViewState } from "./state/view-state.js";
+import type { Hint, ViewState } from "./state/view-state.js";
 
-/** What keys can ask of the world outside the view's state. */
+/** The side effects that keys can cause outside the view's state. */
 export interface KeyEffects {
   /** The rows that one page of scrolling covers. */
   pageHeight(): number;
   remember(line: Line): void;
-  editOutside(): void;
+  editExternally(): void;
   redraw(): void;
   suspend(): void;
   /** Ends the process, for a session that doesn't stop when asked. */
   terminate(): void;
 }
 
-const QUIT_HINT = "Press ctrl+c again to quit.";
+const QUIT_HINT: Hint = { text: "Press ctrl+c again to quit.", armsQuit: true };
 const ARROW_STEPS: Readonly<Record<string, -1 | 1>> = { left: -1, up: -1, right: 1, down: 1 };
 
-/** Decides what each key means. It goes to the first that wants it: scrolling, a dialog, the menu, the view, the editor. */
+/** Routes each key to the first handler that takes it: scrolling, a dialog, the menu, the view, the editor. */
 export class Keyboard {
-  readonly #state: ViewState;
-  readonly #link: SessionLink;
-  readonly #effects: KeyEffects;
-
-  constructor(state: ViewState, link: SessionLink, effects: KeyEffects) {
-    this.#state = state;
-    this.#link = link;
-    this.#effects = effects;
-  }
+  constructor(
+    private readonly state: ViewState,
+    private readonly link: SessionLink,
+    private readonly effects: KeyEffects,
+  ) {}
 
   type(text: string, how: "text" | "paste"): void {
-    const state = this.#state;
+    const state = this.state;
     const { dialog, composer } = state;
     state.hint = undefined;
     state.helpOpen = text === "?" && how === "text" && composer.draft.text === "" && !dialog && !state.helpOpen;
@@ -43,39 +39,37 @@ export class Keyboard {
   }
 
   press(key: string): void {
-    const state = this.#state;
-    const { dialog, composer, hint, helpOpen } = state;
-    state.hint = undefined;
-    state.helpOpen = false;
+    const { dialog, composer, hint, helpOpen } = this.state;
+    this.state.hint = undefined;
+    this.state.helpOpen = false;
     if ((helpOpen && key === "escape") || this.#scroll(key) || this.#pressAnywhere(key)) return;
-    if (key === "ctrl+c") this.#cancel(hint === QUIT_HINT);
+    if (key === "ctrl+c") this.#cancel(hint?.armsQuit === true);
     else if (dialog) this.#pressInDialog(dialog, key);
     else if (!composer.pressInMenu(key) && !this.#pressInView(key)) composer.press(key);
   }
 
   #scroll(key: string): boolean {
-    const { dialog, watched } = this.#state;
-    const page = this.#effects.pageHeight();
+    const { dialog, watched } = this.state;
+    const page = this.effects.pageHeight();
     const rows = { pageup: -page, pagedown: page, wheelup: -3, wheeldown: 3, "shift+up": -1, "shift+down": 1 }[key];
     if (key === "ctrl+home") watched.viewport.toStart();
     else if (key === "ctrl+end") watched.viewport.follow();
     else if (!rows) return false;
-    else if (dialog?.scroll.limit)
-      dialog.scroll.offset += Math.sign(rows) * Math.min(Math.abs(rows), dialog.scroll.page);
+    else if (dialog?.scrolls) dialog.scroll(rows);
     else if (dialog?.question.style === "pick") return false;
     else watched.viewport.scroll(rows);
     return true;
   }
 
   #pressAnywhere(key: string): boolean {
-    const state = this.#state;
+    const state = this.state;
     const position = /^alt\+([1-9])$/.exec(key)?.[1];
     if (key === "ctrl+o") state.expanded = !state.expanded;
     else if (key === "ctrl+t") {
       state.tasksOpen = !state.tasksOpen && (state.team !== undefined || state.lead.tasks.length > 0);
-      if (!state.team && state.lead.tasks.length === 0) state.hint = "There is no plan or team to show.";
-    } else if (key === "ctrl+l") this.#effects.redraw();
-    else if (key === "ctrl+z") this.#effects.suspend();
+      if (!state.team && state.lead.tasks.length === 0) state.hint = { text: "There is no plan or team to show." };
+    } else if (key === "ctrl+l") this.effects.redraw();
+    else if (key === "ctrl+z") this.effects.suspend();
     else if (position && state.team && Number(position) <= state.team.teammates.length + 1) {
       state.team.select(Number(position) - 1);
       state.tasksOpen = true;
@@ -84,16 +78,16 @@ export class Keyboard {
   }
 
   #pressInDialog(dialog: Dialog, key: string): void {
-    const { composer } = this.#state;
+    const { composer } = this.state;
     const tab = { tab: 1, "shift+tab": -1 }[key];
     const step = tab ?? (dialog.selected === undefined ? undefined : ARROW_STEPS[key]);
     if (key === "escape") {
       if (dialog instanceof ApprovalDialog) this.#stop(dialog.teammate);
-      else dialog.settle(undefined);
+      else dialog.close(undefined);
     } else if (key === "enter") this.#answer(dialog);
     else if (dialog.hasField) dialog.press(key);
     // Someone who is typing may have meant Tab for a completion, so it never reaches a button that agrees.
-    else if (tab && !composer.isEmpty) dialog.selected = dialog.refusal;
+    else if (tab && !composer.isEmpty) dialog.selected = dialog.safeButton;
     else if (step) dialog.moveButton(step);
     else {
       dialog.selected = undefined;
@@ -102,93 +96,90 @@ export class Keyboard {
   }
 
   #answer(dialog: Dialog): void {
-    const state = this.#state;
     const { answer } = dialog;
-    if (answer !== undefined) dialog.settle(answer);
+    if (answer !== undefined) dialog.close(answer);
     else if (dialog.hasField) return;
     else if (this.#isReply(dialog)) this.#reply(dialog, this.#take());
-    else state.hint = "Choose with tab and the arrows, then press enter.";
+    else this.state.hint = { text: "Choose with tab and the arrows, then press enter." };
   }
 
   /** A lone "y" was meant for a button, and what is typed before the session begins was meant for the first prompt. */
   #isReply(dialog: Dialog): boolean {
-    const { line, isEmpty } = this.#state.composer;
+    const { line, isEmpty } = this.state.composer;
     if (dialog instanceof ApprovalDialog) return !isEmpty;
-    return this.#link.controls !== undefined && (isCommand(line) || /\S\s+\S/.test(fullText(line)));
+    return this.link.controls !== undefined && (isCommand(line) || /\S\s+\S/.test(fullText(line)));
   }
 
-  /** Words in place of a button decline. A command is no reason to give the model, so an approval stays open. */
+  /** Text in place of a button declines. A command is not a reason for the model, so an approval stays open. */
   #reply(dialog: Dialog, line: Line): void {
     if (!(dialog instanceof ApprovalDialog)) {
-      dialog.settle(undefined);
-      this.#link.send(line);
+      dialog.close(undefined);
+      this.link.send(line);
     } else if (isCommand(line)) {
-      this.#link.send(line);
-      this.#state.hint = "That command waits until the run ends.";
-    } else this.#link.decide(dialog.id, { allow: false, reason: fullText(line) });
+      this.link.send(line);
+      this.state.hint = { text: "That command waits until the run ends." };
+    } else this.link.decide(dialog.id, { allow: false, reason: fullText(line) });
   }
 
   #pressInView(key: string): boolean {
-    const { composer, board, watched } = this.#state;
+    const { composer, board, watched } = this.state;
     const blank = composer.draft.text === "";
     if (key === "enter") this.#submit();
     else if (key === "escape") this.#stop(board?.selected?.name);
     else if (key === "tab") board?.selectNext();
-    else if (key === "shift+tab") this.#link.controls?.cycleMode();
+    else if (key === "shift+tab") this.link.controls?.cycleMode();
     else if (key === "ctrl+r") void this.#searchHistory();
-    else if (key === "ctrl+g") this.#effects.editOutside();
-    else if (key === "ctrl+d" && blank && this.#link.idle) this.#link.end();
+    else if (key === "ctrl+g") this.effects.editExternally();
+    else if (key === "ctrl+d" && blank && this.link.idle) this.link.end();
     else if (key === "end" && blank) watched.viewport.follow();
-    else return key === "up" && blank && this.#link.recall();
+    else return key === "up" && blank && this.link.recall();
     return true;
   }
 
   #submit(): void {
-    const state = this.#state;
-    const { composer, board } = state;
+    const { composer, board } = this.state;
     const teammate = board?.selected;
     if (composer.draft.text.endsWith("\\") && composer.draft.cursor === composer.draft.text.length) {
       for (const key of ["backspace", "ctrl+j"]) composer.press(key);
-    } else if (composer.isEmpty) state.watched.viewport.follow();
-    else if (!teammate || this.#link.idle || isCommand(composer.line)) this.#link.send(this.#take());
-    else if (this.#link.controls?.steer(fullText(composer.line), teammate.name)) {
+    } else if (composer.isEmpty) this.state.watched.viewport.follow();
+    else if (!teammate || this.link.idle || isCommand(composer.line)) this.link.send(this.#take());
+    else if (this.link.controls?.steer(fullText(composer.line), teammate.name)) {
       teammate.steering = [...(teammate.steering ?? []), this.#take()];
-    } else state.hint = `${teammate.name} isn't working now. Press tab for another agent.`;
+    } else this.state.hint = { text: `${teammate.name} isn't working now. Press tab for another agent.` };
   }
 
   #take(): Line {
-    const line = this.#state.composer.take();
-    this.#effects.remember(line);
+    const line = this.state.composer.take();
+    this.effects.remember(line);
     return line;
   }
 
   #stop(teammate: string | undefined): void {
-    if (this.#link.idle) this.#state.watched.viewport.follow();
-    else if (teammate) this.#link.controls?.abort(teammate);
-    else this.#link.stop();
+    if (this.link.idle) this.state.watched.viewport.follow();
+    else if (teammate) this.link.controls?.abort(teammate);
+    else this.link.stop();
   }
 
-  /** Ctrl+C undoes the nearest thing, and quits when pressed again with nothing left to undo. */
+  /** Ctrl+C closes a dialog, clears the draft or stops the run. Pressed again with none of those, it quits. */
   #cancel(warned: boolean): void {
-    const state = this.#state;
-    const { dialog, composer } = state;
-    if (dialog && !(dialog instanceof ApprovalDialog)) dialog.settle(undefined);
+    const { dialog, composer } = this.state;
+    if (dialog && !(dialog instanceof ApprovalDialog)) dialog.close(undefined);
     else if (composer.draft.text !== "") composer.discard();
     else if (!warned) {
-      if (!this.#link.idle) this.#link.stop();
-      if (composer.isEmpty) state.hint = QUIT_HINT;
-    } else if (this.#link.ended) this.#effects.terminate();
+      if (!this.link.idle) this.link.stop();
+      if (composer.isEmpty) this.state.hint = QUIT_HINT;
+    } else if (this.link.ended) this.effects.terminate();
     else {
-      this.#link.end();
-      state.hint = QUIT_HINT;
+      this.link.end();
+      this.state.hint = QUIT_HINT;
     }
   }
 
   async #searchHistory(): Promise<void> {
-    const { composer } = this.#state;
+    const { composer } = this.state;
     const { lines } = composer.history;
     const choices = lines.map((line, index) => ({ value: String(index), label: shownText(line) }));
-    const chosen = lines[Number(await this.#link.ask({ title: "History", style: "pick", choices }))];
+    const chosen = lines[Number(await this.link.ask({ title: "History", style: "pick", choices }))];
     if (!chosen) return;
     if (!composer.isEmpty) composer.discard();
     composer.show(chosen);

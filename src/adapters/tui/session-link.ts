@@ -7,21 +7,16 @@ import type { ViewState } from "./state/view-state.js";
 
 const END: EndOfInput = { kind: "end of interactive input" };
 
-/** The view's side of the session: where a line goes, and who is waiting for an answer. */
+/** The view's side of the session: it delivers lines, and holds the pending prompt and questions. */
 export class SessionLink {
   controls: SessionControls | undefined;
-  readonly #state: ViewState;
-  readonly #now: () => number;
-  #waiter: ((line: string | EndOfInput) => void) | undefined;
+  #resolvePrompt: ((line: string | EndOfInput) => void) | undefined;
   #ended = false;
 
-  constructor(state: ViewState, now: () => number) {
-    this.#state = state;
-    this.#now = now;
-  }
+  constructor(private readonly state: ViewState) {}
 
   get idle(): boolean {
-    return this.#waiter !== undefined;
+    return this.#resolvePrompt !== undefined;
   }
 
   get ended(): boolean {
@@ -29,12 +24,11 @@ export class SessionLink {
   }
 
   prompt(): Promise<string | EndOfInput> {
-    const state = this.#state;
     // Steering that came too late for the run starts the next one.
-    state.held.unshift(...this.#unsteer());
-    state.rest();
+    this.state.pending.unshift(...this.#unsteer());
+    this.state.becomeIdle();
     return new Promise((resolve) => {
-      this.#waiter = resolve;
+      this.#resolvePrompt = resolve;
       this.#deliver();
     });
   }
@@ -46,20 +40,19 @@ export class SessionLink {
         this.#dismiss((open) => open === dialog);
         resolve(answer);
       });
-      this.#state.dialogs = [...this.#state.dialogs, dialog];
+      this.state.dialogs = [...this.state.dialogs, dialog];
     });
   }
 
-  hear(event: RunEvent): void {
-    const state = this.#state;
-    state.apply(event, this.#now());
+  handleEvent(event: RunEvent): void {
+    this.state.apply(event, Date.now());
     if (event.kind === "approval_settled") this.#dismissApproval(event.id);
     if (event.kind !== "approval_requested") return;
-    const dialog = new ApprovalDialog(event.id, event.request, this.#now(), (verdict) => {
+    const dialog = new ApprovalDialog(event.id, event.request, Date.now(), (verdict) => {
       const allow = verdict === "once" || verdict === "always";
       this.decide(event.id, allow ? { allow, ...(verdict === "always" && { always: true }) } : { allow });
     });
-    state.dialogs = [...state.dialogs, dialog];
+    this.state.dialogs = [...this.state.dialogs, dialog];
   }
 
   decide(id: string, decision: ApprovalDecision): void {
@@ -69,16 +62,16 @@ export class SessionLink {
 
   /** Steers the run if it can, and otherwise makes this the next prompt. Text never overtakes a `/plan` or the like. */
   send(line: Line): void {
-    const waits = isCommand(line) || this.#state.held.some(bearsOnWhatFollows);
+    const waits = isCommand(line) || this.state.pending.some(affectsLaterLines);
     const steers = !this.idle && !waits && this.controls?.steer(fullText(line));
-    (steers ? this.#state.steering : this.#state.held).push(line);
+    (steers ? this.state.steering : this.state.pending).push(line);
     this.#deliver();
   }
 
   /** Puts every line that is still waiting back in the editor. False if there is none. */
   recall(): boolean {
-    const lines = [...this.#unsteer(), ...this.#state.held.splice(0)];
-    if (lines.length > 0) this.#state.composer.giveBack(lines);
+    const lines = [...this.#unsteer(), ...this.state.pending.splice(0)];
+    if (lines.length > 0) this.state.composer.restoreLines(lines);
     return lines.length > 0;
   }
 
@@ -87,24 +80,24 @@ export class SessionLink {
     this.controls?.abort();
   }
 
-  /** No more input will come. */
+  /** Ends the input, and cancels every open dialog. */
   end(): void {
     this.#ended = true;
-    for (const dialog of this.#state.dialogs) dialog.settle(undefined);
+    for (const dialog of this.state.dialogs) dialog.close(undefined);
     this.#deliver();
   }
 
   #deliver(): void {
-    const waiter = this.#waiter;
-    const next = this.#ended ? END : waiter && this.#state.held.shift();
-    if (!waiter || !next) return;
-    this.#waiter = undefined;
-    if (!("kind" in next)) this.#state.begin(next, this.#now());
-    waiter("kind" in next ? next : fullText(next));
+    const resolvePrompt = this.#resolvePrompt;
+    const next = this.#ended ? END : resolvePrompt && this.state.pending.shift();
+    if (!resolvePrompt || !next) return;
+    this.#resolvePrompt = undefined;
+    if (!("kind" in next)) this.state.begin(next, Date.now());
+    resolvePrompt("kind" in next ? next : fullText(next));
   }
 
   #unsteer(): Line[] {
-    const queued = this.#state.steering.splice(0);
+    const queued = this.state.steering.splice(0);
     return (this.controls?.unsteer() ?? []).map((text) => queued.find((line) => fullText(line) === text) ?? [text]);
   }
 
@@ -113,7 +106,7 @@ export class SessionLink {
   }
 
   #dismiss(matches: (dialog: Dialog) => boolean): void {
-    this.#state.dialogs = this.#state.dialogs.filter((dialog) => !matches(dialog));
+    this.state.dialogs = this.state.dialogs.filter((dialog) => !matches(dialog));
   }
 }
 
@@ -122,6 +115,6 @@ export function isCommand(line: Line): boolean {
   return /^\s*(!|\/[^\s/]+(\s|$))/.test(fullText(line));
 }
 
-function bearsOnWhatFollows(line: Line): boolean {
+function affectsLaterLines(line: Line): boolean {
   return isCommand(line) && !/^\s*\/(help|status|cost|tasks|diff|mcp)\s*$/.test(fullText(line));
 }

@@ -31,10 +31,10 @@ export interface TuiOptions {
   readonly version: string;
 }
 
-/** After this long at work, the user has probably looked away, and a bell calls them back. */
-const LOOKED_AWAY_MS = 10_000;
+/** Work that takes this long rings the bell when it ends, since the user has probably looked away. */
+const BELL_AFTER_MS = 10_000;
 
-/** Takes over the terminal at once. `restore` gives it back for good; it is synchronous, and safe to repeat. */
+/** Takes over the terminal at once. `restore` releases it permanently, and is synchronous and idempotent. */
 export function createTuiView(
   options: TuiOptions,
 ): Required<Omit<InteractiveView, "takeAttachments">> & { restore(): void } {
@@ -43,7 +43,6 @@ export function createTuiView(
 
 /** Connects the pure state and layout to the terminal, the clock and the session. */
 class TuiView implements InteractiveView {
-  readonly #env: NodeJS.ProcessEnv;
   readonly #state: ViewState;
   readonly #link: SessionLink;
   readonly #keyboard: Keyboard;
@@ -58,24 +57,23 @@ class TuiView implements InteractiveView {
   constructor({ stdin, stdout, env, historyPath, mask, version }: TuiOptions) {
     const composer = new Composer({
       commands: () => this.#link.controls?.commands() ?? [],
-      wantFiles: () => void this.#listFiles(),
+      requestFiles: () => void this.#listFiles(),
     });
-    this.#env = env;
     this.#state = new ViewState(composer, version);
-    this.#link = new SessionLink(this.#state, Date.now);
+    this.#link = new SessionLink(this.#state);
     this.#layout = new FrameLayout(env.HOME);
     this.#history = new HistoryFile(historyPath, mask);
     this.#keyboard = new Keyboard(this.#state, this.#link, {
       pageHeight: () => Math.max(1, this.#terminal.size.height - 8),
       remember: (line) => this.#history.append(line),
-      editOutside: () => void this.#editOutside(),
-      redraw: () => this.#terminal.forgetScreen(),
+      editExternally: () => void this.#editExternally(env),
+      redraw: () => this.#terminal.invalidate(),
       suspend: () => this.#terminal.suspend(),
       terminate: () => process.kill(process.pid, "SIGTERM"),
     });
     this.#terminal = new Terminal(stdin, stdout, themeFrom(env), {
-      input: (input) => this.#take(input),
-      disturbed: () => this.#clock.now(),
+      input: (input) => this.#handleInput(input),
+      needsRedraw: () => this.#clock.now(),
       ended: () => this.#hangUp(),
     });
     this.#enter();
@@ -90,21 +88,21 @@ class TuiView implements InteractiveView {
 
   render(event: RunEvent): void {
     if (this.#restored) return;
-    this.#link.hear(event);
+    this.#link.handleEvent(event);
     if (event.kind === "approval_requested") this.#terminal.ring();
     if (needsMarkdown(event)) this.#markdown ??= this.#loadMarkdown();
     this.#clock.soon();
   }
 
   prompt(): Promise<string | EndOfInput> {
-    if (this.#state.held.length === 0) this.#ringIfAway();
+    if (this.#state.pending.length === 0) this.#ringAfterLongWork();
     this.#clock.now();
     return this.#link.prompt();
   }
 
   ask(question: Question): Promise<string | undefined> {
     this.#terminal.askBackground();
-    this.#ringIfAway();
+    this.#ringAfterLongWork();
     this.#clock.now();
     return this.#link.ask(question);
   }
@@ -127,7 +125,7 @@ class TuiView implements InteractiveView {
     this.#clock.now();
   }
 
-  #take(input: Input): void {
+  #handleInput(input: Input): void {
     if (input.kind === "mouse") this.#select(input);
     else if (input.kind !== "background") {
       this.#state.selection = undefined;
@@ -145,7 +143,7 @@ class TuiView implements InteractiveView {
     state.selection = undefined;
     if (!text) return;
     this.#terminal.copy(text);
-    state.hint = "Copied. If your terminal refused, drag with shift held.";
+    state.hint = { text: "Copied. If your terminal refused, drag with shift held." };
   }
 
   #draw(): void {
@@ -162,8 +160,8 @@ class TuiView implements InteractiveView {
     else if (!dialog && busySince !== undefined) this.#clock.after(SPIN_MS);
   }
 
-  #ringIfAway(): void {
-    if (Date.now() - (this.#state.busySince ?? Infinity) >= LOOKED_AWAY_MS) this.#terminal.ring();
+  #ringAfterLongWork(): void {
+    if (Date.now() - (this.#state.busySince ?? Infinity) >= BELL_AFTER_MS) this.#terminal.ring();
   }
 
   #hangUp(): void {
@@ -171,13 +169,13 @@ class TuiView implements InteractiveView {
     this.#link.end();
   }
 
-  async #editOutside(): Promise<void> {
+  async #editExternally(env: NodeJS.ProcessEnv): Promise<void> {
     const { composer } = this.#state;
     this.#terminal.leave();
-    const { editOutside } = await import("./terminal/external-editor.js");
-    const edited = await editOutside(fullText(composer.line), this.#env);
+    const { editExternally } = await import("./terminal/external-editor.js");
+    const edited = await editExternally(fullText(composer.line), env);
     if (edited.ok) composer.show([edited.value]);
-    else this.#state.hint = edited.error;
+    else this.#state.hint = { text: edited.error };
     this.#enter();
   }
 

@@ -66,7 +66,7 @@ async function readBody({ body, headers }: FetchResponse, request: AbortControll
   return isPacked ? gunzipSync(bytes, { maxOutputLength: MAX_BYTES }) : bytes;
 }
 
-/** In the charset that the header declares, or else the document itself. */
+/** Decodes the body in the charset that the header declares, or else the document itself. */
 export function decodedText({ bytes, headers }: Download): string {
   const type = headers.get("content-type") ?? "";
   const markup = /html|xml|^$/i.test(type) ? bytes.toString("latin1", 0, 2048) : "";

@@ -1,5 +1,7 @@
+import { setImmediate } from "node:timers/promises";
 import domino from "@mixmark-io/domino";
-import type { TimeSlices } from "./time-slices.js";
+
+const SLICE_MS = 20;
 
 /** The part of the DOM that we use. */
 export interface HtmlElement {
@@ -42,4 +44,30 @@ export async function parseHtmlInSlices(html: string, slices: TimeSlices): Promi
   parser.end(html);
   while (parser.process(() => slices.isSpent())) await slices.pauseIfSpent();
   return parser.document();
+}
+
+/** Lets long work share the event loop with the terminal and with other agents, and be stopped. */
+export class TimeSlices {
+  readonly #began = performance.now();
+  #start = this.#began;
+
+  constructor(
+    private readonly signal: AbortSignal,
+    private readonly limitMs: number,
+  ) {}
+
+  isSpent(): boolean {
+    return performance.now() - this.#start >= SLICE_MS;
+  }
+
+  /** Throws once the signal has fired or the time is up. */
+  async pauseIfSpent(): Promise<void> {
+    if (!this.isSpent()) return;
+    await setImmediate();
+    this.signal.throwIfAborted();
+    this.#start = performance.now();
+    if (this.#start - this.#began > this.limitMs) {
+      throw new Error(`it took longer than ${this.limitMs / 1000} s. Download the page with a command instead`);
+    }
+  }
 }

@@ -13,7 +13,7 @@ const MAX_REDIRECTS = 10;
 const ACCEPT = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5";
 const BINARY_TYPE = /^(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip))/i;
 
-/** Follows redirects itself, so that every hop is judged before anything connects to it. */
+/** Follows redirects itself, so that every hop is checked before anything connects to it. */
 export function pageFetcher(download: Downloader): Web["fetch"] {
   return async (address, permitPrivate, signal) => {
     const permitted = new Set<string>();
@@ -43,14 +43,14 @@ function webUrl(address: string, base?: string): Result<URL> {
   return fail(`${oneLine(address, 200)} is not a valid URL that starts with http:// or https://`);
 }
 
-/** Resolves a host once. The connection uses the addresses that were judged, whatever DNS says a moment later. */
+/** Resolves a host once, and connects to the addresses that were checked. This prevents DNS rebinding. */
 async function pin(host: string): Promise<{ isPrivate: boolean; lookup: LookupFunction }> {
   try {
     const found = await resolveHost(host, { all: true });
     return {
       isPrivate: found.some(({ address }) => isPrivateAddress(address)),
       lookup: (_host, { all }, done) => {
-        // Sockets expect their answer later, as a real lookup would give it.
+        // Sockets expect the callback to be asynchronous.
         setImmediate(done, null, all ? found : (found[0]?.address ?? ""), found[0]?.family);
       },
     };

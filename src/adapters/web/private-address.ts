@@ -12,7 +12,7 @@ export function isPrivateAddress(address: string): boolean {
   return !isGlobal || parsed.range() !== "unicast";
 }
 
-/** For a name that only a proxy can resolve. */
+/** Guesses from the name alone, for a host that only a proxy can resolve. */
 export function isPrivateName(hostname: string): boolean {
   return PRIVATE_NAME.test(hostname.replace(/\.$/, ""));
 }

@@ -10,7 +10,7 @@ export interface WebOptions {
   readonly fetch: Fetch;
   readonly env: Environment;
   readonly search?: WebSearchSettings;
-  /** For each request. The wait for the user's permission doesn't count. */
+  /** The timeout for each request. The wait for the user's permission doesn't count. */
   readonly timeoutMs?: number;
 }
 

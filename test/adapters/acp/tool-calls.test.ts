@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { ToolCalls } from "../../../src/adapters/acp/tool-calls.js";
+import { ToolCalls } from "../../../src/adapters/acp/updates.js";
 
 const started = (id) => ({ kind: "tool_started", id, name: "read_file", input: { path: id } });
 const request = (subject) => ({ asker: "lead", action: "run", subject, folder: "/p", reason: "the mode is ask" });

@@ -14,3 +14,16 @@ it("prints a refusal once for each call, though the first also comes as a notice
     expect.stringMatching(/^ {2}denied: Refused/),
   ]);
 });
+
+it("prints a team's call only if it ended without a report", () => {
+  const activity = new Activity();
+  const call = { id: "c", name: "spawn_agent_team" };
+  const finish = (output, teamEvents) => {
+    activity.linesFor({ kind: "tool_started", ...call, input: {} });
+    for (const event of teamEvents) activity.linesFor({ kind: "team", team: "t", event });
+    return activity.linesFor({ kind: "tool_finished", ...call, outcome: { id: "c", output, isError: true } });
+  };
+  const report = { status: "failed", total_tokens_used: 0, total_cost: 0, total_tasks: 0, agents: [], tasks: [] };
+  expect(finish(JSON.stringify(report), [{ kind: "ended", report }])).toEqual([]);
+  expect(finish("The plan has a cycle.", [])).toEqual(["  The plan has a cycle."]);
+});

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Catalog } from "../../../src/adapters/mcp/catalog.js";
+import { ToolCatalog } from "../../../src/adapters/mcp/catalog.js";
 
 const PAIR = ["search_mcp_tools", "call_mcp_tool"];
 const tool = (name, description = "Looks up a record", properties = {}) => ({
@@ -14,7 +14,7 @@ const many = [
 ];
 
 function catalogOf(tools) {
-  const catalog = new Catalog(["hub"]);
+  const catalog = new ToolCatalog(["hub"]);
   catalog.replace(tools);
   return catalog;
 }

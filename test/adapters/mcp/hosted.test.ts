@@ -37,9 +37,9 @@ describe("a hosted server", () => {
   it("gets its headers with variables filled in, and a goodbye", async () => {
     const host = await startHostedServer({ open: true });
     const server = { id: "hub", url: host.url, headers: { Authorization: "Bearer ${HUB}" } };
-    const { fleet, call, mask } = await readyFleet([server], { env: { HUB: "dummy-header-value-0123" } });
+    const { toolBox, call, mask } = await readyFleet([server], { env: { HUB: "dummy-header-value-0123" } });
     expect(await call("hub__act")).toEqual(DONE);
-    await fleet.close();
+    await toolBox.close();
     for (const { headers } of host.requests) expect(headers.authorization).toBe("Bearer dummy-header-value-0123");
     expect(host.requests.map(({ method }) => method)).toContain("DELETE");
     expect(mask.apply("dummy-header-value-0123")).toBe(MASK);
@@ -67,15 +67,15 @@ describe("a hosted server", () => {
 
   it("is hung up on at the deadline", async () => {
     const site = await startSite(() => {});
-    const { fleet } = await readyFleet([{ id: "hub", url: site.url, timeoutSecs: 0.3 }]);
-    expect(fleet.status()[0].state).toBe("failed");
+    const { toolBox } = await readyFleet([{ id: "hub", url: site.url, timeoutSecs: 0.3 }]);
+    expect(toolBox.status()[0].state).toBe("failed");
     await Promise.all(site.requests.map(({ closed }) => closed));
   });
 
   it("names the sign-in command, and registers nothing by itself", async () => {
     const host = await startHostedServer();
-    const { fleet, notices } = await readyFleet([{ id: "hub", url: host.url }]);
-    expect(fleet.status()[0].state).toBe("needs sign-in");
+    const { toolBox, notices } = await readyFleet([{ id: "hub", url: host.url }]);
+    expect(toolBox.status()[0].state).toBe("needs sign-in");
     expect(notices).toEqual([expect.stringContaining("indusagi auth login mcp:hub")]);
     expect(host.requests.map(({ url }) => url)).toEqual(["/mcp"]);
   });

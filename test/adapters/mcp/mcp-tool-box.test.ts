@@ -27,21 +27,21 @@ describe("listing", () => {
       tool("hopeless", { inputSchema: { type: "string" } }),
       null,
     ];
-    const { fleet, names, notices } = await readyFleet([stub({ pages: [page] })]);
+    const { toolBox, names, notices } = await readyFleet([stub({ pages: [page] })]);
     expect(names()).toEqual(["stub__either", "stub__good", "stub__untyped"]);
-    expect(fleet.descriptors()[0].inputSchema).toEqual({
+    expect(toolBox.descriptors()[0].inputSchema).toEqual({
       type: "object",
       properties: { id: { type: "string" }, path: { type: "string" } },
     });
-    expect((await createValidator().violations(fleet.find("stub__either").inputSchema, {})).value).not.toEqual([]);
+    expect((await createValidator().violations(toolBox.find("stub__either").inputSchema, {})).value).not.toEqual([]);
     expect(notices).toEqual([expect.stringContaining("hopeless was left out")]);
   });
 
   it("counts a tool as a read only when it is marked so", async () => {
     const hints = [true, false, "true", undefined];
     const page = hints.map((readOnlyHint, index) => tool(`t${index}`, { annotations: { readOnlyHint } }));
-    const { fleet, names } = await readyFleet([stub({ pages: [page] })]);
-    expect(names().map((name) => fleet.find(name).effect)).toEqual(["read", "change", "change", "change"]);
+    const { toolBox, names } = await readyFleet([stub({ pages: [page] })]);
+    expect(names().map((name) => toolBox.find(name).effect)).toEqual(["read", "change", "change", "change"]);
   });
 
   it.each([
@@ -55,12 +55,12 @@ describe("listing", () => {
   });
 
   it("follows a changed list across pages, and keeps the same array for a mere reordering", async () => {
-    const { fleet, folder, names, call } = await readyFleet([stub({ pages: [[tool("act"), tool("b")]] })]);
-    const before = fleet.descriptors();
-    const toolBefore = fleet.find("stub__b");
+    const { toolBox, folder, names, call } = await readyFleet([stub({ pages: [[tool("act"), tool("b")]] })]);
+    const before = toolBox.descriptors();
+    const toolBefore = toolBox.find("stub__b");
     await call("stub__act", { pages: [[tool("b"), tool("act")]] });
-    await eventually(() => fleet.find("stub__b")).not.toBe(toolBefore);
-    expect(fleet.descriptors()).toBe(before);
+    await eventually(() => toolBox.find("stub__b")).not.toBe(toolBefore);
+    expect(toolBox.descriptors()).toBe(before);
 
     await call("stub__act", { pages: [[tool("act")], [tool("new")]] });
     await eventually(names).toEqual(["stub__act", "stub__new"]);
@@ -70,19 +70,19 @@ describe("listing", () => {
 
 describe("starting", () => {
   it("offers a quick server's tools while a slow one connects, then both in the settings' order", async () => {
-    const { fleet, folder, names } = startFleet([stub({ waitFor: "go" }, "slow"), stub({}, "quick")]);
+    const { toolBox, folder, names } = startFleet([stub({ waitFor: "go" }, "slow"), stub({}, "quick")]);
     await eventually(names).toEqual(["quick__act"]);
-    expect(fleet.status().map(({ state }) => state)).toEqual(["connecting", "connected"]);
+    expect(toolBox.status().map(({ state }) => state)).toEqual(["connecting", "connected"]);
     writeFiles(folder, { go: "" });
-    await fleet.ready;
+    await toolBox.ready;
     expect(names()).toEqual(["slow__act", "quick__act"]);
   });
 
   it("gives up on a silent server at its deadline, and ends its process", async () => {
-    const { fleet, folder, notices } = await readyFleet([
+    const { toolBox, folder, notices } = await readyFleet([
       { ...wrappedStubbornStub({ waitFor: "never" }), timeoutSecs: 1 },
     ]);
-    expect(fleet.status()).toMatchObject([{ state: "failed", tools: 0 }]);
+    expect(toolBox.status()).toMatchObject([{ state: "failed", tools: 0 }]);
     expect(notices).toEqual([expect.stringMatching(/stub did not connect.*within 1 s.*timeoutSecs/)]);
     await eventually(() => received(folder, "started").filter(({ pid }) => isRunning(pid))).toEqual([]);
   });
@@ -131,10 +131,10 @@ describe("calling", () => {
   });
 
   it("reports a protocol error and stays connected", async () => {
-    const { fleet, call } = await readyFleet([stub()]);
+    const { toolBox, call } = await readyFleet([stub()]);
     const result = await call("stub__act", { error: "no such row" });
     expect(result).toEqual({ isError: true, output: expect.stringContaining("no such row") });
-    expect(fleet.status()[0].state).toBe("connected");
+    expect(toolBox.status()[0].state).toBe("connected");
   });
 
   it("tells the server of a stopped call, and not of finished ones", async () => {
@@ -151,16 +151,16 @@ describe("calling", () => {
   });
 
   it("survives a death during a call, restarts for the next, and never replays", async () => {
-    const { fleet, folder, call } = await readyFleet([stub()]);
-    const offered = fleet.descriptors();
+    const { toolBox, folder, call } = await readyFleet([stub()]);
+    const offered = toolBox.descriptors();
     const result = await call("stub__act", { die: true });
     expect(result).toEqual({ isError: true, output: expect.stringMatching(/during the call.*code 7/) });
-    expect(fleet.status()).toMatchObject([{ state: "down", tools: 1 }]);
+    expect(toolBox.status()).toMatchObject([{ state: "down", tools: 1 }]);
 
     expect(await Promise.all([call("stub__act"), call("stub__act")])).toEqual([{ output: "act" }, { output: "act" }]);
     expect(received(folder, "started")).toHaveLength(2);
     expect(received(folder, "tools/call").filter(({ params }) => params.arguments.die)).toHaveLength(1);
-    expect(fleet.descriptors()).toBe(offered);
+    expect(toolBox.descriptors()).toBe(offered);
   });
 
   it("stops restarting a server that keeps dying", async () => {
@@ -176,16 +176,16 @@ describe("closing", () => {
     ["connected", {}],
     ["still connecting", { waitFor: "never" }],
   ])("ends a wrapped server that ignores EOF and TERM, when %s", async (_case, plan) => {
-    const { fleet, folder, notices } = startFleet([wrappedStubbornStub(plan)]);
+    const { toolBox, folder, notices } = startFleet([wrappedStubbornStub(plan)]);
     await eventually(() => received(folder, plan.waitFor ? "initialize" : "tools/list")).toHaveLength(1);
-    await Promise.all([fleet.close(), fleet.ready]);
+    await Promise.all([toolBox.close(), toolBox.ready]);
     expect(isRunning(received(folder, "started")[0].pid)).toBe(false);
     expect(notices).toEqual([]);
   });
 
   it("starts nothing for a call that comes afterwards", async () => {
-    const { fleet, folder, call } = await readyFleet([stub()]);
-    await fleet.close();
+    const { toolBox, folder, call } = await readyFleet([stub()]);
+    await toolBox.close();
     expect((await call("stub__act")).isError).toBe(true);
     expect(received(folder, "started")).toHaveLength(1);
   });

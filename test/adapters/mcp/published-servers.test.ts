@@ -28,10 +28,10 @@ it.each(["stdio", "streamableHttp", "sse"])("gets text, images, structure and pr
 
 it.each(["streamableHttp", "sse"])("ends a call when a %s server dies, and reconnects later", async (transport) => {
   const server = await hostedEverything(transport);
-  const { fleet, call } = await readyFleet([{ id: "all", url: server.url }]);
+  const { toolBox, call } = await readyFleet([{ id: "all", url: server.url }]);
   const result = await call(LONG_CALL, { duration: 100, steps: 1000 }, { progress: server.kill });
   expect(result).toEqual({ isError: true, output: expect.stringContaining("went away during the call") });
-  expect(fleet.status()[0].state).toBe("down");
+  expect(toolBox.status()[0].state).toBe("down");
 
   await hostedEverything(transport, server.port);
   expect(await call("all__echo", { message: "back" })).toEqual({ output: "Echo: back" });
@@ -40,13 +40,16 @@ it.each(["streamableHttp", "sse"])("ends a call when a %s server dies, and recon
 it("reads and writes through the filesystem server, whose schemas all compile", async () => {
   const folder = scratchFolder({ "a b.txt": "first" });
   const server = { id: "fs", command: process.execPath, args: [FILESYSTEM, "."] };
-  const { fleet, call, names } = await readyFleet([server], { folder });
+  const { toolBox, call, names } = await readyFleet([server], { folder });
 
   expect(await call("fs__read_text_file", { path: join(folder, "a b.txt") })).toEqual({ output: "first" });
   await call("fs__write_file", { path: join(folder, "new.txt"), content: "second" });
   expect(readFileSync(join(folder, "new.txt"), "utf8")).toBe("second");
   expect((await call("fs__read_text_file", { path: join(folder, "missing") })).isError).toBe(true);
-  expect([fleet.find("fs__read_text_file").effect, fleet.find("fs__write_file").effect]).toEqual(["read", "change"]);
+  expect([toolBox.find("fs__read_text_file").effect, toolBox.find("fs__write_file").effect]).toEqual([
+    "read",
+    "change",
+  ]);
   for (const name of names())
-    expect((await createValidator().violations(fleet.find(name).inputSchema, {})).ok).toBe(true);
+    expect((await createValidator().violations(toolBox.find(name).inputSchema, {})).ok).toBe(true);
 });

@@ -41,7 +41,7 @@ export function startFleet(servers, options = {}) {
   const notices = [];
   const mask = new SecretMask();
   const supervisor = new ProcessSupervisor();
-  const fleet = connectMcpServers({
+  const toolBox = connectMcpServers({
     servers,
     folder,
     env: {},
@@ -54,16 +54,16 @@ export function startFleet(servers, options = {}) {
     version: "1.0.0",
     ...options,
   });
-  onTestFinished(() => fleet.close().then(() => supervisor.stopAll()));
+  onTestFinished(() => toolBox.close().then(() => supervisor.stopAll()));
   const call = (name, input = {}, context = {}) =>
-    fleet.find(name).run(input, { signal: new AbortController().signal, progress() {}, ...context });
-  const names = () => fleet.descriptors().map(({ name }) => name);
-  return { fleet, folder, notices, mask, call, names };
+    toolBox.find(name).run(input, { signal: new AbortController().signal, progress() {}, ...context });
+  const names = () => toolBox.descriptors().map(({ name }) => name);
+  return { toolBox, folder, notices, mask, call, names };
 }
 
 export async function readyFleet(servers, options = {}) {
   const started = startFleet(servers, options);
-  await started.fleet.ready;
+  await started.toolBox.ready;
   return started;
 }
 

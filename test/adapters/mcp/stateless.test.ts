@@ -90,10 +90,10 @@ describe.each([
 
 describe("a local 2026-07-28 server", () => {
   it("is restarted after a death, and ended with the run", async () => {
-    const { fleet, call, folder } = await overStdio();
+    const { toolBox, call, folder } = await overStdio();
     expect((await call("new__act", { die: true })).output).toMatch(/during the call.*code 7/);
     expect(await call("new__act")).toEqual({ output: "act" });
-    await fleet.close();
+    await toolBox.close();
     expect(received(folder, "started").map(({ pid }) => isRunning(pid))).toEqual([false, false]);
   });
 });
@@ -129,8 +129,8 @@ describe("a hosted 2026-07-28 server", () => {
   });
 
   it("has no request left open after the run", async () => {
-    const { fleet, site } = await overHttp();
-    await fleet.close();
+    const { toolBox, site } = await overHttp();
+    await toolBox.close();
     await Promise.all(site.requests.map(({ closed }) => closed));
     expect(site.requests.map(({ headers }) => headers["mcp-method"])).toContain("subscriptions/listen");
   });
@@ -156,8 +156,10 @@ describe("a hosted 2026-07-28 server", () => {
   });
 
   it("names the sign-in command when it wants a token only after the handshake's refusal", async () => {
-    const { fleet } = await overHttp(({ headers }, response) => headers["mcp-method"] && response.writeHead(401).end());
-    expect(fleet.status()).toMatchObject([{ state: "needs sign-in" }]);
+    const { toolBox } = await overHttp(
+      ({ headers }, response) => headers["mcp-method"] && response.writeHead(401).end(),
+    );
+    expect(toolBox.status()).toMatchObject([{ state: "needs sign-in" }]);
   });
 });
 

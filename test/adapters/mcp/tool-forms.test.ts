@@ -1,10 +1,9 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { offeredSchema } from "../../../src/adapters/mcp/offered-schema.js";
-import { repairedSchema } from "../../../src/adapters/mcp/repaired-schema.js";
-import { toolName } from "../../../src/adapters/mcp/tool-name.js";
+import { toolName } from "../../../src/adapters/mcp/tool-list.js";
 import { toolResultOf } from "../../../src/adapters/mcp/tool-result.js";
+import { offeredSchema, repairedSchema } from "../../../src/adapters/mcp/tool-schema.js";
 
 describe("names", () => {
   it("are always legal, and never shared", () => {

@@ -140,6 +140,18 @@ test("a table in a notice wraps within its last column", async () => {
   await (await showing([{ kind: "notice", level: "info", text }], { columns: 40 })).sees(/the last\n {9}turn\n/);
 });
 
+test("a team's call is shown only if it ended without a report", async () => {
+  const report = { status: "failed", total_tasks: 0, tasks_completed: 0, total_tokens_used: 9, tasks: [] };
+  const [started, finished] = called("spawn_agent_team", {}, { output: JSON.stringify(report), isError: true });
+  const team = [
+    { kind: "planned", preview: { tasks: [], teammates: [] } },
+    { kind: "ended", report },
+  ].map((event) => ({ kind: "team", team: "t", event }));
+  const refused = called("spawn_agent_team", {}, { output: "The plan has a cycle.", isError: true });
+  const tui = await showing([started, ...team, finished, refused]);
+  expect(await tui.sees("Team failed", "The plan has a cycle.")).not.toContain("total_tasks");
+});
+
 describe("conversations", () => {
   test("a resumed one replaces the transcript, and hides the runtime's notes", async () => {
     const messages = [

@@ -1,9 +1,7 @@
 import { expect, it } from "vitest";
-import { parseHtml } from "../../../src/adapters/web/html.js";
-import { markdownOf } from "../../../src/adapters/web/markdown.js";
-import { lighten } from "../../../src/adapters/web/markdown-pieces.js";
-import { createConverter } from "../../../src/adapters/web/markdown-rules.js";
-import { TimeSlices } from "../../../src/adapters/web/time-slices.js";
+import { parseHtml, TimeSlices } from "../../../src/adapters/web/html.js";
+import { convertInPieces, markdownOf } from "../../../src/adapters/web/markdown.js";
+import { createConverter } from "../../../src/adapters/web/markdown-converter.js";
 
 const convert = (html, signal = new AbortController().signal) => markdownOf(html, "https://example.com/docs/a", signal);
 
@@ -77,8 +75,11 @@ it("can be stopped in the middle of one huge table", async () => {
   const stop = new AbortController();
   setImmediate(() => stop.abort(new Error("stopped")));
   const slices = new TimeSlices(stop.signal, Infinity);
-  await expect(lighten(document.body, createConverter("https://example.com"), slices)).rejects.toThrow("stopped");
-  expect(document.querySelector("td")).toBeDefined();
+  await expect(convertInPieces(document.body, createConverter("https://example.com"), slices)).rejects.toThrow(
+    "stopped",
+  );
+  // Rows that are still HTML show that it stopped part of the way through.
+  expect(document.querySelector("td")?.nodeName).toBe("TD");
 });
 
 it("gives up on a page that takes too long, and names another way", async () => {

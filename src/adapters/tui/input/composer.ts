@@ -1,7 +1,7 @@
 import { printable } from "../../../domain/text/printable.js";
 import type { CommandHelp } from "../../../ports/view.js";
-import { accept, type Suggestion, suggestCommands, suggestFiles, triggerAt } from "./completion.js";
-import { type Draft, EMPTY_DRAFT, edit, insert, moveByLine, replace, withText } from "./editor.js";
+import { type Draft, EMPTY_DRAFT, edit, insert, moveByLine, replace } from "./editor.js";
+import { fuzzyFilter } from "./fuzzy.js";
 import { History } from "./history.js";
 import { type Line, Pastes } from "./pastes.js";
 
@@ -13,24 +13,22 @@ export interface Menu {
 export interface CompletionSources {
   commands(): readonly CommandHelp[];
   /** Asks for a fresh list of files, to be passed to `offerFiles`. */
-  wantFiles(): void;
+  requestFiles(): void;
 }
 
 const STEPS: Readonly<Record<string, -1 | 1>> = { up: -1, "ctrl+p": -1, down: 1, "ctrl+n": 1 };
+const MAX_FILES = 100;
 
 /** The line being written, with its paste chips, history and completion menu. */
 export class Composer {
   readonly history = new History();
   readonly #pastes = new Pastes();
-  readonly #sources: CompletionSources;
   #draft = EMPTY_DRAFT;
   #menu: Menu | undefined;
   /** Undefined unless a mention is being typed. */
   #files: readonly string[] | undefined;
 
-  constructor(sources: CompletionSources) {
-    this.#sources = sources;
-  }
+  constructor(private readonly sources: CompletionSources) {}
 
   get draft(): Draft {
     return this.#draft;
@@ -54,12 +52,13 @@ export class Composer {
 
   /** Replaces the text, without opening a menu. */
   show(line: Line): void {
-    this.#draft = withText(this.#draft, printable(this.#pastes.fold(line)));
+    const text = printable(this.#pastes.fold(line));
+    this.#draft = { ...this.#draft, text, cursor: text.length };
     this.#menu = undefined;
   }
 
   /** Puts unsent lines back, ahead of whatever has been typed since. */
-  giveBack(lines: readonly Line[]): void {
+  restoreLines(lines: readonly Line[]): void {
     const all = this.isEmpty ? lines : [...lines, this.line];
     this.show(all.flatMap((line, index) => (index > 0 ? ["\n", ...line] : line)));
   }
@@ -85,7 +84,7 @@ export class Composer {
     this.#change(this.#draft);
   }
 
-  /** Whether the open menu used the key up. Enter on a finished command completes it and is passed on. */
+  /** Returns whether the menu consumed the key. Enter on a finished command completes it, and is not consumed. */
   pressInMenu(key: string): boolean {
     const trigger = triggerAt(this.#draft);
     const item = this.#menu?.items[this.#menu.selected];
@@ -98,7 +97,7 @@ export class Composer {
       return false;
     }
     if (step) this.#menu = { items, selected: (selected + step + items.length) % items.length };
-    else if (key === "tab" || key === "enter") this.#change(accept(this.#draft, trigger, item));
+    else if (key === "tab" || key === "enter") this.#change(replace(this.#draft, trigger.start, `${item.text} `));
     else if (key === "escape") this.#menu = undefined;
     else return false;
     return true;
@@ -121,12 +120,52 @@ export class Composer {
     if (trigger?.sign !== "@") this.#files = undefined;
     else if (!this.#files) {
       this.#files = [];
-      this.#sources.wantFiles();
+      this.sources.requestFiles();
     }
     const items =
       trigger?.sign === "/"
-        ? suggestCommands(this.#sources.commands(), trigger.query)
+        ? suggestCommands(this.sources.commands(), trigger.query)
         : suggestFiles(this.#files ?? [], trigger?.query ?? "");
     this.#menu = items.length > 0 ? { items, selected: 0 } : undefined;
   }
+}
+
+export interface Suggestion {
+  readonly label: string;
+  readonly hint?: string;
+  /** What replaces the word being typed. */
+  readonly text: string;
+  /** A command that needs no argument: Enter runs it at once. */
+  readonly complete?: boolean;
+}
+
+/** The `/command` or `@path` that ends at the cursor. */
+export interface Trigger {
+  readonly sign: "/" | "@";
+  readonly query: string;
+  readonly start: number;
+}
+
+function triggerAt({ text, cursor }: Draft): Trigger | undefined {
+  const before = text.slice(0, cursor);
+  if (/^\/[^\s/]*$/.test(before)) return { sign: "/", query: before.slice(1), start: 0 };
+  const mention = /(?<!\S)@(?:"([^"\n]*)|([^\s"]*))$/.exec(before);
+  return mention ? { sign: "@", query: mention[1] ?? mention[2] ?? "", start: mention.index } : undefined;
+}
+
+function suggestCommands(commands: readonly CommandHelp[], query: string): Suggestion[] {
+  return fuzzyFilter(commands, query, ({ name }) => name).map(({ name, args, summary }) => ({
+    label: args ? `/${name} ${args}` : `/${name}`,
+    hint: summary,
+    text: `/${name}`,
+    complete: name === query || (name.startsWith(query) && !args?.startsWith("<")),
+  }));
+}
+
+function suggestFiles(files: readonly string[], query: string): Suggestion[] {
+  return fuzzyFilter(files, query, (path) => path, MAX_FILES).map((path) => ({
+    label: path,
+    text: /\s/.test(path) ? `@"${path}"` : `@${path}`,
+    complete: path === query,
+  }));
 }

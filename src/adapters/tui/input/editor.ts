@@ -22,37 +22,32 @@ const lineEnd: Motion = ({ text, cursor }) => `${text}\n`.indexOf("\n", cursor);
 const left: Motion = (draft) => Math.max(0, draft.cursor - (unitsBefore(draft)[0]?.length ?? 1));
 const right: Motion = (draft) => Math.min(draft.text.length, draft.cursor + (unitsAfter(draft)[0]?.length ?? 1));
 const wordRight: Motion = (draft) => Math.max(right(draft), draft.cursor + wordLength(unitsAfter(draft), WORD));
-const backOver =
-  (word: RegExp): Motion =>
-  (draft) =>
-    Math.min(left(draft), draft.cursor - wordLength(unitsBefore(draft), word));
+const wordLeft = (draft: Draft, word = WORD) =>
+  Math.min(left(draft), draft.cursor - wordLength(unitsBefore(draft), word));
 
-const move =
-  (motion: Motion): Edit =>
-  (draft) => ({ ...draft, cursor: motion(draft) });
-const erase =
-  (motion: Motion): Edit =>
-  (draft) =>
-    replace(draft, motion(draft), "");
-const kill =
-  (motion: Motion): Edit =>
-  (draft) => {
+function move(motion: Motion): Edit {
+  return (draft) => ({ ...draft, cursor: motion(draft) });
+}
+
+function kill(motion: Motion): Edit {
+  return (draft) => {
     const to = motion(draft);
     const killed = draft.text.slice(Math.min(to, draft.cursor), Math.max(to, draft.cursor));
     return { ...replace(draft, to, ""), killed: killed || draft.killed };
   };
+}
 
 const BINDINGS: readonly (readonly [keys: string, edit: Edit])[] = [
   ["left ctrl+b", move(left)],
   ["right ctrl+f", move(right)],
   ["home ctrl+a", move(lineStart)],
   ["end ctrl+e", move(lineEnd)],
-  ["alt+b alt+left ctrl+left", move(backOver(WORD))],
+  ["alt+b alt+left ctrl+left", move(wordLeft)],
   ["alt+f alt+right ctrl+right", move(wordRight)],
-  ["backspace", erase(left)],
-  ["delete ctrl+d", erase(right)],
-  ["ctrl+w", kill(backOver(NOT_SPACE))],
-  ["alt+backspace", kill(backOver(WORD))],
+  ["backspace", (draft) => replace(draft, left(draft), "")],
+  ["delete ctrl+d", (draft) => replace(draft, right(draft), "")],
+  ["ctrl+w", kill((draft) => wordLeft(draft, NOT_SPACE))],
+  ["alt+backspace", kill(wordLeft)],
   ["alt+d", kill(wordRight)],
   ["ctrl+u", kill((draft) => Math.min(left(draft), lineStart(draft)))],
   ["ctrl+k", kill((draft) => Math.max(right(draft), lineEnd(draft)))],
@@ -61,7 +56,7 @@ const BINDINGS: readonly (readonly [keys: string, edit: Edit])[] = [
 ];
 const EDITS = new Map(BINDINGS.flatMap(([keys, action]) => keys.split(" ").map((key) => [key, action] as const)));
 
-/** The same draft if the key isn't one of the editor's. */
+/** Returns the same draft if the key has no binding. */
 export function edit(draft: Draft, key: string): Draft {
   return EDITS.get(key)?.(draft) ?? draft;
 }
@@ -70,14 +65,14 @@ export function insert(draft: Draft, text: string): Draft {
   return replace(draft, draft.cursor, text);
 }
 
-export function withText(draft: Draft, text: string): Draft {
-  return { ...draft, text, cursor: text.length };
-}
-
 /** Replaces what lies between the cursor and `to`. */
 export function replace(draft: Draft, to: number, text: string): Draft {
   const before = draft.text.slice(0, Math.min(to, draft.cursor)) + text;
-  return settled({ ...draft, text: before + draft.text.slice(Math.max(to, draft.cursor)), cursor: before.length });
+  return snapToBoundary({
+    ...draft,
+    text: before + draft.text.slice(Math.max(to, draft.cursor)),
+    cursor: before.length,
+  });
 }
 
 /** The same column of the line above or below, if there is such a line. */
@@ -87,11 +82,11 @@ export function moveByLine(draft: Draft, step: -1 | 1): Draft | undefined {
   const column = textWidth(draft.text.slice(lineStart(draft), draft.cursor));
   const start = lineStart({ ...draft, cursor });
   const line = draft.text.slice(start, lineEnd({ ...draft, cursor }));
-  return settled({ ...draft, cursor: start + sliceColumns(line, 0, column).length });
+  return snapToBoundary({ ...draft, cursor: start + sliceColumns(line, 0, column).length });
 }
 
 /** An edit can fuse its neighbours into one grapheme, so the cursor moves on to the next boundary. */
-function settled(draft: Draft): Draft {
+function snapToBoundary(draft: Draft): Draft {
   let cursor = lineStart(draft);
   for (const unit of units(draft.text.slice(cursor, lineEnd(draft)))) {
     if (cursor >= draft.cursor) break;
@@ -104,7 +99,7 @@ function units(text: string): string[] {
   return text.split(CHIP).flatMap((part, index) => (index % 2 === 1 ? [part] : graphemes(part)));
 }
 
-/** Within the cursor's line, nearest first. */
+/** The units before the cursor in its line, nearest first. */
 function unitsBefore(draft: Draft): string[] {
   return units(draft.text.slice(lineStart(draft), draft.cursor)).reverse();
 }

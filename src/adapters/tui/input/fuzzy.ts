@@ -3,11 +3,11 @@ interface Ranked<T> {
   readonly cost: number;
 }
 
-/** The `most` best items that hold each word of the query, its letters in order. An empty query keeps their order. */
-export function fuzzyFilter<T>(items: readonly T[], query: string, textOf: (item: T) => string, most = Infinity): T[] {
+/** The `max` best items that hold each word of the query, its letters in order. An empty query keeps their order. */
+export function fuzzyFilter<T>(items: readonly T[], query: string, textOf: (item: T) => string, max = Infinity): T[] {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  if (words.length === 0) return items.slice(0, most);
-  const best = (all: Ranked<T>[]) => all.sort((a, b) => a.cost - b.cost).slice(0, most);
+  if (words.length === 0) return items.slice(0, max);
+  const best = (all: Ranked<T>[]) => all.sort((a, b) => a.cost - b.cost).slice(0, max);
   let ranked: Ranked<T>[] = [];
   let worst = Infinity;
   for (const item of items) {
@@ -17,14 +17,14 @@ export function fuzzyFilter<T>(items: readonly T[], query: string, textOf: (item
     if (cost >= worst) continue;
     ranked.push({ item, cost });
     // Sorting now and then keeps the list short, however many items match.
-    if (ranked.length < 2 * most) continue;
+    if (ranked.length < 2 * max) continue;
     ranked = best(ranked);
     worst = ranked.at(-1)?.cost ?? worst;
   }
   return best(ranked).map(({ item }) => item);
 }
 
-/** Cheapest is the start of the last part of a path, then anywhere in it, then anywhere at all, then scattered. */
+/** Lower is better: a match at the start of a file's name, then inside it, then anywhere, then scattered. */
 function costOf(word: string, text: string): number {
   const name = text.lastIndexOf("/") + 1;
   if (text.startsWith(word, name) || text.startsWith(word)) return 0;

@@ -1,8 +1,8 @@
 import { fullText, type Line } from "./pastes.js";
 
-export const MOST_HISTORY = 500;
+export const MAX_HISTORY = 500;
 
-/** Earlier prompts, and the place that the user has walked back to. */
+/** Earlier prompts, and the user's position among them. */
 export class History {
   /** Newest first. */
   #lines: readonly Line[] = [];
@@ -27,7 +27,7 @@ export class History {
     this.#place = -1;
   }
 
-  /** The next line back or forward. Past the newest is what the user had been writing. */
+  /** The next line back or forward. After the newest comes the unsent draft. */
   walk(direction: "back" | "forward", current: Line): Line | undefined {
     const place = this.#place + (direction === "back" ? 1 : -1);
     if (place < -1 || place >= this.#lines.length) return undefined;
@@ -37,6 +37,6 @@ export class History {
   }
 
   #keep(lines: readonly Line[]): void {
-    this.#lines = [...new Map(lines.map((line) => [fullText(line), line])).values()].slice(0, MOST_HISTORY);
+    this.#lines = [...new Map(lines.map((line) => [fullText(line), line])).values()].slice(0, MAX_HISTORY);
   }
 }

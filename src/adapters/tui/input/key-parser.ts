@@ -42,13 +42,13 @@ const BY_NUMBER: Readonly<Record<number, string>> = {
   8: "end",
 };
 
-/** Turns what a terminal sends into keys, however the reads happen to divide it. */
+/** Parses terminal input into keys, wherever the chunks are split. */
 export class KeyParser {
   #unread = "";
   #paste: string | undefined;
 
-  /** How long to wait for the rest of something unfinished before calling `flush`. */
-  get patienceMs(): number | undefined {
+  /** The timeout for an unfinished sequence or paste, after which the caller calls `flush`. */
+  get flushAfterMs(): number | undefined {
     if (this.#paste !== undefined) return 5000;
     if (this.#unread === "") return undefined;
     return this.#unread === "\x1b" ? 30 : 500;
@@ -67,7 +67,7 @@ export class KeyParser {
     return inputs;
   }
 
-  /** Gives up waiting: a lone escape is the Esc key, and a paste without an end is still a paste. */
+  /** Ends the wait: a lone escape is the Esc key, and an unterminated paste is still a paste. */
   flush(): Input[] {
     const unread = this.#unread;
     const paste = this.#paste;

@@ -4,11 +4,11 @@ import { printable } from "../../../domain/text/printable.js";
 /** What the user wrote, with each long paste kept apart so that it can be shown as a chip. */
 export type Line = readonly (string | { readonly paste: string })[];
 
-/** Captures, so that splitting by it keeps the chips, at the odd indexes. */
+/** Matches a paste's chip. It captures, so `split` keeps the chips at the odd indexes. */
 export const CHIP = /(\[paste \d+: \d+ lines?, [\d.]+ [KM]?B\])/;
 
-const MOST_INLINE_LINES = 8;
-const MOST_INLINE_LENGTH = 1000;
+const MAX_INLINE_LINES = 8;
+const MAX_INLINE_LENGTH = 1000;
 
 export function fullText(line: Line): string {
   return line.map((part) => (typeof part === "string" ? part : part.paste)).join("");
@@ -19,10 +19,10 @@ export function shownText(line: Line): string {
   return new Pastes().fold(line);
 }
 
-/** Text from the clipboard. A short one is as good as typed. */
+/** Text from the clipboard. A short paste is inserted as if it were typed. */
 export function pasted(raw: string): Line {
   const text = raw.replace(/\r\n?/g, "\n");
-  const short = text.length <= MOST_INLINE_LENGTH && lineCount(text) <= MOST_INLINE_LINES;
+  const short = text.length <= MAX_INLINE_LENGTH && lineCount(text) <= MAX_INLINE_LINES;
   return [short ? printable(text) : { paste: text }];
 }
 
@@ -57,6 +57,6 @@ export class Pastes {
   }
 }
 
-function lineCount(text: string): number {
+export function lineCount(text: string): number {
   return text.trimEnd().split("\n").length;
 }

@@ -1,33 +1,46 @@
 import { count, formatDuration } from "../../../domain/text/amounts.js";
 import { diffsOf } from "../../../domain/tools/describe-call.js";
 import type { FileDiff } from "../../../ports/tool.js";
+import { lineCount } from "../input/pastes.js";
 import { changedLines } from "../state/changes.js";
-import type { CallEntry } from "../state/entry.js";
+import type { CallEntry } from "../state/transcript.js";
 import { clip, hang, indent, joined, type Row, spread } from "../text/row.js";
 import { muted, spaces, span, strong } from "../text/span.js";
 import { label, linesOf } from "../text/untrusted-text.js";
 import { wrap, wrapText } from "../text/wrap.js";
 import { diffRows } from "./diff-rows.js";
-import { closingLines, failingLines } from "./excerpt.js";
-import type { Look } from "./look.js";
-import { DOT, elapsed, lineCounts, MARKS, spinner, WIDEST_SPREAD } from "./marks.js";
+import { DOT, elapsed, lineCounts, MARKS, MAX_SPREAD_WIDTH, spinner } from "./marks.js";
 
-const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24, leastOfFile: 6 };
-const EXIT_LINE = /(?:^|\n)\[(?:exit code (\d+)|stopped)\]\s*$/;
+/** Everything that an entry's rows depend on, besides the entry. */
+export interface RenderOptions {
+  readonly width: number;
+  readonly expanded: boolean;
+  /** Plain wrapping until the Markdown parser has loaded. */
+  readonly markdown: (text: string, width: number) => Row[];
+}
+
+const EXCERPT = { running: 5, failed: 8, closing: 3, byUser: 40, diff: 24, minPerFile: 6 };
 const BAR = [span("│ ", "line")];
+/** Lines in which test runners, compilers and runtimes report a failure. */
+const FAILURE =
+  /^\s*(not ok\b|FAIL|--- FAIL|✖|✗|×|●|E {2,}|Traceback|(expected|actual|received|left|right)\s*:|location:)|\b\w*(Error|Exception)\b.*:|\berror(\[\w+\]| \w+)?:|\bpanic(ked at|:)|\bfatal:| [!=]==? .*\d$/i;
+const NOT_A_FAILURE = /^\s*(ok\b|✓|✔|at |error: \|-|name:|code:|failureType:|✖ failing tests)/;
+/** All but the last two parts of a long absolute path. */
+const PATH_START = /(?<![\w:/.~-])(?:\/[\w.@-]+){3,}(?=(?:\/[\w.@-]+){2})/g;
+const PASSES = /\b\d+ (tests? )?pass(ed|ing)\b|\bpass \d+/i;
 
-export function callRows(call: CallEntry, look: Look, now: number): Row[] {
-  if (isShownElsewhere(call) && !look.expanded) return [];
-  const inner = { ...look, width: look.width - 2 };
-  const whole = look.expanded && (call.subject.includes("\n") || call.subject.length > look.width - 32);
+export function callRows(call: CallEntry, options: RenderOptions, now: number): Row[] {
+  if (isShownElsewhere(call) && !options.expanded) return [];
+  const inner = { ...options, width: options.width - 2 };
+  const whole = options.expanded && (call.subject.includes("\n") || call.subject.length > options.width - 32);
   const body = [...(whole ? wrapText(call.subject, inner.width) : []), ...bodyRows(call, inner)];
-  return [callTitle(call, look.width, now), ...indent(body)];
+  return [callTitle(call, options.width, now), ...indent(body)];
 }
 
 export function callTitle(call: CallEntry, width: number, now: number): Row {
   const mark = call.state === "running" ? spinner(now) : MARKS[call.state];
   const title = [mark, strong(` ${call.verb.padEnd(6)} `), span(label(call.subject))];
-  return spread(title, outcome(call, now), Math.min(width, WIDEST_SPREAD));
+  return spread(title, outcome(call, now), Math.min(width, MAX_SPREAD_WIDTH));
 }
 
 export function moreRow(lines: number): Row {
@@ -35,48 +48,44 @@ export function moreRow(lines: number): Row {
 }
 
 /** The plan and the team have their own views, unless the call was refused before there was anything to show. */
-function isShownElsewhere({ name, state, text }: CallEntry): boolean {
-  if (name === "spawn_agent_team") return text === "" || text.startsWith("{");
+function isShownElsewhere({ name, state, text, hasReport = false }: CallEntry): boolean {
+  if (name === "spawn_agent_team") return text === "" || hasReport;
   return name === "update_task_list" && state !== "failed";
 }
 
-function outcome({ state, detail, text, name, startedAt }: CallEntry, now: number): Row {
+function outcome({ state, detail, exitCode, text, name, startedAt }: CallEntry, now: number): Row {
   if (state === "running") return now - startedAt < 1000 ? [] : [muted(formatDuration(elapsed(startedAt, now)))];
   if (state !== "ok" && state !== "failed") return [span(state, "warning")];
   if (detail?.kind === "diff") return fileSummary(detail);
   if (detail?.kind === "diffs") return lineCounts(changedLines(detail.files.flatMap(({ hunks }) => hunks)));
-  const command = detail?.kind === "command" ? detail : undefined;
-  const took = command ? [muted(formatDuration(Math.max(100, command.durationMs)))] : [];
-  const exitCode = command?.exitCode ?? EXIT_LINE.exec(text)?.[1];
+  const took = detail?.kind === "command" ? [muted(formatDuration(Math.max(100, detail.durationMs)))] : [];
   if (state === "failed") return joined([[span(exitCode ? `exit ${exitCode}` : "failed", "bad")], took], DOT);
-  return name === "run_command" || !text.includes("\n")
-    ? took
-    : [muted(count(text.trimEnd().split("\n").length, "line"))];
+  return name === "run_command" || !text.includes("\n") ? took : [muted(count(lineCount(text), "line"))];
 }
 
 function fileSummary({ created, deleted, hunks }: FileDiff): Row {
   return [muted(deleted ? "deleted " : created ? "new " : ""), ...lineCounts(changedLines(hunks))];
 }
 
-/** Several files share the room of one, each under its name. */
-function fileRows(files: readonly FileDiff[], { width, expanded }: Look): Row[] {
-  const most = expanded ? Infinity : Math.max(Math.floor(EXCERPT.diff / files.length), EXCERPT.leastOfFile);
+/** Several files share one diff's height, each under its name. */
+function fileRows(files: readonly FileDiff[], { width, expanded }: RenderOptions): Row[] {
+  const max = expanded ? Infinity : Math.max(Math.floor(EXCERPT.diff / files.length), EXCERPT.minPerFile);
   return files.flatMap((file) => {
-    const hidden = file.hunks.reduce((sum, { lines }) => sum + lines.length, -most);
-    const heading = spread([span(label(file.path))], fileSummary(file), Math.min(width, WIDEST_SPREAD));
+    const hidden = file.hunks.reduce((sum, { lines }) => sum + lines.length, -max);
+    const heading = spread([span(label(file.path))], fileSummary(file), Math.min(width, MAX_SPREAD_WIDTH));
     return [
       ...(files.length > 1 ? [heading] : []),
-      ...diffRows(file.hunks, width, most),
+      ...diffRows(file.hunks, width, max),
       ...(hidden > 0 ? [moreRow(hidden)] : []),
     ];
   });
 }
 
-function bodyRows(call: CallEntry, look: Look): Row[] {
+function bodyRows(call: CallEntry, options: RenderOptions): Row[] {
   const files = diffsOf(call.detail);
-  if (files.length > 0) return fileRows(files, look);
-  const { width, expanded } = look;
-  const output = call.text.replace(EXIT_LINE, "").trimEnd();
+  if (files.length > 0) return fileRows(files, options);
+  const { width, expanded } = options;
+  const output = call.text.slice(0, call.statusAt).trimEnd();
   const lines = output ? linesOf(output) : [];
   const shown = expanded ? lines : excerpt(call, lines);
   const room = width - 2;
@@ -98,4 +107,22 @@ function excerpt({ state, byUser, name }: CallEntry, lines: readonly string[]): 
   if (state === "failed")
     return name === "run_command" ? failingLines(lines, EXCERPT.failed) : lines.slice(0, EXCERPT.failed);
   return state !== "ok" || name === "run_command" ? closingLines(lines, EXCERPT.closing) : [];
+}
+
+/** The lines that say why a command failed, or its last lines where none stands out. */
+function failingLines(lines: readonly string[], max: number): string[] {
+  const whole = lines.filter((line) => line.trim());
+  if (whole.length <= max) return whole;
+  const filled = whole.map((line) => line.trimEnd().replace(PATH_START, "…"));
+  const failures = filled.filter((line) => FAILURE.test(line.slice(0, 300)) && !NOT_A_FAILURE.test(line));
+  const unique = [...new Set(failures)];
+  if (unique.length >= 3) return unique.slice(0, max);
+  return [...new Set([...unique, ...filled.slice(unique.length - max)])];
+}
+
+/** A test runner's count of passes, or the last lines. */
+function closingLines(lines: readonly string[], max: number): string[] {
+  const filled = lines.filter((line) => line.trim());
+  const verdict = filled.slice(-12).findLast((line) => PASSES.test(line));
+  return verdict && filled.length > max ? [verdict] : filled.slice(-max);
 }

@@ -1,7 +1,8 @@
 import { count, formatDuration } from "../../../domain/text/amounts.js";
 import { revealed } from "../../../domain/text/printable.js";
 import type { ApprovalRequest } from "../../../ports/permission.js";
-import { ApprovalDialog, type Dialog } from "../state/dialog.js";
+import type { Size } from "../geometry.js";
+import { ApprovalDialog, type Dialog, NO_BUTTON } from "../state/dialog.js";
 import { hang, indent, joined, type Row, rowWidth, rule } from "../text/row.js";
 import { muted, spaces, span, strong } from "../text/span.js";
 import { label, TAB } from "../text/untrusted-text.js";
@@ -10,49 +11,34 @@ import { diffRows } from "./diff-rows.js";
 import { listRows } from "./list-rows.js";
 import { elapsed, keyHints } from "./marks.js";
 
-interface Room {
-  readonly width: number;
-  readonly height: number;
-  /** Names a folder as the user would. */
-  readonly nameFolder: (path: string) => string;
-}
-
-const MOST_CHOICES = 10;
-const bodies = new WeakMap<Dialog, { width: number; rows: readonly Row[] }>();
+const MAX_CHOICES = 10;
 
 /** The panel above the input. A body that is too tall scrolls, and says how much is out of sight. */
-export function dialogRows(dialog: Dialog, room: Room, now: number): Row[] {
-  const { width, height } = room;
+export function dialogRows(dialog: Dialog, body: readonly Row[], { width, height }: Size, now: number): Row[] {
   const answers = answerRows(dialog, width, height);
-  if (bodies.get(dialog)?.width !== width) bodies.set(dialog, { width, rows: indent(bodyRows(dialog, room)) });
-  const body = bodies.get(dialog)?.rows ?? [];
   const gap: Row[] = body.length > 0 && answers.length > 0 && height > 8 ? [[]] : [];
   const foot: Row[] = height > 8 && dialog.question.style !== "pick" ? [[]] : [];
   const spare = Math.max(2, height - 1 - answers.length - gap.length - foot.length);
   const limit = body.length > spare ? body.length - spare + 1 : 0;
-  const offset = Math.max(0, Math.min(dialog.scroll.offset, limit));
-  dialog.scroll = { offset, limit, page: spare - 1 };
+  const offset = dialog.clampScroll(limit, spare - 1);
   const unseen =
     offset < limit ? `↓ ${count(limit - offset, "more line")} (pgdn)` : `↑ ${count(offset, "line")} above (pgup)`;
   const shown = limit > 0 ? [...body.slice(offset, offset + spare - 1), [strong(`  ${unseen}`, "warning")]] : body;
   return [titleRow(dialog, width, now), ...shown, ...gap, ...answers, ...foot];
 }
 
-/** What the keys do while the dialog is open. */
 export function dialogHints(dialog: Dialog): Row {
-  const leave = [
-    "esc",
-    dialog instanceof ApprovalDialog ? `stop ${label(dialog.teammate ?? "")}`.trim() : "cancel",
-  ] as const;
+  const onEscape = dialog instanceof ApprovalDialog ? `stop ${label(dialog.teammate ?? "")}`.trim() : "cancel";
+  const leave = ["esc", onEscape] as const;
   if (dialog.question.style === "pick") return keyHints(["↑↓", "move"], ["enter", "choose"], leave);
   if (dialog.hasField) return keyHints(["enter", "accept"], leave);
-  if (dialog.selected === -1) return keyHints(["←→", "choose"], leave);
+  if (dialog.selected === NO_BUTTON) return keyHints(["←→", "choose"], leave);
   return dialog.selected === undefined
     ? keyHints(["tab", "choose"], leave)
     : keyHints(["enter", "confirm"], ["←→", "move"], leave);
 }
 
-/** A file inside the asker's folder is named from there. */
+/** The request's subject. A path inside the asker's folder is made relative. */
 export function subjectOf({ action, subject, folder }: ApprovalRequest): string {
   const inside = (action === "read" || action === "write") && subject.startsWith(`${folder}/`);
   return inside ? subject.slice(folder.length + 1) : subject;
@@ -71,7 +57,7 @@ function titleFits({ question }: Dialog, width: number): boolean {
   return rowWidth([span(label(question.title))]) <= width - 4;
 }
 
-function bodyRows(dialog: Dialog, { width: outer, nameFolder }: Room): Row[] {
+export function dialogBodyRows(dialog: Dialog, outer: number, nameFolder: (path: string) => string): Row[] {
   const width = outer - 3;
   if (!(dialog instanceof ApprovalDialog)) {
     const { title, body } = dialog.question;
@@ -89,8 +75,8 @@ function bodyRows(dialog: Dialog, { width: outer, nameFolder }: Room): Row[] {
 
 function answerRows({ question, choices, selected }: Dialog, width: number, height: number): Row[] {
   if (question.style === "pick") {
-    const most = Math.max(1, Math.min(MOST_CHOICES, height - (question.body ? 5 : 1)));
-    return choices.length > 0 ? listRows(choices, selected ?? 0, width, most) : [[muted("  Nothing matches.")]];
+    const max = Math.max(1, Math.min(MAX_CHOICES, height - (question.body ? 5 : 1)));
+    return choices.length > 0 ? listRows(choices, selected ?? 0, width, max) : [[muted("  Nothing matches.")]];
   }
   const buttons = choices.map((choice, index): Row => {
     const text = label(choice.label);

@@ -1,19 +1,16 @@
 import type { SessionStatus } from "../../../ports/view.js";
 import type { Point, Size } from "../geometry.js";
-import { ApprovalDialog } from "../state/dialog.js";
+import { ApprovalDialog, type Dialog } from "../state/dialog.js";
 import type { ViewState } from "../state/view-state.js";
-import { clip, type Row, rule } from "../text/row.js";
+import { clip, indent, type Row, rule } from "../text/row.js";
 import { span } from "../text/span.js";
 import { label } from "../text/untrusted-text.js";
 import { wrapText } from "../text/wrap.js";
-import { dialogRows } from "./dialog-rows.js";
-import { footerRow } from "./footer.js";
-import { helpRows } from "./help-rows.js";
+import type { RenderOptions } from "./call-rows.js";
+import { dialogBodyRows, dialogRows } from "./dialog-rows.js";
 import { listRows } from "./list-rows.js";
-import type { Look } from "./look.js";
-import { planRows } from "./plan-rows.js";
-import { inputField, statusRule } from "./prompt-area.js";
-import { queueRows } from "./queue-rows.js";
+import { helpRows, planRows, queueRows } from "./panels.js";
+import { footerRow, inputField, statusRule } from "./prompt-area.js";
 import { teamRows } from "./team-rows.js";
 import { TranscriptLayout } from "./transcript-rows.js";
 
@@ -23,17 +20,15 @@ export interface Frame {
   readonly cursor?: Point;
 }
 
-const MOST_SUGGESTIONS = 8;
+const MAX_SUGGESTIONS = 8;
 
 /** Turns the state into a screenful of rows. The input is placed first, and the transcript gets what is left. */
 export class FrameLayout {
-  markdown: Look["markdown"] = (text, width) => wrapText(text.trim(), width);
+  markdown: RenderOptions["markdown"] = (text, width) => wrapText(text.trim(), width);
   readonly #transcripts = new TranscriptLayout();
-  readonly #home: string | undefined;
+  readonly #dialogBodies = new WeakMap<Dialog, { width: number; rows: readonly Row[] }>();
 
-  constructor(home: string | undefined) {
-    this.#home = home;
-  }
+  constructor(private readonly home: string | undefined) {}
 
   compose(state: ViewState, status: SessionStatus | undefined, size: Size, now: number): Frame {
     const { width, height } = size;
@@ -57,32 +52,40 @@ export class FrameLayout {
     return teamRows({ board, lead, request, now }, { width, height, expanded, transcript });
   }
 
-  /** What lies between the transcript and the input. */
+  /** The panel between the transcript and the input. */
   #panel(state: ViewState, status: SessionStatus | undefined, { width, height }: Size, now: number): Row[] {
     const { dialog, composer } = state;
-    const most = Math.max(Math.min(height, 10), Math.floor(height * 0.75));
+    const max = Math.max(Math.min(height, 10), Math.floor(height * 0.75));
     const nameFolder = (folder: string) =>
       state.team && status && folder !== status.folder
         ? `a private copy of ${this.#shorten(status.folder)}`
         : this.#shorten(folder);
-    if (dialog) return dialogRows(dialog, { width, height: most, nameFolder }, now);
+    if (dialog) return dialogRows(dialog, this.#dialogBody(dialog, width, nameFolder), { width, height: max }, now);
     if (state.helpOpen) return helpRows(width);
     if (composer.menu) {
       const { items, selected } = composer.menu;
-      return [rule(width), ...listRows(items, selected, width, Math.min(MOST_SUGGESTIONS, height - 1))];
+      return [rule(width), ...listRows(items, selected, width, Math.min(MAX_SUGGESTIONS, height - 1))];
     }
     return [
-      ...(state.board ? [] : planRows(state.lead.tasks, state.tasksOpen, width, most)),
+      ...(state.board ? [] : planRows(state.lead.tasks, state.tasksOpen, width, max)),
       ...queueRows(state, width),
     ];
   }
 
+  /** Cached, because a large diff is slow to lay out and a dialog is redrawn on every key. */
+  #dialogBody(dialog: Dialog, width: number, nameFolder: (path: string) => string): readonly Row[] {
+    const known = this.#dialogBodies.get(dialog);
+    const body = known?.width === width ? known : { width, rows: indent(dialogBodyRows(dialog, width, nameFolder)) };
+    this.#dialogBodies.set(dialog, body);
+    return body.rows;
+  }
+
   #footer({ hint }: ViewState, status: SessionStatus | undefined, width: number): Row {
-    if (hint) return clip([span(`  ${label(hint)}`, "warning")], width);
+    if (hint) return clip([span(`  ${label(hint.text)}`, "warning")], width);
     return status ? footerRow(status, this.#shorten(status.folder), width) : [];
   }
 
   #shorten(path: string): string {
-    return this.#home && `${path}/`.startsWith(`${this.#home}/`) ? `~${path.slice(this.#home.length)}` : path;
+    return this.home && `${path}/`.startsWith(`${this.home}/`) ? `~${path.slice(this.home.length)}` : path;
   }
 }

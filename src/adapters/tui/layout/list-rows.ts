@@ -1,12 +1,8 @@
+import type { Choice } from "../../../ports/view.js";
 import { textWidth } from "../text/cells.js";
 import { clip, fit, type Row, spread } from "../text/row.js";
 import { muted, spaces, span, strong } from "../text/span.js";
 import { label } from "../text/untrusted-text.js";
-
-interface Item {
-  readonly label: string;
-  readonly hint?: string;
-}
 
 /** The first index of a window of `height` items that keeps `selected` near its middle. */
 export function windowStart(total: number, selected: number, height: number): number {
@@ -14,7 +10,12 @@ export function windowStart(total: number, selected: number, height: number): nu
 }
 
 /** Labels and hints in two columns, around the selected item. */
-export function listRows(items: readonly Item[], selected: number, width: number, height: number): Row[] {
+export function listRows(
+  items: readonly Omit<Choice, "value">[],
+  selected: number,
+  width: number,
+  height: number,
+): Row[] {
   const start = windowStart(items.length, selected, height);
   const shown = items
     .slice(start, start + height)

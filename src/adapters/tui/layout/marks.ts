@@ -4,8 +4,8 @@ import { joined, type Row } from "../text/row.js";
 import { muted, type Span, span, strong } from "../text/span.js";
 
 export const SPIN_MS = 100;
-/** Any wider, and the eye can't match a remark on the right to its row. */
-export const WIDEST_SPREAD = 120;
+/** The widest row with a right-aligned part, so that the part stays close to its text. */
+export const MAX_SPREAD_WIDTH = 120;
 export const DOT = muted(" · ");
 
 /** Each state has its own shape, so that none depends on colour. */
@@ -33,7 +33,7 @@ export function spinner(now: number): Span {
   return span("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏".charAt(Math.floor(now / SPIN_MS) % 10), "accent");
 }
 
-/** Whole seconds, so that a running clock doesn't flutter. */
+/** Rounded to whole seconds, so that a running clock doesn't flicker. */
 export function elapsed(since: number, now: number): number {
   return Math.max(0, Math.floor((now - since) / 1000) * 1000);
 }

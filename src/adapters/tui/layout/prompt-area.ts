@@ -1,16 +1,32 @@
-import { formatDuration } from "../../../domain/text/amounts.js";
-import type { Size } from "../geometry.js";
-import { isActive } from "../state/board-task.js";
+import { cacheShare } from "../../../domain/conversation/usage.js";
+import { formatCost, formatDuration, formatTokens } from "../../../domain/text/amounts.js";
+import type { PermissionMode } from "../../../ports/permission.js";
+import type { SessionStatus } from "../../../ports/view.js";
+import type { Point, Size } from "../geometry.js";
+import type { Draft } from "../input/editor.js";
+import { CHIP } from "../input/pastes.js";
 import { ApprovalDialog } from "../state/dialog.js";
+import { isActive } from "../state/team-board.js";
 import type { ViewState } from "../state/view-state.js";
-import { type Row, rule } from "../text/row.js";
-import { muted, span, strong } from "../text/span.js";
-import { label } from "../text/untrusted-text.js";
+import { cellWidth, graphemes, textWidth } from "../text/cells.js";
+import { fieldsThatFit } from "../text/columns.js";
+import { clip, hang, joined, type Row, rowWidth, rule, spread } from "../text/row.js";
+import { muted, type Span, spaces, span, strong } from "../text/span.js";
+import { label, TAB } from "../text/untrusted-text.js";
+import { rowStarts } from "../text/wrap.js";
 import { dialogHints } from "./dialog-rows.js";
-import { type Field, fieldRows } from "./input-rows.js";
-import { elapsed, keyHints, spinner } from "./marks.js";
+import { elapsed, keyHints, percent, spinner } from "./marks.js";
 
 const DIALOG_PLACEHOLDERS = { pick: "Type to search", secret: "Paste it here; it isn't shown", text: "", confirm: "" };
+const PROMPT = [strong("› ", "accent")];
+const MODES: Readonly<Record<PermissionMode, Span>> = {
+  "read-only": span("read-only", "keyword"),
+  ask: span("ask first", "warning"),
+  workspace: span("workspace", "good"),
+  full: strong("full access", "bad"),
+};
+const GAP = 2;
+const GAUGE_CELLS = 8;
 
 export function inputField(state: ViewState, { width, height }: Size): Field {
   const { dialog, composer } = state;
@@ -43,4 +59,83 @@ export function statusRule(state: ViewState, width: number, now: number): Row {
   const doing = teammate ? strong(` to ${teammate}`, "accent") : span(` ${lead.phase}`);
   const title = [spinner(now), doing, muted(teammate ? "" : ` ${formatDuration(elapsed(busySince, now))}`)];
   return rule(width, title, keyHints(...folding, ["esc", teammate ? `stop ${teammate}` : board ? "stop all" : "stop"]));
+}
+
+export interface Field {
+  readonly rows: readonly Row[];
+  readonly cursor: Point;
+}
+
+interface FieldOptions extends Size {
+  readonly placeholder: string;
+  readonly secret?: boolean;
+}
+
+/** The draft, wrapped, and scrolled so that the cursor's row is among at most `height`. */
+export function fieldRows(draft: Draft, { width, height, placeholder, secret }: FieldOptions): Field {
+  if (draft.text === "") return { rows: [clip([...PROMPT, muted(placeholder)], width)], cursor: { x: 2, y: 0 } };
+  const rows: Row[] = [];
+  let cursor: Point = { x: 0, y: 0 };
+  // Lines further from the cursor than the field is high can't be in view.
+  const lines = draft.text.split("\n");
+  const first = Math.max(0, draft.text.slice(0, draft.cursor).split("\n").length - 2 - height);
+  let offset = lines.slice(0, first).reduce((sum, line) => sum + line.length + 1, 0);
+  for (const line of lines.slice(first, first + 2 * height + 2)) {
+    const cells = cellsOf(line, secret);
+    rowStarts(cells, Math.max(2, width - 4), "words").forEach((start, index, starts) => {
+      const own = cells.slice(start, starts[index + 1]);
+      let x = 0;
+      for (const cell of [...own, undefined]) {
+        if (offset <= draft.cursor) cursor = { x, y: rows.length };
+        x += cell?.width ?? 0;
+        offset += cell?.length ?? 0;
+      }
+      rows.push(own.map(({ text, chip }) => span(text, chip ? "accent" : undefined)));
+    });
+    offset++;
+  }
+  const top = Math.max(0, Math.min(cursor.y - (height >> 1), rows.length - height));
+  const shown = hang(rows.slice(top, top + height), top > 0 ? [muted("↑ ")] : PROMPT);
+  return { rows: shown, cursor: { x: cursor.x + 2, y: cursor.y - top } };
+}
+
+function cellsOf(line: string, secret = false) {
+  return line.split(CHIP).flatMap((part, index) =>
+    graphemes(part).map((grapheme) => {
+      const text = secret ? "•" : grapheme === "\t" ? TAB : grapheme;
+      const width = text === TAB ? textWidth(TAB) : cellWidth(text);
+      return { text, width, length: grapheme.length, chip: index % 2 === 1 };
+    }),
+  );
+}
+
+export function footerRow(status: SessionStatus, folder: string, width: number): Row {
+  const { model, effort, contextTokens, contextWindow, spent, priced, costLeft } = status;
+  const share = Math.min(1, contextTokens / (contextWindow || 1));
+  const tone = share >= 0.9 ? "bad" : share >= 0.7 ? "warning" : undefined;
+  const filled = share < 0.01 ? 0 : Math.ceil(share * GAUGE_CELLS);
+  const cap = costLeft === undefined ? "" : `, ${formatCost(costLeft)} left`;
+  const cost = priced || spent.cost > 0 ? [span(formatCost(spent.cost)), muted(cap)] : [muted("no price")];
+  const cache = spent.usage.cacheReadTokens ? [muted("cache "), span(percent(cacheShare(spent.usage)))] : [];
+  const field = (side: "left" | "right", rank: number, ...row: Row) => ({ side, rank, row, width: rowWidth(row) });
+  const fields = fieldsThatFit(
+    [
+      field("left", 1, status.planning ? span("planning", "keyword") : MODES[status.mode]),
+      field("left", 4, span(label(model.slice(model.lastIndexOf("/") + 1))), muted(effort ? ` ${effort}` : "")),
+      field("left", 6, muted(label(folder))),
+      field("right", 8, span("━".repeat(filled), tone ?? "accent"), span("─".repeat(GAUGE_CELLS - filled), "line")),
+      field("right", 3, muted("context "), span(percent(share), tone)),
+      field("right", 7, muted(`${formatTokens(contextTokens)}/${formatTokens(contextWindow)}`)),
+      field("right", 5, ...cache),
+      field("right", 2, ...cost),
+    ],
+    width - 3,
+    GAP,
+  );
+  const side = (name: string) =>
+    joined(
+      fields.filter((own) => own.side === name).map(({ row }) => row),
+      spaces(GAP),
+    );
+  return [spaces(2), ...spread(side("left"), side("right"), width - 3)];
 }

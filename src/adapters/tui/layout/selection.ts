@@ -13,7 +13,7 @@ export function withSelection(rows: readonly Row[], selection: Selection): Row[]
   });
 }
 
-/** Without the margin that the selected rows share. */
+/** The selected text, without the indentation that its rows share. */
 export function selectedText(rows: readonly Row[], selection: Selection): string {
   const lines = rows.flatMap((row, y) => {
     const range = columnsAt(y, selection);

@@ -1,6 +1,4 @@
-import type { BoardTask } from "../state/board-task.js";
-import { isActive } from "../state/board-task.js";
-import type { TeamBoard } from "../state/team-board.js";
+import { type BoardTask, isActive, type TeamBoard } from "../state/team-board.js";
 import { narrowedToFit } from "../text/columns.js";
 import { clip, type Row, rowWidth } from "../text/row.js";
 import { muted, spaces, span } from "../text/span.js";
@@ -9,10 +7,10 @@ import { windowStart } from "./list-rows.js";
 import { MARKS, TASK_MARKS } from "./marks.js";
 
 const [LEFT, RIGHT, UP, DOWN] = [1, 2, 4, 8];
-/** By the sum of the directions in which a line leaves the cell. */
+/** Box-drawing characters, indexed by the sum of the directions in which a line leaves the cell. */
 const JUNCTIONS = " ───│╯╰┴│╮╭┬│┤├┼";
 const LINK_WIDTH = 6;
-const NARROWEST_STAGE = 18;
+const MIN_STAGE_WIDTH = 18;
 
 /**
  * Tasks in columns, each to the right of all that it depends on, or as a list where that doesn't fit. Lines can share
@@ -22,7 +20,7 @@ export function taskGraphRows(board: TeamBoard, asker: string | undefined, width
   const stages = stagesOf(board.tasks);
   const node = (task: BoardTask, room: number) => nodeRow(board, task, asker, room);
   const natural = stages.map((stage) => Math.max(...stage.map((task) => rowWidth(node(task, Infinity)))));
-  const widths = narrowedToFit(natural, width, LINK_WIDTH, NARROWEST_STAGE);
+  const widths = narrowedToFit(natural, width, LINK_WIDTH, MIN_STAGE_WIDTH);
   const tallest = Math.max(...stages.map((stage) => stage.length));
   if (!widths || tallest > height) return listed(board.tasks, height).map((task) => node(task, width));
   return Array.from({ length: tallest }, (_, line) =>
@@ -48,7 +46,7 @@ function stagesOf(tasks: readonly BoardTask[]): BoardTask[][] {
   }
 }
 
-/** As many as fit, starting near the first that is unfinished. */
+/** The tasks that fit, starting near the first that is unfinished. */
 function listed(tasks: readonly BoardTask[], height: number): readonly BoardTask[] {
   const current = tasks.findIndex(({ status }) => status !== "completed");
   const start = windowStart(tasks.length, current + (height >> 1) - 1, height);

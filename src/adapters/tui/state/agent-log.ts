@@ -4,17 +4,17 @@ import { printable } from "../../../domain/text/printable.js";
 import { describeCall, diffsOf } from "../../../domain/tools/describe-call.js";
 import type { RunEvent, ToolOutcome } from "../../../ports/events.js";
 import type { Message, TaskItem, ToolResultBlock } from "../../../ports/message.js";
+import type { TeamReport } from "../../../ports/team.js";
 import { label } from "../text/untrusted-text.js";
-import { Changes } from "./changes.js";
-import type { CallEntry } from "./entry.js";
-import { reportIn, wordsOf } from "./stored-messages.js";
-import { Transcript, type TranscriptLimits } from "./transcript.js";
+import { NO_CHANGES, withEdit } from "./changes.js";
+import { isStoredReport, reportIn, statusLineOf, userText } from "./stored-messages.js";
+import { type CallEntry, Transcript, type TranscriptLimits } from "./transcript.js";
 import { Viewport } from "./viewport.js";
 
-const MOST_OUTPUT = 64_000;
-const MOST_LIVE_OUTPUT = 4000;
-const MOST_NOTICE = 400_000;
-const MOST_REPLAYED_MESSAGES = 4000;
+const MAX_OUTPUT = 64_000;
+const MAX_LIVE_OUTPUT = 4000;
+const MAX_NOTICE = 400_000;
+const MAX_REPLAYED_MESSAGES = 4000;
 
 const PHASES: Partial<Record<RunEvent["kind"], string>> = {
   thinking_delta: "thinking",
@@ -29,13 +29,12 @@ const PHASES: Partial<Record<RunEvent["kind"], string>> = {
 export class AgentLog {
   readonly transcript: Transcript;
   readonly viewport = new Viewport();
-  changes = new Changes();
+  changes = NO_CHANGES;
   tasks: readonly TaskItem[] = [];
   /** Undefined until a request has a price. */
   cost: number | undefined;
   contextShare = 0;
-  /** When its last event came. */
-  heardAt = 0;
+  lastEventAt = 0;
   /** Set while the user's own `!` command is being run. */
   runsForUser = false;
   #phase = "working";
@@ -56,7 +55,7 @@ export class AgentLog {
 
   apply(event: RunEvent, now: number): void {
     const { transcript } = this;
-    this.heardAt = now;
+    this.lastEventAt = now;
     this.#phase = phaseAfter(event) ?? this.#phase;
     switch (event.kind) {
       case "text_delta":
@@ -69,24 +68,21 @@ export class AgentLog {
         this.#startCall(event.id, event.name, event.input, now);
         break;
       case "tool_output":
-        transcript.changeCall(event.id, (call) => ({
-          ...call,
-          text: tail(call.text + event.delta, MOST_LIVE_OUTPUT),
-        }));
+        transcript.changeCall(event.id, ({ text }) => ({ text: tail(text + event.delta, MAX_LIVE_OUTPUT) }));
         break;
       case "tool_finished":
         this.#finishCall(event.outcome);
         break;
       case "retry": {
         const when = `Attempt ${event.attempt} of ${event.maxAttempts} in ${formatDuration(event.delayMs)}`;
-        transcript.withdraw();
+        transcript.discardUncommitted();
         transcript.add({ kind: "warning", text: `${when}: ${event.reason}` });
         break;
       }
       case "usage":
         if (event.cost !== undefined) this.cost = (this.cost ?? 0) + event.cost;
         this.contextShare = event.contextTokens / (event.contextWindow || 1);
-        transcript.seal();
+        transcript.commit();
         break;
       case "tasks":
         this.tasks = event.items;
@@ -97,7 +93,7 @@ export class AgentLog {
         break;
       }
       case "notice":
-        transcript.add({ kind: event.level, text: clipMiddle(event.text, MOST_NOTICE) });
+        transcript.add({ kind: event.level, text: clipMiddle(event.text, MAX_NOTICE) });
         break;
       case "snapshot":
       case "settled":
@@ -112,49 +108,57 @@ export class AgentLog {
     }
   }
 
-  /** A new turn or task counts its changes from nothing. */
+  /** Resets the count of changes, for a new turn or task. */
   beginWork(now: number): void {
-    this.changes = new Changes();
-    this.heardAt = now;
+    this.changes = NO_CHANGES;
+    this.lastEventAt = now;
   }
 
-  /** Its unfinished calls are held for approval, or go on. */
+  /** Marks the unfinished calls as waiting for approval, or as running again. */
   setWaiting(waiting: boolean, now: number): void {
     const [from, state] = waiting ? (["running", "waiting"] as const) : (["waiting", "running"] as const);
     for (const id of this.#running.keys()) {
-      this.transcript.changeCall(id, (call) => (call.state === from ? { ...call, state, startedAt: now } : call));
+      this.transcript.changeCall(id, (call) => (call.state === from ? { state, startedAt: now } : {}));
     }
   }
 
   addPrompt(text: string): void {
-    if (text.trim()) this.transcript.add({ kind: "user", text: clipMiddle(text, MOST_OUTPUT) });
+    if (text.trim()) this.transcript.add({ kind: "user", text: clipMiddle(text, MAX_OUTPUT) });
+  }
+
+  /** The report is shown as an entry of its own, so the running call that returns it is hidden. */
+  addTeamResult(report: TeamReport): void {
+    for (const id of this.#running.keys()) this.transcript.changeCall(id, () => ({ hasReport: true }));
+    this.transcript.add({ kind: "team-result", report, hasBoard: true });
   }
 
   /** Shows a stored history as if it had just happened. */
   replay(messages: readonly Message[]): void {
-    for (const message of messages.slice(-MOST_REPLAYED_MESSAGES)) {
-      if (message.role === "user") this.addPrompt(wordsOf(message));
+    for (const message of messages.slice(-MAX_REPLAYED_MESSAGES)) {
+      if (message.role === "user") this.addPrompt(userText(message));
       for (const block of message.role === "user" ? [] : message.blocks) {
         if (block.kind === "text") this.transcript.addAnswer(block.text);
         else if (block.kind === "thinking") this.transcript.addThinking(block.text);
         else if (block.kind === "tool_call") this.#startCall(block.id, block.name, block.input, 0);
         else this.#replayResult(block);
       }
-      this.transcript.seal();
+      this.transcript.commit();
     }
     this.#endStep();
   }
 
   #replayResult(result: ToolResultBlock): void {
     this.#finishCall({ ...result, id: result.callId });
-    const report = this.transcript.call(result.callId)?.name === "spawn_agent_team" && reportIn(result.output);
+    if (this.transcript.call(result.callId)?.name !== "spawn_agent_team") return;
+    this.transcript.changeCall(result.callId, () => ({ hasReport: isStoredReport(result.output) }));
+    const report = reportIn(result.output);
     if (report) this.transcript.add({ kind: "team-result", report, hasBoard: false });
   }
 
   #startCall(id: string, name: string, input: unknown, startedAt: number): void {
     const described = describeCall(name, input);
     const verb = label(described.verb);
-    const subject = clipMiddle(described.subject, MOST_LIVE_OUTPUT);
+    const subject = clipMiddle(described.subject, MAX_LIVE_OUTPUT);
     const byUser = this.runsForUser;
     this.#running.set(id, `${verb} ${label(subject)}`);
     this.transcript.add({ kind: "call", id, name, verb, subject, state: "running", text: "", startedAt, byUser });
@@ -163,17 +167,20 @@ export class AgentLog {
   #finishCall({ id, output, isError, detail }: ToolOutcome): void {
     const ended: CallEntry["state"] = isError || (detail?.kind === "command" && detail.exitCode) ? "failed" : "ok";
     const state = detail?.kind === "denied" || detail?.kind === "stopped" ? detail.kind : ended;
-    const text = printable(clipMiddle(output, MOST_OUTPUT));
+    const text = printable(clipMiddle(output, MAX_OUTPUT));
+    const status = statusLineOf(text);
+    const exitCode = detail?.kind === "command" ? detail.exitCode : status?.exitCode;
     this.#running.delete(id);
-    this.transcript.changeCall(id, (call) => ({ ...call, state, text, detail }));
-    for (const { path, hunks } of diffsOf(detail)) this.changes.record(path, hunks);
-    if (detail?.kind === "command") this.changes.lastCommand = state === "ok" ? "passed" : "failed";
+    this.transcript.changeCall(id, () => ({ state, text, detail, exitCode, statusAt: status?.at }));
+    this.changes = diffsOf(detail).reduce(withEdit, this.changes);
+    if (detail?.kind === "command")
+      this.changes = { ...this.changes, lastCommand: state === "ok" ? "passed" : "failed" };
   }
 
   #endStep(): void {
-    for (const id of this.#running.keys()) this.transcript.changeCall(id, (call) => ({ ...call, state: "stopped" }));
+    for (const id of this.#running.keys()) this.transcript.changeCall(id, () => ({ state: "stopped" }));
     this.#running.clear();
-    this.transcript.seal();
+    this.transcript.commit();
   }
 }
 

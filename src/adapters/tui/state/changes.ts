@@ -1,4 +1,5 @@
 import type { DiffHunk } from "../../../ports/files.js";
+import type { FileDiff } from "../../../ports/tool.js";
 
 export interface LineCounts {
   readonly added: number;
@@ -11,28 +12,17 @@ export function changedLines(hunks: readonly DiffHunk[]): LineCounts {
   return { added: marked("+"), removed: marked("-") };
 }
 
-export interface ChangeTotals extends LineCounts {
-  readonly files: number;
-  readonly lastCommand: "passed" | "failed" | undefined;
+/** What an agent's file tools changed. */
+export interface Changes extends LineCounts {
+  readonly paths: ReadonlySet<string>;
+  /** How the last command ended, if one ran after the last edit. */
+  readonly lastCommand?: "passed" | "failed";
 }
 
-/** What an agent's file tools changed. */
-export class Changes implements LineCounts {
-  readonly #paths = new Set<string>();
-  added = 0;
-  removed = 0;
-  /** How the last command ended, if one ran after the last edit. */
-  lastCommand: ChangeTotals["lastCommand"];
+export const NO_CHANGES: Changes = { paths: new Set(), added: 0, removed: 0 };
 
-  totals(): ChangeTotals {
-    return { files: this.#paths.size, added: this.added, removed: this.removed, lastCommand: this.lastCommand };
-  }
-
-  record(path: string, hunks: readonly DiffHunk[]): void {
-    const { added, removed } = changedLines(hunks);
-    this.#paths.add(path);
-    this.added += added;
-    this.removed += removed;
-    this.lastCommand = undefined;
-  }
+export function withEdit(changes: Changes, { path, hunks }: FileDiff): Changes {
+  const { added, removed } = changedLines(hunks);
+  const paths = changes.paths.has(path) ? changes.paths : new Set(changes.paths).add(path);
+  return { paths, added: changes.added + added, removed: changes.removed + removed };
 }

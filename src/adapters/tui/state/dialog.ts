@@ -18,25 +18,25 @@ const LIST_STEPS: Readonly<Record<string, number>> = {
   pagedown: 8,
 };
 
+/** The selection while the row of buttons has the focus, but no button does. */
+export const NO_BUTTON = -1;
+
 /** A question on the screen, and the answer so far. */
 export class Dialog {
-  readonly question: Question;
-  readonly settle: (answer: string | undefined) => void;
   /** The filter of a list, or the text being asked for. */
   field: Draft = EMPTY_DRAFT;
   /** The choices that pass the filter. */
   choices: readonly Choice[];
   /** Buttons start with none selected, so that nothing typed ahead can press one. */
   selected: number | undefined;
-  /** How far the body is scrolled, and how far it can be. The layout sets the limit and the page. */
-  scroll = { offset: 0, limit: 0, page: 1 };
+  /** The button that is safe to press by accident. */
+  readonly safeButton: number = NO_BUTTON;
+  #scroll = { offset: 0, limit: 0, page: 1 };
 
-  /** The button that is safe to press by accident. -1 is on the row of buttons, but on none of them. */
-  readonly refusal: number = -1;
-
-  constructor(question: Question, settle: (answer: string | undefined) => void) {
-    this.question = question;
-    this.settle = settle;
+  constructor(
+    readonly question: Question,
+    readonly close: (answer: string | undefined) => void,
+  ) {
     this.choices = question.choices ?? [];
     this.selected = question.style === "pick" ? 0 : undefined;
   }
@@ -53,6 +53,20 @@ export class Dialog {
     return this.selected === undefined ? undefined : this.choices[this.selected]?.value;
   }
 
+  get scrolls(): boolean {
+    return this.#scroll.limit > 0;
+  }
+
+  scroll(rows: number): void {
+    this.#scroll.offset += Math.sign(rows) * Math.min(Math.abs(rows), this.#scroll.page);
+  }
+
+  /** Takes the limits from the layout, and returns the first row of the body to show. */
+  clampScroll(limit: number, page: number): number {
+    this.#scroll = { offset: Math.max(0, Math.min(this.#scroll.offset, limit)), limit, page };
+    return this.#scroll.offset;
+  }
+
   type(text: string): void {
     this.#change(insert(this.field, printable(text.replace(/[\r\n]+/g, " "))));
   }
@@ -65,10 +79,10 @@ export class Dialog {
     } else if (!edited.text.includes("\n")) this.#change(edited);
   }
 
-  /** Moves among the buttons, round and round. From none, forward is the first and back is the last. */
+  /** Moves among the buttons, wrapping around. With none selected, forward is the first and back is the last. */
   moveButton(step: number): void {
     const { length } = this.choices;
-    const from = this.selected ?? -1;
+    const from = this.selected ?? NO_BUTTON;
     this.selected = ((step > 0 ? from : Math.max(0, from)) + step + length) % length;
   }
 
@@ -81,8 +95,8 @@ export class Dialog {
   }
 }
 
-/** What is remembered for a write is its path, and not the change that is shown. */
-function verdicts({ action }: ApprovalRequest): Choice[] {
+/** "Always" remembers a write's path, not the change that is shown. */
+function approvalChoices({ action }: ApprovalRequest): Choice[] {
   return [
     { value: "once", label: "Allow once" },
     { value: "always", label: action === "write" ? "Always allow this file" : "Always allow exactly this" },
@@ -91,19 +105,18 @@ function verdicts({ action }: ApprovalRequest): Choice[] {
 }
 
 export class ApprovalDialog extends Dialog {
-  readonly id: string;
-  readonly request: ApprovalRequest;
-  readonly since: number;
-  override readonly refusal = this.choices.length - 1;
+  override readonly safeButton = this.choices.length - 1;
 
-  constructor(id: string, request: ApprovalRequest, since: number, settle: (verdict: string | undefined) => void) {
-    super({ title: "Needs you", style: "confirm", choices: verdicts(request) }, settle);
-    this.id = id;
-    this.request = request;
-    this.since = since;
+  constructor(
+    readonly id: string,
+    readonly request: ApprovalRequest,
+    readonly since: number,
+    close: (verdict: string | undefined) => void,
+  ) {
+    super({ title: "Needs you", style: "confirm", choices: approvalChoices(request) }, close);
   }
 
-  /** Who is asking, unless it is the lead. */
+  /** The teammate who is asking, or undefined for the lead. */
   get teammate(): string | undefined {
     return this.request.asker === "lead" ? undefined : this.request.asker;
   }

@@ -7,24 +7,47 @@ import type { Row } from "../text/row.js";
 import { muted, span, type Tone } from "../text/span.js";
 import { label } from "../text/untrusted-text.js";
 import { AgentLog } from "./agent-log.js";
-import { type BoardTask, boardTask, isActive } from "./board-task.js";
-import type { CallEntry } from "./entry.js";
+import type { CallEntry } from "./transcript.js";
+
+export interface BoardTask {
+  /** Counted from 1. */
+  readonly number: number;
+  readonly title: string;
+  readonly after: readonly number[];
+  status: TaskStatus;
+  teammate: string | undefined;
+}
+
+export function boardTask(task: TeamPreview["tasks"][number], index: number): BoardTask {
+  return {
+    number: index + 1,
+    title: label(task.title),
+    after: task.depends_on.map((dependency) => dependency + 1),
+    status: "waiting",
+    teammate: task.assigned_teammate ?? undefined,
+  };
+}
+
+/** Whether a teammate is working on the task. */
+export function isActive(task: { readonly status: TaskStatus } | undefined): boolean {
+  return task?.status === "planning" || task?.status === "working" || task?.status === "checking";
+}
 
 export interface Teammate {
   readonly name: string;
   readonly log: AgentLog;
   task?: BoardTask;
-  /** What the user has told it, and it has not yet read. */
+  /** Steering messages that it has not yet read. */
   steering?: readonly Line[];
-  /** `stale`: it has edited since. */
+  /** Its last check, which is `stale` if it has edited since. */
   check?: "passed" | "failed" | "stale";
 }
 
-/** Something that happened: a teammate's finished call, or news of the team's progress. */
-export type Happening = { readonly who: string } & ({ readonly call: CallEntry } | { readonly news: Row });
+/** A row of the team's activity: a teammate's finished call, or news of the team's progress. */
+export type ActivityItem = { readonly who: string } & ({ readonly call: CallEntry } | { readonly news: Row });
 
 const TEAMMATE_LIMITS = { entries: 500, characters: 300_000 };
-const MOST_HAPPENINGS = 200;
+const MAX_ACTIVITY_ITEMS = 200;
 
 /** One team's tasks, teammates and news, folded from its events. */
 export class TeamBoard {
@@ -32,10 +55,10 @@ export class TeamBoard {
   readonly goal: string;
   readonly tasks: readonly BoardTask[];
   readonly teammates: readonly Teammate[];
-  readonly happenings: Happening[] = [];
+  readonly activity: ActivityItem[] = [];
   startedAt: number | undefined;
   ended: { readonly at: number; readonly report: TeamReport } | undefined;
-  /** Whom the user is watching and talking to. Undefined is the lead. */
+  /** The teammate whom the user is watching and steering. Undefined means the lead. */
   selected: Teammate | undefined;
 
   constructor(name: string, { goal, tasks, teammates }: TeamPreview) {
@@ -49,7 +72,7 @@ export class TeamBoard {
     return this.ended?.report.total_cost ?? this.teammates.reduce((sum, { log }) => sum + (log.cost ?? 0), 0);
   }
 
-  /** 0 is the lead. Counts round past the last teammate. */
+  /** Position 0 is the lead. Positions wrap around after the last teammate. */
   select(position: number): void {
     this.selected = this.teammates[(position % (this.teammates.length + 1)) - 1];
   }
@@ -76,14 +99,18 @@ export class TeamBoard {
         break;
       case "review": {
         const verdict = event.approved ? span("approved", "good") : span("sent back", "warning");
-        this.#tell("lead", [span(`plan for task ${event.task + 1} `), verdict], event.approved ? "" : event.feedback);
+        this.#addNews(
+          "lead",
+          [span(`plan for task ${event.task + 1} `), verdict],
+          event.approved ? "" : event.feedback,
+        );
         break;
       }
       case "note":
-        this.#tell(event.from, [span("note:", "keyword"), span(` ${label(event.text)}`)]);
+        this.#addNews(event.from, [span("note:", "keyword"), span(` ${label(event.text)}`)]);
         break;
       case "teammate":
-        this.#hear(event, now);
+        this.#applyTeammateEvent(event, now);
         break;
       case "ended":
         this.ended = { at: now, report: event.report };
@@ -100,7 +127,7 @@ export class TeamBoard {
     if (!task) return;
     task.status = event.status;
     task.teammate = event.teammate ?? task.teammate;
-    const teammate = this.#named(task.teammate);
+    const teammate = this.#findTeammate(task.teammate);
     if (teammate && isActive(task) && teammate.task !== task) {
       teammate.task = task;
       teammate.check = undefined;
@@ -115,13 +142,14 @@ export class TeamBoard {
       skipped: ["skipped", "warning"],
     };
     const headline = headlines[event.status] ?? (event.reason ? (["tried again", "warning"] as const) : undefined);
-    if (headline) this.#tell(task.teammate, [span(`${task.number} ${task.title} `), span(...headline)], event.reason);
+    if (headline)
+      this.#addNews(task.teammate, [span(`${task.number} ${task.title} `), span(...headline)], event.reason);
   }
 
   #check({ task, command, passed, output }: TeamEvent & { kind: "check" }, now: number): void {
-    const owner = task === undefined ? undefined : this.#named(this.tasks[task]?.teammate);
+    const owner = task === undefined ? undefined : this.#findTeammate(this.tasks[task]?.teammate);
     const verdict = passed ? span("passed", "good") : span("failed", "bad");
-    this.#tell(owner?.name, [span(`${this.#nameCheck(task)} `), verdict], passed ? "" : command);
+    this.#addNews(owner?.name, [span(`${this.#nameCheck(task)} `), verdict], passed ? "" : command);
     if (!owner) return;
     owner.check = passed ? "passed" : "failed";
     const { transcript } = owner.log;
@@ -138,8 +166,8 @@ export class TeamBoard {
     return this.tasks.every(({ status }) => status === "waiting") ? "check before the work" : "check of the project";
   }
 
-  #hear({ teammate: name, event }: TeamEvent & { kind: "teammate" }, now: number): void {
-    const teammate = this.#named(name);
+  #applyTeammateEvent({ teammate: name, event }: TeamEvent & { kind: "teammate" }, now: number): void {
+    const teammate = this.#findTeammate(name);
     if (!teammate) return;
     teammate.log.apply(event, now);
     if (event.kind === "steered") {
@@ -148,21 +176,21 @@ export class TeamBoard {
     }
     if (event.kind !== "tool_finished") return;
     const call = teammate.log.transcript.call(event.id);
-    // A note is news already.
+    // A note is already listed, through its own event.
     if (call && !(call.name === "team_board" && call.state === "ok")) this.#record({ who: name, call });
     if (teammate.check && diffsOf(call?.detail).length > 0) teammate.check = "stale";
   }
 
-  #tell(who: string | undefined, headline: Row, detail = ""): void {
+  #addNews(who: string | undefined, headline: Row, detail = ""): void {
     this.#record({ who: who ?? "team", news: detail ? [...headline, muted(` · ${label(detail)}`)] : headline });
   }
 
-  #record(happening: Happening): void {
-    this.happenings.push(happening);
-    if (this.happenings.length > MOST_HAPPENINGS) this.happenings.shift();
+  #record(item: ActivityItem): void {
+    this.activity.push(item);
+    if (this.activity.length > MAX_ACTIVITY_ITEMS) this.activity.shift();
   }
 
-  #named(name: string | undefined): Teammate | undefined {
+  #findTeammate(name: string | undefined): Teammate | undefined {
     return this.teammates.find((teammate) => teammate.name === name);
   }
 }

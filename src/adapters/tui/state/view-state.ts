@@ -4,41 +4,46 @@ import type { Composer } from "../input/composer.js";
 import { fullText, type Line, shownText } from "../input/pastes.js";
 import { AgentLog } from "./agent-log.js";
 import type { Dialog } from "./dialog.js";
-import { wordsOf } from "./stored-messages.js";
+import { userText } from "./stored-messages.js";
 import { TeamBoard } from "./team-board.js";
 
 const LEAD_LIMITS = { entries: 20_000, characters: 4_000_000 };
 
-/** All that is on the screen. It does no I/O, and is told the time. */
+/** A message in the footer, until the next key. */
+export interface Hint {
+  readonly text: string;
+  /** While it shows, Ctrl+C quits. */
+  readonly armsQuit?: boolean;
+}
+
+/** The state of the whole screen. It does no I/O, and takes the time as an argument. */
 export class ViewState {
-  readonly composer: Composer;
-  lead = new AgentLog(LEAD_LIMITS);
+  lead: AgentLog;
   team: TeamBoard | undefined;
   /** The first is on the screen, and the rest wait their turn. */
   dialogs: readonly Dialog[] = [];
-  /** Handed to the running agent, and not yet used. */
+  /** Steering messages that the running agent has not yet read. */
   steering: Line[] = [];
-  /** Waiting for the next prompt. */
-  held: Line[] = [];
+  /** Lines that wait for the next prompt. */
+  pending: Line[] = [];
   busySince: number | undefined;
   /** Whole outputs, diffs and thinking, in place of excerpts. */
   expanded = false;
   /** The team board if there is a team, else the whole task list. */
   tasksOpen = false;
   helpOpen = false;
-  /** A remark in the footer, until the next key. */
-  hint: string | undefined;
+  hint: Hint | undefined;
   selection: Selection | undefined;
-  readonly #version: string;
-  /** The line that began the present work, until a run takes it up. */
+  /** The line that is already shown for the work in progress, until its run starts. */
   #echoed: string | undefined;
-  /** Whose approval is pending. */
+  /** The agent whose approval request is open. */
   #asker: AgentLog | undefined;
 
-  constructor(composer: Composer, version: string) {
-    this.composer = composer;
-    this.#version = version;
-    this.lead.transcript.add({ kind: "welcome", version });
+  constructor(
+    readonly composer: Composer,
+    private readonly version: string,
+  ) {
+    this.lead = leadLog(version);
   }
 
   get dialog(): Dialog | undefined {
@@ -55,7 +60,7 @@ export class ViewState {
     return this.board?.selected?.log ?? this.lead;
   }
 
-  /** The session has taken this line. */
+  /** Called when the session takes a line. */
   begin(line: Line, now: number): void {
     this.#echoed = fullText(line);
     this.busySince = now;
@@ -65,8 +70,8 @@ export class ViewState {
     this.lead.viewport.follow();
   }
 
-  /** The session is ready for another line. */
-  rest(): void {
+  /** Called when the session is ready for another line. */
+  becomeIdle(): void {
     this.#echoed = undefined;
     this.busySince = undefined;
     this.lead.runsForUser = false;
@@ -93,9 +98,8 @@ export class ViewState {
         this.#applyToTeam(event, now);
         break;
       case "conversation":
-        this.lead = new AgentLog(LEAD_LIMITS);
+        this.lead = leadLog(this.version);
         this.team = undefined;
-        this.lead.transcript.add({ kind: "welcome", version: this.#version });
         this.lead.replay(event.snapshot.messages);
         this.lead.tasks = event.tasks;
         break;
@@ -108,7 +112,7 @@ export class ViewState {
 
   #startRun({ messages }: Snapshot, now: number): void {
     const last = messages.at(-1);
-    const prompt = last?.role === "user" ? wordsOf(last) : "";
+    const prompt = last?.role === "user" ? userText(last) : "";
     const echoed = this.#echoed;
     if (echoed === undefined || (echoed.startsWith("/") && !echoed.includes(prompt))) this.#echo(prompt);
     this.#echoed = undefined;
@@ -134,12 +138,18 @@ export class ViewState {
     if (this.team?.name !== name) return;
     this.team.apply(event, now);
     if (event.kind === "started" || event.kind === "ended") this.tasksOpen = event.kind === "started";
-    if (event.kind === "ended") this.lead.transcript.add({ kind: "team-result", report: event.report, hasBoard: true });
+    if (event.kind === "ended") this.lead.addTeamResult(event.report);
   }
 
   #endTurn(): void {
-    const changes = this.lead.changes.totals();
+    const changes = this.lead.changes;
     if (this.team) this.tasksOpen = false;
-    if (changes.files > 0) this.lead.transcript.add({ kind: "turn-end", changes });
+    if (changes.paths.size > 0) this.lead.transcript.add({ kind: "turn-end", changes });
   }
+}
+
+function leadLog(version: string): AgentLog {
+  const log = new AgentLog(LEAD_LIMITS);
+  log.transcript.add({ kind: "welcome", version });
+  return log;
 }

@@ -6,14 +6,14 @@ import { type BlessedScreen, type CellLine, openScreen } from "./blessed-screen.
 import { attributeOf, type Theme } from "./palette.js";
 
 const BLANK = attributeOf({}, "none");
-/** No cell has it, so a cell that is given it is sent again. */
+/** An attribute that no real cell has. It forces blessed to redraw a cell. */
 const STALE = -1;
 
-/** Puts frames into blessed's cells. Blessed works out the least that the terminal must be sent. */
+/** Copies frames into blessed's cells. Blessed computes the minimal update for the terminal. */
 export class Canvas {
   readonly #screen: BlessedScreen;
   /** The rows that hold a character whose width terminals disagree on. */
-  readonly #unsure = new Set<number>();
+  readonly #ambiguousRows = new Set<number>();
   #output = "";
 
   constructor(size: Size) {
@@ -26,10 +26,10 @@ export class Canvas {
   draw({ rows, cursor }: Frame, theme: Theme): string {
     const { lines, olines, program } = this.#screen;
     lines.forEach((line, y) => {
-      const unsure = fillLine(line, rows[y] ?? [], theme);
-      if (line.dirty && (unsure || this.#unsure.has(y))) for (const cell of olines[y] ?? []) cell[0] = STALE;
-      if (unsure) this.#unsure.add(y);
-      else this.#unsure.delete(y);
+      const ambiguous = fillLine(line, rows[y] ?? [], theme);
+      if (line.dirty && (ambiguous || this.#ambiguousRows.has(y))) for (const cell of olines[y] ?? []) cell[0] = STALE;
+      if (ambiguous) this.#ambiguousRows.add(y);
+      else this.#ambiguousRows.delete(y);
     });
     program.hideCursor();
     this.#screen.render();
@@ -51,7 +51,7 @@ export class Canvas {
  */
 function fillLine(line: CellLine, row: Row, theme: Theme): boolean {
   let x = 0;
-  let unsure = false;
+  let ambiguous = false;
   const put = (attribute: number, text: string) => {
     const cell = line[x++];
     if (!cell || (cell[0] === attribute && cell[1] === text)) return;
@@ -71,9 +71,9 @@ function fillLine(line: CellLine, row: Row, theme: Theme): boolean {
       const onward = `\x1b[${x + width + 1}G`;
       put(attribute, `\x1b[${width}X${grapheme}${width === 1 ? onward : ""}`);
       if (width === 2) put(attribute, onward);
-      unsure = true;
+      ambiguous = true;
     }
   }
   while (x < line.length) put(BLANK, " ");
-  return unsure;
+  return ambiguous;
 }

@@ -8,7 +8,7 @@ import type { Result } from "../../../ports/result.js";
 import { PRIVATE_FILE } from "../../base/files/private-files.js";
 
 /** Lets the user rewrite the text in their own editor, which takes over the terminal meanwhile. */
-export async function editOutside(text: string, env: NodeJS.ProcessEnv): Promise<Result<string>> {
+export async function editExternally(text: string, env: NodeJS.ProcessEnv): Promise<Result<string>> {
   const editor = env.VISUAL || env.EDITOR || "vi";
   let folder: string | undefined;
   try {
@@ -16,10 +16,8 @@ export async function editOutside(text: string, env: NodeJS.ProcessEnv): Promise
     const path = join(folder, "prompt.md");
     await writeFile(path, text, { mode: PRIVATE_FILE });
     // The variable may hold arguments, as in `code --wait`, so a shell reads it, as it does for git.
-    const [code] = await once(
-      spawn("/bin/sh", ["-c", `${editor} "$1"`, "sh", path], { env, stdio: "inherit" }),
-      "exit",
-    );
+    const child = spawn("/bin/sh", ["-c", `${editor} "$1"`, "sh", path], { env, stdio: "inherit" });
+    const [code] = await once(child, "exit");
     if (code !== 0) return fail(`${editor} failed, so the text is unchanged. $EDITOR chooses the editor.`);
     return ok((await readFile(path, "utf8")).trimEnd());
   } catch (thrown) {

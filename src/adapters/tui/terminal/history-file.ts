@@ -4,48 +4,46 @@ import { parseObject } from "../../../domain/json.js";
 import type { SecretMask } from "../../../domain/permissions/secret-mask.js";
 import { SerialQueue } from "../../../domain/serial-queue.js";
 import { makePrivateFolder, PRIVATE_FILE, writePrivateFile } from "../../base/files/private-files.js";
-import { MOST_HISTORY } from "../input/history.js";
+import { MAX_HISTORY } from "../input/history.js";
 import type { Line } from "../input/pastes.js";
 
 const VERSION = 1;
 /** A longer prompt is remembered until the view closes, and not stored. */
-const MOST_RECORD_LENGTH = 20_000;
+const MAX_RECORD_LENGTH = 20_000;
 
 /**
  * Prompts, one JSON record a line, appended so that several terminals can share the file. History is a convenience:
  * a file that can't be read or written costs only the history.
  */
 export class HistoryFile {
-  readonly #path: string;
-  readonly #mask: SecretMask;
   readonly #queue = new SerialQueue();
-  #newer = false;
+  #isNewerFormat = false;
 
-  constructor(path: string, mask: SecretMask) {
-    this.#path = path;
-    this.#mask = mask;
-  }
+  constructor(
+    private readonly path: string,
+    private readonly mask: SecretMask,
+  ) {}
 
   /** Oldest first. A file that a newer version wrote gives nothing, and is left alone. */
   load(): Promise<readonly Line[]> {
     return this.#queue.run(async () => {
-      const stored = (await readFile(this.#path, "utf8").catch(() => "")).split("\n").filter(Boolean);
-      const kept = stored.slice(-MOST_HISTORY);
+      const stored = (await readFile(this.path, "utf8").catch(() => "")).split("\n").filter(Boolean);
+      const kept = stored.slice(-MAX_HISTORY);
       const records = kept.map(parseObject);
-      this.#newer = records.some((record) => Number(record?.version) > VERSION);
-      if (this.#newer) return [];
-      if (stored.length > 2 * MOST_HISTORY) await writePrivateFile(this.#path, `${kept.join("\n")}\n`).catch(() => {});
+      this.#isNewerFormat = records.some((record) => Number(record?.version) > VERSION);
+      if (this.#isNewerFormat) return [];
+      if (stored.length > 2 * MAX_HISTORY) await writePrivateFile(this.path, `${kept.join("\n")}\n`).catch(() => {});
       return records.map((record) => record?.line).filter(isLine);
     });
   }
 
   append(line: Line): void {
-    const record = JSON.stringify({ version: VERSION, line: this.#mask.applyDeep(line) });
-    if (record.length > MOST_RECORD_LENGTH) return;
+    const record = JSON.stringify({ version: VERSION, line: this.mask.applyDeep(line) });
+    if (record.length > MAX_RECORD_LENGTH) return;
     const write = async () => {
-      if (this.#newer) return;
-      await makePrivateFolder(dirname(this.#path));
-      await appendFile(this.#path, `${record}\n`, { mode: PRIVATE_FILE });
+      if (this.#isNewerFormat) return;
+      await makePrivateFolder(dirname(this.path));
+      await appendFile(this.path, `${record}\n`, { mode: PRIVATE_FILE });
     };
     this.#queue.run(write).catch(() => {});
   }

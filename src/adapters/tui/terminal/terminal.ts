@@ -7,9 +7,9 @@ import type { Theme } from "./palette.js";
 
 export interface TerminalListener {
   input(input: Input): void;
-  /** The screen must be drawn again: it has a new size, or the shell has had it. */
-  disturbed(): void;
-  /** The terminal has gone. */
+  /** Called after a resize, and after the process was suspended. */
+  needsRedraw(): void;
+  /** Called when the terminal hangs up. */
   ended(): void;
 }
 
@@ -18,24 +18,20 @@ const ENTER = "\x1b[?1049h\x1b[?2004h\x1b[?1002h\x1b[?1006h\x1b[?7l";
 const LEAVE = "\x1b[?2026l\x1b[m\x1b[?7h\x1b[?1006l\x1b[?1002l\x1b[?2004l\x1b[?25h\x1b[?1049l";
 const ASK_BACKGROUND = "\x1b]11;?\x07";
 
-/** The user's terminal: its modes, its keys and its screen. */
 export class Terminal {
-  readonly #stdin: ReadStream;
-  readonly #stdout: WriteStream;
-  readonly #listener: TerminalListener;
   readonly #parser = new KeyParser();
-  #theme: Theme;
   #canvas: Canvas | undefined;
-  #patience: NodeJS.Timeout | undefined;
+  #flushTimer: NodeJS.Timeout | undefined;
   #entered = false;
   #askedBackground = false;
 
-  constructor(stdin: ReadStream, stdout: WriteStream, theme: Theme, listener: TerminalListener) {
-    this.#stdin = stdin;
-    this.#stdout = stdout;
-    this.#theme = theme;
-    this.#listener = listener;
-    // These stay for good: a terminal that hung up also fails the calls that restore it.
+  constructor(
+    private readonly stdin: ReadStream,
+    private readonly stdout: WriteStream,
+    private theme: Theme,
+    private readonly listener: TerminalListener,
+  ) {
+    // These listeners are never removed, because restoring a terminal that hung up also emits errors.
     stdin.on("error", () => listener.ended()).on("end", () => listener.ended());
     stdout.on("error", () => listener.ended());
   }
@@ -45,28 +41,28 @@ export class Terminal {
   }
 
   get size(): Size {
-    return { width: this.#stdout.columns || 80, height: this.#stdout.rows || 24 };
+    return { width: this.stdout.columns || 80, height: this.stdout.rows || 24 };
   }
 
   enter(): void {
     if (this.#entered) return;
     this.#entered = true;
-    this.#stdin.setRawMode(true);
-    this.#stdin.setEncoding("utf8").on("data", this.#read).resume();
-    this.#stdout.on("resize", this.#resized).write(ENTER);
+    this.stdin.setRawMode(true);
+    this.stdin.setEncoding("utf8").on("data", this.#read).resume();
+    this.stdout.on("resize", this.#resized).write(ENTER);
     process.on("SIGTSTP", this.suspend);
   }
 
-  /** Synchronous, and safe to repeat. */
+  /** Synchronous and idempotent. */
   leave(): void {
     if (!this.#entered) return;
     this.#entered = false;
     process.off("SIGTSTP", this.suspend);
-    clearTimeout(this.#patience);
-    this.forgetScreen();
-    this.#stdout.off("resize", this.#resized).write(LEAVE);
-    this.#stdin.off("data", this.#read).pause();
-    this.#stdin.setRawMode(false);
+    clearTimeout(this.#flushTimer);
+    this.invalidate();
+    this.stdout.off("resize", this.#resized).write(LEAVE);
+    this.stdin.off("data", this.#read).pause();
+    this.stdin.setRawMode(false);
   }
 
   /** The signal stops the whole job, as the terminal's own Ctrl+Z does, and the call returns when it is resumed. */
@@ -74,53 +70,52 @@ export class Terminal {
     this.leave();
     process.kill(0, "SIGTSTP");
     this.enter();
-    this.#listener.disturbed();
+    this.listener.needsRedraw();
   };
 
+  /** Call it only while `entered`. */
   draw(frame: Frame): void {
-    if (!this.#entered) return;
     this.#canvas ??= new Canvas(this.size);
-    // A terminal that knows these marks shows the frame all at once.
-    this.#stdout.write(`\x1b[?2026h${this.#canvas.draw(frame, this.#theme)}\x1b[?2026l`);
+    // Synchronised output: a terminal that supports it shows the frame all at once.
+    this.stdout.write(`\x1b[?2026h${this.#canvas.draw(frame, this.theme)}\x1b[?2026l`);
   }
 
-  /** The next frame is drawn from scratch. */
-  forgetScreen(): void {
+  invalidate(): void {
     this.#canvas = undefined;
   }
 
   /** Not part of `enter`: after a launch that fails at once, the answer would be typed into the user's shell. */
   askBackground(): void {
-    if (this.#askedBackground || !this.#entered || this.#theme === "none") return;
+    if (this.#askedBackground || !this.#entered || this.theme === "none") return;
     this.#askedBackground = true;
-    this.#stdout.write(ASK_BACKGROUND);
+    this.stdout.write(ASK_BACKGROUND);
   }
 
   ring(): void {
-    if (this.#entered) this.#stdout.write("\x07");
+    if (this.#entered) this.stdout.write("\x07");
   }
 
   copy(text: string): void {
-    this.#stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
+    this.stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
   }
 
   readonly #read = (chunk: string): void => {
-    clearTimeout(this.#patience);
+    clearTimeout(this.#flushTimer);
     const inputs = this.#parser.push(chunk);
-    const { patienceMs } = this.#parser;
-    if (patienceMs) this.#patience = setTimeout(() => this.#deliver(this.#parser.flush()), patienceMs).unref();
+    const { flushAfterMs } = this.#parser;
+    if (flushAfterMs) this.#flushTimer = setTimeout(() => this.#deliver(this.#parser.flush()), flushAfterMs).unref();
     this.#deliver(inputs);
   };
 
   #deliver(inputs: readonly Input[]): void {
     for (const input of inputs) {
-      if (input.kind === "background" && this.#theme !== "none") this.#theme = input.light ? "light" : "dark";
-      this.#listener.input(input);
+      if (input.kind === "background" && this.theme !== "none") this.theme = input.light ? "light" : "dark";
+      this.listener.input(input);
     }
   }
 
   readonly #resized = (): void => {
-    this.forgetScreen();
-    this.#listener.disturbed();
+    this.invalidate();
+    this.listener.needsRedraw();
   };
 }

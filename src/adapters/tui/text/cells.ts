@@ -1,4 +1,5 @@
 import { eastAsianWidth } from "get-east-asian-width";
+import { once } from "../../../domain/once.js";
 
 /** Latin text and the symbols that the view draws with: each is one UTF-16 unit, one grapheme and one cell. */
 const NARROW =
@@ -9,23 +10,20 @@ const INVISIBLE = /^[\p{Cc}\p{Cf}\p{Mn}\p{Me}\p{Zl}\p{Zp}]+$/u;
 const EMOJI = /^\p{Emoji_Presentation}|^\p{Emoji}[\ufe0f\p{Emoji_Modifier}]/u;
 /** The segmenter is quadratic in the length of its input, so it is fed this much at a time. */
 const WINDOW = 256;
+const segmenter = once(() => new Intl.Segmenter());
 
-let segmenter: Intl.Segmenter | undefined;
-
-/** What a reader takes for single characters. */
 export function graphemes(text: string): string[] {
   if (NARROW.test(text) || !JOINING.test(text)) return [...text];
-  segmenter ??= new Intl.Segmenter();
   const points = [...text];
   const found: string[] = [];
   for (let start = 0; start < points.length; start += WINDOW) {
     const piece = (found.pop() ?? "") + points.slice(start, start + WINDOW).join("");
-    for (const { segment } of segmenter.segment(piece)) found.push(segment);
+    for (const { segment } of segmenter().segment(piece)) found.push(segment);
   }
   return found;
 }
 
-/** The one measure behind wrapping, the cursor and the screen's cells. Control characters have none. */
+/** The width that wrapping, the cursor and the canvas all use. Control characters have none. */
 export function cellWidth(grapheme: string): 0 | 1 | 2 {
   const point = grapheme.codePointAt(0) ?? 0;
   if (grapheme.length === 1 && ((point >= 0x20 && point < 0x7f) || NARROW.test(grapheme))) return 1;

@@ -8,13 +8,13 @@ export function narrowedToFit(
   natural: readonly number[],
   width: number,
   gap: number,
-  narrowest: number,
+  minWidth: number,
 ): number[] | undefined {
   const widths = [...natural];
   for (let excess = totalWidth(widths, gap) - width; excess > 0; excess--) {
-    const widest = Math.max(...widths);
-    if (widest <= narrowest) return undefined;
-    widths[widths.indexOf(widest)] = widest - 1;
+    const maxWidth = Math.max(...widths);
+    if (maxWidth <= minWidth) return undefined;
+    widths[widths.indexOf(maxWidth)] = maxWidth - 1;
   }
   return widths;
 }

@@ -12,7 +12,7 @@ const KEYWORDS = new Set(
 );
 const CONSTANTS = new Set("true false null undefined nil None True False NULL".split(" "));
 
-/** How a comment is written, by the languages that write it so. */
+/** Comment syntax, by language. */
 const COMMENTS: readonly (readonly [languages: RegExp, comment: string])[] = [
   [/^(py|python|sh|bash|zsh|shell|rb|ruby|ya?ml|toml|r|perl|make(file)?|dockerfile|elixir|ini)$/, "(?<!\\S)#.*"],
   [/^(sql|lua|haskell|hs)$/, "--.*"],

@@ -1,10 +1,13 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { narrowedToFit } from "./columns.js";
 import { highlight, splitLines } from "./highlight.js";
-import { hang, indent, type Row, rule } from "./row.js";
-import { muted, type Span, type Style, span } from "./span.js";
-import { tableRows } from "./table.js";
+import { fit, hang, indent, joined, type Row, rowText, rowWidth, rule } from "./row.js";
+import { muted, type Span, type Style, spaces, span } from "./span.js";
 import { linesOf } from "./untrusted-text.js";
 import { wrap, wrapText } from "./wrap.js";
+
+const GAP = 3;
+const MIN_COLUMN_WIDTH = 8;
 
 export function markdownRows(text: string, width: number): Row[] {
   try {
@@ -45,11 +48,8 @@ function block(token: MarkedToken, width: number): Row[] {
     }
     case "list":
       return list(token, width);
-    case "table": {
-      const header = token.header.map((cell) => inline(cell.tokens, { bold: true }));
-      const body = token.rows.map((cells) => cells.map((cell) => inline(cell.tokens)));
-      return tableRows({ header, body, align: token.align }, width);
-    }
+    case "table":
+      return tableRows(token, width);
     default:
       return flow([span(token.raw.trimEnd())], width);
   }
@@ -92,5 +92,30 @@ function inline(tokens: readonly Token[], style: Style = {}): Span[] {
       default:
         return [{ ...style, text: token.raw }];
     }
+  });
+}
+
+/** Wraps the widest columns until the table fits. Where it can't, each row becomes a list of its fields. */
+function tableRows(table: Tokens.Table, width: number): Row[] {
+  const header = table.header.map((cell) => inline(cell.tokens, { bold: true }));
+  const body = table.rows.map((cells) => cells.map((cell) => inline(cell.tokens)));
+  const natural = header.map((_, at) => Math.max(...[header, ...body].map((cells) => rowWidth(cells[at] ?? []))));
+  const widths = narrowedToFit(natural, width, GAP, MIN_COLUMN_WIDTH);
+  if (!widths) return fieldLists(header, body, width);
+  const rowsOf = (cells: readonly Row[]): Row[] => {
+    const columns = widths.map((own, at) => wrap(cells[at] ?? [], own));
+    return Array.from({ length: Math.max(...columns.map((column) => column.length)) }, (_, line) => {
+      const parts = widths.map((own, at) => fit(columns[at]?.[line] ?? [], own, table.align[at] ?? "left"));
+      return joined(parts, span(" │ ", "line"));
+    });
+  };
+  const divider = span(widths.map((own) => "─".repeat(own)).join("─┼─"), "line");
+  return [...rowsOf(header), [divider], ...body.flatMap(rowsOf)];
+}
+
+function fieldLists(header: readonly Row[], body: readonly Row[][], width: number): Row[] {
+  return body.flatMap((cells) => {
+    const fields = cells.flatMap((cell, at) => wrap([muted(`${rowText(header[at] ?? [])}: `), ...cell], width - 2));
+    return hang(fields, [muted("•"), spaces(1)]);
   });
 }

@@ -35,7 +35,7 @@ export function fit(row: Row, width: number, align: "left" | "right" | "center" 
   return [spaces(before), ...kept, spaces(spare - before)];
 }
 
-/** One part at each edge. The left gives way. */
+/** Aligns one part to each edge. The left part is clipped if both don't fit. */
 export function spread(left: Row, right: Row, width: number): Row {
   const room = width - rowWidth(right);
   if (room === width) return clip(left, width);

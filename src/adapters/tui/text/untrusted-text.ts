@@ -3,12 +3,12 @@ import { printable } from "../../../domain/text/printable.js";
 
 export const TAB = "    ";
 
-/** Outside text as lines that are safe to draw. */
+/** Untrusted text as lines that are safe to draw. */
 export function linesOf(text: string): string[] {
   return printable(text).replaceAll("\t", TAB).split("\n");
 }
 
-/** Outside text as one short line that is safe to draw. */
+/** Untrusted text as one short line that is safe to draw. */
 export function label(text: string): string {
   return oneLine(printable(text), 400);
 }

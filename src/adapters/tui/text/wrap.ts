@@ -44,7 +44,7 @@ export function wrap(row: Row, width: number, by: "words" | "cells" = "words"): 
   });
 }
 
-/** Outside text, of any number of lines. */
+/** Wraps untrusted text of any number of lines. */
 export function wrapText(text: string, width: number, tone?: Tone): Row[] {
   return linesOf(text).flatMap((line) => wrap([span(line, tone)], width));
 }

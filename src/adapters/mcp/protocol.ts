@@ -1,5 +1,7 @@
-// Kept apart from the SDK, whose types would otherwise reach the library's users.
 import type { JsonObject } from "../../ports/message.js";
+
+/** The first revision of the protocol without `initialize`, and the newest that we speak. */
+export const STATELESS_REVISION = "2026-07-28";
 
 /** A tool under the name that its server knows. */
 export interface ServerTool {

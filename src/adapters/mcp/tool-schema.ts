@@ -2,7 +2,6 @@ import { isObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
-import { referredTo } from "./schema-reference.js";
 
 const TYPES: readonly unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const MAX_DEPTH = 64;
@@ -23,7 +22,7 @@ const amount: Repair = (value) => (Number.isInteger(value) && Number(value) >= 0
 const each = (keywords: string, repair: Repair) =>
   Object.fromEntries(keywords.split(" ").map((keyword) => [keyword, repair]));
 
-/** By keyword: the forms of old drafts and of hand-written schemas, which make a provider refuse the whole request. */
+/** Repairs by keyword, for forms in old drafts and hand-written schemas that make a provider refuse the request. */
 const REPAIRS = new Map<string, Repair>(
   Object.entries({
     ...each("properties patternProperties dependentSchemas $defs definitions", named),
@@ -44,8 +43,10 @@ const REPAIRS = new Map<string, Repair>(
     pattern: (value) => (isRegExp(value) ? value : undefined),
   } satisfies Record<string, Repair>),
 );
+const COMBINATORS = ["anyOf", "oneOf", "allOf"];
+const REFUSED_AT_ROOT = [...COMBINATORS, "not", "enum", "const", "$ref", "$schema"];
 
-/** The schema that calls are checked against. Repairs only loosen it, and the server still has the last word. */
+/** The schema that calls are validated against. Repairs only loosen it, and the server validates again. */
 export function repairedSchema(given: unknown): Result<JsonObject> {
   const schema = given ?? {};
   if (!isObject(schema) || ![schema.type ?? "object"].flat().includes("object")) {
@@ -79,4 +80,31 @@ function isRegExp(pattern: unknown): boolean {
   } catch {
     return false;
   }
+}
+
+/** The schema that the model sees. Providers want plain properties at the root, so alternatives are merged. */
+export function offeredSchema(schema: JsonObject): JsonObject {
+  const parts = partsOf(schema, schema, new Set());
+  const declared = new Map<string, unknown[]>();
+  for (const [name, property] of parts.flatMap(({ properties }) => Object.entries(properties ?? {}))) {
+    declared.set(name, [...(declared.get(name) ?? []), property]);
+  }
+  const properties = [...declared].map(([name, forms]) => [name, forms.length === 1 ? forms[0] : { anyOf: forms }]);
+  const kept = Object.entries(schema).filter(([keyword]) => !REFUSED_AT_ROOT.includes(keyword));
+  return { ...Object.fromEntries(kept), properties: Object.fromEntries(properties) };
+}
+
+/** A schema, and all that it combines or refers to. */
+function partsOf(part: unknown, root: JsonObject, seen: Set<unknown>): JsonObject[] {
+  if (!isObject(part) || seen.has(part)) return [];
+  seen.add(part);
+  const children = [referredTo(part.$ref, root), ...COMBINATORS.flatMap((keyword) => part[keyword])];
+  return [part, ...children.flatMap((child) => partsOf(child, root, seen))];
+}
+
+/** Resolves a pointer within the schema. External references resolve to undefined. */
+function referredTo(reference: unknown, root: JsonObject): unknown {
+  const [start, ...path] = String(reference).split("/");
+  const step = (node: unknown, key: string) => (node as JsonObject | null | undefined)?.[key];
+  return start === "#" ? path.reduce<unknown>(step, root) : undefined;
 }

@@ -9,49 +9,52 @@ import type { ToolContext } from "../../ports/tool.js";
 import type { Fetch } from "../base/http/fetch.js";
 import { withWebResponses } from "../base/http/web-fetch.js";
 import type { ProcessSupervisor } from "../base/process/supervisor.js";
+import { errorMessageOf } from "./error-message.js";
 import { negotiate } from "./negotiation.js";
-import { plainMessageOf } from "./plain-message.js";
-import type { ClientOptions, Failure, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
+import type { ServerTool, ToolList } from "./protocol.js";
+import type { ClientOptions, ErrorFacts, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
 import { ServerProcess } from "./server-process.js";
-import type { ServerTool, ToolList } from "./server-tool.js";
 import { signedInFetch } from "./signed-in-fetch.js";
 import { listTools } from "./tool-list.js";
 
-/** How long a call may go without an answer or a sign of progress. */
-const CALL_SILENCE_MS = 10 * 60_000;
+/** The idle timeout of a call. Progress resets it. */
+const CALL_IDLE_TIMEOUT_MS = 10 * 60_000;
 const SHOWN_LOG_LENGTH = 600;
 
-export interface SessionSupport {
+export interface McpDeps {
   readonly folder: string;
+  /** For `${VAR}` in the settings. No server inherits it. */
+  readonly env: Environment;
   /** What a server's process inherits. */
   readonly childEnv: Environment;
   readonly supervisor: ProcessSupervisor;
   readonly fetch: Fetch;
   readonly credentials: CredentialStore;
-  /** Gains the servers' tokens and secret settings. */
+  /** The servers' tokens and secret settings are added to it. */
   readonly mask: SecretMask;
   readonly version: string;
+  notify(text: string): void;
 }
 
-/** One life of a server, from the first request to its end, in whichever revision it speaks. */
-export class Session {
+/** One connection to a server, from the first request to its end, in whichever revision it speaks. */
+export class McpSession {
   onToolsChanged?: () => void;
-  /** Settles, with the reason, when the server goes away or we close it. */
+  /** Resolves with the reason when the server disconnects or we close it. */
   readonly ended: Promise<string>;
   hasEnded = false;
 
   #end!: (reason: string) => void;
-  /** The one that connected. */
+  /** The client that connected. */
   #client!: ProtocolClient;
-  /** Every one that was tried, since the error that is reported may be an earlier one's. */
+  /** Every client that was tried, since the reported error may be an earlier one's. */
   readonly #clients: ProtocolClient[] = [];
   #process: ServerProcess | undefined;
-  #lostBecause: string | undefined;
+  #disconnectReason: string | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(
     private readonly server: McpServerSettings,
-    private readonly support: SessionSupport,
+    private readonly deps: McpDeps,
     private readonly timeoutMs: number,
   ) {
     this.ended = new Promise((resolve) => {
@@ -64,15 +67,15 @@ export class Session {
 
   async open(): Promise<void> {
     const options: ClientOptions = {
-      identity: { name: "indusagi", version: this.support.version },
+      identity: { name: "indusagi", version: this.deps.version },
       timeoutMs: this.timeoutMs,
       onToolsChanged: () => this.onToolsChanged?.(),
       onClose: () => {
-        if (!this.#closing) this.#lostBecause = "the connection was lost";
+        if (!this.#closing) this.#disconnectReason = "the connection was lost";
         this.#end(this.explain("the connection closed"));
       },
     };
-    await negotiate(this.#reachServer(), options, async (client) => {
+    await negotiate(this.#openTarget(), options, async (client) => {
       if (this.#closing) throw new Error("it was closed");
       this.#clients.push(client);
       await client.connect();
@@ -91,7 +94,7 @@ export class Session {
     try {
       return await this.#client.call(tool, input, {
         signal: own.signal,
-        timeout: Math.max(CALL_SILENCE_MS, this.timeoutMs),
+        timeout: Math.max(CALL_IDLE_TIMEOUT_MS, this.timeoutMs),
         resetTimeoutOnProgress: true,
         onprogress: ({ progress: done, total, message }) =>
           progress(`${message ?? (total ? `${done} of ${total}` : done)}\n`),
@@ -101,18 +104,13 @@ export class Session {
     }
   }
 
-  /** Whether a request was turned away, without being run, because the server has forgotten this session. */
-  wasForgotten(error: unknown): boolean {
-    return this.#classify(error).wasForgotten === true;
-  }
-
-  /** The best account of a failure, with a local server's last output. Masked before it is cut. */
+  /** Describes a failure, with a local server's last output. Secrets are masked before the text is cut. */
   explain(error: unknown): string {
-    const { mask } = this.support;
+    const { mask } = this.deps;
     const local = this.#process;
-    const { status, isProtocolError } = this.#classify(error);
-    const message = (status ? `HTTP ${status}: ` : "") + plainMessageOf(error);
-    const cause = oneLine(mask.apply(local?.failure ?? this.#lostBecause ?? message), 2000);
+    const { status, isProtocolError } = this.classify(error);
+    const message = (status ? `HTTP ${status}: ` : "") + errorMessageOf(error);
+    const cause = oneLine(mask.apply(local?.failure ?? this.#disconnectReason ?? message), 2000);
     const isOwnAnswer = isProtocolError && !local?.failure;
     const log = isOwnAnswer ? "" : tail(mask.apply(local?.log ?? "").trim(), SHOWN_LOG_LENGTH);
     return log ? `${cause}. Its last output:\n${log}` : cause;
@@ -126,24 +124,24 @@ export class Session {
     return this.#closing;
   }
 
-  #classify(error: unknown): Failure {
+  classify(error: unknown): ErrorFacts {
     const failures = this.#clients.map((client) => client.classify(error));
     return failures.find(({ status, isProtocolError }) => status || isProtocolError) ?? {};
   }
 
-  #reachServer(): ServerProcess | HostedEndpoint {
-    const { server, support } = this;
+  #openTarget(): ServerProcess | HostedEndpoint {
+    const { server, deps } = this;
     if ("url" in server) {
       const { id, headers } = server;
       const url = new URL(server.url);
-      const plain = withWebResponses(support.fetch);
+      const plain = withWebResponses(deps.fetch);
       const hasOwnToken = new Headers(headers).has("authorization");
-      const fetch = hasOwnToken ? plain : signedInFetch({ ...support, id, url, fetch: plain });
+      const fetch = hasOwnToken ? plain : signedInFetch({ ...deps, id, url, fetch: plain });
       return { url, fetch, requestInit: { headers } };
     }
-    const child = support.supervisor.spawn(server.command, server.args ?? [], {
-      cwd: support.folder,
-      env: { ...support.childEnv, ...server.env },
+    const child = deps.supervisor.spawn(server.command, server.args ?? [], {
+      cwd: deps.folder,
+      env: { ...deps.childEnv, ...server.env },
       stdio: "pipe",
     });
     this.#process = new ServerProcess(child);

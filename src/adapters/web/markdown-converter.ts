@@ -1,12 +1,21 @@
 import Turndown from "turndown";
 import type { HtmlElement } from "./html.js";
-import { isInLayoutTable } from "./layout-tables.js";
-import { heldMarkdown } from "./placeholder.js";
+
+/** Elements that no cell of a Markdown table can hold. */
+const PAGE_PARTS = ["table", "pre", "h1", "h2", "h3"];
+const LAYOUT_ATTRIBUTE = "data-in-layout-table";
+const MARKDOWN_ATTRIBUTE = "data-finished-markdown";
 
 export const NOT_CONTENT = ["SCRIPT", "STYLE", "NOSCRIPT", "TEMPLATE", "TITLE", "CANVAS", "IFRAME", "svg"];
 
-/** Links are resolved against `base`. */
-export function createConverter(base: string): Turndown {
+export interface Converter {
+  readonly turndown: Turndown;
+  readonly layoutTables: LayoutTables;
+}
+
+/** A converter for one page. Links are resolved against `base`. */
+export function createConverter(base: string): Converter {
+  const layoutTables = new LayoutTables();
   const turndown = new Turndown({ headingStyle: "atx", bulletListMarker: "-", hr: "---" });
   // The reader is a model, which would copy a backslash in `snake\_case` into code.
   turndown.escape = (text) => text;
@@ -26,12 +35,12 @@ export function createConverter(base: string): Turndown {
   });
   rule(["PRE"], (_content, element) => codeBlock(element));
 
-  rule(["WBR"], (_content, element) => heldMarkdown(element));
-  rule(["TH", "TD"], (content, cell) => (isInLayoutTable(cell) ? `\n\n${content}\n\n` : tableCell(content, cell)));
-  rule(["TR"], (content, row) => (isInLayoutTable(row) ? content : `\n|${content}\n`));
+  rule(["WBR"], (_content, element) => placeholderMarkdown(element));
+  rule(["TH", "TD"], (content, cell) => (layoutTables.contain(cell) ? `\n\n${content}\n\n` : tableCell(content, cell)));
+  rule(["TR"], (content, row) => (layoutTables.contain(row) ? content : `\n|${content}\n`));
   rule(["THEAD", "TBODY", "TFOOT"], (content) => content);
-  rule(["TABLE"], (content, table) => `\n\n${isInLayoutTable(table) ? content : withHeaderRule(content)}\n\n`);
-  return turndown;
+  rule(["TABLE"], (content, table) => `\n\n${layoutTables.contain(table) ? content : withHeaderRule(content)}\n\n`);
+  return { turndown, layoutTables };
 }
 
 /** Leaves out `data:` and `javascript:` targets, which are long and lead nowhere. */
@@ -61,4 +70,42 @@ function tableCell(content: string, cell: HtmlElement): string {
 
 function withHeaderRule(rows: string): string {
   return rows.replace(/^\|.*$/m, (header) => `${header}\n|${" --- |".repeat(header.split(/(?<!\\)\|/).length - 2)}`);
+}
+
+/** Tells tables that arrange a page from tables of data. It caches, so use one for each page. */
+class LayoutTables {
+  readonly #isLayout = new WeakMap<HtmlElement, boolean>();
+
+  /** Whether the element is a layout table, or is part of one. */
+  contain(element: HtmlElement): boolean {
+    // `closest` would compile its selector for each cell.
+    let table: HtmlElement | null = element;
+    while (table && table.nodeName !== "TABLE" && !table.hasAttribute(LAYOUT_ATTRIBUTE)) table = table.parentElement;
+    if (!table) return false;
+    const isLayout =
+      this.#isLayout.get(table) ??
+      (table.hasAttribute(LAYOUT_ATTRIBUTE) || PAGE_PARTS.some((tag) => table.querySelector(tag)));
+    this.#isLayout.set(table, isLayout);
+    return isLayout;
+  }
+
+  /** Makes the answer hold for copies of the element, which have neither its table nor its contents. */
+  mark(element: HtmlElement): void {
+    if (this.contain(element)) element.setAttribute(LAYOUT_ATTRIBUTE, "");
+  }
+}
+
+/** Stands in for content that is converted already. It is a `wbr`, which Turndown neither drops nor adds space to. */
+export function placeholder({ ownerDocument }: HtmlElement, markdown: string): HtmlElement {
+  const element = ownerDocument.createElement("wbr");
+  element.setAttribute(MARKDOWN_ATTRIBUTE, markdown);
+  return element;
+}
+
+/** A placeholder's Markdown, without a space at the edge of a block, as for text. */
+function placeholderMarkdown(element: HtmlElement): string {
+  let markdown = element.getAttribute(MARKDOWN_ATTRIBUTE) ?? "";
+  if (!element.parentElement?.isBlock) return markdown;
+  if (!element.previousSibling) markdown = markdown.replace(/^ /, "");
+  return element.nextSibling ? markdown : markdown.replace(/ $/, "");
 }

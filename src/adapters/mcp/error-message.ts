@@ -2,7 +2,7 @@ import { isObject } from "../../domain/json.js";
 import { messageOf } from "../../domain/result.js";
 
 /** An error's message. The SDKs let Zod's errors through, whose own message is a page of JSON. */
-export function plainMessageOf(error: unknown): string {
+export function errorMessageOf(error: unknown): string {
   const fields = invalidFields(error);
   if (!fields) return messageOf(error);
   if (fields.length === 0) return "the server's reply doesn't have the form that the protocol requires";
