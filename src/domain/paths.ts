@@ -25,3 +25,10 @@ export function foldersDown(root: string, folder: string): string[] {
   if (folder === root || !isInside(folder, root)) return [folder];
   return [...foldersDown(root, resolvePath(folder, "..")), folder];
 }
+
+/** `a/b/c` gives `a/b` and `a`. */
+export function parentsOf(path: string): string[] {
+  const parents: string[] = [];
+  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) parents.push(path.slice(0, end));
+  return parents;
+}

@@ -9,6 +9,7 @@ import { writeAtomic } from "../base/files/atomic-write.js";
 import {
   causeOf,
   errorCode,
+  type FileResult,
   MISSING,
   NOT_A_FOLDER,
   notAFile,
@@ -18,8 +19,6 @@ import {
 import { PathQueues } from "../base/files/path-queues.js";
 import { PRIVATE_FILE } from "../base/files/private-files.js";
 import { realPathOf } from "../base/files/real-path.js";
-
-type Outcome<T> = Promise<Result<T, FileFailure>>;
 
 const CHUNK_BYTES = 256 * 1024;
 const SPARE_BYTES = 4096;
@@ -61,7 +60,7 @@ async function list(path: string) {
 }
 
 /** Most files come in one chunk of their whole size, which then needs no copying. */
-async function read(path: string, maxBytes: number): Outcome<FileContent> {
+async function read(path: string, maxBytes: number): FileResult<FileContent> {
   const chunks: Uint8Array[] = [];
   const digest = await scan(path, maxBytes, (chunk) => chunks.push(chunk), Infinity);
   if (!digest.ok) return digest;
@@ -73,7 +72,7 @@ async function scan(
   maxBytes: number,
   onChunk: (chunk: Uint8Array) => void,
   chunkBytes = CHUNK_BYTES,
-): Outcome<string> {
+): FileResult<string> {
   const found = await stat(path);
   if (!found.isFile()) return fail(notAFile(kindOf(found)));
   if (found.size > maxBytes) return fail(tooLarge(maxBytes));
@@ -99,7 +98,7 @@ async function scan(
   }
 }
 
-async function write(path: string, bytes: Uint8Array): Outcome<string> {
+async function write(path: string, bytes: Uint8Array): FileResult<string> {
   const target = await realPathOf(path);
   const old = await stat(target).catch((thrown) =>
     errorCode(thrown) === "ENOENT" ? undefined : Promise.reject(thrown),
@@ -117,12 +116,12 @@ async function write(path: string, bytes: Uint8Array): Outcome<string> {
   return ok(createHash(DIGEST).update(bytes).digest("hex"));
 }
 
-async function move(from: string, to: string): Outcome<void> {
+async function move(from: string, to: string): FileResult<void> {
   await mkdir(dirname(to), { recursive: true });
   return ok(await rename(from, to));
 }
 
-async function remove(path: string): Outcome<void> {
+async function remove(path: string): FileResult<void> {
   return ok(await ((await stat(path)).isDirectory() ? rmdir(path) : unlink(path)));
 }
 
@@ -160,7 +159,7 @@ async function overwrite(path: string, bytes: Uint8Array): Promise<void> {
       await file.truncate(bytes.length);
       await file.datasync();
     } catch (thrown) {
-      await putBack(file, old, touched, thrown);
+      await rollBack(file, old, touched, thrown);
       throw thrown;
     }
   } finally {
@@ -168,7 +167,7 @@ async function overwrite(path: string, bytes: Uint8Array): Promise<void> {
   }
 }
 
-async function putBack(file: FileHandle, old: Uint8Array, touched: number, cause: unknown): Promise<void> {
+async function rollBack(file: FileHandle, old: Uint8Array, touched: number, cause: unknown): Promise<void> {
   try {
     await file.truncate(old.length);
     await writeRange(file, old, 0, touched);

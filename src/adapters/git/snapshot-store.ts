@@ -1,29 +1,25 @@
-import { displayPath } from "../../domain/paths.js";
+import { displayPath, parentsOf } from "../../domain/paths.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import type { Change } from "../../domain/undo/change.js";
 import type { Result } from "../../ports/result.js";
 import type { FileChange, SnapshotStore, TreeId } from "../../ports/snapshots.js";
-import { applyChanges } from "./apply-changes.js";
-import { attempt } from "./attempt.js";
-import { packTree, unpackTree } from "./bundles.js";
-import { CopyLease } from "./copy-lease.js";
-import { publish } from "./disk.js";
-import { parentsOf } from "./file-names.js";
-import type { Source } from "./furnishing.js";
-import { IgnoreRules } from "./ignore-rules.js";
-import type { Manifest } from "./manifest.js";
-import { isObjectId } from "./object-ids.js";
-import { patchBetween } from "./patch.js";
-import { ProjectFiles } from "./project-files.js";
+import { asResult } from "../base/files/file-failures.js";
 import { pruneIfDue } from "./prune.js";
-import { Repository, type StoreOptions } from "./repository.js";
-import { removeIfEmpty } from "./rewrite.js";
-import { holderOf, TeamFolders } from "./team-folders.js";
-import { diffTrees, mergeTrees, writeTree } from "./trees.js";
-import { CopyFolder, refuseOversized, TREE_LIMITS } from "./working-copy.js";
+import { packTree, unpackTree } from "./snapshots/bundles.js";
+import { writeStoreFile } from "./snapshots/disk.js";
+import { IgnoreRules } from "./snapshots/ignore-rules.js";
+import type { Manifest } from "./snapshots/manifest.js";
+import { isObjectId } from "./snapshots/object-ids.js";
+import { ProjectFiles } from "./snapshots/project-files.js";
+import { Repository, type StoreOptions } from "./snapshots/repository.js";
+import { applyChanges, removeIfEmpty } from "./snapshots/rewrite.js";
+import { diffTrees, mergeTrees, patchBetween, writeTree } from "./snapshots/trees.js";
+import type { IgnoredFileSource } from "./workspaces/ignored-files.js";
+import { TeamFolders } from "./workspaces/team-folders.js";
+import { refuseOversized, TREE_LIMITS, WorkspaceFolder } from "./workspaces/working-copy.js";
 
 /** Copies filled or captured at once. More would only compete for the disk, and delay the first teammates. */
-const LANES = 4;
+const CONCURRENT_COPIES = 4;
 /** A team scans the project for every landing. */
 const MANIFEST_LAG_MS = 60_000;
 
@@ -37,7 +33,7 @@ class GitSnapshotStore implements SnapshotStore {
   readonly #rules: IgnoreRules;
   readonly #teams: TeamFolders;
   readonly #files: ProjectFiles | undefined;
-  readonly #lanes = new Map<number, SerialQueue>();
+  readonly #queues = new Map<number, SerialQueue>();
   readonly #treeOf = new WeakMap<Manifest, TreeId>();
   #lastDiff: { readonly between: string; readonly changes: readonly Change[] } | undefined;
 
@@ -50,7 +46,7 @@ class GitSnapshotStore implements SnapshotStore {
   }
 
   capture(include: readonly string[]) {
-    return this.#attempt("take a snapshot of the project", [], async () => {
+    return this.#withRepository("take a snapshot of the project", [], async () => {
       const scan = await this.#project().scan(include, TREE_LIMITS, MANIFEST_LAG_MS);
       refuseOversized(scan);
       const known = this.#treeOf.get(scan.manifest);
@@ -62,19 +58,21 @@ class GitSnapshotStore implements SnapshotStore {
   }
 
   changes(from: TreeId, to: TreeId) {
-    return this.#attempt("compare snapshots", [from, to], async () => (await this.#diff(from, to)).map(describe));
+    return this.#withRepository("compare snapshots", [from, to], async () =>
+      (await this.#diff(from, to)).map(describe),
+    );
   }
 
   patch(from: TreeId, to: TreeId) {
-    return this.#attempt("make a patch", [from, to], () => patchBetween(this.#repository, from, to));
+    return this.#withRepository("make a patch", [from, to], () => patchBetween(this.#repository, from, to));
   }
 
   merge(base: TreeId, ours: TreeId, theirs: TreeId) {
-    return this.#attempt("merge", [base, ours, theirs], () => mergeTrees(this.#repository, base, ours, theirs));
+    return this.#withRepository("merge", [base, ours, theirs], () => mergeTrees(this.#repository, base, ours, theirs));
   }
 
   apply(from: TreeId, to: TreeId) {
-    return this.#attempt("write the changes to the project", [from, to], async () => {
+    return this.#withRepository("write the changes to the project", [from, to], async () => {
       const project = this.#project();
       const relative = await this.#diff(from, to);
       const changes = relative.map((change) => ({ ...change, path: `${project.root}/${change.path}` }));
@@ -89,53 +87,54 @@ class GitSnapshotStore implements SnapshotStore {
   }
 
   ignoreRules() {
-    return this.#attempt("read the ignore rules", [], () => this.#rules.text(this.#options.project));
+    return this.#withRepository("read the ignore rules", [], () => this.#rules.text(this.#options.project));
   }
 
   lease({ team, key, base, tree, name, ignoreRules }: Parameters<SnapshotStore["lease"]>[0]) {
-    return this.#attempt("make a copy of the project", [base, tree], async () => {
+    return this.#withRepository("make a copy of the project", [base, tree], async () => {
       const folder = this.#teams.claim(team, key);
       const rules = this.#rulesFor(folder, ignoreRules);
-      const copy = new CopyFolder(folder, this.#repository, rules, this.#options.project, name);
+      const copy = new WorkspaceFolder(folder, this.#repository, rules, this.#options.project, name);
       for (const id of new Set([base, tree])) this.#teams.retain(team, id);
-      const parts = { copy, lane: this.#laneOf(folder), holder: holderOf(folder), objects: this.#repository.objects };
       const fill = () => copy.reset(base, tree, () => this.#projectSource(), this.#files?.emptyFolders() ?? []);
-      return CopyLease.open(parts, fill);
+      return copy.lease(this.#queueFor(folder), fill);
     });
   }
 
   retain(team: string, tree: TreeId) {
-    return this.#attempt("keep a snapshot", [tree], async () => {
+    return this.#withRepository("keep a snapshot", [tree], async () => {
       if (!(await this.#repository.has(tree))) throw this.#repository.missing();
       this.#teams.retain(team, tree);
     });
   }
 
   async discard(team: string): Promise<void> {
-    await this.#attempt("remove the copies", [], async () => {
-      const rubbish = this.#teams.throwAway(team);
-      if (rubbish.length > 0) await this.#repository.programs.removeInBackground(rubbish);
+    await this.#withRepository("remove the copies", [], async () => {
+      const trash = this.#teams.moveToTrash(team);
+      if (trash.length > 0) await this.#repository.runner.removeInBackground(trash);
       await pruneIfDue(this.#repository, this.#options.stateDir);
     });
   }
 
   async has(tree: TreeId): Promise<boolean> {
-    const found = await this.#attempt("find a snapshot", [tree], () => this.#repository.has(tree));
+    const found = await this.#withRepository("find a snapshot", [tree], () => this.#repository.has(tree));
     return found.ok && found.value;
   }
 
   pack(tree: TreeId, known: TreeId | undefined, maxBytes: number) {
     const trees = known === undefined ? [tree] : [tree, known];
-    return this.#attempt("send the project's files", trees, () => packTree(this.#repository, tree, known, maxBytes));
+    return this.#withRepository("send the project's files", trees, () =>
+      packTree(this.#repository, tree, known, maxBytes),
+    );
   }
 
   unpack(bundle: Uint8Array, tree: TreeId) {
-    return this.#attempt("take in a bundle", [tree], () => unpackTree(this.#repository, bundle, tree));
+    return this.#withRepository("take in a bundle", [tree], () => unpackTree(this.#repository, bundle, tree));
   }
 
   /** Ids can come from another machine, so none reaches a command line or a path unchecked. */
-  #attempt<T>(goal: string, trees: readonly TreeId[], act: () => Promise<T>): Promise<Result<T>> {
-    return attempt(goal, () => {
+  #withRepository<T>(goal: string, trees: readonly TreeId[], act: () => Promise<T>): Promise<Result<T>> {
+    return asResult(goal, () => {
       const malformed = trees.find((tree) => !isObjectId(tree));
       if (malformed !== undefined) throw new Error(`${JSON.stringify(malformed)} is not the id of a snapshot`);
       this.#repository.open();
@@ -146,7 +145,7 @@ class GitSnapshotStore implements SnapshotStore {
   #rulesFor(copyFolder: string, given: string | undefined): IgnoreRules {
     if (given === undefined) return this.#rules;
     const file = `${copyFolder}/ignore-rules`;
-    publish(file, given);
+    writeStoreFile(file, given);
     return new IgnoreRules(this.#repository, this.#options.env, file);
   }
 
@@ -155,7 +154,7 @@ class GitSnapshotStore implements SnapshotStore {
     return this.#files;
   }
 
-  async #projectSource(): Promise<Source> {
+  async #projectSource(): Promise<IgnoredFileSource> {
     if (!this.#files) return { root: "/dev/null", ignored: [], whole: false, excluded: [], tooWide: [] };
     const { root, excluded } = this.#files;
     const tooWide = [root, this.#options.env.HOME ?? root];
@@ -171,11 +170,11 @@ class GitSnapshotStore implements SnapshotStore {
     return changes;
   }
 
-  #laneOf(copyFolder: string): SerialQueue {
-    const number = Number(copyFolder.slice(copyFolder.lastIndexOf("/") + 1)) % LANES;
-    const lane = this.#lanes.get(number) ?? new SerialQueue();
-    this.#lanes.set(number, lane);
-    return lane;
+  #queueFor(copyFolder: string): SerialQueue {
+    const number = Number(copyFolder.slice(copyFolder.lastIndexOf("/") + 1)) % CONCURRENT_COPIES;
+    const queue = this.#queues.get(number) ?? new SerialQueue();
+    this.#queues.set(number, queue);
+    return queue;
   }
 }
 

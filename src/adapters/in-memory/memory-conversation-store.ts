@@ -10,9 +10,9 @@ import type {
 } from "../../ports/conversation.js";
 import type { Result } from "../../ports/result.js";
 
-type Opening = Result<StoredConversation & { readonly log: ConversationLog }, OpenFailure>;
+type OpenResult = Result<StoredConversation & { readonly log: ConversationLog }, OpenFailure>;
 
-interface Kept {
+interface Entry {
   readonly state: ConversationState;
   readonly updatedAt: number;
 }
@@ -20,53 +20,53 @@ interface Kept {
 /** Keeps the latest state of each conversation for as long as the store lives. */
 export class MemoryConversationStore implements ConversationStore {
   /** Oldest first. */
-  readonly #kept = new Map<string, Kept>();
-  readonly #held = new Set<string>();
+  readonly #entries = new Map<string, Entry>();
+  readonly #locked = new Set<string>();
 
   async create(id: string): Promise<Result<{ readonly log: ConversationLog }, OpenFailure>> {
-    const free = checkNewId(id, () => this.#kept.has(id) || this.#held.has(id));
-    return free.ok ? ok({ log: this.#hold(id) }) : free;
+    const free = checkNewId(id, () => this.#entries.has(id) || this.#locked.has(id));
+    return free.ok ? ok({ log: this.#lock(id) }) : free;
   }
 
-  async open(id: string): Promise<Opening> {
+  async open(id: string): Promise<OpenResult> {
     const stored = await this.read(id);
     if (!stored.ok) return stored;
     const found = stored.value.state.id;
-    if (this.#held.has(found))
+    if (this.#locked.has(found))
       return fail({ kind: "held", message: `conversation ${found} is in use by this process` });
-    return ok({ ...stored.value, log: this.#hold(found) });
+    return ok({ ...stored.value, log: this.#lock(found) });
   }
 
   async read(id: string): Promise<Result<StoredConversation, OpenFailure>> {
-    const match = matchId(id, [...this.#kept.keys()]);
+    const match = matchId(id, [...this.#entries.keys()]);
     if (!match.ok) return match;
-    const kept = this.#kept.get(match.value);
-    return kept ? ok(describe(kept)) : fail(noSuchId(id));
+    const entry = this.#entries.get(match.value);
+    return entry ? ok(describe(entry)) : fail(noSuchId(id));
   }
 
   async list({ folder, limit }: { readonly folder?: string; readonly limit?: number } = {}) {
-    const wanted = [...this.#kept.values()].filter(({ state }) => folder === undefined || state.folder === folder);
+    const wanted = [...this.#entries.values()].filter(({ state }) => folder === undefined || state.folder === folder);
     const newest = wanted.reverse().slice(0, limit);
-    return newest.map((kept) => describe(kept).summary);
+    return newest.map((entry) => describe(entry).summary);
   }
 
-  async openLatest(folder: string): Promise<Opening> {
+  async openLatest(folder: string): Promise<OpenResult> {
     const [latest] = await this.list({ folder, limit: 1 });
     return latest ? this.open(latest.id) : fail(noneInFolder(folder));
   }
 
-  #hold(id: string): ConversationLog {
+  #lock(id: string): ConversationLog {
     let closed = false;
-    this.#held.add(id);
+    this.#locked.add(id);
     return {
       append: async (_record, after) => {
         if (closed) return fail(`can't write conversation ${id}: it has been closed`);
-        this.#kept.delete(id);
-        this.#kept.set(id, { state: detached({ ...after, id }), updatedAt: Date.now() });
+        this.#entries.delete(id);
+        this.#entries.set(id, { state: detached({ ...after, id }), updatedAt: Date.now() });
         return ok();
       },
       close: async () => {
-        if (!closed) this.#held.delete(id);
+        if (!closed) this.#locked.delete(id);
         closed = true;
       },
     };
@@ -78,7 +78,7 @@ function detached(state: ConversationState): ConversationState {
   return { ...state, messages: [...state.messages] };
 }
 
-function describe({ state, updatedAt }: Kept): StoredConversation {
+function describe({ state, updatedAt }: Entry): StoredConversation {
   const bytes = new TextEncoder().encode(JSON.stringify(state)).length;
   return storedConversation(detached(state), { updatedAt, bytes });
 }

@@ -2,10 +2,8 @@ import { foldersDown, resolvePath } from "../../domain/paths.js";
 import { fail, ok } from "../../domain/result.js";
 import type { DirectoryEntry, EntryKind, FileContent, FileFailure, FileSystem } from "../../ports/files.js";
 import type { Result } from "../../ports/result.js";
-import { MISSING, NOT_A_FOLDER, notAFile, tooLarge } from "../base/files/file-failures.js";
+import { type FileResult, MISSING, NOT_A_FOLDER, notAFile, tooLarge } from "../base/files/file-failures.js";
 import { PathQueues } from "../base/files/path-queues.js";
-
-type Outcome<T> = Promise<Result<T, FileFailure>>;
 
 /** Files in memory, without links or modes. A folder exists once a file has been put in it. */
 export class MemoryFileSystem implements FileSystem {
@@ -27,7 +25,7 @@ export class MemoryFileSystem implements FileSystem {
     return bytes && new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
   }
 
-  async realPath(path: string): Outcome<string> {
+  async realPath(path: string): FileResult<string> {
     return ok(normal(path));
   }
 
@@ -36,7 +34,7 @@ export class MemoryFileSystem implements FileSystem {
     return this.#folders.has(normal(path)) ? "directory" : undefined;
   }
 
-  async list(path: string): Outcome<readonly DirectoryEntry[]> {
+  async list(path: string): FileResult<readonly DirectoryEntry[]> {
     const folder = normal(path);
     if (!this.#folders.has(folder)) return fail(this.#files.has(folder) ? NOT_A_FOLDER : MISSING);
     const children = [...this.#files.keys(), ...this.#folders].filter(
@@ -50,31 +48,31 @@ export class MemoryFileSystem implements FileSystem {
     );
   }
 
-  async read(path: string, maxBytes: number): Outcome<FileContent> {
+  async read(path: string, maxBytes: number): FileResult<FileContent> {
     const bytes = this.#files.get(normal(path));
     if (!bytes) return fail(this.#folders.has(normal(path)) ? notAFile("directory") : MISSING);
     return bytes.length > maxBytes ? fail(tooLarge(maxBytes)) : ok({ bytes: bytes.slice(), digest: digestOf(bytes) });
   }
 
-  async scan(path: string, maxBytes: number, onChunk: (chunk: Uint8Array) => void): Outcome<string> {
+  async scan(path: string, maxBytes: number, onChunk: (chunk: Uint8Array) => void): FileResult<string> {
     const content = await this.read(path, maxBytes);
     if (!content.ok) return content;
     if (content.value.bytes.length > 0) onChunk(content.value.bytes);
     return ok(content.value.digest);
   }
 
-  async write(path: string, bytes: Uint8Array): Outcome<string> {
+  async write(path: string, bytes: Uint8Array): FileResult<string> {
     const put = this.#put(normal(path), bytes);
     return put.ok ? ok(digestOf(bytes)) : put;
   }
 
-  async move(from: string, to: string): Outcome<void> {
+  async move(from: string, to: string): FileResult<void> {
     const content = await this.read(from, Infinity);
     const put = content.ok ? this.#put(normal(to), content.value.bytes) : content;
     return put.ok ? this.remove(from) : put;
   }
 
-  async remove(path: string): Outcome<void> {
+  async remove(path: string): FileResult<void> {
     const entries = await this.list(path);
     if (entries.ok && entries.value.length > 0) return fail({ code: "failed", message: "the folder is not empty" });
     return this.#files.delete(normal(path)) || this.#folders.delete(normal(path)) ? ok() : fail(MISSING);

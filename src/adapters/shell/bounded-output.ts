@@ -1,5 +1,9 @@
+import { appendFileSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../domain/result.js";
+import { formatBytes } from "../../domain/text/amounts.js";
 import { head, tail } from "../../domain/text/clip.js";
-import { SpillFile } from "./spill-file.js";
+import { PRIVATE_FILE, PRIVATE_FOLDER } from "../base/files/private-files.js";
 
 const MAX_CHARACTERS = 24_000;
 /** The end gets the rest, since that is where failures are summed up. */
@@ -44,5 +48,59 @@ export class BoundedOutput {
     const note = (cut: number) => `\n[${cut} characters cut. ${overflow.file.whereToRead()}]\n`;
     const end = tail(this.#latest, MAX_CHARACTERS - overflow.head.length - note(this.#length).length);
     return overflow.head + note(this.#length - overflow.head.length - end.length) + end;
+  }
+}
+
+const MAX_FILE_BYTES = 16 * 2 ** 20;
+const MAX_FOLDER_BYTES = 256 * 2 ** 20;
+const MAX_AGE_MS = 7 * 86_400_000;
+const OUR_NAME = /^output-.*\.txt$/;
+
+/** Output too long to return, kept on disk up to a cap. A disk that fails costs only the copy. */
+class SpillFile {
+  readonly #path: string;
+  #room = MAX_FILE_BYTES;
+  #failure: string | undefined;
+
+  constructor(folder: string) {
+    this.#path = join(folder, `output-${Date.now().toString(36)}-${Math.random().toString(36).slice(2, 8)}.txt`);
+    this.#recordFailureOf(() => {
+      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+      prune(folder);
+    });
+  }
+
+  append(text: string): void {
+    if (this.#room === 0 || this.#failure) return;
+    const bytes = Buffer.from(text).subarray(0, this.#room);
+    this.#room -= bytes.length;
+    this.#recordFailureOf(() => appendFileSync(this.#path, bytes, { mode: PRIVATE_FILE }));
+  }
+
+  whereToRead(): string {
+    if (this.#failure) return `They could not be saved: ${this.#failure}`;
+    return `${this.#room === 0 ? `The first ${formatBytes(MAX_FILE_BYTES)} are` : "The whole output is"} in ${this.#path}`;
+  }
+
+  #recordFailureOf(act: () => void): void {
+    try {
+      act();
+    } catch (thrown) {
+      this.#failure = messageOf(thrown);
+    }
+  }
+}
+
+function prune(folder: string): void {
+  const newestFirst = readdirSync(folder)
+    .filter((name) => OUR_NAME.test(name))
+    .sort()
+    .reverse();
+  let total = 0;
+  for (const path of newestFirst.map((name) => join(folder, name))) {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) continue;
+    total += stats.size;
+    if (total > MAX_FOLDER_BYTES || Date.now() - stats.mtimeMs > MAX_AGE_MS) rmSync(path, { force: true });
   }
 }

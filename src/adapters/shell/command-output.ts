@@ -1,4 +1,4 @@
-import type { Readable } from "node:stream";
+import type { Socket } from "node:net";
 import { StringDecoder } from "node:string_decoder";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { formatBytes } from "../../domain/text/amounts.js";
@@ -14,9 +14,11 @@ export class CommandOutput {
   readonly #mask: SecretMask;
   readonly #kept: BoundedOutput;
   readonly #onOutput: ((text: string) => void) | undefined;
+  /** Each stream, with a promise of its closing. */
+  readonly #streams = new Map<Socket, Promise<void>>();
   #binaryBytes = 0;
   #unshown = "";
-  #pause: NodeJS.Timeout | undefined;
+  #throttle: NodeJS.Timeout | undefined;
 
   constructor(mask: SecretMask, spillDir: string, onOutput?: (text: string) => void) {
     this.#mask = mask;
@@ -24,18 +26,28 @@ export class CommandOutput {
     this.#onOutput = onOutput;
   }
 
-  /** Settles when the stream has closed. */
-  read(stream: Readable): Promise<void> {
+  read(stream: Socket): void {
     const decoder = new StringDecoder("utf8");
     const masker = this.#mask.stream();
-    stream.on("data", (bytes: Buffer) => this.#sort(masker.push(decoder.write(bytes)), bytes.length));
-    return new Promise((resolve) => {
+    stream.on("data", (bytes: Buffer) => this.#classify(masker.push(decoder.write(bytes)), bytes.length));
+    const closed = new Promise<void>((resolve) => {
       stream.on("error", () => {});
       stream.on("close", () => {
-        this.#sort(masker.push(decoder.end()) + masker.flush(), 0);
+        this.#classify(masker.push(decoder.end()) + masker.flush(), 0);
         resolve();
       });
     });
+    this.#streams.set(stream, closed);
+  }
+
+  /** Resolves when every stream has closed, which a background child can delay for ever. */
+  closed(): Promise<unknown> {
+    return Promise.all(this.#streams.values());
+  }
+
+  /** Stops the streams from keeping this process alive. */
+  unref(): void {
+    for (const stream of this.#streams.keys()) stream.unref();
   }
 
   take(): string {
@@ -49,7 +61,7 @@ export class CommandOutput {
     this.#show();
   }
 
-  #sort(text: string, bytes: number): void {
+  #classify(text: string, bytes: number): void {
     const binary = this.#binaryBytes > 0 ? text.includes("\0") || text.includes(UNDECODABLE) : looksBinary(text);
     const [before, after] = binary ? textAround(text) : [text, ""];
     this.#addText(before);
@@ -73,14 +85,14 @@ export class CommandOutput {
     this.#kept.append(text);
     if (!this.#onOutput) return;
     this.#unshown = tail(this.#unshown + tail(text, LIVE_CHARACTERS), LIVE_CHARACTERS);
-    if (!this.#pause) this.#show();
+    if (!this.#throttle) this.#show();
   }
 
   #show(): void {
     const text = this.#unshown;
     this.#unshown = "";
-    clearTimeout(this.#pause);
-    this.#pause = text === "" ? undefined : setTimeout(() => this.#show(), LIVE_INTERVAL_MS).unref();
+    clearTimeout(this.#throttle);
+    this.#throttle = text === "" ? undefined : setTimeout(() => this.#show(), LIVE_INTERVAL_MS).unref();
     if (text !== "") this.#onOutput?.(text);
   }
 }

@@ -7,7 +7,7 @@ import { tryOr } from "../base/files/file-failures.js";
 import { realPath } from "../base/files/real-path.js";
 
 /** The user's own places, even where the project holds them. What is written there is no part of a task. */
-const STAYS = /^(HOME|TMPDIR|XDG_\w+)$/;
+const NOT_RELOCATED = /^(HOME|TMPDIR|XDG_\w+)$/;
 
 /** Points each path in the project at its counterpart in the copy. One that the copy lacks, such as a toolchain, stays. */
 export function relocatedEnvironment(env: Environment, { from, to }: Relocation): Environment {
@@ -19,7 +19,7 @@ export function relocatedEnvironment(env: Environment, { from, to }: Relocation)
   const relocated = Object.fromEntries(
     Object.entries(env).map(([name, value]) => [
       name,
-      STAYS.test(name) ? value : value?.split(":").map(moved).join(":"),
+      NOT_RELOCATED.test(name) ? value : value?.split(":").map(moved).join(":"),
     ]),
   );
   // A Python environment outside the project has no copy, so what it imports from the project is outranked instead.

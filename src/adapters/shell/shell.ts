@@ -4,33 +4,27 @@ import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
-import type { CommandSpec, RunningCommand, Shell } from "../../ports/shell.js";
+import type { CommandExit, CommandSpec, RunningCommand, Shell } from "../../ports/shell.js";
+import { within } from "../base/process/deadline.js";
 import { findProgram } from "../base/process/find-program.js";
-import type { ProcessSupervisor, SupervisedProcess } from "../base/process/supervisor.js";
+import type { SupervisedProcess } from "../base/process/supervisor.js";
 import { CommandOutput } from "./command-output.js";
 import { openOutputPipe } from "./output-pipe.js";
 import { relocatedEnvironment } from "./relocated-environment.js";
-import { runningCommand } from "./running-command.js";
 import type { Argv } from "./sandbox/backend.js";
-import type { Sandbox } from "./sandbox/sandbox.js";
+import type { Sandbox, SandboxHost } from "./sandbox/sandbox.js";
 
-export interface ShellOptions {
-  readonly supervisor: ProcessSupervisor;
-  /** Already through `childEnvironment`. */
-  readonly env: Environment;
+export interface ShellOptions extends SandboxHost {
   readonly mask: SecretMask;
   readonly spillDir: string;
-  readonly home: string;
-  /** Its real path. Commands can write it, so neither the sandbox's launcher nor the shell is taken from there. */
-  readonly project?: string;
-  /** A folder in our profile, for the sandbox's own caches. */
-  readonly cacheDir: string;
 }
 
 /** Linux takes no argument of 128 KB or more. */
 const MAX_COMMAND_BYTES = 2 ** 17 - 1;
 /** Turns the socket that Node gives as input into a pipe, which `/dev/stdin` can open. */
 const THROUGH_PIPE = ["/bin/sh", "-c", 'command -p cat | "$@"', "sh"] as const;
+const DRAIN_MS = 100;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function createShell(options: ShellOptions): Shell {
   let sandbox: Promise<Sandbox> | undefined;
@@ -78,13 +72,7 @@ async function start(
   const [pipe, sandbox] = await Promise.all([openOutputPipe(supervisor, spillDir), confinement && loadSandbox()]);
   const startedAt = Date.now();
   const output = new CommandOutput(mask, spillDir, spec.onOutput);
-  const streams: Socket[] = [];
-  const closings: Promise<void>[] = [];
-  const listen = (stream: Socket) => {
-    streams.push(stream);
-    closings.push(output.read(stream));
-  };
-  if (pipe) listen(pipe.reader);
+  if (pipe) output.read(pipe.reader);
 
   function spawn([file, ...args]: Argv, extraEnv?: Environment): SupervisedProcess {
     const sink = pipe?.writer ?? "pipe";
@@ -96,8 +84,8 @@ async function start(
     });
     const { child } = supervised;
     child.stdin?.end(stdin);
-    if (child.stdout) listen(child.stdout as Socket);
-    if (child.stderr && !sandbox) listen(child.stderr as Socket);
+    if (child.stdout) output.read(child.stdout as Socket);
+    if (child.stderr && !sandbox) output.read(child.stderr as Socket);
     return supervised;
   }
 
@@ -105,16 +93,48 @@ async function start(
     sandbox && confinement
       ? await sandbox.start({ argv, folder, confinement, outputIsFifo: pipe !== undefined, spawn })
       : await confirmStart(spawn(argv));
-  const closed = Promise.all(closings);
   if (pipe) {
     closeSync(pipe.writer);
-    void Promise.all([closed, started.ok && started.value.gone]).then(pipe.recycle);
+    void Promise.all([output.closed(), started.ok && started.value.gone]).then(pipe.recycle);
   }
   if (!started.ok) return started;
-  return ok(runningCommand({ supervised: started.value, output, streams, closed, startedAt }, spec.timeoutMs));
+  return ok(runningCommand(started.value, output, startedAt, spec.timeoutMs));
 }
 
 async function confirmStart(supervised: SupervisedProcess): Promise<Result<SupervisedProcess>> {
   const exit = supervised.child.pid === undefined ? await supervised.exit : undefined;
   return exit && "error" in exit ? fail(`The shell could not start: ${exit.error.message}`) : ok(supervised);
+}
+
+function runningCommand(supervised: SupervisedProcess, output: CommandOutput, startedAt: number, timeoutMs?: number) {
+  let ending: CommandExit["ending"] | undefined;
+  const end = (reason: CommandExit["ending"]) => {
+    ending ??= reason;
+    return supervised.stop();
+  };
+  const timer =
+    timeoutMs === undefined ? undefined : setTimeout(end, Math.min(timeoutMs, LONGEST_TIMER_MS), "timed_out");
+
+  async function drain(): Promise<void> {
+    // One more turn of the loop, in case it was too busy to read before the deadline.
+    if (!(await within(DRAIN_MS, output.closed()))) await new Promise(setImmediate);
+    output.flush();
+  }
+
+  const exit = supervised.exit.then(async (result): Promise<CommandExit> => {
+    clearTimeout(timer);
+    const durationMs = Date.now() - startedAt;
+    ending ??= "exited";
+    if (ending !== "exited") await supervised.stop();
+    await drain();
+    output.unref();
+    return { ending, code: "code" in result ? result.code : 127, durationMs };
+  });
+
+  return {
+    exit,
+    gone: Promise.all([exit, supervised.gone]).then(drain),
+    takeOutput: () => output.take(),
+    stop: () => end("stopped").then(drain),
+  } satisfies RunningCommand;
 }

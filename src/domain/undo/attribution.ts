@@ -1,28 +1,36 @@
 import { type Change, combine, type FileState, isFolder, sameState } from "./change.js";
 
 /** A state, with what the file system tells of its origin. Times are on the file system's clock. */
-export interface Sighting extends FileState {
+export interface FileObservation extends FileState {
   readonly changedAt: number;
   /** Zero where the file system doesn't keep it. */
   readonly bornAt: number;
   readonly inode: number;
 }
 
-export interface Snapshot {
+export interface TreeSnapshot {
   readonly takenAt: number;
-  readonly entries: ReadonlyMap<string, Sighting>;
+  readonly entries: ReadonlyMap<string, FileObservation>;
   /** False for ignored paths and the like, whose absence from `entries` says nothing. */
   covers(path: string): boolean;
 }
 
 /** A span in which one of our tools ran. */
-export interface Window {
+export interface ToolWindow {
   readonly from: number;
   readonly to: number;
   /** What it could change. Without these, anything. */
   readonly paths?: readonly string[] | undefined;
   /** The last snapshot's paths that were missing when it closed, if anyone looked. */
   readonly missing?: readonly string[] | undefined;
+}
+
+export interface AttributedChanges {
+  readonly changes: Change[];
+  /** Files that only the user changed. */
+  readonly skipped: string[];
+  /** Older files that were moved in from outside every snapshot, so deleting them would lose the only copy. */
+  readonly movedIn: string[];
 }
 
 /** File systems that keep whole seconds round down by up to this much. */
@@ -33,23 +41,23 @@ export class Attribution {
   readonly #ours: Change[] = [];
   readonly #theirs = new Set<string>();
   readonly #movedIn = new Set<string>();
-  readonly #seen = new Map<string, Sighting | null>();
-  #windows: Window[] = [];
-  #snapshot: Snapshot | undefined;
+  readonly #seen = new Map<string, FileObservation | null>();
+  #windows: ToolWindow[] = [];
+  #snapshot: TreeSnapshot | undefined;
   #pathsByInode: Map<number, string> | undefined;
 
-  window(window: Window): void {
+  window(window: ToolWindow): void {
     this.#windows.push(window);
   }
 
-  snapshot(next: Snapshot): void {
+  snapshot(next: TreeSnapshot): void {
     const last = this.#snapshot;
     if (last) {
-      const look = (path: string) => this.saw(path, next.entries.get(path) ?? null);
+      const compare = (path: string) => this.observe(path, next.entries.get(path) ?? null);
       const seen = [...this.#seen.keys()];
-      for (const [path, entry] of next.entries) if (entry !== last.entries.get(path)) look(path);
-      for (const path of last.entries.keys()) if (!next.entries.has(path) && next.covers(path)) look(path);
-      for (const path of seen) if (next.covers(path)) look(path);
+      for (const [path, entry] of next.entries) if (entry !== last.entries.get(path)) compare(path);
+      for (const path of last.entries.keys()) if (!next.entries.has(path) && next.covers(path)) compare(path);
+      for (const path of seen) if (next.covers(path)) compare(path);
     }
     for (const path of this.#seen.keys()) if (next.covers(path)) this.#seen.delete(path);
     this.#windows = this.#windows.filter(({ to }) => to >= next.takenAt);
@@ -58,7 +66,7 @@ export class Attribution {
   }
 
   /** `byTool` says that a tool has just written this very path. */
-  saw(path: string, now: Sighting | null, byTool = false): void {
+  observe(path: string, now: FileObservation | null, byTool = false): void {
     const known = this.#lastKnown(path);
     if (known !== undefined && sameState(known, now)) return;
     this.#seen.set(path, now);
@@ -73,19 +81,18 @@ export class Attribution {
     } else claim();
   }
 
-  /** `movedIn` are older files that came from where no snapshot reaches, so deleting them would lose the only copy. */
-  outcome(): { changes: Change[]; spared: string[]; movedIn: string[] } {
+  result(): AttributedChanges {
     const changes = combine(this.#ours);
     const changed = new Set(changes.map(({ path }) => path));
-    return { changes, spared: [...this.#theirs].filter((path) => !changed.has(path)), movedIn: [...this.#movedIn] };
+    return { changes, skipped: [...this.#theirs].filter((path) => !changed.has(path)), movedIn: [...this.#movedIn] };
   }
 
-  #lastKnown(path: string): Sighting | null | undefined {
+  #lastKnown(path: string): FileObservation | null | undefined {
     if (this.#seen.has(path)) return this.#seen.get(path);
     return this.#snapshot?.entries.get(path) ?? (this.#snapshot?.covers(path) ? null : undefined);
   }
 
-  #happenedInWindow(path: string, now: Sighting | null): boolean {
+  #happenedInWindow(path: string, now: FileObservation | null): boolean {
     const windows = this.#windows.filter(({ paths }) => paths?.includes(path) ?? true);
     // A deletion leaves no time behind. In doubt it counts as ours, since bringing a file back loses nothing.
     if (!now) {
@@ -100,22 +107,22 @@ export class Attribution {
     return former !== undefined && former !== path && this.#happenedInWindow(former, null);
   }
 
-  #predatesSnapshot({ bornAt }: Sighting): boolean {
+  #predatesSnapshot({ bornAt }: FileObservation): boolean {
     return bornAt > 0 && bornAt < (this.#snapshot?.takenAt ?? 0);
   }
 
-  #formerPath({ inode, bornAt }: Sighting): string | undefined {
-    const entries = this.#snapshot?.entries ?? new Map<string, Sighting>();
+  #formerPath({ inode, bornAt }: FileObservation): string | undefined {
+    const entries = this.#snapshot?.entries ?? new Map<string, FileObservation>();
     this.#pathsByInode ??= new Map(Array.from(entries, ([path, entry]) => [entry.inode, path]));
     const path = this.#pathsByInode.get(inode);
     return path !== undefined && entries.get(path)?.bornAt === bornAt ? path : undefined;
   }
 }
 
-function isWithin(time: number, { from, to }: Window): boolean {
+function isWithin(time: number, { from, to }: ToolWindow): boolean {
   return time <= to && time + (time % 1000 === 0 ? COARSEST_TICK_MS : 0) >= from;
 }
 
-function stateOf(sighting: Sighting | null): FileState | null {
-  return sighting && { mode: sighting.mode, blob: sighting.blob };
+function stateOf(observation: FileObservation | null): FileState | null {
+  return observation && { mode: observation.mode, blob: observation.blob };
 }

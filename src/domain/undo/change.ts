@@ -15,6 +15,17 @@ export interface Change {
   readonly interrupted?: boolean;
 }
 
+/** A change to make at an absolute path, with what is there now. */
+export interface PlannedChange extends Change {
+  readonly found: FileState | null;
+}
+
+export interface RewritePlan {
+  readonly steps: readonly PlannedChange[];
+  /** Changes whose path holds neither version, or can't be reached without removing or following something else. */
+  readonly blocked: readonly Change[];
+}
+
 export function sameState(one: FileState | null, other: FileState | null): boolean {
   return one?.blob === other?.blob && one?.mode === other?.mode;
 }
@@ -25,17 +36,26 @@ export function isFolder(state: FileState | null | undefined): boolean {
 
 /** Successive changes, oldest first, as at most one for each path. */
 export function combine(changes: Iterable<Change>): Change[] {
-  const byPath = new Map<string, Change>();
+  const combined = new Map<string, Change>();
   for (const change of changes) {
-    const earlier = byPath.get(change.path);
-    if (!earlier) byPath.set(change.path, change);
+    const earlier = combined.get(change.path);
+    if (!earlier) combined.set(change.path, change);
     else if (change.interrupted || !sameState(earlier.after, change.before)) {
-      byPath.set(change.path, { ...change, interrupted: true });
-    } else byPath.set(change.path, { ...earlier, after: change.after });
+      combined.set(change.path, { ...change, interrupted: true });
+    } else combined.set(change.path, { ...earlier, after: change.after });
   }
-  return [...byPath.values()].filter(({ before, after }) => !sameState(before, after));
+  return [...combined.values()].filter(({ before, after }) => !sameState(before, after));
 }
 
 export function reversed(change: Change): Change {
   return { ...change, before: change.after, after: change.before };
+}
+
+/** The blobs on both sides of these changes. */
+export function blobsOf(changes: readonly Change[]): string[] {
+  return changes.flatMap(({ before, after }) => [before?.blob ?? "", after?.blob ?? ""]);
+}
+
+export function byPath(one: { readonly path: string }, other: { readonly path: string }): number {
+  return one.path < other.path ? -1 : 1;
 }

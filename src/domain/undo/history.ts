@@ -1,9 +1,29 @@
-export interface PastTurn {
-  /** Several records share one when a team was resumed. */
+import type { Change } from "./change.js";
+
+export type Direction = "undo" | "redo";
+
+/** What is stored of a finished turn. Paths are relative to the project, or absolute outside it. */
+export interface TurnSummary {
+  /** Several turns share one when a team was resumed. */
   readonly runId: string;
+  readonly prompt: string;
+  readonly changes: readonly Change[];
+  /** Files that only the user changed, which undo skips. */
+  readonly spared: readonly string[];
+  readonly uncovered: readonly string[];
+}
+
+export interface PastTurn extends TurnSummary {
   readonly startedAt: number;
   /** The same for all the turns that one undo reverted. */
   readonly undoneAt?: number | undefined;
+}
+
+const RETENTION = { turns: 100, ms: 30 * 86_400_000 };
+
+/** Whether a turn may be pruned. The newest is always kept. */
+export function isExpired(newerTurns: number, ageMs: number): boolean {
+  return newerTurns > 0 && (newerTurns >= RETENTION.turns || ageMs > RETENTION.ms);
 }
 
 // Each of these takes turns oldest first, and returns them so.

@@ -4,7 +4,7 @@ import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { TurnShelf } from "../../../src/adapters/git/turn-shelf.js";
+import { TurnStore } from "../../../src/adapters/git/undo/turn-store.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { contentsOf, must, read, setUp, sh } from "./fixtures.js";
 
@@ -25,7 +25,7 @@ it("a second undo at the same moment changes nothing, and says who is at work", 
   const project = scratchFolder(FILES);
   const { history, stateDir, turn, undo } = setUp(project);
   await turn(["printf changed > a"]);
-  const first = must(new TurnShelf(stateDir).lock());
+  const first = must(new TurnStore(stateDir).lock());
   expect((await must(await history.undo()).apply()).error).toContain(`in use by process ${process.pid}`);
   expect(read(project, "a")).toBe("changed");
   first.release();

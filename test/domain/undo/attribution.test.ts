@@ -4,14 +4,14 @@ import { Attribution } from "../../../src/domain/undo/attribution.js";
 const file = (blob, changedAt) => ({ mode: 0o100644, blob, changedAt, bornAt: 0, inode: changedAt });
 
 /** What comes of a file that goes from "old" to `now` in a turn with this one window. */
-function outcomeOf(window, now) {
+function resultOf(window, now) {
   const snapshot = (takenAt, entry) => ({ takenAt, entries: new Map(entry ? [["a", entry]] : []), covers: () => true });
   const attribution = new Attribution();
   attribution.snapshot(snapshot(10_100, file("old", 1)));
   attribution.window({ from: 10_200, to: 10_300, ...window });
   attribution.snapshot(snapshot(20_000, now));
-  const { changes, spared } = attribution.outcome();
-  return { ours: changes.length, theirs: spared.length };
+  const { changes, skipped } = attribution.result();
+  return { ours: changes.length, theirs: skipped.length };
 }
 
 describe("a change is ours", () => {
@@ -22,7 +22,7 @@ describe("a change is ours", () => {
     ["when it is a deletion seen as the window closed", { missing: ["a"] }, null],
     ["when a file tool was killed while writing it", { paths: ["a"] }, file("new", 10_250)],
   ])("%s", (_, window, now) => {
-    expect(outcomeOf(window, now)).toEqual({ ours: 1, theirs: 0 });
+    expect(resultOf(window, now)).toEqual({ ours: 1, theirs: 0 });
   });
 });
 
@@ -33,6 +33,6 @@ describe("a change is the user's", () => {
     ["when the file was still there as the window closed", { missing: [] }, null],
     ["when our tool was writing another file", { paths: ["b"] }, file("new", 10_250)],
   ])("%s", (_, window, now) => {
-    expect(outcomeOf(window, now)).toEqual({ ours: 0, theirs: 1 });
+    expect(resultOf(window, now)).toEqual({ ours: 0, theirs: 1 });
   });
 });

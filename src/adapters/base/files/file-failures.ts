@@ -1,6 +1,9 @@
-import { messageOf } from "../../../domain/result.js";
+import { fail, messageOf, ok } from "../../../domain/result.js";
 import { formatBytes } from "../../../domain/text/amounts.js";
 import type { EntryKind, FileFailure } from "../../../ports/files.js";
+import type { Result } from "../../../ports/result.js";
+
+export type FileResult<T> = Promise<Result<T, FileFailure>>;
 
 export const MISSING: FileFailure = { code: "missing", message: "no such file or folder" };
 export const NOT_A_FOLDER: FileFailure = { code: "failed", message: "a file is where a folder is needed" };
@@ -58,5 +61,14 @@ export function tryOr<T>(fallback: T, act: () => T): T {
     return act();
   } catch {
     return fallback;
+  }
+}
+
+/** Git and the file system fail by throwing. At a port, that becomes a value that says what couldn't be done. */
+export async function asResult<T>(goal: string, act: () => Promise<T>): Promise<Result<T>> {
+  try {
+    return ok(await act());
+  } catch (thrown) {
+    return fail(`Can't ${goal}: ${causeWithPath(thrown)}.`);
   }
 }

@@ -1,4 +1,5 @@
 import { closeSync, existsSync, fstatSync, ftruncateSync, openSync, readSync, realpathSync, writeSync } from "node:fs";
+import { parseObject } from "../../../domain/json.js";
 import { fail, ok } from "../../../domain/result.js";
 import { count, formatBytes } from "../../../domain/text/amounts.js";
 import type { OpenFailure } from "../../../ports/conversation.js";
@@ -47,6 +48,18 @@ export function readJournal(path: string, onRecord: RecordListener): Result<Jour
     const warnings = skipped > 0 ? [`skipped ${count(skipped, "damaged line")} of ${path} (${where})`] : [];
     return { warnings, bytes: size, updatedAt: mtimeMs };
   });
+}
+
+/** The objects in a journal, without its damaged lines. Empty if the file can't be read. */
+export function readRecords(path: string): unknown[] {
+  const records: unknown[] = [];
+  readOwnFile(path, (fd, { size }) =>
+    eachLine(fd, size, (text) => {
+      const record = text && parseObject(text);
+      if (record) records.push(record);
+    }),
+  );
+  return records;
 }
 
 /** Becomes the writer of a journal, and replays it. The file is untouched until the first append. */

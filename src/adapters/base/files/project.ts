@@ -4,5 +4,9 @@ import { foldersDown } from "../../../domain/paths.js";
 
 /** The enclosing git root of a real path, or else the folder itself. */
 export function projectOf(folder: string): string {
-  return foldersDown("/", folder).findLast((above) => existsSync(join(above, ".git"))) ?? folder;
+  return gitRootOf(folder) ?? folder;
+}
+
+export function gitRootOf(folder: string): string | undefined {
+  return foldersDown("/", folder).findLast((above) => existsSync(join(above, ".git")));
 }

@@ -6,23 +6,19 @@ import { errorCode, tryOr } from "./file-failures.js";
 const MAX_LINKS = 40;
 
 /** Where a write to `path` would land: unlike `realpath`, this follows dangling links and accepts missing parts. */
-export function realPathOf(path: string): Promise<string> {
-  return follow(path, { links: 0 });
-}
-
-async function follow(path: string, followed: { links: number }): Promise<string> {
+export async function realPathOf(path: string, followed = { links: 0 }): Promise<string> {
   try {
     return await realpath(path);
   } catch (thrown) {
     if (errorCode(thrown) !== "ENOENT" || dirname(path) === path) throw thrown;
   }
-  const folder = await follow(dirname(path), followed);
+  const folder = await realPathOf(dirname(path), followed);
   const candidate = join(folder, basename(path));
   const target = await readlink(candidate).catch(() => undefined);
   if (target === undefined) return candidate;
   if (++followed.links > MAX_LINKS) throw new Error("too many symbolic links encountered");
   // Not `join`, which would cancel a `..` against a link before the link is followed.
-  return follow(isAbsolute(target) ? target : `${folder}/${target}`, followed);
+  return realPathOf(isAbsolute(target) ? target : `${folder}/${target}`, followed);
 }
 
 /** Undefined if nothing can be reached there. */

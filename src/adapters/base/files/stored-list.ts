@@ -1,3 +1,4 @@
+import { parseObject } from "../../../domain/json.js";
 import { fail, messageOf, ok } from "../../../domain/result.js";
 import type { Result } from "../../../ports/result.js";
 import { withFileLock } from "./lock.js";
@@ -34,15 +35,9 @@ export class StoredList {
   #read(): Result<readonly string[]> {
     const text = readTextFile(this.path);
     if (!text.ok) return text.error.missing ? ok([]) : fail(text.error.message);
-    const damaged = fail(`${this.path} is damaged. Repair or remove it.`);
-    try {
-      const { version, entries } = JSON.parse(text.value);
-      if (version > VERSION) return fail(`${this.path} was written by a newer indusagi. Upgrade to change it.`);
-      return version === VERSION && entries.every((entry: unknown) => typeof entry === "string")
-        ? ok(entries)
-        : damaged;
-    } catch {
-      return damaged;
-    }
+    const { version, entries } = parseObject(text.value) ?? {};
+    if (Number(version) > VERSION) return fail(`${this.path} was written by a newer indusagi. Upgrade to change it.`);
+    const valid = version === VERSION && Array.isArray(entries) && entries.every((entry) => typeof entry === "string");
+    return valid ? ok(entries) : fail(`${this.path} is damaged. Repair or remove it.`);
   }
 }

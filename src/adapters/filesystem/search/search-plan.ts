@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { displayPath, foldersDown, isInside } from "../../../domain/paths.js";
+import { basename, dirname } from "node:path";
+import { displayPath, isInside } from "../../../domain/paths.js";
 import { fail, ok } from "../../../domain/result.js";
 import type { SearchQuery } from "../../../ports/files.js";
 import type { Result } from "../../../ports/result.js";
 import { causeOf } from "../../base/files/file-failures.js";
+import { gitRootOf } from "../../base/files/project.js";
 
 /** A query resolved against the disk. Relative paths start at `folder`. */
 export interface SearchPlan {
@@ -33,7 +33,7 @@ export async function planSearch(query: SearchQuery): Promise<Result<SearchPlan>
       return refuse("searches never enter it");
     }
     const folder = stats.isFile() ? dirname(root) : root;
-    const repository = foldersDown("/", folder).findLast((each) => existsSync(join(each, ".git")));
+    const repository = gitRootOf(folder);
     const prefix = repository && repository !== folder ? `${displayPath(folder, repository)}/` : "";
     return ok({
       query,

@@ -16,8 +16,8 @@ export interface Backend {
   readonly name: SandboxStatus["backend"];
   readonly canBlockNetwork: boolean;
   readonly protectsGit: boolean;
-  /** What goes before a command to run it in the enclosure. */
-  prefix(enclosure: SandboxSpec): Argv;
+  /** What goes before a command to run it in the spec. */
+  prefix(spec: SandboxSpec): Argv;
   canCreateIn(rules: readonly Rule[], folder: string): boolean;
 }
 

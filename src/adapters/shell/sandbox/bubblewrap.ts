@@ -8,7 +8,7 @@ export function bubblewrap(program: string, canBlockNetwork: boolean): Backend {
     name: "bubblewrap",
     canBlockNetwork,
     protectsGit: true,
-    prefix: (enclosure) => [program, ...isolation(enclosure), ...mounts(enclosure.rules), "--"],
+    prefix: (spec) => [program, ...isolation(spec), ...mounts(spec.rules), "--"],
     canCreateIn: (rules, folder) => accessAt(rules, folder) === "write",
   };
 }

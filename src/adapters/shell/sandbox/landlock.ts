@@ -6,17 +6,17 @@ import type { Result } from "../../../ports/result.js";
 import { tryOr } from "../../base/files/file-failures.js";
 import { findProgram } from "../../base/process/find-program.js";
 import { type Argv, type Backend, ROOT_CAPABILITIES } from "./backend.js";
-import { type Access, accessAt, type Rule } from "./rules.js";
+import { accessAt, type PathAccess, type Rule } from "./rules.js";
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
 /** SYS_MODULE, SYS_RAWIO, SYS_PTRACE, SYS_ADMIN and PERFMON. Root in a container usually has none of them. */
 const DANGEROUS_CAPABILITIES = [16n, 17n, 19n, 21n, 38n];
-const RANK: Record<Access, number> = { none: 0, read: 1, write: 2 };
+const RANK: Record<PathAccess, number> = { none: 0, read: 1, write: 2 };
 
 export async function landlock(): Promise<Result<Backend>> {
   const addon = await import("@deepseek-ai/node-addon-system/landlock-run").catch(() => undefined);
   if (!addon) return fail("the optional package @deepseek-ai/node-addon-system is not installed");
-  const launcher = withoutRootPowers([addon.launcherPath()]);
+  const launcher = withoutCapabilities([addon.launcherPath()]);
   if (!launcher) return fail("as root it needs setpriv, from util-linux");
   return ok({
     name: "landlock",
@@ -33,7 +33,7 @@ export async function landlock(): Promise<Result<Backend>> {
 }
 
 /** Landlock leaves root its capabilities, some of which read the environment of any process. */
-function withoutRootPowers(launcher: Argv): Argv | undefined {
+function withoutCapabilities(launcher: Argv): Argv | undefined {
   const held = readFileSync("/proc/self/status", "utf8").match(/^CapEff:\s*(\w+)/m)?.[1] ?? "0";
   if (!DANGEROUS_CAPABILITIES.some((bit) => (BigInt(`0x${held}`) >> bit) & 1n)) return launcher;
   const setpriv = findProgram("setpriv", { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" });
@@ -49,13 +49,13 @@ function enforceable(rules: readonly Rule[]): Rule[] {
   return rules.filter(({ path, origin }) => origin !== "guard" && existsSync(path));
 }
 
-function holdsThroughout(rules: readonly Rule[], path: string, access: Access): boolean {
+function holdsThroughout(rules: readonly Rule[], path: string, access: PathAccess): boolean {
   const isStricter = (rule: Rule) => RANK[rule.access] < RANK[access] && isInside(rule.path, path);
   return RANK[accessAt(rules, path)] >= RANK[access] && !rules.some(isStricter);
 }
 
 /** The largest trees in which `access` holds throughout. */
-function grantsOf(rules: readonly Rule[], access: Access): string[] {
+function grantsOf(rules: readonly Rule[], access: PathAccess): string[] {
   const cover = (path: string): string[] => {
     if (holdsThroughout(rules, path, access)) return [path];
     return RANK[accessAt(rules, path)] < RANK[access] ? [] : entriesOf(path).flatMap(cover);

@@ -1,16 +1,16 @@
 import { foldersDown, isInside } from "../../../domain/paths.js";
 
-export type Access = "none" | "read" | "write";
+export type PathAccess = "none" | "read" | "write";
 
 /** Holds for a real path and all below it, until a deeper rule. What no rule covers can be read. */
 export interface Rule {
   readonly path: string;
-  readonly access: Access;
+  readonly access: PathAccess;
   /** A guard is a protection that a backend may go without, if it could only give it by breaking everyday work. */
   readonly origin: "asked" | "default" | "guard";
 }
 
-export function rulesFor(paths: readonly string[], access: Access, origin: Rule["origin"]): Rule[] {
+export function rulesFor(paths: readonly string[], access: PathAccess, origin: Rule["origin"]): Rule[] {
   return paths.map((path) => ({ path, access, origin }));
 }
 
@@ -25,7 +25,7 @@ export function ruleAt(rules: readonly Rule[], path: string): Rule | undefined {
   return rules.findLast((rule) => isInside(path, rule.path));
 }
 
-export function accessAt(rules: readonly Rule[], path: string): Access {
+export function accessAt(rules: readonly Rule[], path: string): PathAccess {
   return ruleAt(rules, path)?.access ?? "read";
 }
 

@@ -1,25 +1,29 @@
 import { fail, messageOf, ok } from "../../../domain/result.js";
+import { oneLine } from "../../../domain/text/clip.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
 import type { SandboxPolicy, SandboxStatus } from "../../../ports/shell.js";
+import { within } from "../../base/process/deadline.js";
 import { findProgram } from "../../base/process/find-program.js";
 import type { ProcessSupervisor, SupervisedProcess } from "../../base/process/supervisor.js";
 import type { Argv, Backend } from "./backend.js";
 import { bubblewrap } from "./bubblewrap.js";
 import { landlock } from "./landlock.js";
-import { ANNOUNCE, awaitAnnouncement } from "./launch.js";
-import { Policy } from "./policy.js";
+import { RuleBuilder } from "./rule-builder.js";
 import { seatbelt } from "./seatbelt.js";
 
-interface Host {
+export interface SandboxHost {
   readonly supervisor: ProcessSupervisor;
+  /** Already through `childEnvironment`. */
   readonly env: Environment;
   readonly home: string;
+  /** Its real path. Commands can write it, so neither the sandbox's launcher nor the shell is taken from there. */
   readonly project?: string;
+  /** A folder in our profile, for the sandbox's own caches. */
   readonly cacheDir: string;
 }
 
-interface ConfinedStart {
+interface SandboxRequest {
   readonly argv: Argv;
   readonly folder: string;
   readonly confinement: SandboxPolicy;
@@ -30,10 +34,10 @@ interface ConfinedStart {
 
 export interface Sandbox {
   readonly status: SandboxStatus;
-  start(request: ConfinedStart): Promise<Result<SupervisedProcess>>;
+  start(request: SandboxRequest): Promise<Result<SupervisedProcess>>;
 }
 
-type Candidates = Readonly<Record<string, (host: Host) => Promise<Result<Backend>>>>;
+type Candidates = Readonly<Record<string, (host: SandboxHost) => Promise<Result<Backend>>>>;
 
 /** Best first. */
 const ON_LINUX: Candidates = {
@@ -57,9 +61,15 @@ const ON_MACOS: Candidates = {
 
 /** A path can vanish between our look and the launcher's. The command hasn't run then, so trying again is safe. */
 const VANISHED = /No such file or directory/;
-const ATTEMPTS = 8;
+const MAX_TRIES = 8;
 
-export async function openSandbox(host: Host): Promise<Sandbox> {
+const READY = "indusagi: confined";
+const READY_TIMEOUT_MS = 20_000;
+
+/** Runs first inside the sandbox, to tell the launcher's failures and remarks from the command's. */
+const SIGNAL_READY = ["/bin/sh", "-c", `echo "${READY}" >&2; exec "$@" 2>&1`, "sh"] as const;
+
+export async function openSandbox(host: SandboxHost): Promise<Sandbox> {
   const problems: string[] = [];
   for (const [name, tryOut] of Object.entries(process.platform === "darwin" ? ON_MACOS : ON_LINUX)) {
     const found = await tryOut(host).catch((thrown) => fail(messageOf(thrown)));
@@ -72,29 +82,22 @@ export async function openSandbox(host: Host): Promise<Sandbox> {
   };
 }
 
-async function probe(backend: Backend, { supervisor, env }: Host): Promise<Result<Backend>> {
-  const [file, ...args] = backend.prefix({
-    rules: [],
-    network: !backend.canBlockNetwork,
-    folder: "/",
-    outputIsFifo: false,
-  });
-  const argv = [...args, ...ANNOUNCE, "/bin/sh", "-c", ":"];
-  const ran = await awaitAnnouncement(
-    supervisor.spawn(file, argv, { cwd: "/", env, stdio: ["ignore", "ignore", "pipe"] }),
-  );
+async function probe(backend: Backend, { supervisor, env }: SandboxHost): Promise<Result<Backend>> {
+  const spec = { rules: [], network: !backend.canBlockNetwork, folder: "/", outputIsFifo: false };
+  const [file, ...args] = [...backend.prefix(spec), ...SIGNAL_READY, "/bin/sh", "-c", ":"];
+  const ran = await awaitReady(supervisor.spawn(file, args, { cwd: "/", env, stdio: ["ignore", "ignore", "pipe"] }));
   return ran.ok ? ok(backend) : ran;
 }
 
-function sandboxOf(backend: Backend, host: Host, problems: readonly string[]): Sandbox {
+function sandboxOf(backend: Backend, host: SandboxHost, problems: readonly string[]): Sandbox {
   const { name, canBlockNetwork, protectsGit } = backend;
-  let policy: Policy | undefined;
+  let builder: RuleBuilder | undefined;
 
-  async function launch({ argv, folder, confinement, outputIsFifo, spawn }: ConfinedStart) {
-    policy ??= new Policy(host.env, host.home, host.cacheDir);
-    const rules = policy.rules(confinement, folder, backend);
+  async function launch({ argv, folder, confinement, outputIsFifo, spawn }: SandboxRequest) {
+    builder ??= new RuleBuilder(host.env, host.home, host.cacheDir);
+    const rules = builder.rules(confinement, folder, backend);
     const prefix = backend.prefix({ rules, network: confinement.network, folder, outputIsFifo });
-    return awaitAnnouncement(spawn([...prefix, ...ANNOUNCE, ...argv], policy.environment(rules, backend)));
+    return awaitReady(spawn([...prefix, ...SIGNAL_READY, ...argv], builder.environment(rules, backend)));
   }
 
   return {
@@ -106,13 +109,33 @@ function sandboxOf(backend: Backend, host: Host, problems: readonly string[]): S
             "Use a bubblewrap that can, or set sandbox.network to true.",
         );
       }
-      for (let attempt = 1; ; attempt++) {
+      for (let tries = 1; ; tries++) {
         const started = await launch(request).catch((thrown) => fail(messageOf(thrown)));
         if (started.ok) return started;
-        if (attempt === ATTEMPTS || !VANISHED.test(started.error)) {
+        if (tries === MAX_TRIES || !VANISHED.test(started.error)) {
           return fail(`The ${name} sandbox failed to start, so the command was not run: ${started.error}`);
         }
       }
     },
   };
+}
+
+/** Waits for the announcement. Without one the command never ran, and the failure is what the launcher output. */
+async function awaitReady(launcher: SupervisedProcess): Promise<Result<SupervisedProcess>> {
+  const { stderr } = launcher.child;
+  let output = "";
+  const ready = new Promise<void>((resolve) => {
+    if (!stderr) return resolve();
+    stderr.setEncoding("utf8").on("error", resolve).on("close", resolve);
+    stderr.on("data", (text: string) => {
+      output += text;
+      if (output.includes(READY)) resolve();
+    });
+  });
+  await within(READY_TIMEOUT_MS, ready);
+  stderr?.destroy();
+  if (output.includes(READY)) return ok(launcher);
+  await launcher.stop();
+  const exit = await launcher.exit;
+  return fail(oneLine(output, 300) || ("error" in exit ? exit.error.message : `it ended with code ${exit.code}`));
 }

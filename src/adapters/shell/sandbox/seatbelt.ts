@@ -1,6 +1,6 @@
 import { foldersDown } from "../../../domain/paths.js";
 import type { Backend } from "./backend.js";
-import { type Access, accessAt, foldersToPin, type Rule, ruleAbove } from "./rules.js";
+import { accessAt, foldersToPin, type PathAccess, type Rule, ruleAbove } from "./rules.js";
 
 const PREAMBLE = [
   "(version 1)",
@@ -11,7 +11,7 @@ const PREAMBLE = [
   '(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtracehelper)$"))',
 ];
 
-const CLAUSES: Record<Access, readonly string[]> = {
+const CLAUSES: Record<PathAccess, readonly string[]> = {
   none: ["deny file-read* file-write*", "deny network-outbound"],
   read: ["allow file-read*", "deny file-write*", "allow network-outbound"],
   write: ["allow file-read* file-write*", "allow network-outbound"],

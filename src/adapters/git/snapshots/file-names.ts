@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type Dirent, readdirSync } from "node:fs";
+import { parentsOf } from "../../../domain/paths.js";
 
 // A file name is any bytes. In a name that isn't UTF-8, each high byte is held as a lone surrogate, which no valid
 // name contains, so that every name survives as a string.
@@ -22,7 +23,7 @@ export function encodePath(path: string): Buffer {
 }
 
 /** A path as `node:fs` takes it. */
-export function native(path: string): string | Buffer {
+export function nativePath(path: string): string | Buffer {
   return path.isWellFormed() ? path : encodePath(path);
 }
 
@@ -34,16 +35,16 @@ export function splitRecords(output: Buffer): string[] {
 }
 
 export function namesIn(folder: string): string[] {
-  const names = readdirSync(native(folder));
+  const names = readdirSync(nativePath(folder));
   if (!names.some((name) => name.includes("\ufffd"))) return names;
-  return readdirSync(native(folder), "buffer").map(decodePath);
+  return readdirSync(nativePath(folder), "buffer").map(decodePath);
 }
 
 /** The entries of a folder with their types, which saves an `lstat` of each. */
 export function entriesIn(folder: string): { name: string; type: Pick<Dirent, "isDirectory" | "isSymbolicLink"> }[] {
-  const entries = readdirSync(native(folder), { withFileTypes: true });
+  const entries = readdirSync(nativePath(folder), { withFileTypes: true });
   if (!entries.some(({ name }) => name.includes("\ufffd"))) return entries.map((type) => ({ name: type.name, type }));
-  const raw = readdirSync(native(folder), { withFileTypes: true, encoding: "buffer" });
+  const raw = readdirSync(nativePath(folder), { withFileTypes: true, encoding: "buffer" });
   return raw.map((type) => ({ name: decodePath(type.name), type }));
 }
 
@@ -64,13 +65,6 @@ export function isSafePath(path: string): boolean {
 /** A pattern for git or `find` that matches this path. A line break, which a rule can't hold, matches any character. */
 export function literalPattern(path: string): string {
   return path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?");
-}
-
-/** `a/b/c` gives `a/b` and `a`. */
-export function parentsOf(path: string): string[] {
-  const parents: string[] = [];
-  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) parents.push(path.slice(0, end));
-  return parents;
 }
 
 /** Whether the path, or a folder above it, is one of `paths`. */

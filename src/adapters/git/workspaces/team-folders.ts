@@ -1,8 +1,8 @@
 import { readdirSync, readlinkSync, realpathSync, renameSync, symlinkSync } from "node:fs";
-import type { TreeId } from "../../ports/snapshots.js";
-import { errorCode, ifPresent } from "../base/files/file-failures.js";
-import { makeFolder, publish, statOf, uniqueName } from "./disk.js";
-import { keyFor } from "./object-ids.js";
+import type { TreeId } from "../../../ports/snapshots.js";
+import { errorCode, ifPresent } from "../../base/files/file-failures.js";
+import { makeFolder, statOf, uniqueName, writeStoreFile } from "../snapshots/disk.js";
+import { keyFor } from "../snapshots/object-ids.js";
 
 /** Where teams keep their copies and the names of the trees that they need. */
 export class TeamFolders {
@@ -35,7 +35,7 @@ export class TeamFolders {
   }
 
   retain(team: string, tree: TreeId): void {
-    publish(`${this.#of(team)}/trees/${tree}`, "");
+    writeStoreFile(`${this.#of(team)}/trees/${tree}`, "");
   }
 
   retainedTrees(): TreeId[] {
@@ -47,7 +47,7 @@ export class TeamFolders {
    * Takes a team's folder out of use in one step, so that a crash leaves no half of it to be leased. Returns what to
    * remove: that folder, and any whose removal was cut short. Nothing, if the team has no folder.
    */
-  throwAway(team: string): string[] {
+  moveToTrash(team: string): string[] {
     if (!statOf(this.#of(team))) return [];
     makeFolder(this.#trash);
     renameSync(this.#of(team), `${this.#trash}/${uniqueName()}`);

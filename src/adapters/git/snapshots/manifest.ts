@@ -1,15 +1,16 @@
 import { linkSync, type Stats } from "node:fs";
-import type { Sighting, Snapshot } from "../../domain/undo/attribution.js";
-import { clockTickMs, publish, sightingOf, statOf, textOrEmpty } from "./disk.js";
+import type { FileObservation, TreeSnapshot } from "../../../domain/undo/attribution.js";
+import { tryOr } from "../../base/files/file-failures.js";
+import { clockTickMs, observationOf, statOf, textOrEmpty, writeStoreFile } from "./disk.js";
 import { isSafePath, isUnder } from "./file-names.js";
 
-export interface Entry extends Sighting {
+export interface ManifestEntry extends FileObservation {
   readonly size: number;
   readonly modifiedAt: number;
 }
 
 /** By column, as JSON spends most of its time on numbers. */
-interface Stored {
+interface StoredManifest {
   readonly readAt: number;
   readonly paths: readonly string[];
   readonly blobs: readonly string[];
@@ -20,12 +21,12 @@ interface Stored {
 
 const NUMBERS_PER_ENTRY = 6;
 
-export function entryOf(stats: Stats, blob: string): Entry {
-  const { mode, changedAt, bornAt, inode } = sightingOf(stats, blob);
+export function entryOf(stats: Stats, blob: string): ManifestEntry {
+  const { mode, changedAt, bornAt, inode } = observationOf(stats, blob);
   return { mode, blob, changedAt, bornAt, inode, size: stats.size, modifiedAt: stats.mtimeMs };
 }
 
-export function isUntouched(entry: Entry, stats: Stats): boolean {
+export function isUntouched(entry: ManifestEntry, stats: Stats): boolean {
   return (
     entry.changedAt === stats.ctimeMs &&
     entry.modifiedAt === stats.mtimeMs &&
@@ -40,12 +41,16 @@ export class Manifest {
   /** When the files were looked at, or a little before. */
   readonly readAt: number;
   /** By relative path. */
-  readonly entries: ReadonlyMap<string, Entry>;
+  readonly entries: ReadonlyMap<string, ManifestEntry>;
   /** The names in each folder, ignored ones too, joined by slashes. They hold while its entry is current. */
   readonly listings: ReadonlyMap<string, string>;
   #savedAs: { readonly path: string; readonly stamp: string } | undefined;
 
-  constructor(readAt = 0, entries: ReadonlyMap<string, Entry> = new Map(), listings = new Map<string, string>()) {
+  constructor(
+    readAt = 0,
+    entries: ReadonlyMap<string, ManifestEntry> = new Map(),
+    listings = new Map<string, string>(),
+  ) {
     this.readAt = readAt;
     this.entries = entries;
     this.listings = listings;
@@ -53,14 +58,14 @@ export class Manifest {
 
   /** Undefined if it is missing or damaged. */
   static load(path: string): Manifest | undefined {
-    try {
+    return tryOr(undefined, () => {
       const stamp = stampOf(path);
-      const { readAt, paths, blobs, listings, numbers } = JSON.parse(textOrEmpty(path)) as Stored;
+      const { readAt, paths, blobs, listings, numbers } = JSON.parse(textOrEmpty(path)) as StoredManifest;
       const floats = new Float64Array(paths.length * NUMBERS_PER_ENTRY);
       Buffer.from(floats.buffer).write(numbers, "base64");
       let cursor = 0;
       const next = () => floats[cursor++] ?? 0;
-      const entries = new Map<string, Entry>();
+      const entries = new Map<string, ManifestEntry>();
       paths.forEach((name, index) => {
         entries.set(name, {
           mode: next(),
@@ -75,9 +80,7 @@ export class Manifest {
       const manifest = new Manifest(readAt, entries, new Map(listings));
       manifest.#savedAs = { path, stamp };
       return manifest;
-    } catch {
-      return undefined;
-    }
+    });
   }
 
   /** Whether that file still holds this manifest. */
@@ -94,38 +97,29 @@ export class Manifest {
       blobs.push(blob);
     }
     const numbers = Buffer.from(floats.buffer).toString("base64");
-    publish(
-      path,
-      JSON.stringify({
-        readAt: this.readAt,
-        paths: [...this.entries.keys()],
-        blobs,
-        listings: [...this.listings],
-        numbers,
-      } satisfies Stored),
-    );
+    const paths = [...this.entries.keys()];
+    const stored: StoredManifest = { readAt: this.readAt, paths, blobs, listings: [...this.listings], numbers };
+    writeStoreFile(path, JSON.stringify(stored));
     this.#savedAs = { path, stamp: stampOf(path) };
   }
 
   /** A manifest's file is replaced, never changed, so a second name for it is as good as a copy. */
   #linkTo(path: string): boolean {
-    try {
+    return tryOr(false, () => {
       if (this.#savedAs) linkSync(this.#savedAs.path, path);
       return this.isAt(path);
-    } catch {
-      return false;
-    }
+    });
   }
 
   /** The entry, if the file can't have changed since. One read within a clock tick of its last change still could. */
-  current(path: string, stats: Stats): Entry | undefined {
+  current(path: string, stats: Stats): ManifestEntry | undefined {
     const entry = this.entries.get(path);
     if (!entry || !isUntouched(entry, stats)) return undefined;
     return entry.changedAt + clockTickMs(entry.changedAt) < this.readAt ? entry : undefined;
   }
 
   /** `leftOut` are the paths that the scan passed over. */
-  asSnapshot(takenAt: number, leftOut: readonly string[]): Snapshot {
+  asSnapshot(takenAt: number, leftOut: readonly string[]): TreeSnapshot {
     const { entries } = this;
     const unseen = new Set(leftOut);
     return { takenAt, entries, covers: (path) => entries.has(path) || (isSafePath(path) && !isUnder(path, unseen)) };

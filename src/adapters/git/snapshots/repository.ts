@@ -1,11 +1,11 @@
 import { existsSync, utimesSync, writeFileSync } from "node:fs";
 import { deflateSync } from "node:zlib";
-import type { Environment } from "../../ports/io.js";
-import { PRIVATE_FILE } from "../base/files/private-files.js";
-import type { ProcessSupervisor } from "../base/process/supervisor.js";
-import { makeFolder, publish, statOf, textOrEmpty, uniqueName } from "./disk.js";
+import type { Environment } from "../../../ports/io.js";
+import { PRIVATE_FILE } from "../../base/files/private-files.js";
+import type { ProcessSupervisor } from "../../base/process/supervisor.js";
+import { makeFolder, refuseNewer, removeAll, statOf, textOrEmpty, uniqueName, writeStoreFile } from "./disk.js";
 import { type ObjectType, objectHeader, objectId } from "./object-ids.js";
-import { Programs, type RunOptions } from "./programs.js";
+import { ProcessRunner, type RunOptions } from "./process-runner.js";
 
 export interface StoreOptions {
   /** Real path. Absent on a queue worker, which has only copies. */
@@ -52,22 +52,21 @@ export function writeUnshared(path: string, content: string): void {
 export class Repository {
   readonly gitDir: string;
   readonly objects: string;
-  readonly programs: Programs;
+  readonly runner: ProcessRunner;
 
   constructor(options: StoreOptions) {
     this.gitDir = `${options.stateDir}/snapshots`;
     this.objects = `${this.gitDir}/objects`;
-    this.programs = new Programs(options.supervisor, options.env, options.project);
+    this.runner = new ProcessRunner(options.supervisor, options.env, options.project);
   }
 
   /** Creates it on first use. The version is written last, so a half-made one is made again. */
   open(): void {
     const version = Number(textOrEmpty(`${this.gitDir}/version`));
-    if (version > VERSION)
-      throw new Error(`${this.gitDir} was written by a newer version of indusagi; upgrade to use it`);
+    refuseNewer(this.gitDir, version, VERSION);
     if (version === VERSION && existsSync(this.objects)) return;
-    layOutRepository(this.gitDir, CONFIG, publish);
-    publish(`${this.gitDir}/version`, `${VERSION}\n`);
+    layOutRepository(this.gitDir, CONFIG, writeStoreFile);
+    writeStoreFile(`${this.gitDir}/version`, `${VERSION}\n`);
   }
 
   /** Reads no configuration but ours, whichever folder it runs in. */
@@ -80,7 +79,7 @@ export class Repository {
       GIT_OPTIONAL_LOCKS: "0",
       ...options.env,
     };
-    return this.programs.run("git", args, { cwd: this.gitDir, ...options, env });
+    return this.runner.run("git", args, { cwd: this.gitDir, ...options, env });
   }
 
   /** A path for something short-lived. Pruning removes any that a crash leaves. */
@@ -88,12 +87,18 @@ export class Repository {
     return `${this.gitDir}/tmp_${uniqueName()}`;
   }
 
+  /** Lends `use` a scratch path, and removes what it made there. */
+  withScratch<T>(use: (path: string) => Promise<T>): Promise<T> {
+    const path = this.scratchPath();
+    return use(path).finally(() => removeAll(path));
+  }
+
   /** Stores a small object, in far less time than git takes to start. */
   write(type: ObjectType, bytes: Uint8Array): string {
     const id = objectId(type, bytes);
     if (!this.refresh(id)) {
       const object = Buffer.concat([Buffer.from(objectHeader(type, bytes)), bytes]);
-      publish(this.#loosePath(id), deflateSync(object, { level: 1 }));
+      writeStoreFile(this.#loosePath(id), deflateSync(object, { level: 1 }));
     }
     return id;
   }

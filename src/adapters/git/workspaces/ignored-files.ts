@@ -1,10 +1,98 @@
-import { mkdirSync, readlinkSync, realpathSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  mkdirSync,
+  readlinkSync,
+  realpathSync,
+  symlinkSync,
+  unlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
-import { displayPath, isInside } from "../../domain/paths.js";
-import { ifPresent } from "../base/files/file-failures.js";
-import { contentOf, statOf } from "./disk.js";
-import { entriesIn, namesIn, parentsOf, splitRecords } from "./file-names.js";
-import type { Programs } from "./programs.js";
+import { displayPath, isInside, parentsOf } from "../../../domain/paths.js";
+import { ifPresent } from "../../base/files/file-failures.js";
+import { contentOf, markTime, statOf } from "../snapshots/disk.js";
+import { entriesIn, isUnder, namesIn, splitRecords } from "../snapshots/file-names.js";
+import type { ProcessRunner } from "../snapshots/process-runner.js";
+
+const SMALL_FILES = { bytes: 2 ** 20, files: 500 };
+/** Stale build products could make a check pass or fail by themselves. */
+const BUILD_PRODUCT = /(\.(o|obj|d|pyc|class|log|tmp|swp|pid|tsbuildinfo)|\.eslintcache|\.DS_Store)$/;
+
+/** Where a copy's ignored files come from. */
+export interface IgnoredFileSource {
+  readonly root: string;
+  readonly ignored: readonly string[];
+  /** True for what a setup command made, all of which is needed. Of a project, only some ignored paths are. */
+  readonly whole: boolean;
+  /** Absolute paths that stay behind. */
+  readonly excluded: readonly string[];
+  /** Folders too wide for a link to bring in, such as the home folder. */
+  readonly tooWide: readonly string[];
+}
+
+/** The ignored things that make a copy usable: dependency folders, and small files such as `.env`. */
+export class IgnoredFileCopier {
+  /** From a relative path to the folder that it is copied from. */
+  readonly folders = new Map<string, string>();
+  readonly files: readonly string[];
+  readonly #from: string;
+  readonly #to: string;
+  readonly #copier: DependencyCopier;
+
+  constructor(runner: ProcessRunner, source: IgnoredFileSource, root: string, tree: ReadonlySet<string>) {
+    const { root: from, whole, excluded, tooWide } = source;
+    const touchesExcluded = (path: string) => excluded.some((one) => isInside(one, path) || isInside(path, one));
+    const isOffLimits = (folder: string) => touchesExcluded(folder) || tooWide.some((one) => isInside(one, folder));
+    this.#copier = new DependencyCopier(runner, { from, to: root, isOffLimits });
+    this.#from = from;
+    this.#to = root;
+
+    const free = (path: string) => path.isWellFormed() && !isUnder(path, tree) && !touchesExcluded(`${from}/${path}`);
+    const ignored = source.ignored.filter(free);
+    for (const path of whole ? ignored : dependencyFoldersIn(from, ignored).filter(free)) {
+      const original = this.#copier.originalOf(`${from}/${path}`);
+      if (original !== undefined) this.folders.set(path, original);
+    }
+    const files = ignored.filter((path) => {
+      const stats = isUnder(path, this.folders) ? undefined : statOf(`${from}/${path}`);
+      if (!stats || !(stats.isFile() || stats.isSymbolicLink())) return false;
+      if (whole) return true;
+      const leadsToFolder = stats.isSymbolicLink() && statOf(`${from}/${path}/`)?.isDirectory();
+      return stats.size <= SMALL_FILES.bytes && !BUILD_PRODUCT.test(path) && !leadsToFolder;
+    });
+    const depth = (path: string) => path.split("/").length;
+    this.files = whole ? files : files.sort((one, other) => depth(one) - depth(other)).slice(0, SMALL_FILES.files);
+  }
+
+  get paths(): string[] {
+    return [...this.folders.keys(), ...this.files];
+  }
+
+  /**
+   * The copy must hold nothing but its tree's files and these folders. `marker` dates the folders' last sync. True if
+   * anything in them was copied.
+   */
+  async place(marker: string): Promise<boolean> {
+    for (const path of this.files) this.#placeFile(path);
+    const copied = await this.#copier.sync(this.folders, marker);
+    if (copied) await markTime(marker);
+    return copied;
+  }
+
+  #placeFile(path: string): void {
+    const [original, copy] = [`${this.#from}/${path}`, `${this.#to}/${path}`];
+    const stats = statOf(original);
+    mkdirSync(dirname(copy), { recursive: true });
+    if (stats?.isSymbolicLink()) {
+      symlinkSync(this.#copier.retarget({ original: this.#from, copy: this.#to }, `/${path}`), copy);
+    } else if (stats?.isFile()) {
+      copyFileSync(original, copy, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+      utimesSync(copy, stats.atime, stats.mtime);
+    }
+  }
+}
 
 const DEPENDENCY_FOLDERS = new Set(
   "node_modules .venv venv vendor bower_components jspm_packages .yarn .bundle Pods deps __pypackages__".split(" "),
@@ -29,7 +117,7 @@ export function dependencyFoldersIn(root: string, ignored: readonly string[]): s
   return [...environments, ...folders];
 }
 
-interface Relocation {
+interface CopyRoots {
   /** The root that the files were installed for, and the root that they now serve. */
   readonly from: string;
   readonly to: string;
@@ -43,13 +131,13 @@ interface CopiedFolder {
 }
 
 /** Keeps real copies of dependency folders equal to their originals, with nothing in them that leads back. */
-export class DependencyCopier {
-  readonly #programs: Programs;
-  readonly #relocation: Relocation;
+class DependencyCopier {
+  readonly #runner: ProcessRunner;
+  readonly #roots: CopyRoots;
 
-  constructor(programs: Programs, relocation: Relocation) {
-    this.#programs = programs;
-    this.#relocation = relocation;
+  constructor(runner: ProcessRunner, roots: CopyRoots) {
+    this.#runner = runner;
+    this.#roots = roots;
   }
 
   /** Where to copy a dependency folder from, which may be a link. Undefined if it can't be copied. */
@@ -64,7 +152,7 @@ export class DependencyCopier {
    * `marker` was written are copied again. True if anything was copied.
    */
   async sync(folders: ReadonlyMap<string, string>, marker: string): Promise<boolean> {
-    const { to } = this.#relocation;
+    const { to } = this.#roots;
     const present = [...folders].filter(([path]) => statOf(`${to}/${path}`));
     const watched = present.flatMap(([path, original]) => [`${to}/${path}`, original]);
     const changed = await this.#changedSince(marker, watched);
@@ -76,9 +164,9 @@ export class DependencyCopier {
       const intact = (name: string) => changed?.has(`${copy}/${name}`) === false && !changed.has(`${original}/${name}`);
       const wanted = new Set(names);
       const kept = new Set(namesIn(copy).filter((name) => wanted.has(name) && intact(name)));
-      await this.#programs.remove(namesIn(copy).flatMap((name) => (kept.has(name) ? [] : `${copy}/${name}`)));
+      await this.#runner.remove(namesIn(copy).flatMap((name) => (kept.has(name) ? [] : `${copy}/${name}`)));
       const needed = names.filter((name) => !kept.has(name));
-      await this.#programs.copy(original, needed, copy);
+      await this.#runner.copy(original, needed, copy);
       await this.#relocate({ original, copy }, needed, true);
       copied ||= needed.length > 0;
     }
@@ -87,7 +175,7 @@ export class DependencyCopier {
 
   /** What the link at `inner` in a folder's original must say in its copy. Absolute if it leads out of the project. */
   retarget(folder: CopiedFolder, inner: string): string {
-    const { from, to } = this.#relocation;
+    const { from, to } = this.#roots;
     const written = resolve(dirname(folder.original + inner), readlinkSync(folder.original + inner));
     const moves = [folder, { original: to, copy: to }, { original: from, copy: to }];
     const moved = (target: string) => {
@@ -101,7 +189,7 @@ export class DependencyCopier {
   /** Every path with a change in or under it. Undefined if that can't be told. */
   async #changedSince(marker: string, folders: readonly string[]): Promise<Set<string> | undefined> {
     if (folders.length === 0 || !statOf(marker)) return undefined;
-    const output = await this.#programs.run("find", [...folders, "-cnewer", marker, "-print0"]).catch(() => undefined);
+    const output = await this.#runner.run("find", [...folders, "-cnewer", marker, "-print0"]).catch(() => undefined);
     return output && new Set(splitRecords(output).flatMap((path) => [path, ...parentsOf(path)]));
   }
 
@@ -129,7 +217,7 @@ export class DependencyCopier {
   async #copyLinkedPackage(folder: CopiedFolder): Promise<void> {
     const names = namesIn(folder.original).filter((name) => name !== ".git");
     mkdirSync(folder.copy);
-    await this.#programs.copy(folder.original, names, folder.copy);
+    await this.#runner.copy(folder.original, names, folder.copy);
     await this.#relocate(folder, names, false);
   }
 
@@ -137,7 +225,7 @@ export class DependencyCopier {
     const stats = HOLDS_OWN_PATH.test(file) && file.isWellFormed() ? statOf(file) : undefined;
     if (!stats?.isFile() || stats.size > LARGEST_SCRIPT) return;
     const text = contentOf(file, stats).toString("latin1");
-    const [from, to] = [this.#relocation.from, this.#relocation.to].map((path) => Buffer.from(path).toString("latin1"));
+    const [from, to] = [this.#roots.from, this.#roots.to].map((path) => Buffer.from(path).toString("latin1"));
     if (text.includes("\0") || !from || !to) return;
     const [head, ...rest] = text.split(from);
     const moved = head + rest.map((after) => (/^[\w.-]/.test(after) ? from : to) + after).join("");
@@ -148,7 +236,7 @@ export class DependencyCopier {
 
   /** A link that a model planted must not get us to copy, outside the sandbox, what the model may not read. */
   #isPackage(folder: string): boolean {
-    if (!statOf(folder)?.isDirectory() || this.#relocation.isOffLimits(folder)) return false;
+    if (!statOf(folder)?.isDirectory() || this.#roots.isOffLimits(folder)) return false;
     return DEPENDENCY_FOLDERS.has(basename(folder)) || PACKAGE_MARKERS.some((name) => statOf(`${folder}/${name}`));
   }
 }

@@ -1,8 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import { constants } from "node:fs";
-import { type Change, type FileState, isFolder } from "../../domain/undo/change.js";
-import type { Merge, TreeId } from "../../ports/snapshots.js";
+import { type Change, type FileState, isFolder } from "../../../domain/undo/change.js";
+import type { Merge, TreeId } from "../../../ports/snapshots.js";
 import { encodePath, isSafePath, splitRecords } from "./file-names.js";
-import type { Repository } from "./repository.js";
+import { layOutRepository, type Repository, writeUnshared } from "./repository.js";
 
 export const TREE_MODE = 0o40000;
 
@@ -102,4 +103,17 @@ export async function mergeTrees(repository: Repository, base: TreeId, ours: Tre
   const [tree, ...conflicts] = splitRecords(output);
   if (tree === undefined) throw repository.missing();
   return { tree, conflicts: [...new Set(conflicts)] };
+}
+
+/** A patch that survives being a string: if it would hold text that isn't UTF-8, every file goes in as binary. */
+export async function patchBetween(repository: Repository, from: TreeId, to: TreeId): Promise<string> {
+  const args = ["diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", from, to];
+  const patch = await repository.git(args);
+  if (isUtf8(patch)) return patch.toString();
+  return repository.withScratch(async (gitDir) => {
+    layOutRepository(gitDir, "");
+    writeUnshared(`${gitDir}/info/attributes`, "* -diff\n");
+    const env = { GIT_DIR: gitDir, GIT_OBJECT_DIRECTORY: repository.objects };
+    return (await repository.git(args, { env })).toString();
+  });
 }

@@ -1,6 +1,6 @@
-import { readdirSync, renameSync, rmSync } from "node:fs";
-import { formatBytes } from "../../domain/text/amounts.js";
-import type { TreeId } from "../../ports/snapshots.js";
+import { readdirSync, renameSync } from "node:fs";
+import { formatBytes } from "../../../domain/text/amounts.js";
+import type { TreeId } from "../../../ports/snapshots.js";
 import { makeFolder } from "./disk.js";
 import { isSafePath, splitRecords } from "./file-names.js";
 import type { Repository } from "./repository.js";
@@ -37,10 +37,9 @@ export async function unpackTree(repository: Repository, bundle: Uint8Array, tre
       throw new Error(`it builds on ${known}, which isn't here`);
     repository.commit(known);
   }
-  const quarantine = repository.scratchPath();
-  const env = { GIT_OBJECT_DIRECTORY: quarantine, GIT_ALTERNATE_OBJECT_DIRECTORIES: "objects" };
-  const limit = { bytes: UNPACKED.listingBytes, ms: UNPACKED.ms, message: "it unpacks to too much" };
-  try {
+  return repository.withScratch(async (quarantine) => {
+    const env = { GIT_OBJECT_DIRECTORY: quarantine, GIT_ALTERNATE_OBJECT_DIRECTORIES: "objects" };
+    const limit = { bytes: UNPACKED.listingBytes, ms: UNPACKED.ms, message: "it unpacks to too much" };
     makeFolder(`${quarantine}/pack`);
     await repository.git(["index-pack", "--stdin", "--strict"], { env, limit, input: bundle.subarray(header.length) });
     const listing = await repository.git(["ls-tree", "-r", "-l", "-z", tree], { env, limit });
@@ -51,9 +50,7 @@ export async function unpackTree(repository: Repository, bundle: Uint8Array, tre
       (one, other) => +one.endsWith(".idx") - +other.endsWith(".idx"),
     );
     for (const name of names) renameSync(`${quarantine}/pack/${name}`, `${repository.objects}/pack/${name}`);
-  } finally {
-    rmSync(quarantine, { recursive: true, force: true });
-  }
+  });
 }
 
 function checkedSize(entries: readonly string[]): number {

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import type { Readable } from "node:stream";
-import { oneLine } from "../../domain/text/clip.js";
-import type { Environment } from "../../ports/io.js";
-import { within } from "../base/process/deadline.js";
-import { findProgram, trustedPath } from "../base/process/find-program.js";
-import type { ProcessSupervisor } from "../base/process/supervisor.js";
+import { oneLine } from "../../../domain/text/clip.js";
+import type { Environment } from "../../../ports/io.js";
+import { within } from "../../base/process/deadline.js";
+import { findProgram, trustedPath } from "../../base/process/find-program.js";
+import type { ProcessSupervisor } from "../../base/process/supervisor.js";
 
 export interface RunOptions {
   readonly cwd?: string;
@@ -24,8 +24,8 @@ export const UNLOCK_FOLDERS = ["-type", "d", "!", "-perm", "-700", "-exec", "chm
 const REMOVE_SCRIPT = `rm -rf -- "$@" || { find "$@" '${UNLOCK_FOLDERS.join("' '")}'; rm -rf -- "$@"; }`;
 const BRIEF_WAIT_MS = 100;
 
-/** Runs git and a few standard programs, with nothing of the user's environment but its `PATH`. */
-export class Programs {
+/** Runs git and a few standard runner, with nothing of the user's environment but its `PATH`. */
+export class ProcessRunner {
   readonly #supervisor: ProcessSupervisor;
   readonly #env: Environment;
   readonly #find: (name: string) => string | undefined;
@@ -49,23 +49,23 @@ export class Programs {
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     });
     let failure: unknown;
-    const abandon = (cause: unknown) => {
+    const abort = (cause: unknown) => {
       failure ??= cause;
       void stop();
     };
-    const exceed = () => abandon(new Error(limit?.message));
+    const exceed = () => abort(new Error(limit?.message));
     const timer = limit?.ms === undefined ? undefined : setTimeout(exceed, limit.ms);
-    const [output, complaint, ended] = await Promise.all([
+    const [output, errors, ended] = await Promise.all([
       collect(child.stdout, limit?.bytes, exceed),
       collect(child.stderr),
       exit,
-      child.stdin && input !== undefined && feed(child.stdin, input).catch(abandon),
+      child.stdin && input !== undefined && feed(child.stdin, input).catch(abort),
     ]);
     clearTimeout(timer);
     if (failure) throw failure;
     if ("error" in ended) throw ended.error;
     if (ended.code === 0 || accept.includes(ended.code)) return output;
-    throw new Error(`${file} ${args[0]} failed: ${oneLine(complaint.toString(), 400) || `exit code ${ended.code}`}`);
+    throw new Error(`${file} ${args[0]} failed: ${oneLine(errors.toString(), 400) || `exit code ${ended.code}`}`);
   }
 
   /** Copies what `names` hold in `folder`, as clones where the file system can, and never as hard links. */
@@ -101,17 +101,15 @@ export class Programs {
 }
 
 function collect(stream: Readable | null, maxBytes = Infinity, exceed = () => {}): Promise<Buffer> {
+  if (!stream) return Promise.resolve(Buffer.alloc(0));
   const chunks: Buffer[] = [];
   let size = 0;
-  stream?.on("data", (chunk: Buffer) => {
+  stream.on("data", (chunk: Buffer) => {
     size += chunk.length;
     if (size > maxBytes) exceed();
     else chunks.push(chunk);
   });
-  return new Promise((resolve) => {
-    if (stream) stream.on("close", () => resolve(Buffer.concat(chunks)));
-    else resolve(Buffer.alloc(0));
-  });
+  return new Promise((resolve) => stream.on("close", () => resolve(Buffer.concat(chunks))));
 }
 
 async function feed(stdin: NodeJS.WritableStream, input: NonNullable<RunOptions["input"]>): Promise<void> {

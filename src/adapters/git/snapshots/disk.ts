@@ -6,23 +6,25 @@ import {
   openSync,
   readFileSync,
   readlinkSync,
+  rmSync,
   type Stats,
   statSync,
   writeFileSync,
 } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Sighting } from "../../domain/undo/attribution.js";
-import { writeAtomicSync } from "../base/files/atomic-write.js";
-import { ifPresent, tryOr } from "../base/files/file-failures.js";
-import { PRIVATE_FILE, PRIVATE_FOLDER } from "../base/files/private-files.js";
-import { native, parentsOf } from "./file-names.js";
+import { parentsOf } from "../../../domain/paths.js";
+import type { FileObservation } from "../../../domain/undo/attribution.js";
+import { writeAtomicSync } from "../../base/files/atomic-write.js";
+import { ifPresent, tryOr } from "../../base/files/file-failures.js";
+import { PRIVATE_FILE, PRIVATE_FOLDER } from "../../base/files/private-files.js";
+import { nativePath } from "./file-names.js";
 import { objectId } from "./object-ids.js";
 
 // File access in this folder is synchronous on purpose: over thousands of small files it is several times faster,
 // and nothing else in this process can run between a check and the write that depends on it.
 
 export function statOf(path: string): Stats | undefined {
-  return ifPresent(() => lstatSync(native(path), { throwIfNoEntry: false }));
+  return ifPresent(() => lstatSync(nativePath(path), { throwIfNoEntry: false }));
 }
 
 /** The nearest thing above an absolute path that isn't a real folder, such as a link that leads elsewhere. */
@@ -41,8 +43,8 @@ export function hasContent(stats: Stats): boolean {
 
 /** A file's bytes or a link's target. A file that has just been swapped for a link or a pipe is not followed. */
 export function contentOf(path: string, stats: Stats): Buffer {
-  if (stats.isSymbolicLink()) return readlinkSync(native(path), "buffer");
-  const file = openSync(native(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  if (stats.isSymbolicLink()) return readlinkSync(nativePath(path), "buffer");
+  const file = openSync(nativePath(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     return readFileSync(file);
   } finally {
@@ -50,20 +52,20 @@ export function contentOf(path: string, stats: Stats): Buffer {
   }
 }
 
-export function sightingOf(stats: Stats, blob: string): Sighting {
+export function observationOf(stats: Stats, blob: string): FileObservation {
   return { mode: stats.mode, blob, changedAt: stats.ctimeMs, bornAt: stats.birthtimeMs, inode: stats.ino };
 }
 
 /** What an absolute path holds now. `keep` is given its content, if it has any. */
-export function inspect(path: string, keep?: (blob: string, bytes: Buffer) => void): Sighting | null {
+export function observePath(path: string, keep?: (blob: string, bytes: Buffer) => void): FileObservation | null {
   const stats = statWithoutLinks(path);
   if (!stats) return null;
-  if (stats.isDirectory()) return sightingOf(stats, "");
+  if (stats.isDirectory()) return observationOf(stats, "");
   if (!hasContent(stats)) throw new Error(`${path} is not a regular file`);
   const bytes = contentOf(path, stats);
   const blob = objectId("blob", bytes);
   keep?.(blob, bytes);
-  return sightingOf(stats, blob);
+  return observationOf(stats, blob);
 }
 
 /** Empty for anything but a readable, regular file. */
@@ -73,6 +75,14 @@ export function textOrEmpty(path: string): string {
 
 export function makeFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+}
+
+export function removeAll(path: string): void {
+  rmSync(path, { recursive: true, force: true });
+}
+
+export function refuseNewer(folder: string, version: number, supported: number): void {
+  if (version > supported) throw new Error(`${folder} was written by a newer version of indusagi; upgrade to use it`);
 }
 
 export function uniqueName(): string {
@@ -86,12 +96,12 @@ export function clockTickMs(time: number): number {
 
 /** Writes a marker and waits for the file system's clock to tick, so that any later change is newer than it. */
 export async function markTime(marker: string): Promise<void> {
-  publish(marker, "");
+  writeStoreFile(marker, "");
   await sleep(clockTickMs(statSync(marker).mtimeMs));
 }
 
 /** Writes one of our files in a single step. This takes the place of locks, which a killed process would leave. */
-export function publish(path: string, content: Uint8Array | string): void {
+export function writeStoreFile(path: string, content: Uint8Array | string): void {
   const folder = path.slice(0, path.lastIndexOf("/"));
   const draft = `${folder}/tmp_obj_${uniqueName()}`;
   makeFolder(folder);

@@ -1,9 +1,10 @@
-import { copyFileSync, rmSync } from "node:fs";
+import { copyFileSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Environment } from "../../ports/io.js";
-import { publish, statOf, textOrEmpty } from "./disk.js";
-import { namesIn, parentsOf, splitRecords } from "./file-names.js";
-import type { RunOptions } from "./programs.js";
+import { parentsOf } from "../../../domain/paths.js";
+import type { Environment } from "../../../ports/io.js";
+import { statOf, textOrEmpty, writeStoreFile } from "./disk.js";
+import { namesIn, splitRecords } from "./file-names.js";
+import type { RunOptions } from "./process-runner.js";
 import { layOutRepository, type Repository } from "./repository.js";
 
 /** Ignored even where no `.gitignore` says so. A tracked file or a `!` rule outranks this. */
@@ -32,7 +33,7 @@ export class IgnoreRules {
   async #ruleFiles(checkout: string | undefined): Promise<string[]> {
     if (this.#givenFile) return [this.#givenFile];
     const defaults = `${this.#repository.gitDir}/info/exclude`;
-    if (textOrEmpty(defaults) !== DEFAULT_RULES) publish(defaults, DEFAULT_RULES);
+    if (textOrEmpty(defaults) !== DEFAULT_RULES) writeStoreFile(defaults, DEFAULT_RULES);
     const { HOME: home = "/dev/null", XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = this.#env;
     const userDir = `${XDG_CONFIG_HOME || `${home}/.config`}/git`;
     const shared = checkout === undefined ? undefined : gitDirsOf(checkout)?.shared;
@@ -68,14 +69,11 @@ export class IgnoreRules {
       (name) => name.startsWith("sharedindex.") && statOf(`${dirs.own}/${name}`)?.isFile(),
     );
     if (format === "sha1" && parts.length === 0) return use(this.#repository.gitDir);
-    const gitDir = this.#repository.scratchPath();
-    try {
+    return this.#repository.withScratch(async (gitDir) => {
       layOutRepository(gitDir, `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}\n`);
       for (const part of parts) copyFileSync(`${dirs.own}/${part}`, `${gitDir}/${part}`);
-      return await use(gitDir);
-    } finally {
-      rmSync(gitDir, { recursive: true, force: true });
-    }
+      return use(gitDir);
+    });
   }
 
   /** The file is queried for one value, and never takes effect. */
@@ -85,12 +83,8 @@ export class IgnoreRules {
     const key = `${config}\0${text}`;
     const query = ["config", "--file", config, "--includes", "--type=path", "-z", "core.excludesFile"];
     const options = { env: { HOME: this.#env.HOME }, limit: { ms: 5000, message: `${config} can't be read` } };
-    const answer =
-      this.#settings.get(key) ??
-      this.#repository.git(query, options).then(
-        (output) => splitRecords(output)[0] ?? "",
-        () => "",
-      );
+    const ask = async () => splitRecords(await this.#repository.git(query, options))[0] ?? "";
+    const answer = this.#settings.get(key) ?? ask().catch(() => "");
     this.#settings.set(key, answer);
     return answer;
   }

@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { displayPath, isInside } from "../../domain/paths.js";
-import { SerialQueue } from "../../domain/serial-queue.js";
-import { isFolder } from "../../domain/undo/change.js";
-import { ifPresent } from "../base/files/file-failures.js";
+import { displayPath, isInside } from "../../../domain/paths.js";
+import { SerialQueue } from "../../../domain/serial-queue.js";
+import { isFolder } from "../../../domain/undo/change.js";
+import { ifPresent } from "../../base/files/file-failures.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import { Manifest } from "./manifest.js";
 import type { Repository, StoreOptions } from "./repository.js";
-import { type Limits, type Scan, scanFolder } from "./scanner.js";
+import { type Scan, type ScanLimits, scanFolder } from "./scanner.js";
 
 export function projectManifestPath(repository: Repository): string {
   return `${repository.gitDir}/manifest.json`;
@@ -38,7 +38,7 @@ export class ProjectFiles {
   }
 
   /** The ignored paths as the last scan found them. */
-  async ignored(limits: Limits): Promise<readonly string[]> {
+  async ignored(limits: ScanLimits): Promise<readonly string[]> {
     return this.#last?.ignored ?? (await this.scan([], limits)).ignored;
   }
 
@@ -52,7 +52,7 @@ export class ProjectFiles {
   }
 
   /** The stored manifest only spares rereading files, so a caller that scans often may let it lag by `lagMs`. */
-  scan(include: Iterable<string>, limits: Limits, lagMs = 0): Promise<Scan> {
+  scan(include: Iterable<string>, limits: ScanLimits, lagMs = 0): Promise<Scan> {
     return this.#queue.run(async () => {
       const { root } = this;
       const file = projectManifestPath(this.#repository);

@@ -1,12 +1,12 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { type Change, isFolder } from "../../domain/undo/change.js";
+import { byPath, type Change, isFolder } from "../../../domain/undo/change.js";
 
 /** Past this many changed lines, the search for the shortest diff would take seconds. */
 const MAX_EDITS = 4000;
 
 /** For a person to read. It needs no git, as a turn of file tools needs none. */
 export function unifiedDiff(changes: readonly Change[], contents: ReadonlyMap<string, Buffer>): string {
-  const sorted = changes.toSorted((one, other) => (one.path < other.path ? -1 : 1));
+  const sorted = changes.toSorted(byPath);
   return sorted.map((change) => diffOf(change, contents)).join("");
 }
 

@@ -1,11 +1,11 @@
 import { chmodSync, copyFileSync, realpathSync, rmSync, utimesSync } from "node:fs";
-import { type FileState, isFolder } from "../../domain/undo/change.js";
-import type { TreeId } from "../../ports/snapshots.js";
-import { makeFolder, markTime, statOf, statWithoutLinks } from "./disk.js";
-import { encodePath, isUnder, literalPattern, splitRecords } from "./file-names.js";
-import { type RunOptions, UNLOCK_FOLDERS } from "./programs.js";
-import { layOutRepository, type Repository, writeUnshared } from "./repository.js";
-import { gitMode } from "./trees.js";
+import { type FileState, isFolder } from "../../../domain/undo/change.js";
+import type { TreeId } from "../../../ports/snapshots.js";
+import { makeFolder, markTime, statOf, statWithoutLinks } from "../snapshots/disk.js";
+import { encodePath, isUnder, literalPattern, splitRecords } from "../snapshots/file-names.js";
+import { type RunOptions, UNLOCK_FOLDERS } from "../snapshots/process-runner.js";
+import { layOutRepository, type Repository, writeUnshared } from "../snapshots/repository.js";
+import { gitMode } from "../snapshots/trees.js";
 
 const COPY_CONFIG = "[core]\nrepositoryformatversion = 0\nfilemode = true\n[gc]\nauto = 0\n";
 const NO_OBJECT = "0".repeat(40);
@@ -35,18 +35,13 @@ export class Checkout {
     this.#marker = `${folder}/checked-out`;
   }
 
-  /** Removes all but the `spared` folders and the files that are as they were written; or, failing that, everything. */
-  async sweep(spared: Iterable<string>): Promise<void> {
+  /** Removes all but the `kept` folders and the files that are as they were written; or, failing that, everything. */
+  async clean(kept: Iterable<string>): Promise<void> {
     const isReusable = statOf(this.#marker) && statOf(this.#root)?.isDirectory();
-    const swept =
-      isReusable &&
-      (await this.#removeChanges(spared).then(
-        () => true,
-        () => false,
-      ));
+    const cleaned = isReusable && (await this.#removeChanges(kept).catch(() => false));
     rmSync(this.#marker, { force: true });
-    if (swept) return;
-    await this.#repository.programs.remove([this.#root, this.#index, `${this.#index}.lock`].filter(statOf));
+    if (cleaned) return;
+    await this.#repository.runner.remove([this.#root, this.#index, `${this.#index}.lock`].filter(statOf));
     makeFolder(this.#root);
   }
 
@@ -57,7 +52,7 @@ export class Checkout {
   }
 
   /** Gives it a new repository, which borrows our objects and has `base` as HEAD. From here on, changes count. */
-  async handOver(base: TreeId, tree: TreeId, ignoreRules: string): Promise<void> {
+  async initRepository(base: TreeId, tree: TreeId, ignoreRules: string): Promise<void> {
     const gitDir = `${this.#root}/.git`;
     layOutRepository(gitDir, COPY_CONFIG);
     writeUnshared(`${gitDir}/objects/info/alternates`, `${realpathSync(this.#repository.objects)}\n`);
@@ -93,38 +88,22 @@ export class Checkout {
     for (const [path, state] of files) {
       if (!isFolder(state)) rows.push(`${gitMode(state).toString(8)} ${state.blob}\t${path}\0`);
     }
-    const index = this.#repository.scratchPath();
-    try {
+    return this.#repository.withScratch(async (index) => {
       copyFileSync(this.#index, index);
       trustTimes(index);
       await this.#git(["update-index", "-z", "--index-info"], index, encodePath(rows.join("")));
       return (await this.#git(["write-tree"], index)).toString().trim();
-    } finally {
-      rmSync(index, { force: true });
-    }
+    });
   }
 
-  async #removeChanges(spared: Iterable<string>): Promise<void> {
+  async #removeChanges(kept: Iterable<string>): Promise<true> {
     chmodSync(this.#root, 0o700);
-    const folders = this.#realFolders(spared);
+    const folders = this.#realFolders(kept);
     const unlock = [...UNLOCK_FOLDERS, "-false", "-o"];
-    const remove = [
-      "(",
-      "-name",
-      ".git",
-      "-prune",
-      "-o",
-      ...this.#edited(),
-      ")",
-      "-exec",
-      "rm",
-      "-rf",
-      "--",
-      "{}",
-      "+",
-    ];
-    await this.#find([...unlock, ...pruning(folders), ...remove]);
+    const changed = ["(", "-name", ".git", "-prune", "-o", ...this.#edited(), ")"];
+    await this.#find([...unlock, ...pruning(folders), ...changed, "-exec", "rm", "-rf", "--", "{}", "+"]);
     await this.#git(["clean", "-ffdxq", ...folders.map((path) => `--exclude=/${literalPattern(path)}`)]);
+    return true;
   }
 
   #realFolders(paths: Iterable<string>): string[] {
@@ -137,7 +116,7 @@ export class Checkout {
 
   async #find(expression: readonly string[]): Promise<string[]> {
     const args = [".", "-mindepth", "1", "-ignore_readdir_race", ...expression];
-    const output = await this.#repository.programs.run("find", args, { cwd: this.#root });
+    const output = await this.#repository.runner.run("find", args, { cwd: this.#root });
     return splitRecords(output).map((path) => path.slice("./".length));
   }
 

@@ -1,15 +1,16 @@
 import { lstatSync, type Stats } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { formatBytes } from "../../domain/text/amounts.js";
-import { errorCode, isAbsence } from "../base/files/file-failures.js";
+import { parentsOf } from "../../../domain/paths.js";
+import { formatBytes } from "../../../domain/text/amounts.js";
+import { errorCode, isAbsence, tryOr } from "../../base/files/file-failures.js";
 import { contentOf, hasContent, statOf, statWithoutLinks } from "./disk.js";
-import { isGitName, isSafePath, isUnder, namesIn, native, parentsOf } from "./file-names.js";
+import { isGitName, isSafePath, isUnder, namesIn, nativePath } from "./file-names.js";
 import type { IgnoreRules } from "./ignore-rules.js";
-import { type Entry, entryOf, isUntouched, Manifest } from "./manifest.js";
+import { entryOf, isUntouched, Manifest, type ManifestEntry } from "./manifest.js";
 import { objectId } from "./object-ids.js";
 import type { Repository } from "./repository.js";
 
-export interface Limits {
+export interface ScanLimits {
   readonly entries: number;
   /** A larger file is left out. */
   readonly fileBytes: number;
@@ -30,7 +31,7 @@ interface ScanRequest {
   readonly omit: readonly string[];
   /** If given, only these paths, and what is in them, are looked at. */
   readonly only?: readonly string[];
-  readonly limits: Limits;
+  readonly limits: ScanLimits;
 }
 
 export interface Scan {
@@ -42,7 +43,7 @@ export interface Scan {
 }
 
 /** Up to this much is stored without starting git. */
-const FEW = { files: 150, bytes: 2 ** 21 };
+const IN_PROCESS_MAX = { files: 150, bytes: 2 ** 21 };
 
 /** Records a folder as it stands, and stores the contents that are new. */
 export function scanFolder(repository: Repository, rules: IgnoreRules, request: ScanRequest): Promise<Scan> {
@@ -56,7 +57,7 @@ class Scanner {
   readonly #ignored: Set<string>;
   /** Entries of the previous manifest that may have changed. */
   readonly #stale = new Set<string>();
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, ManifestEntry>();
   readonly #listings = new Map<string, string>();
   readonly #unread = new Map<string, Stats>();
   readonly #oversized: string[] = [];
@@ -81,7 +82,7 @@ class Scanner {
     // Git lists what is ignored while we look over the files that we know.
     await Promise.all([this.#ignore("", checkout), setImmediate().then(() => this.#findStale())]);
     const included = [...include];
-    for (const path of included) if (path.endsWith("/")) await this.#admitFolder(path.slice(0, -1));
+    for (const path of included) if (path.endsWith("/")) await this.#unignoreFolder(path.slice(0, -1));
     await this.#walkRepository("");
     for (const path of included) {
       if (this.#entries.has(path) || !isUnder(path, this.#ignored) || !isSafePath(path)) continue;
@@ -101,11 +102,8 @@ class Scanner {
   #findStale(): void {
     const { root, previous } = this.#request;
     for (const path of previous.entries.keys()) {
-      try {
-        if (!previous.current(path, lstatSync(native(`${root}/${path}`)))) this.#stale.add(path);
-      } catch {
-        this.#stale.add(path);
-      }
+      const stats = tryOr(undefined, () => lstatSync(nativePath(`${root}/${path}`)));
+      if (!stats || !previous.current(path, stats)) this.#stale.add(path);
     }
   }
 
@@ -128,7 +126,7 @@ class Scanner {
   }
 
   /** Stops ignoring a folder, but for what its own rules ignore. Its neighbours stay ignored. */
-  async #admitFolder(folder: string): Promise<void> {
+  async #unignoreFolder(folder: string): Promise<void> {
     const { root } = this.#request;
     if (!isUnder(folder, this.#ignored) || !isSafePath(folder)) return;
     if (!statWithoutLinks(`${root}/${folder}`)?.isDirectory()) return;
@@ -192,7 +190,8 @@ class Scanner {
     let bytes = 0;
     for (const { size } of this.#unread.values()) bytes += size;
     if (bytes > totalBytes) throw new Error(`it holds over ${formatBytes(totalBytes)} that isn't ignored`);
-    if (this.#unread.size > FEW.files || bytes > FEW.bytes) await this.#repository.writeBlobs(this.#newContents());
+    if (this.#unread.size > IN_PROCESS_MAX.files || bytes > IN_PROCESS_MAX.bytes)
+      await this.#repository.writeBlobs(this.#newContents());
     else for (const content of this.#newContents()) this.#repository.write("blob", content);
   }
 

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { isInside } from "../../../domain/paths.js";
+import { foldersDown, isInside } from "../../../domain/paths.js";
 import type { Environment } from "../../../ports/io.js";
 import type { SandboxPolicy } from "../../../ports/shell.js";
 import { realFolder } from "../../base/files/private-files.js";
@@ -8,12 +8,11 @@ import type { Backend } from "./backend.js";
 import { type Caches, prepareCaches } from "./caches.js";
 import { gitRules } from "./git-rules.js";
 import { accessAt, layered, type Rule, ruleAbove, ruleAt, rulesFor } from "./rules.js";
-import { socketGuards } from "./sockets.js";
 
 const TEMP_FOLDERS = ["/tmp", "/var/tmp", "/dev/shm"];
 
-/** Turns a confinement into rules. It looks at the disk afresh for each command, since the last may have changed it. */
-export class Policy {
+/** Turns a policy into rules. It looks at the disk afresh for each command, since the last may have changed it. */
+export class RuleBuilder {
   readonly #env: Environment;
   readonly #home: string;
   readonly #caches: Caches;
@@ -24,9 +23,9 @@ export class Policy {
     this.#caches = prepareCaches(env, home, cacheDir);
   }
 
-  rules(confinement: SandboxPolicy, folder: string, backend: Backend): Rule[] {
-    const asked = withProjectGuards(this.#asked(confinement), folder);
-    const rules = layered([...this.#defaults(layered(asked), confinement.writable.length > 0), ...asked]);
+  rules(policy: SandboxPolicy, folder: string, backend: Backend): Rule[] {
+    const asked = withProjectGuards(this.#asked(policy), folder);
+    const rules = layered([...this.#defaults(layered(asked), policy.writable.length > 0), ...asked]);
     const projects = rules.filter(({ origin, access }) => origin === "asked" && access === "write");
     return layered([...projects.flatMap(({ path }) => gitRules(path, rules, backend.protectsGit)), ...rules]);
   }
@@ -58,12 +57,12 @@ export class Policy {
     const home = rulesFor(realPaths([this.#home]).filter(isOpen), "read", "default");
 
     // Where a command can already write it could have planted a link, so such a place is not resolved.
-    const sofar = layered([...temp, ...home, ...asked]);
-    const isSettled = (path: string) => {
+    const soFar = layered([...temp, ...home, ...asked]);
+    const isSafeToResolve = (path: string) => {
       const place = join(realPath(dirname(path)) ?? dirname(path), basename(path));
-      return isAbsolute(path) && isOpen(place) && [path, place].every((one) => accessAt(sofar, one) !== "write");
+      return isAbsolute(path) && isOpen(place) && [path, place].every((one) => accessAt(soFar, one) !== "write");
     };
-    const extra = [this.#env.TMPDIR ?? "", ...(mayWrite ? shared : [])].filter(isSettled);
+    const extra = [this.#env.TMPDIR ?? "", ...(mayWrite ? shared : [])].filter(isSafeToResolve);
     return [
       ...temp,
       ...rulesFor(extra.flatMap((path) => realFolder(path) ?? []).filter(isOpen), "write", "default"),
@@ -87,4 +86,45 @@ function withProjectGuards(asked: readonly Rule[], folder: string): Rule[] {
 /** A real path that has since become a link would carry its grant somewhere else. */
 function isReal(path: string): boolean {
   return (realPath(path) ?? path) === path;
+}
+
+const SYSTEM_SOCKETS = [
+  "/var/run/docker.sock",
+  "/run/containerd",
+  "/run/podman",
+  "/run/dbus",
+  "/run/systemd/private",
+  "/run/snapd.socket",
+  "/run/libvirt",
+  "/run/screen",
+  "/run/WSL",
+  "/tmp/.X11-unix",
+];
+const HOME_SOCKETS = [".docker/run", ".docker/desktop", ".colima", ".orbstack/run"];
+const SOCKET_VARIABLES = [
+  "SSH_AUTH_SOCK",
+  "DOCKER_HOST",
+  "DBUS_SESSION_BUS_ADDRESS",
+  "TMUX",
+  "NVIM",
+  "KITTY_LISTEN_ON",
+  "VSCODE_IPC_HOOK_CLI",
+  "VSCODE_GIT_IPC_HANDLE",
+];
+
+/** Hides the Unix sockets through which a command could have something run, or signed, outside the sandbox. */
+function socketGuards(env: Environment, home: string): Rule[] {
+  const uid = process.getuid?.();
+  const runtime = realPaths([`/run/user/${uid}`]);
+  const sockets = realPaths([
+    ...SYSTEM_SOCKETS,
+    ...HOME_SOCKETS.map((path) => join(home, path)),
+    ...SOCKET_VARIABLES.map((name) => env[name]?.match(/^(?:unix:(?:\/\/|path=)?)?(\/[^,]+)/)?.[1]),
+    `${env.TMUX_TMPDIR || "/tmp"}/tmux-${uid}`,
+  ]);
+  // Version managers such as fnm keep a part of PATH in the runtime folder.
+  const onPath = (env.PATH ?? "")
+    .split(":")
+    .flatMap((entry) => runtime.filter((folder) => isInside(entry, folder)).map((top) => foldersDown(top, entry)[1]));
+  return [...rulesFor([...runtime, ...sockets], "none", "guard"), ...rulesFor(realPaths(onPath), "read", "guard")];
 }

@@ -1,0 +1,188 @@
+import { mkdirSync, realpathSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { SerialQueue } from "../../../domain/serial-queue.js";
+import { formatBytes } from "../../../domain/text/amounts.js";
+import type { TreeId, WorkingCopy } from "../../../ports/snapshots.js";
+import { asResult } from "../../base/files/file-failures.js";
+import { makeFolder, markTime, obstacleAbove, statOf, textOrEmpty, writeStoreFile } from "../snapshots/disk.js";
+import { isUnder, literalPattern, nativePath } from "../snapshots/file-names.js";
+import type { IgnoreRules } from "../snapshots/ignore-rules.js";
+import { Manifest } from "../snapshots/manifest.js";
+import type { Repository } from "../snapshots/repository.js";
+import { type Scan, type ScanLimits, scanFolder } from "../snapshots/scanner.js";
+import { pathsIn } from "../snapshots/trees.js";
+import { Checkout } from "./checkout.js";
+import { dependencyFoldersIn, IgnoredFileCopier, type IgnoredFileSource } from "./ignored-files.js";
+import { holderOf } from "./team-folders.js";
+
+export const TREE_LIMITS: ScanLimits = { entries: 500_000, fileBytes: 2 ** 29, totalBytes: 2 ** 33, listingMs: 60_000 };
+
+/** A tree must be whole, since a file left out of it would look deleted. */
+export function refuseOversized({ oversized: [path] }: Scan): void {
+  if (path) throw new Error(`${path} is over ${formatBytes(TREE_LIMITS.fileBytes)}; add it to .gitignore`);
+}
+
+interface LeaseRecord {
+  readonly bare: boolean;
+  /** The ignored paths that we put in the copy. */
+  readonly furnished: readonly string[];
+}
+
+/**
+ * One reusable copy. Only `root` is the teammate's: all that we know about it is kept beside it, out of reach.
+ * `lease.json` exists while the copy is ready and in use.
+ */
+export class WorkspaceFolder {
+  readonly #root: string;
+  readonly #folder: string;
+  readonly #repository: Repository;
+  readonly #checkout: Checkout;
+  readonly #rules: IgnoreRules;
+  readonly #project: string | undefined;
+
+  constructor(folder: string, repository: Repository, rules: IgnoreRules, project: string | undefined, name?: string) {
+    // Tools name things after the folder: npm writes its name into the lock file.
+    this.#root = join(folder, "work", name ?? basename(project ?? ""));
+    this.#folder = folder;
+    this.#repository = repository;
+    this.#checkout = new Checkout(repository, this.#root, folder);
+    this.#rules = rules;
+    this.#project = project;
+  }
+
+  /**
+   * Leases this claimed copy as an earlier lease left it, or else has `fill` reset it. Heavy work waits in `queue`.
+   * A failure gives up the claim.
+   */
+  async lease(queue: SerialQueue, fill: () => Promise<LeaseRecord>): Promise<WorkingCopy> {
+    const unclaim = () => rmSync(holderOf(this.#folder), { force: true });
+    let released = false;
+    const open = async (): Promise<WorkingCopy> => {
+      const earlier = this.#readLease();
+      return {
+        root: this.#root,
+        bare: (earlier ?? (await fill())).bare,
+        resumed: earlier !== undefined,
+        readable: [realpathSync(this.#repository.objects)],
+        capture: (include) =>
+          asResult(`take a snapshot of ${this.#root}`, async () => {
+            if (released) throw new Error("it has been released");
+            return queue.run(() => this.#capture(include));
+          }),
+        // If this fails, the next lease is bare, and is set up again.
+        markPrepared: () => this.#saveSeed().catch(() => {}),
+        release: async () => {
+          if (released) return;
+          released = true;
+          this.#endLease();
+          unclaim();
+        },
+      };
+    };
+    return queue.run(open).catch((thrown) => {
+      unclaim();
+      throw thrown;
+    });
+  }
+
+  #readLease(): LeaseRecord | undefined {
+    const text = statOf(this.#root) ? textOrEmpty(`${this.#folder}/lease.json`) : "";
+    return text ? (JSON.parse(text) as LeaseRecord) : undefined;
+  }
+
+  /** Makes the copy hold `tree` and the project's empty folders, and nothing of its last use. */
+  async reset(
+    base: TreeId,
+    tree: TreeId,
+    projectSource: () => Promise<IgnoredFileSource>,
+    emptyFolders: readonly string[],
+  ): Promise<LeaseRecord> {
+    this.#endLease();
+    const seed = this.#seed();
+    const source = seed ?? (await projectSource());
+    const inTree = source.ignored.length > 0 ? await pathsIn(this.#repository, tree) : new Set<string>();
+    const copier = new IgnoredFileCopier(this.#repository.runner, source, this.#root, inTree);
+    await this.#checkout.clean(copier.folders.keys());
+    await this.#checkout.write(tree);
+    // A file of the tree may lie in a dependency folder, and outranks what was copied there.
+    if (await copier.place(`${this.#folder}/synced`)) await this.#checkout.write(tree);
+    for (const folder of emptyFolders.map((path) => `${this.#root}/${path}`)) {
+      if (!obstacleAbove(folder) && !statOf(folder)) mkdirSync(nativePath(folder), { recursive: true });
+    }
+    const furnished = copier.paths;
+    const rules = [await this.#rules.text(this.#project)];
+    rules.push(...furnished.map((path) => `/${literalPattern(path)}`));
+    await this.#checkout.initRepository(base, tree, `${rules.join("\n")}\n`);
+    return this.#writeLease({ bare: !seed && copier.folders.size === 0, furnished });
+  }
+
+  async #capture(include: readonly string[]): Promise<TreeId> {
+    const { tracked, untracked } = await this.#checkout.differences(this.#copiedPaths());
+    // What was leased stays covered, whatever the teammate does to `.gitignore`.
+    const scan = await this.#scan([...tracked, ...untracked], [...include, ...tracked]);
+    refuseOversized(scan);
+    if (scan.unreadable[0]) throw new Error(`${scan.unreadable[0]} can't be read; change its permissions`);
+    return this.#checkout.treeWith(tracked, scan.manifest.entries);
+  }
+
+  /** Saves a bare copy's ignored files as its seed, from which each later lease gets them afresh. */
+  async #saveSeed(): Promise<void> {
+    const lease = this.#readLease();
+    if (!lease?.bare) return;
+    const { untracked } = await this.#checkout.differences(lease.furnished);
+    const [{ ignored }, inTree] = await Promise.all([this.#scan(untracked, []), this.#checkout.files()]);
+    const environments = new Set(dependencyFoldersIn(this.#root, ignored));
+    const paths = [...environments, ...ignored.filter((path) => !isUnder(path, environments))].filter(
+      (path) => path.isWellFormed() && !inTree.has(path) && statOf(`${this.#root}/${path}`),
+    );
+    const seed = `${this.#folder}/seed`;
+    await this.#repository.runner.remove(statOf(seed) ? [seed] : []);
+    for (const path of paths) {
+      makeFolder(dirname(`${seed}/${path}`));
+      await this.#repository.runner.copy(this.#root, [path], dirname(`${seed}/${path}`));
+    }
+    await markTime(`${this.#folder}/synced`);
+    writeStoreFile(`${this.#folder}/seed.json`, JSON.stringify(paths));
+    this.#writeLease({ ...lease, bare: false });
+  }
+
+  #endLease(): void {
+    rmSync(`${this.#folder}/lease.json`, { force: true });
+  }
+
+  #writeLease(lease: LeaseRecord): LeaseRecord {
+    writeStoreFile(`${this.#folder}/lease.json`, JSON.stringify(lease));
+    return lease;
+  }
+
+  #seed(): IgnoredFileSource | undefined {
+    const text = textOrEmpty(`${this.#folder}/seed.json`);
+    if (!text) return undefined;
+    return {
+      root: `${this.#folder}/seed`,
+      ignored: JSON.parse(text),
+      whole: true,
+      excluded: [],
+      tooWide: [this.#root],
+    };
+  }
+
+  #copiedPaths(): readonly string[] {
+    const lease = this.#readLease();
+    if (!lease) throw new Error(`${this.#root} is gone`);
+    return lease.furnished;
+  }
+
+  /** What we furnished stays out, whatever the teammate does to `.gitignore`. */
+  #scan(only: readonly string[], include: readonly string[]): Promise<Scan> {
+    return scanFolder(this.#repository, this.#rules, {
+      root: this.#root,
+      checkout: this.#project,
+      previous: new Manifest(),
+      only,
+      include,
+      omit: this.#copiedPaths(),
+      limits: TREE_LIMITS,
+    });
+  }
+}
