@@ -56,16 +56,16 @@ export interface SnapshotStore {
     readonly key: string;
     readonly base: TreeId;
     readonly tree: TreeId;
-    /** Of the copy's root, since tools name things after it. By default that of this machine's project. */
+    /** The name of the copy's root, since tools name things after it. By default, that of this machine's project. */
     readonly name?: string;
-    /** Another store's, which then hold in place of this machine's. */
+    /** Another store's ignore rules, which apply in place of this machine's. */
     readonly ignoreRules?: string;
   }): Promise<Result<WorkingCopy>>;
   /** The rules that hold beside the project's `.gitignore` files, in their syntax. No tree carries them. */
   ignoreRules(): Promise<Result<string>>;
   /** Keeps a tree from being pruned until its team is discarded. */
   retain(team: string, tree: TreeId): Promise<Result<void>>;
-  /** Removes a team's copies and lets its trees go. */
+  /** Removes a team's copies, and allows its trees to be pruned. */
   discard(team: string): Promise<void>;
   has(tree: TreeId): Promise<boolean>;
   /** A git bundle of `tree` for a store that has `known`. Refused at once past `maxBytes`. */

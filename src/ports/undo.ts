@@ -12,7 +12,7 @@ export interface TurnRecorder {
 }
 
 export interface Checkpoints {
-  /** `warn` hears when the turn can't be covered, or not in full, as without git. The turn then goes on. */
+  /** `warn` is called if undo can't fully cover the turn, as without git. The turn then goes on. */
   recordTurn(turn: { readonly runId: string; readonly prompt: string }, warn: (text: string) => void): TurnRecorder;
 }
 
@@ -23,7 +23,7 @@ export interface UndoPreview {
   readonly changes: readonly { readonly path: string; readonly action: "restore" | "delete" | "recreate" }[];
   /** Files left alone because the user changed them. */
   readonly skipped: readonly string[];
-  /** What this can't bring back, in words. */
+  /** Sentences that say what can't be restored. */
   readonly uncovered: readonly string[];
 }
 

@@ -10,6 +10,7 @@ import {
   causeOf,
   errorCode,
   type FileResult,
+  isAbsence,
   MISSING,
   NOT_A_FOLDER,
   notAFile,
@@ -23,9 +24,11 @@ import { realPathOf } from "../base/files/real-path.js";
 const CHUNK_BYTES = 256 * 1024;
 const SPARE_BYTES = 4096;
 const DIGEST = "sha256";
-/** Before the umask. */
+/** The mode before the umask applies. */
 const NEW_FILE_MODE = 0o666;
 const FAILURES: Record<string, FileFailure> = { ENOENT: MISSING, ENOTDIR: NOT_A_FOLDER };
+/** Errors that rule out a rename: an unwritable folder, an owner that can't be copied, or a mount point. */
+const NOT_REPLACEABLE = new Set(["EACCES", "EPERM", "EROFS", "EINVAL", "EBUSY", "EXDEV"]);
 
 /** The real file system. Agents that share files must share one, since it holds the queues behind `exclusively`. */
 export function createFileSystem(): FileSystem {
@@ -100,9 +103,7 @@ async function scan(
 
 async function write(path: string, bytes: Uint8Array): FileResult<string> {
   const target = await realPathOf(path);
-  const old = await stat(target).catch((thrown) =>
-    errorCode(thrown) === "ENOENT" ? undefined : Promise.reject(thrown),
-  );
+  const old = await stat(target).catch((thrown) => (isAbsence(thrown) ? undefined : Promise.reject(thrown)));
   if (old) {
     if (!old.isFile()) return fail(notAFile(kindOf(old)));
     // A rename would get past both checks, and root past the second.
@@ -124,9 +125,6 @@ async function move(from: string, to: string): FileResult<void> {
 async function remove(path: string): FileResult<void> {
   return ok(await ((await stat(path)).isDirectory() ? rmdir(path) : unlink(path)));
 }
-
-/** The folder takes no new file, the owner can't be copied, or the file is a mount point. */
-const NOT_REPLACEABLE = new Set(["EACCES", "EPERM", "EROFS", "EINVAL", "EBUSY", "EXDEV"]);
 
 /** Gives an existing file new bytes, and keeps its mode, owner and hard links. A failure leaves the old bytes. */
 async function rewriteFile(path: string, bytes: Uint8Array, old: Stats): Promise<void> {

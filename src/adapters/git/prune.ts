@@ -3,14 +3,13 @@ import { ifPresent } from "../base/files/file-failures.js";
 import { statOf, writeStoreFile } from "./snapshots/disk.js";
 import { Manifest } from "./snapshots/manifest.js";
 import { isObjectId } from "./snapshots/object-ids.js";
-import { projectManifestPath } from "./snapshots/project-files.js";
 import type { Repository } from "./snapshots/repository.js";
 import { TREE_MODE, writeTreeObject } from "./snapshots/trees.js";
 import { TurnStore } from "./undo/turn-store.js";
 import { TeamFolders } from "./workspaces/team-folders.js";
 
 const DAY_MS = 86_400_000;
-/** Between prunings, and also how long an object is kept after its last use, which covers all work in progress. */
+/** The days between prunings. An unused object is also kept this long, which covers work in progress. */
 const DAYS = 7;
 const REPACK = ["repack", "-d", "-q", "-n", "--no-write-bitmap-index", "--cruft"];
 
@@ -23,7 +22,7 @@ export async function pruneIfDue(repository: Repository, stateDir: string): Prom
   writeStoreFile(stamp, "");
 
   const turns = new TurnStore(stateDir);
-  const manifests = [projectManifestPath(repository), ...turns.runningManifests()];
+  const manifests = [repository.projectManifest, ...turns.runningManifests()];
   const needed = new Set([
     ...manifests.flatMap((path) => Array.from(Manifest.load(path)?.entries.values() ?? [], ({ blob }) => blob)),
     ...turns.blobsInUse(),

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { displayPath, parentsOf } from "../../domain/paths.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import type { Change } from "../../domain/undo/change.js";
@@ -20,7 +21,7 @@ import { refuseOversized, TREE_LIMITS, WorkspaceFolder } from "./workspaces/work
 
 /** Copies filled or captured at once. More would only compete for the disk, and delay the first teammates. */
 const CONCURRENT_COPIES = 4;
-/** A team scans the project for every landing. */
+/** A team scans the project for every merge, so the stored manifest may lag by this much. */
 const MANIFEST_LAG_MS = 60_000;
 
 export function createSnapshotStore(options: StoreOptions): SnapshotStore {
@@ -33,7 +34,7 @@ class GitSnapshotStore implements SnapshotStore {
   readonly #rules: IgnoreRules;
   readonly #teams: TeamFolders;
   readonly #files: ProjectFiles | undefined;
-  readonly #queues = new Map<number, SerialQueue>();
+  readonly #queues = Array.from({ length: CONCURRENT_COPIES }, () => new SerialQueue());
   readonly #treeOf = new WeakMap<Manifest, TreeId>();
   #lastDiff: { readonly between: string; readonly changes: readonly Change[] } | undefined;
 
@@ -97,7 +98,8 @@ class GitSnapshotStore implements SnapshotStore {
       const copy = new WorkspaceFolder(folder, this.#repository, rules, this.#options.project, name);
       for (const id of new Set([base, tree])) this.#teams.retain(team, id);
       const fill = () => copy.reset(base, tree, () => this.#projectSource(), this.#files?.emptyFolders() ?? []);
-      return copy.lease(this.#queueFor(folder), fill);
+      const queue = this.#queues[Number(basename(folder)) % CONCURRENT_COPIES] as SerialQueue;
+      return copy.lease(queue, fill);
     });
   }
 
@@ -132,7 +134,9 @@ class GitSnapshotStore implements SnapshotStore {
     return this.#withRepository("take in a bundle", [tree], () => unpackTree(this.#repository, bundle, tree));
   }
 
-  /** Ids can come from another machine, so none reaches a command line or a path unchecked. */
+  /**
+   * Opens the repository for `act`. Tree ids are untrusted, so each is checked before it reaches a command or a path.
+   */
   #withRepository<T>(goal: string, trees: readonly TreeId[], act: () => Promise<T>): Promise<Result<T>> {
     return asResult(goal, () => {
       const malformed = trees.find((tree) => !isObjectId(tree));
@@ -161,20 +165,13 @@ class GitSnapshotStore implements SnapshotStore {
     return { root, ignored: await this.#files.ignored(TREE_LIMITS), whole: false, excluded, tooWide };
   }
 
-  /** A landing asks for its changes and then applies them, so the last answer is kept. */
+  /** The last diff is cached, since a merge into the project lists its changes and then applies them. */
   async #diff(from: TreeId, to: TreeId): Promise<readonly Change[]> {
     const between = from + to;
     if (this.#lastDiff?.between === between) return this.#lastDiff.changes;
     const changes = await diffTrees(this.#repository, from, to);
     this.#lastDiff = { between, changes };
     return changes;
-  }
-
-  #queueFor(copyFolder: string): SerialQueue {
-    const number = Number(copyFolder.slice(copyFolder.lastIndexOf("/") + 1)) % CONCURRENT_COPIES;
-    const queue = this.#queues.get(number) ?? new SerialQueue();
-    this.#queues.set(number, queue);
-    return queue;
   }
 }
 

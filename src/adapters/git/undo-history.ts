@@ -14,8 +14,7 @@ import { objectId } from "./snapshots/object-ids.js";
 import { ProjectFiles } from "./snapshots/project-files.js";
 import { Repository, type StoreOptions } from "./snapshots/repository.js";
 import { planRewrite, rewrite, withFoldersUnlocked } from "./snapshots/rewrite.js";
-import type { UndoContext } from "./undo/turn-log.js";
-import { recoverAbandonedTurns } from "./undo/turn-log.js";
+import { recoverAbandonedTurns, type UndoContext } from "./undo/turn-log.js";
 import { GitTurnRecorder } from "./undo/turn-recorder.js";
 import { type StoredTurn, savedBytesFolder, TurnStore } from "./undo/turn-store.js";
 
@@ -37,8 +36,8 @@ export function createUndoHistory(
 
   async function offer(direction: Direction, select: TurnSelector, ifNone: string): Promise<Result<UndoOffer>> {
     const selected = await asResult(direction, async () => {
-      const live = await recoverAbandonedTurns(context);
-      if (live.length > 0) throw new Error("a turn is still changing files in this project; wait for it or stop it");
+      const { anyRunning } = await recoverAbandonedTurns(context);
+      if (anyRunning) throw new Error("a turn is still changing files in this project; wait for it or stop it");
       return select(context.turns.finished());
     });
     if (!selected.ok) return selected;
@@ -66,7 +65,7 @@ export function createUndoHistory(
   };
 }
 
-/** Throws if any is missing, so that nothing is restored by halves. */
+/** Reads blobs from the turns' folders or the repository. Throws if any is missing, so that no undo is partial. */
 async function readContents(context: UndoContext, turns: readonly StoredTurn[], blobs: readonly string[]) {
   const contents = new Map<string, Buffer>();
   for (const blob of new Set(blobs.filter(Boolean))) {
@@ -80,11 +79,7 @@ async function readContents(context: UndoContext, turns: readonly StoredTurn[], 
   return new Map([...contents, ...(await context.repository.readBlobs(others))]);
 }
 
-async function createOffer(
-  context: UndoContext,
-  turns: readonly StoredTurn[],
-  direction: Direction,
-): Promise<UndoOffer> {
+async function createOffer(context: UndoContext, turns: StoredTurn[], direction: Direction): Promise<UndoOffer> {
   const { root } = context.project;
   const changes = combine(turns.flatMap((turn) => turn.changes))
     .map((change) => (direction === "undo" ? reversed(change) : change))

@@ -100,7 +100,7 @@ function parent(path: string): string {
   return resolvePath(path, "..");
 }
 
-/** The bytes themselves, one character each, which can't collide. */
+/** A digest that can't collide: the bytes themselves, one character each. */
 function digestOf(bytes: Uint8Array): string {
   return new TextDecoder("latin1").decode(bytes);
 }

@@ -1,7 +1,7 @@
-import { closeSync, constants, mkdirSync, mkdtempSync, openSync, rmSync } from "node:fs";
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { PRIVATE_FOLDER } from "../base/files/private-files.js";
+import { makePrivateFolderSync } from "../base/files/private-files.js";
 import type { ProcessSupervisor } from "../base/process/supervisor.js";
 
 export interface OutputPipe {
@@ -15,12 +15,15 @@ export interface OutputPipe {
 const O_PATH = 0o10000000;
 const BATCH = ["1", "2", "3", "4"];
 
-/** Handles on FIFOs that have no name any more. Making one takes a process, so they are used again. */
+/**
+ * A pool of unlinked FIFOs, since making one costs a process. Descriptors belong to the process, so all shells share
+ * it.
+ */
 const spare: number[] = [];
 
 /**
- * Node gives children sockets, on which Linux fails `echo >/dev/stderr` and `tee /dev/stdout`. This is a true pipe,
- * which also keeps both streams in order. Undefined where none can be made: sockets then do.
+ * Opens a true pipe, which keeps both streams in order. Node gives children sockets, on which Linux fails `echo
+ * >/dev/stderr` and `tee /dev/stdout`. Undefined if none can be made; the caller then uses sockets.
  */
 export async function openOutputPipe(supervisor: ProcessSupervisor, scratch: string): Promise<OutputPipe | undefined> {
   if (process.platform !== "linux") return undefined;
@@ -42,7 +45,7 @@ function recycle(handle: number): void {
 }
 
 async function makeFifos(supervisor: ProcessSupervisor, scratch: string): Promise<void> {
-  mkdirSync(scratch, { recursive: true, mode: PRIVATE_FOLDER });
+  makePrivateFolderSync(scratch);
   const cwd = mkdtempSync(join(scratch, "pipes-"));
   try {
     await supervisor.spawn("mkfifo", BATCH, { cwd, env: { PATH: "/usr/bin:/bin" }, stdio: "ignore" }).exit;

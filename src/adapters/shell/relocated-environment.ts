@@ -6,7 +6,7 @@ import type { Relocation } from "../../ports/shell.js";
 import { tryOr } from "../base/files/file-failures.js";
 import { realPath } from "../base/files/real-path.js";
 
-/** The user's own places, even where the project holds them. What is written there is no part of a task. */
+/** Variables for the user's own folders, which are no part of a task even if the project holds them. */
 const NOT_RELOCATED = /^(HOME|TMPDIR|XDG_\w+)$/;
 
 /** Points each path in the project at its counterpart in the copy. One that the copy lacks, such as a toolchain, stays. */
@@ -22,7 +22,7 @@ export function relocatedEnvironment(env: Environment, { from, to }: Relocation)
       NOT_RELOCATED.test(name) ? value : value?.split(":").map(moved).join(":"),
     ]),
   );
-  // A Python environment outside the project has no copy, so what it imports from the project is outranked instead.
+  // A Python environment outside the project isn't copied, so PYTHONPATH overrides its editable installs.
   const python = relocated.VIRTUAL_ENV || relocated.CONDA_PREFIX;
   const sources = python ? editableSources(python).filter((path) => moved(path) !== path) : [];
   if (sources.length === 0) return relocated;

@@ -1,5 +1,6 @@
 import { closeSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
+import { once } from "../../domain/once.js";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
@@ -27,17 +28,15 @@ const DRAIN_MS = 100;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function createShell(options: ShellOptions): Shell {
-  let sandbox: Promise<Sandbox> | undefined;
-  let interpreter: Argv | undefined;
-  const loadSandbox = () => (sandbox ??= import("./sandbox/sandbox.js").then((area) => area.openSandbox(options)));
+  const interpreter = once(() => findInterpreter(options));
+  const loadSandbox = once(() => import("./sandbox/sandbox.js").then((area) => area.openSandbox(options)));
 
   return {
     sandbox: async () => (await loadSandbox()).status,
     async start(spec) {
       const problem = problemWith(spec);
       if (problem) return fail(problem);
-      interpreter ??= findInterpreter(options);
-      const argv: Argv = [...interpreter, spec.command];
+      const argv: Argv = [...interpreter(), spec.command];
       return start(spec.stdin === undefined ? argv : [...THROUGH_PIPE, ...argv], spec, options, loadSandbox);
     },
   };
@@ -61,12 +60,8 @@ function problemWith({ command, folder }: CommandSpec): string | undefined {
   }
 }
 
-async function start(
-  argv: Argv,
-  spec: CommandSpec,
-  { supervisor, env: inherited, mask, spillDir }: ShellOptions,
-  loadSandbox: () => Promise<Sandbox>,
-): Promise<Result<RunningCommand>> {
+async function start(argv: Argv, spec: CommandSpec, options: ShellOptions, loadSandbox: () => Promise<Sandbox>) {
+  const { supervisor, env: inherited, mask, spillDir } = options;
   const { confinement, folder, stdin, relocation } = spec;
   const env = relocation ? relocatedEnvironment(inherited, relocation) : inherited;
   const [pipe, sandbox] = await Promise.all([openOutputPipe(supervisor, spillDir), confinement && loadSandbox()]);
@@ -79,7 +74,7 @@ async function start(
     const supervised = supervisor.spawn(file, args, {
       cwd: folder,
       env: extraEnv ? { ...env, ...extraEnv } : env,
-      // A sandbox talks to us on standard error, and points the command's own at standard output.
+      // A sandbox reports on standard error, and redirects the command's own to standard output.
       stdio: [stdin === undefined ? "ignore" : "pipe", sink, sandbox ? "pipe" : sink],
     });
     const { child } = supervised;

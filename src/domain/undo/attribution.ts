@@ -1,6 +1,6 @@
 import { type Change, combine, type FileState, isFolder, sameState } from "./change.js";
 
-/** A state, with what the file system tells of its origin. Times are on the file system's clock. */
+/** A file's state with its inode and times, which are on the file system's clock. */
 export interface FileObservation extends FileState {
   readonly changedAt: number;
   /** Zero where the file system doesn't keep it. */
@@ -15,11 +15,11 @@ export interface TreeSnapshot {
   covers(path: string): boolean;
 }
 
-/** A span in which one of our tools ran. */
+/** The time during which a tool ran. */
 export interface ToolWindow {
   readonly from: number;
   readonly to: number;
-  /** What it could change. Without these, anything. */
+  /** The paths that it could change. If absent, any path. */
   readonly paths?: readonly string[] | undefined;
   /** The last snapshot's paths that were missing when it closed, if anyone looked. */
   readonly missing?: readonly string[] | undefined;
@@ -94,7 +94,7 @@ export class Attribution {
 
   #happenedInWindow(path: string, now: FileObservation | null): boolean {
     const windows = this.#windows.filter(({ paths }) => paths?.includes(path) ?? true);
-    // A deletion leaves no time behind. In doubt it counts as ours, since bringing a file back loses nothing.
+    // A deletion has no timestamp. In doubt it counts as ours, since restoring a file loses nothing.
     if (!now) {
       const wasListed = this.#snapshot?.entries.has(path);
       return windows.some(({ missing }) => !missing || !wasListed || missing.includes(path));

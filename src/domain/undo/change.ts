@@ -6,12 +6,12 @@ export interface FileState {
   readonly blob: string;
 }
 
-/** Null records that nothing was there, which is different from not knowing. */
+/** A change to one path. Null means that nothing was there. */
 export interface Change {
   readonly path: string;
   readonly before: FileState | null;
   readonly after: FileState | null;
-  /** The user edited the file during the turn, before our last change. `before` is their version, so that it is never lost. */
+  /** True if the user edited the file before our last change. `before` is then their version, so it is never lost. */
   readonly interrupted?: boolean;
 }
 

@@ -14,7 +14,7 @@ interface TurnStart {
 interface SnapshotRecord {
   readonly kind: "snapshot";
   readonly at: number;
-  /** In the turn's folder. */
+  /** The manifest's file name, in the turn's folder. */
   readonly manifest: string;
   readonly leftOut: readonly string[];
 }

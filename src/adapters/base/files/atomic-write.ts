@@ -2,7 +2,7 @@ import { renameSync, rmSync } from "node:fs";
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
-/** Writes a draft beside the real path `path` and renames it there, so that no reader or crash sees half a file. */
+/** Writes a temporary file beside the real path `path` and renames it, so no reader or crash sees half a file. */
 export async function writeAtomic(
   path: string,
   content: Uint8Array | string,

@@ -26,13 +26,13 @@ export function causeOf(thrown: unknown): string {
   return /^E[A-Z0-9]+: ([^,]+),/.exec(message)?.[1] ?? message;
 }
 
-/** For a message that doesn't name the file itself. */
+/** The cause with its path, for a message that doesn't name the file itself. */
 export function causeWithPath(thrown: unknown): string {
   const path = (thrown as NodeJS.ErrnoException | undefined)?.path;
   return path ? `${path}: ${causeOf(thrown)}` : causeOf(thrown);
 }
 
-/** By the system's own words, which git repeats. */
+/** Matches the operating system's message, because git's failures carry that and no error code. */
 export function isDiskUnwritable(thrown: unknown): boolean {
   return /no space left|quota exceeded|file too large|read-only file system/i.test(messageOf(thrown));
 }
@@ -64,7 +64,7 @@ export function tryOr<T>(fallback: T, act: () => T): T {
   }
 }
 
-/** Git and the file system fail by throwing. At a port, that becomes a value that says what couldn't be done. */
+/** Turns what `act` throws into a failure that names the `goal` that wasn't met. */
 export async function asResult<T>(goal: string, act: () => Promise<T>): Promise<Result<T>> {
   try {
     return ok(await act());

@@ -29,7 +29,7 @@ const MAX_LINE_BYTES = 256 * 2 ** 20;
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 256 * 1024;
 
-/** Replays a journal without becoming its writer. An empty file counts as missing. */
+/** Replays a journal without locking it. An empty file counts as missing. */
 export function readJournal(path: string, onRecord: RecordListener): Result<JournalReading, OpenFailure> {
   return readOwnFile(path, (fd, { size, mtimeMs }) => {
     const named: number[] = [];
@@ -62,7 +62,7 @@ export function readRecords(path: string): unknown[] {
   return records;
 }
 
-/** Becomes the writer of a journal, and replays it. The file is untouched until the first append. */
+/** Locks a journal and replays it. The file is untouched until the first append. */
 export function openJournal(path: string, onRecord: RecordListener): Result<Journal & JournalReading, OpenFailure> {
   const real = readOwnFile(path, () => realpathSync.native(path));
   if (!real.ok) return real;
@@ -99,7 +99,7 @@ export function createJournal(path: string): Journal {
   };
 }
 
-/** Whether starting a journal at `path` would spoil something. */
+/** Whether `path` holds anything but an empty file. */
 export function isTaken(path: string): boolean {
   if (!existsSync(path)) return false;
   const found = readOwnFile(path, () => {});

@@ -1,13 +1,4 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmdirSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, renameSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import { fail, ok } from "../../../domain/result.js";
@@ -15,7 +6,10 @@ import type { OpenFailure } from "../../../ports/conversation.js";
 import type { Result } from "../../../ports/result.js";
 import { isRunning, ownStamp } from "../process/process-table.js";
 import { causeOf, errorCode, ifPresent } from "./file-failures.js";
-import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "./private-files.js";
+import { makePrivateFolder, makePrivateFolderSync, PRIVATE_FILE } from "./private-files.js";
+
+// Both kinds of lock are a folder named `<path>.lock`, and running processes of other versions rely on each form.
+// A path takes only one kind: `withFileLock` holds an empty folder, which `takeWriterLock` would take to be free.
 
 export interface WriterLock {
   /** Fails once the lock is released, or someone has removed it. */
@@ -39,7 +33,7 @@ export function takeWriterLock(path: string): Result<WriterLock, OpenFailure> {
   const holder = `v1-${process.pid}-${ownStamp()}@${host}`;
   let draft: string | undefined;
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolderSync(dirname(path));
     draft = mkdtempSync(`${lock}-`);
     writeFileSync(`${draft}/${holder}`, "", { flag: "wx", mode: PRIVATE_FILE });
     for (let tries = 0; tries < MAX_TRIES; tries++) {
@@ -61,7 +55,7 @@ export function takeWriterLock(path: string): Result<WriterLock, OpenFailure> {
   }
 }
 
-/** Runs `act` while no other process that asks holds `path`. A dead holder's lock lapses. */
+/** Runs `act` under a short lock on `path`, and retries until it gets the lock. A dead holder's lock expires. */
 export async function withFileLock<T>(path: string, act: () => Promise<T>): Promise<T> {
   const { default: lockfile } = await import("proper-lockfile");
   await makePrivateFolder(dirname(path));
@@ -114,6 +108,6 @@ function removeLockFolder(folder: string, holder: string): void {
     ifPresent(() => unlinkSync(`${folder}/${holder}`));
     rmdirSync(folder);
   } catch {
-    // The next holder has moved in already, or else will reclaim what is left.
+    // Another process has taken the lock already, or will reclaim what is left.
   }
 }

@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, mkdirSync, openSync, type Stats } from "node:fs";
+import { closeSync, constants, fstatSync, mkdirSync, openSync, type Stats, writeFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fail } from "../../../domain/result.js";
@@ -15,13 +15,22 @@ export async function makePrivateFolder(folder: string): Promise<void> {
   await mkdir(folder, { recursive: true, mode: PRIVATE_FOLDER });
 }
 
+export function makePrivateFolderSync(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+}
+
+/** Not atomic, so only for a file that no other process reads yet. */
+export function writeInPlace(path: string, content: Uint8Array | string): void {
+  writeFileSync(path, content, { mode: PRIVATE_FILE });
+}
+
 /** Replaces one of our own files in a single step, through a link if it is one. */
 export async function writePrivateFile(path: string, content: string): Promise<void> {
   await makePrivateFolder(dirname(path));
   await writeAtomic(await realPathOf(path), content, PRIVATE_FILE);
 }
 
-/** Lends `read` one of our stored files. An empty file counts as missing, and what `read` throws is why it is refused. */
+/** Opens a stored file for `read`. An empty file counts as missing, and an error from `read` refuses the file. */
 export function readOwnFile<T>(path: string, read: (fd: number, stats: Stats) => T): Result<T, OpenFailure> {
   let fd: number | undefined;
   try {
@@ -38,7 +47,7 @@ export function readOwnFile<T>(path: string, read: (fd: number, stats: Stats) =>
   }
 }
 
-/** Takes a byte order mark, and keeps the text out of its error, since the file may be anything. */
+/** Accepts a byte order mark. The error omits the text, since the file may hold anything. */
 export function parseOwnJson(text: string): unknown {
   try {
     return JSON.parse(text.replace(/^\uFEFF/, ""));
@@ -47,10 +56,10 @@ export function parseOwnJson(text: string): unknown {
   }
 }
 
-/** Makes the folder if it can, since a rule needs something to hold on to. */
+/** Creates a folder and returns its real path, or undefined if that fails. */
 export function realFolder(path: string): string | undefined {
   return tryOr(undefined, () => {
-    mkdirSync(path, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolderSync(path);
     return realPath(path);
   });
 }

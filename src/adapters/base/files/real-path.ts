@@ -21,7 +21,7 @@ export async function realPathOf(path: string, followed = { links: 0 }): Promise
   return realPathOf(isAbsolute(target) ? target : `${folder}/${target}`, followed);
 }
 
-/** Undefined if nothing can be reached there. */
+/** The real path of something that exists, or else undefined. */
 export function realPath(path: string): string | undefined {
   return tryOr(undefined, () => {
     // Most paths asked about are missing, and an exception costs more than a second look.
@@ -29,7 +29,7 @@ export function realPath(path: string): string | undefined {
   });
 }
 
-/** The real paths of those that exist. */
+/** The real paths of those that are absolute and exist. */
 export function realPaths(paths: readonly (string | undefined)[]): string[] {
   return paths.flatMap((path) => (path?.startsWith("/") && realPath(path)) || []);
 }

@@ -11,7 +11,7 @@ const VERSION = 1;
 export class StoredList {
   constructor(private readonly path: string) {}
 
-  /** Empty if the file is damaged or newer: these lists grant rights, so doubt grants none. */
+  /** Empty if the file is damaged or newer, since these lists grant permissions. */
   async entries(): Promise<readonly string[]> {
     const stored = this.#read();
     return stored.ok ? stored.value : [];

@@ -1,6 +1,6 @@
 import type { Environment } from "../../../ports/io.js";
 
-/** Nobody can answer a child, so whatever would wait for a person must fail or pass straight through. */
+/** Settings that disable pagers, editors and prompts, since nobody can answer a child process. */
 const UNATTENDED: Environment = {
   PAGER: "cat",
   GIT_PAGER: "cat",

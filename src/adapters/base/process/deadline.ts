@@ -1,4 +1,4 @@
-/** Waits for `event`, but no longer than `ms`. True if it happened. */
+/** Waits for `event`, with a timeout. False if it timed out. */
 export function within(ms: number, event: Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, ms, false);

@@ -11,7 +11,7 @@ export interface ProcessEntry {
   readonly startTicks: number;
 }
 
-/** Tells this process from a later one with its pid: its start in clock ticks on Linux, else the present time. */
+/** A stamp that tells this process from a later one with its pid: its start in ticks on Linux, else the time. */
 export function ownStamp(): number {
   return readProcess("self")?.startTicks ?? Date.now();
 }

@@ -1,9 +1,9 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import type { Socket } from "node:net";
 import { constants } from "node:os";
 import type { Environment } from "../../../ports/io.js";
 import { tryOr } from "../files/file-failures.js";
 import { within } from "./deadline.js";
-import { OrphanWatcher } from "./orphan-watcher.js";
 import { type ProcessEntry, readProcess, readProcesses } from "./process-table.js";
 
 export interface SpawnOptions {
@@ -18,9 +18,9 @@ export type ProcessExit = { readonly code: number } | { readonly error: Error };
 
 export interface SupervisedProcess {
   readonly child: ChildProcess;
-  /** Settles when the program itself exits. Its pipes may still hold output. */
+  /** Resolves when the program itself exits. Its pipes may still hold output. */
   readonly exit: Promise<ProcessExit>;
-  /** Settles when nothing that it started is left either. */
+  /** Resolves when all its descendants have exited too. */
   readonly gone: Promise<void>;
   /** TERM, then KILL, for the program and all that it started. */
   stop(): Promise<void>;
@@ -51,7 +51,7 @@ export class ProcessSupervisor {
     this.#updateWatcher();
     void supervised.gone.then(() => {
       this.#running.delete(tree);
-      // The next start usually tells it sooner.
+      // The update is delayed, since the next spawn usually makes it anyway.
       this.#watcherUpdate ??= setTimeout(() => this.#updateWatcher(), WATCHER_DELAY_MS).unref();
     });
     return supervised;
@@ -85,7 +85,7 @@ function launch(file: string, args: readonly string[], options: SpawnOptions) {
   try {
     child = spawn(file, args, { cwd, env, stdio, detached: true });
   } catch (error) {
-    // Node throws some failures (E2BIG, a NUL) and emits the rest. A start that must fail gives both one shape.
+    // Node throws some failures (E2BIG, a NUL) and emits the rest. A spawn that must fail makes both an event.
     thrown = error as Error;
     child = spawn("/dev/null", { stdio, env: {} });
   }
@@ -98,7 +98,7 @@ function launch(file: string, args: readonly string[], options: SpawnOptions) {
   return { child, exit };
 }
 
-/** No event tells of a grandchild's end, so survivors are polled, ever more slowly, without keeping us alive. */
+/** Polls for surviving descendants with backoff, since no event reports their exit. The timers are unreferenced. */
 function follow(tree: ProcessTree, exit: Promise<ProcessExit>): Pick<SupervisedProcess, "gone" | "stop"> {
   let over = false;
   let stopping: Promise<void> | undefined;
@@ -112,7 +112,7 @@ function follow(tree: ProcessTree, exit: Promise<ProcessExit>): Pick<SupervisedP
       if (over) return resolve();
       timer = setTimeout(poll, delay, Math.min(delay * 2, stopping ? STOPPING_POLL_MS : SLOWEST_POLL_MS)).unref();
     };
-    // The first look can wait, so that it doesn't hold up whoever awaits the exit.
+    // The first poll is delayed, so that it doesn't hold up whoever awaits the exit.
     void exit.then(() => {
       if (stopping) poll(1);
       else timer = setTimeout(poll, FIRST_POLL_MS, FIRST_POLL_MS).unref();
@@ -176,7 +176,57 @@ function withDescendants(table: readonly ProcessEntry[], sessions: readonly numb
   return more.length === 0 ? members : withDescendants(table, [...sessions, ...more]);
 }
 
-/** False if nothing was there to receive it. */
+/** False if the group has no process. */
 function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
   return tryOr(false, () => process.kill(-group, signal));
+}
+
+/** Remembers the last line it read. When its input ends, it ends those leaders' groups and (on Linux) sessions. */
+const WATCHER_SCRIPT = `
+while read -r line; do leaders=$line; done
+[ -n "$leaders" ] || exit 0
+end() {
+  signal=$1
+  for leader in $leaders; do kill -s "$signal" -- "-$leader"; done
+  for file in /proc/[0-9]*/stat; do
+    read -r stat <"$file" || continue
+    set -- \${stat##*) }
+    case " $leaders " in *" $4 "*) [ "$3" = "$4" ] || kill -s "$signal" -- "-$3" ;; esac
+  done
+}
+end TERM
+sleep 0.3
+end KILL
+`;
+
+/** A shell process that kills our children if we die abruptly: the kernel closes its pipe even after SIGKILL. */
+class OrphanWatcher {
+  #pipe: Socket | undefined;
+
+  /** Replaces the list of session leaders to end. */
+  watch(leaders: readonly number[]): void {
+    if (leaders.length > 0) this.#pipe ??= this.#start();
+    this.#pipe?.write(`${leaders.join(" ")}\n`);
+  }
+
+  /** Ends the watcher. The next `watch` starts another. */
+  close(): void {
+    this.#pipe?.end();
+    this.#pipe = undefined;
+  }
+
+  #start(): Socket | undefined {
+    const child = spawn("/bin/sh", ["-c", WATCHER_SCRIPT, "indusagi-watcher"], {
+      cwd: "/",
+      env: { PATH: "/usr/bin:/bin" },
+      stdio: ["pipe", "ignore", "ignore"],
+      detached: true,
+    });
+    const pipe = (child.stdin ?? undefined) as Socket | undefined;
+    const forget = () => {
+      if (this.#pipe === pipe) this.#pipe = undefined;
+    };
+    child.on("error", forget).on("exit", forget).unref();
+    return pipe?.on("error", forget).unref();
+  }
 }

@@ -10,6 +10,19 @@ const MAX_COMPARED_LENGTH = 8_000_000;
 const MAX_EDITS = 1000;
 const TIME_LIMIT_MS = 500;
 
+/** The whole lines in which two texts differ, and the common text just around them. */
+interface ChangedRegion {
+  /** The line number at which `leading` starts. */
+  readonly firstLine: number;
+  readonly leading: string;
+  readonly removed: string;
+  readonly added: string;
+  readonly trailing: string;
+}
+
+/** Comparing slices runs at the speed of memory, which comparing characters doesn't. */
+const STRIDES = [65_536, 256, 1];
+
 export const lineDiffer: Differ = {
   async hunks(before, after) {
     if (before === after) return [];
@@ -68,19 +81,6 @@ function omission(mark: string, lines: number): string[] {
 function shortened(line: string): string {
   return line.length > MAX_LINE_LENGTH ? `${head(line, MAX_LINE_LENGTH)}…` : line.replace(/\r$/, "");
 }
-
-/** The whole lines in which two texts differ, and the common text just around them. */
-interface ChangedRegion {
-  /** The line number at which `leading` starts. */
-  readonly firstLine: number;
-  readonly leading: string;
-  readonly removed: string;
-  readonly added: string;
-  readonly trailing: string;
-}
-
-/** Comparing slices runs at the speed of memory, which comparing characters doesn't. */
-const STRIDES = [65_536, 256, 1];
 
 function changedRegion(before: string, after: string, contextLines: number): ChangedRegion {
   const shorter = Math.min(before.length, after.length);

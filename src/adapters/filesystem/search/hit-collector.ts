@@ -20,7 +20,7 @@ export class HitCollector {
     this.#plan = plan;
   }
 
-  /** There is one hit more than the cap, so searching on is pointless. */
+  /** True once a hit past the cap is found, so the search can stop. */
   get capped(): boolean {
     return this.#capped;
   }

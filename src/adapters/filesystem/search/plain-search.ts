@@ -26,9 +26,8 @@ export async function plainSearch(plan: SearchPlan, collector: HitCollector, hal
   async function rulesIn(folder: string, file = ".gitignore"): Promise<Rules[]> {
     const content = await files.read(join(folder, file), MAX_FILE_BYTES);
     if (!content.ok) return [];
-    return [
-      { folder, patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(decode(content.value.bytes)) },
-    ];
+    const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(decode(content.value.bytes));
+    return [{ folder, patterns }];
   }
 
   async function searchFile(relative: string): Promise<void> {
@@ -69,7 +68,7 @@ export async function plainSearch(plan: SearchPlan, collector: HitCollector, hal
   return ok(await searchFolder(plan.folder, applicable));
 }
 
-/** The deepest file with an opinion decides. */
+/** The deepest ignore file with a matching rule decides. */
 function isIgnored(path: string, rules: readonly Rules[]): boolean {
   const inside = rules.filter(({ folder }) => path !== `${folder}/`);
   const verdicts = inside.map(({ folder, patterns }) => patterns.test(displayPath(path, folder)));
@@ -82,7 +81,9 @@ function decode(bytes: Uint8Array): string {
 
 type Match = { readonly line: number; readonly text: string };
 
-/** Its function gives up on a text that takes too long: a script's time limit alone can interrupt backtracking. */
+/**
+ * Makes a matcher that gives undefined on a timeout. It runs in a script, since only that can interrupt backtracking.
+ */
 function lineMatcher(pattern: string, maxMatches: number): Result<(text: string) => Match[] | undefined> {
   let expression: RegExp;
   try {

@@ -1,3 +1,4 @@
+import { once } from "../../../domain/once.js";
 import { fail, ok } from "../../../domain/result.js";
 import { formatDuration } from "../../../domain/text/amounts.js";
 import type { Searcher } from "../../../ports/files.js";
@@ -17,13 +18,23 @@ export interface SearcherOptions {
   readonly timeLimitMs?: number;
 }
 
+const MAX_ERROR_LENGTH = 16_000;
+/** A generous limit, since ripgrep measures lines differently and the collector makes the real cut. */
+const MAX_COLUMNS = MAX_LINE_LENGTH * 4;
+const COMMON = ["--no-config", "--hidden", "--null", "--color=never", "--glob=!.git"];
+const ONLY_GIT_RULES = ["--no-ignore-dot", "--no-ignore-global", "--no-ignore-messages"];
+const MATCH_FORMAT = ["--line-number", "--with-filename", "--no-heading", "--max-columns-preview"];
+/** The last part of a glob, if it is so plain that ripgrep is sure to read it as we do. */
+const PLAIN_NAME = /^(?!!)(?:[^\\]*\/)?((?!.*\*\*)[\w*.-]+(?:\{\w+(?:,\w+)+\})?)$/;
+const BINARY_NOTICE = /^.*: (?:WARNING: stopped searching binary file|binary file matches) .*\n/gm;
+const PATH_PROBLEM = /^(?:rg: )?\.\/(.+)/;
+
 /** Searches with the packaged ripgrep, else one on `PATH`, else a slower searcher that needs no program. */
 export function createSearcher({ supervisor, env, binary, timeLimitMs = 30_000 }: SearcherOptions): Searcher {
-  let located: Promise<string | undefined> | undefined;
+  const locate = once(() => locateRipgrep(binary, env));
 
   async function run(plan: SearchPlan, collector: HitCollector, halt: AbortSignal): Promise<Result<void>> {
-    located ??= locateRipgrep(binary, env);
-    const program = await located;
+    const program = await locate();
     if (halt.aborted) return ok();
     if (!program) return (await import("./plain-search.js")).plainSearch(plan, collector, halt);
     const ripgrep = supervisor.spawn(program, ripgrepArguments(plan), { cwd: plan.folder, env: {} });
@@ -57,23 +68,12 @@ async function locateRipgrep(binary: string | undefined, env: Environment): Prom
   return first && isProgram(first) ? first : findProgram("rg", env);
 }
 
-const MAX_ERROR_LENGTH = 16_000;
-/** Ripgrep cuts by its own measure. This leaves the cut, and its mark, to the collector. */
-const MAX_COLUMNS = MAX_LINE_LENGTH * 4;
-const COMMON = ["--no-config", "--hidden", "--null", "--color=never", "--glob=!.git"];
-const ONLY_GIT_RULES = ["--no-ignore-dot", "--no-ignore-global", "--no-ignore-messages"];
-const MATCH_FORMAT = ["--line-number", "--with-filename", "--no-heading", "--max-columns-preview"];
-/** The last part of a glob, if it is so plain that ripgrep is sure to read it as we do. */
-const PLAIN_NAME = /^(?!!)(?:[^\\]*\/)?((?!.*\*\*)[\w*.-]+(?:\{\w+(?:,\w+)+\})?)$/;
-const BINARY_NOTICE = /^.*: (?:WARNING: stopped searching binary file|binary file matches) .*\n/gm;
-const PATH_PROBLEM = /^(?:rg: )?\.\/(.+)/;
-
 function ripgrepArguments({ query, file, repository, skip }: SearchPlan): string[] {
   const skipped = skip.map((path) => `--glob=!/${path.replace(/[^\w/\x80-\uffff]/g, "\\$&")}`);
   const args = [...COMMON, ...ONLY_GIT_RULES, ...skipped];
   // Inside a repository, this would let in the ignore files above it.
   if (!repository) args.push("--no-require-git");
-  // A type spares it reading most unwanted files. A `--glob` would bring back ignored ones.
+  // A file type saves reading most unwanted files. A `--glob` would bring back ignored ones.
   const name = PLAIN_NAME.exec(query.filePattern ?? "")?.[1];
   if (name) args.push(`--type-add=wanted:${name}`, "--type=wanted");
   if (query.contentPattern === undefined) args.push("--files");

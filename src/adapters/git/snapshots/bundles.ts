@@ -1,7 +1,7 @@
 import { readdirSync, renameSync } from "node:fs";
 import { formatBytes } from "../../../domain/text/amounts.js";
 import type { TreeId } from "../../../ports/snapshots.js";
-import { makeFolder } from "./disk.js";
+import { makePrivateFolderSync } from "../../base/files/private-files.js";
 import { isSafePath, splitRecords } from "./file-names.js";
 import type { Repository } from "./repository.js";
 
@@ -10,7 +10,7 @@ import type { Repository } from "./repository.js";
 const HEADER = /^# v2 git bundle\n(?:-[0-9a-f]{40} ([0-9a-f]{40})\n)?[0-9a-f]{40} refs\/heads\/snapshot\n\n/;
 const FILE_ENTRY = /^(?:100644|100755|120000) blob \w+ +(\d+)\t(.+)$/s;
 
-/** A small bundle can describe an enormous tree. */
+/** Limits on unpacking, since a small untrusted bundle can describe an enormous tree. */
 const UNPACKED = { listingBytes: 64 * 2 ** 20, contentBytes: 8 * 2 ** 30, ms: 120_000 };
 
 export async function packTree(repository: Repository, tree: TreeId, known: TreeId | undefined, maxBytes: number) {
@@ -28,7 +28,7 @@ export async function packTree(repository: Repository, tree: TreeId, known: Tree
   return Buffer.concat([header, pack]);
 }
 
-/** Nothing enters the store until all of it has passed git's checks and ours. */
+/** Unpacks an untrusted bundle in quarantine. Nothing enters the store until it passes git's checks and ours. */
 export async function unpackTree(repository: Repository, bundle: Uint8Array, tree: TreeId): Promise<void> {
   const [header, known] = HEADER.exec(Buffer.from(bundle.subarray(0, 256)).toString("latin1")) ?? [];
   if (!header) throw new Error("it is malformed");
@@ -40,15 +40,14 @@ export async function unpackTree(repository: Repository, bundle: Uint8Array, tre
   return repository.withScratch(async (quarantine) => {
     const env = { GIT_OBJECT_DIRECTORY: quarantine, GIT_ALTERNATE_OBJECT_DIRECTORIES: "objects" };
     const limit = { bytes: UNPACKED.listingBytes, ms: UNPACKED.ms, message: "it unpacks to too much" };
-    makeFolder(`${quarantine}/pack`);
+    makePrivateFolderSync(`${quarantine}/pack`);
     await repository.git(["index-pack", "--stdin", "--strict"], { env, limit, input: bundle.subarray(header.length) });
     const listing = await repository.git(["ls-tree", "-r", "-l", "-z", tree], { env, limit });
     if (checkedSize(splitRecords(listing)) > UNPACKED.contentBytes) throw new Error(limit.message);
-    makeFolder(`${repository.objects}/pack`);
+    makePrivateFolderSync(`${repository.objects}/pack`);
     // Git takes a pack to exist once its index does, so the index goes last.
-    const names = readdirSync(`${quarantine}/pack`).sort(
-      (one, other) => +one.endsWith(".idx") - +other.endsWith(".idx"),
-    );
+    const indexLast = (one: string, other: string) => +one.endsWith(".idx") - +other.endsWith(".idx");
+    const names = readdirSync(`${quarantine}/pack`).sort(indexLast);
     for (const name of names) renameSync(`${quarantine}/pack/${name}`, `${repository.objects}/pack/${name}`);
   });
 }

@@ -1,22 +1,10 @@
-import {
-  closeSync,
-  constants,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  type Stats,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parentsOf } from "../../../domain/paths.js";
 import type { FileObservation } from "../../../domain/undo/attribution.js";
 import { writeAtomicSync } from "../../base/files/atomic-write.js";
 import { ifPresent, tryOr } from "../../base/files/file-failures.js";
-import { PRIVATE_FILE, PRIVATE_FOLDER } from "../../base/files/private-files.js";
+import { makePrivateFolderSync, writeInPlace } from "../../base/files/private-files.js";
 import { nativePath } from "./file-names.js";
 import { objectId } from "./object-ids.js";
 
@@ -32,7 +20,7 @@ export function obstacleAbove(path: string): string | undefined {
   return parentsOf(path).findLast((parent) => statOf(parent)?.isDirectory() === false);
 }
 
-/** Like `statOf`, but nothing lies beyond a link. */
+/** Like `statOf`, but undefined for a path that goes through a link. */
 export function statWithoutLinks(path: string): Stats | undefined {
   return obstacleAbove(path) === undefined ? statOf(path) : undefined;
 }
@@ -73,23 +61,11 @@ export function textOrEmpty(path: string): string {
   return tryOr("", () => (statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : ""));
 }
 
-export function makeFolder(folder: string): void {
-  mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
-}
-
-export function removeAll(path: string): void {
-  rmSync(path, { recursive: true, force: true });
-}
-
-export function refuseNewer(folder: string, version: number, supported: number): void {
-  if (version > supported) throw new Error(`${folder} was written by a newer version of indusagi; upgrade to use it`);
-}
-
 export function uniqueName(): string {
   return Math.random().toString(36).slice(2);
 }
 
-/** How long a file system that gave this time may go on giving it. Some count whole seconds. */
+/** The resolution of the file system clock that gave this time. Some count whole seconds. */
 export function clockTickMs(time: number): number {
   return time % 1000 === 0 ? 2000 : 20;
 }
@@ -100,10 +76,10 @@ export async function markTime(marker: string): Promise<void> {
   await sleep(clockTickMs(statSync(marker).mtimeMs));
 }
 
-/** Writes one of our files in a single step. This takes the place of locks, which a killed process would leave. */
+/** Writes a store's file atomically, so it needs no lock. Git's pruning knows the temporary name. */
 export function writeStoreFile(path: string, content: Uint8Array | string): void {
   const folder = path.slice(0, path.lastIndexOf("/"));
   const draft = `${folder}/tmp_obj_${uniqueName()}`;
-  makeFolder(folder);
-  writeAtomicSync(path, draft, () => writeFileSync(draft, content, { mode: PRIVATE_FILE }));
+  makePrivateFolderSync(folder);
+  writeAtomicSync(path, draft, () => writeInPlace(draft, content));
 }

@@ -22,7 +22,7 @@ export function encodePath(path: string): Buffer {
   return Buffer.concat(Array.from(path, encode));
 }
 
-/** A path as `node:fs` takes it. */
+/** A path in the form that `node:fs` takes. */
 export function nativePath(path: string): string | Buffer {
   return path.isWellFormed() ? path : encodePath(path);
 }
@@ -50,12 +50,7 @@ export function entriesIn(folder: string): { name: string; type: Pick<Dirent, "i
 
 /** Any spelling that some file system takes for `.git`: macOS ignores case and invisible marks. */
 const DOT_GIT = ["", "\\.", "g", "i", "t", ""].join("[\\u200c-\\u200f\\u202a-\\u202e\\u206a-\\u206f\\ufeff]*");
-const GIT_NAME = new RegExp(`^${DOT_GIT}$`, "i");
 const UNSAFE_PART = new RegExp(`(?:^|/)(?:\\.{0,2}|${DOT_GIT})(?:/|$)`, "i");
-
-export function isGitName(name: string): boolean {
-  return GIT_NAME.test(name);
-}
 
 /** Relative, and unable to reach outside its root or into git's data. */
 export function isSafePath(path: string): boolean {

@@ -10,7 +10,7 @@ import { layOutRepository, type Repository } from "./repository.js";
 /** Ignored even where no `.gitignore` says so. A tracked file or a `!` rule outranks this. */
 const DEFAULT_RULES = "node_modules\n.venv\n__pycache__/\n.indusagi-*.tmp\n";
 
-/** Asks our own git what is ignored. Of the user's git data it reads ignore rules and the index, and writes nothing. */
+/** Finds ignored paths with the private repository. It reads the user's ignore rules and index, and writes neither. */
 export class IgnoreRules {
   readonly #repository: Repository;
   readonly #env: Environment;
@@ -76,7 +76,7 @@ export class IgnoreRules {
     });
   }
 
-  /** The file is queried for one value, and never takes effect. */
+  /** The `core.excludesFile` of an untrusted configuration file, which is queried and never applied. */
   #excludesFileIn(config: string): Promise<string> | string {
     const text = textOrEmpty(config);
     if (!/excludesfile|\[include/i.test(text)) return "";

@@ -9,7 +9,7 @@ export interface ManifestEntry extends FileObservation {
   readonly modifiedAt: number;
 }
 
-/** By column, as JSON spends most of its time on numbers. */
+/** The stored form, by column, since JSON is slowest on numbers. */
 interface StoredManifest {
   readonly readAt: number;
   readonly paths: readonly string[];
@@ -36,11 +36,10 @@ export function isUntouched(entry: ManifestEntry, stats: Stats): boolean {
   );
 }
 
-/** Every file and folder under a root, with full modes, which a git tree lacks. It also spares rereading files. */
+/** Every file and folder under a root, with the full modes that a git tree lacks. It also caches blob ids. */
 export class Manifest {
-  /** When the files were looked at, or a little before. */
+  /** When the files were scanned, or a little before. */
   readonly readAt: number;
-  /** By relative path. */
   readonly entries: ReadonlyMap<string, ManifestEntry>;
   /** The names in each folder, ignored ones too, joined by slashes. They hold while its entry is current. */
   readonly listings: ReadonlyMap<string, string>;
@@ -103,7 +102,7 @@ export class Manifest {
     this.#savedAs = { path, stamp: stampOf(path) };
   }
 
-  /** A manifest's file is replaced, never changed, so a second name for it is as good as a copy. */
+  /** Saves by hard link, which is safe because a manifest's file is replaced and never edited. */
   #linkTo(path: string): boolean {
     return tryOr(false, () => {
       if (this.#savedAs) linkSync(this.#savedAs.path, path);
@@ -111,7 +110,7 @@ export class Manifest {
     });
   }
 
-  /** The entry, if the file can't have changed since. One read within a clock tick of its last change still could. */
+  /** The entry, if the file can't have changed since. An entry read within a clock tick of a change isn't trusted. */
   current(path: string, stats: Stats): ManifestEntry | undefined {
     const entry = this.entries.get(path);
     if (!entry || !isUntouched(entry, stats)) return undefined;

@@ -11,14 +11,14 @@ export interface RunOptions {
   readonly env?: Environment;
   /** An iterable is read only as fast as the program takes it. */
   readonly input?: Uint8Array | string | Iterable<Uint8Array | string>;
-  /** Exit codes besides 0 that are answers, not failures. */
+  /** Exit codes besides 0 that count as success. */
   readonly accept?: readonly number[];
   readonly limit?: { readonly bytes?: number; readonly ms?: number; readonly message: string };
 }
 
 const COPY_FLAGS = process.platform === "darwin" ? ["-cRPp"] : ["-RP", "--preserve=mode,timestamps", "--reflink=auto"];
 
-/** For `find`: opens each folder that its owner couldn't otherwise empty. */
+/** Arguments for `find` that make each read-only folder writable by its owner. */
 export const UNLOCK_FOLDERS = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "755", "{}", ";"];
 
 const REMOVE_SCRIPT = `rm -rf -- "$@" || { find "$@" '${UNLOCK_FOLDERS.join("' '")}'; rm -rf -- "$@"; }`;

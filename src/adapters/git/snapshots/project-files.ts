@@ -7,17 +7,13 @@ import { ifPresent } from "../../base/files/file-failures.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import { Manifest } from "./manifest.js";
 import type { Repository, StoreOptions } from "./repository.js";
-import { type Scan, type ScanLimits, scanFolder } from "./scanner.js";
-
-export function projectManifestPath(repository: Repository): string {
-  return `${repository.gitDir}/manifest.json`;
-}
+import { type Scan, type ScanLimits, Scanner } from "./scanner.js";
 
 /** The user's project. Each scan starts from the last one, whichever process made it. */
 export class ProjectFiles {
   readonly root: string;
   readonly #rules: IgnoreRules;
-  /** Real, absolute paths. */
+  /** The real paths that are never captured. */
   readonly excluded: readonly string[];
   readonly #repository: Repository;
   readonly #queue = new SerialQueue();
@@ -51,18 +47,18 @@ export class ProjectFiles {
     return [...empty];
   }
 
-  /** The stored manifest only spares rereading files, so a caller that scans often may let it lag by `lagMs`. */
+  /** The stored manifest is only a cache, so a caller that scans often may let it lag by `lagMs`. */
   scan(include: Iterable<string>, limits: ScanLimits, lagMs = 0): Promise<Scan> {
     return this.#queue.run(async () => {
       const { root } = this;
-      const file = projectManifestPath(this.#repository);
+      const file = this.#repository.projectManifest;
       const mayLag = Math.abs(Date.now() - this.#savedAt) < lagMs;
       const cached = mayLag || this.#last?.manifest.isAt(file) ? this.#last?.manifest : undefined;
       const previous = cached ?? Manifest.load(file) ?? new Manifest();
       const omit = this.excluded.filter((path) => isInside(path, root)).map((path) => displayPath(path, root));
       const allowed = omit.length === 0 ? include : [...include].filter((path) => !this.isExcluded(`${root}/${path}`));
       const request = { root, checkout: root, previous, include: allowed, omit, limits };
-      const scan = await scanFolder(this.#repository, this.#rules, request);
+      const scan = await new Scanner(this.#repository, this.#rules, request).scan();
       if (!mayLag) {
         if (scan.manifest !== previous) scan.manifest.save(file);
         this.#savedAt = Date.now();

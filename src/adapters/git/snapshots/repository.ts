@@ -1,14 +1,14 @@
-import { existsSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, utimesSync } from "node:fs";
 import { deflateSync } from "node:zlib";
 import type { Environment } from "../../../ports/io.js";
-import { PRIVATE_FILE } from "../../base/files/private-files.js";
+import { makePrivateFolderSync, writeInPlace } from "../../base/files/private-files.js";
 import type { ProcessSupervisor } from "../../base/process/supervisor.js";
-import { makeFolder, refuseNewer, removeAll, statOf, textOrEmpty, uniqueName, writeStoreFile } from "./disk.js";
+import { statOf, textOrEmpty, uniqueName, writeStoreFile } from "./disk.js";
 import { type ObjectType, objectHeader, objectId } from "./object-ids.js";
 import { ProcessRunner, type RunOptions } from "./process-runner.js";
 
 export interface StoreOptions {
-  /** Real path. Absent on a queue worker, which has only copies. */
+  /** The project's real path. Absent on a queue worker, which has only copies. */
   readonly project?: string | undefined;
   readonly stateDir: string;
   readonly env: Environment;
@@ -33,16 +33,12 @@ directoryRenames = false
 /** Outranks every `.gitattributes`, so that no conversion touches a file's bytes. */
 const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n";
 
-/** The least that git takes for a repository. It is quicker than `git init`, and brings no hooks. */
-export function layOutRepository(gitDir: string, config: string, write = writeUnshared): void {
-  for (const folder of ["objects/info", "refs/heads", "info"]) makeFolder(`${gitDir}/${folder}`);
+/** Creates a minimal repository, which is quicker than `git init` and has no hooks. */
+export function layOutRepository(gitDir: string, config: string, write = writeInPlace): void {
+  for (const folder of ["objects/info", "refs/heads", "info"]) makePrivateFolderSync(`${gitDir}/${folder}`);
   write(`${gitDir}/HEAD`, "ref: refs/heads/main\n");
   write(`${gitDir}/config`, config);
   write(`${gitDir}/info/attributes`, ATTRIBUTES);
-}
-
-export function writeUnshared(path: string, content: string): void {
-  writeFileSync(path, content, { mode: PRIVATE_FILE });
 }
 
 /**
@@ -52,11 +48,13 @@ export function writeUnshared(path: string, content: string): void {
 export class Repository {
   readonly gitDir: string;
   readonly objects: string;
+  readonly projectManifest: string;
   readonly runner: ProcessRunner;
 
   constructor(options: StoreOptions) {
     this.gitDir = `${options.stateDir}/snapshots`;
     this.objects = `${this.gitDir}/objects`;
+    this.projectManifest = `${this.gitDir}/manifest.json`;
     this.runner = new ProcessRunner(options.supervisor, options.env, options.project);
   }
 
@@ -90,7 +88,7 @@ export class Repository {
   /** Lends `use` a scratch path, and removes what it made there. */
   withScratch<T>(use: (path: string) => Promise<T>): Promise<T> {
     const path = this.scratchPath();
-    return use(path).finally(() => removeAll(path));
+    return use(path).finally(() => rmSync(path, { recursive: true, force: true }));
   }
 
   /** Stores a small object, in far less time than git takes to start. */
@@ -174,4 +172,8 @@ export class Repository {
   #loosePath(id: string): string {
     return `${this.objects}/${id.slice(0, 2)}/${id.slice(2)}`;
   }
+}
+
+export function refuseNewer(folder: string, version: number, supported: number): void {
+  if (version > supported) throw new Error(`${folder} was written by a newer version of indusagi; upgrade to use it`);
 }

@@ -30,7 +30,7 @@ export async function applyChanges(repository: Repository, changes: readonly Cha
   }
 }
 
-/** Half of a change is a tree that nobody checked. Each file gets back the permissions that it was found with. */
+/** Reverts a partial write, which would be a tree that nobody checked. Each file gets its permissions back. */
 async function rollBack(repository: Repository, steps: readonly PlannedChange[]): Promise<void> {
   const reversed = steps.map(({ path, before, after }) => ({ path, before: after, after: before }));
   const originals = new Map(steps.map(({ path, found }) => [path, found]));
@@ -39,7 +39,7 @@ async function rollBack(repository: Repository, steps: readonly PlannedChange[])
   rewrite(rollback, contents, true);
 }
 
-/** In a tree, a folder at a path is no file at that path. */
+/** A tree has no entries for folders, so a folder counts as an absent file. */
 function planFor(changes: readonly Change[]): RewritePlan {
   const { steps, blocked } = planRewrite(changes, (found, entry) =>
     matchesEntry(isFolder(found) ? null : found, entry),
@@ -53,7 +53,7 @@ function contentsAfter(repository: Repository, changes: readonly Change[]): Prom
 
 type Matches = (found: FileState | null, version: FileState | null) => boolean;
 
-/** Finds what is left to do of these changes, whose paths are absolute. One already made is no step. */
+/** Plans these changes, whose paths are absolute, and leaves out those already made. */
 export function planRewrite(changes: readonly Change[], matches: Matches): RewritePlan {
   const candidates: PlannedChange[] = [];
   const blocked: Change[] = [];
@@ -152,7 +152,8 @@ function replaceFile(
     if (isLink(next)) symlinkSync(content, draft);
     else {
       const mode = exactModes ? next.mode : inheritedMode(found, next);
-      writeFileSync(draft, content, { flag: "wx", mode: mode === undefined ? newFileMode(next) : 0o600 });
+      const modeBeforeUmask = next.mode & 0o100 ? 0o777 : 0o666;
+      writeFileSync(draft, content, { flag: "wx", mode: mode === undefined ? modeBeforeUmask : 0o600 });
       keepOwner(draft, path);
       if (mode !== undefined) chmodSync(draft, mode & 0o7777);
     }
@@ -160,7 +161,7 @@ function replaceFile(
   });
 }
 
-/** Root, as in a container, would otherwise take the user's files from them. */
+/** Keeps a file's owner when running as root, as in a container. */
 function keepOwner(draft: string | Buffer, path: string): void {
   const owner = process.getuid?.() === 0 ? (statOf(path) ?? statOf(dirname(path))) : undefined;
   // Some mounts have no owners to set.
@@ -172,11 +173,6 @@ function inheritedMode(found: FileState | null, next: FileState): number | undef
   if (!found || isLink(found)) return undefined;
   if ((found.mode & 0o100) === (next.mode & 0o100)) return found.mode;
   return next.mode & 0o100 ? found.mode | ((found.mode & 0o444) >> 2) : found.mode & ~0o111;
-}
-
-/** Before the umask. */
-function newFileMode({ mode }: FileState): number {
-  return mode & 0o100 ? 0o777 : 0o666;
 }
 
 function removeEmptyFolders(folder: string): void {

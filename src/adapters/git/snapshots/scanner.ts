@@ -4,7 +4,7 @@ import { parentsOf } from "../../../domain/paths.js";
 import { formatBytes } from "../../../domain/text/amounts.js";
 import { errorCode, isAbsence, tryOr } from "../../base/files/file-failures.js";
 import { contentOf, hasContent, statOf, statWithoutLinks } from "./disk.js";
-import { isGitName, isSafePath, isUnder, namesIn, nativePath } from "./file-names.js";
+import { isSafePath, isUnder, namesIn, nativePath } from "./file-names.js";
 import type { IgnoreRules } from "./ignore-rules.js";
 import { entryOf, isUntouched, Manifest, type ManifestEntry } from "./manifest.js";
 import { objectId } from "./object-ids.js";
@@ -14,15 +14,15 @@ export interface ScanLimits {
   readonly entries: number;
   /** A larger file is left out. */
   readonly fileBytes: number;
-  /** Of files that aren't stored yet. */
+  /** The most bytes of files that aren't stored yet. */
   readonly totalBytes: number;
-  /** For git to list one repository. */
+  /** The timeout for git to list one repository. */
   readonly listingMs: number;
 }
 
 interface ScanRequest {
   readonly root: string;
-  /** Whose ignore rules hold: the root itself, or the project that it is a copy of. */
+  /** The checkout whose ignore rules apply: the root itself, or the project that it is a copy of. */
   readonly checkout: string | undefined;
   readonly previous: Manifest;
   /** Files to cover even if they are ignored. A path that ends in a slash is a folder, covered under its own rules. */
@@ -35,7 +35,7 @@ interface ScanRequest {
 }
 
 export interface Scan {
-  /** The previous one itself, if nothing was touched. */
+  /** The previous manifest itself, if nothing was touched. */
   readonly manifest: Manifest;
   readonly ignored: readonly string[];
   readonly oversized: readonly string[];
@@ -46,11 +46,7 @@ export interface Scan {
 const IN_PROCESS_MAX = { files: 150, bytes: 2 ** 21 };
 
 /** Records a folder as it stands, and stores the contents that are new. */
-export function scanFolder(repository: Repository, rules: IgnoreRules, request: ScanRequest): Promise<Scan> {
-  return new Scanner(repository, rules, request).scan();
-}
-
-class Scanner {
+export class Scanner {
   readonly #repository: Repository;
   readonly #rules: IgnoreRules;
   readonly #request: ScanRequest;
@@ -142,7 +138,7 @@ class Scanner {
     const { root, limits, previous } = this.#request;
     for (const name of names) {
       const path = prefix + name;
-      if (this.#ignored.has(path) || isGitName(name) || !this.#isWanted(path)) continue;
+      if (this.#ignored.has(path) || !isSafePath(name) || !this.#isWanted(path)) continue;
       if (++this.#count > limits.entries) {
         throw new Error(`it holds over ${limits.entries.toLocaleString("en")} files that aren't ignored`);
       }

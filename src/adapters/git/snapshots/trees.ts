@@ -2,8 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { constants } from "node:fs";
 import { type Change, type FileState, isFolder } from "../../../domain/undo/change.js";
 import type { Merge, TreeId } from "../../../ports/snapshots.js";
+import { writeInPlace } from "../../base/files/private-files.js";
 import { encodePath, isSafePath, splitRecords } from "./file-names.js";
-import { layOutRepository, type Repository, writeUnshared } from "./repository.js";
+import { layOutRepository, type Repository } from "./repository.js";
 
 export const TREE_MODE = 0o40000;
 
@@ -11,7 +12,7 @@ export function isLink({ mode }: FileState): boolean {
   return (mode & constants.S_IFMT) === constants.S_IFLNK;
 }
 
-/** The little that a tree keeps of a mode. */
+/** The mode as a tree stores it: a link, an executable or a plain file. */
 export function gitMode(state: FileState): number {
   if (isLink(state)) return 0o120000;
   return state.mode & constants.S_IXUSR ? 0o100755 : 0o100644;
@@ -28,7 +29,6 @@ interface TreeItem {
   readonly id: string;
 }
 
-/** Writes one level. */
 export function writeTreeObject(repository: Repository, items: readonly TreeItem[]): TreeId {
   const rows = items.map(({ name, mode, id }) => {
     const bytes = /[^ -~]/.test(name) ? encodePath(name).toString("latin1") : name;
@@ -105,14 +105,14 @@ export async function mergeTrees(repository: Repository, base: TreeId, ours: Tre
   return { tree, conflicts: [...new Set(conflicts)] };
 }
 
-/** A patch that survives being a string: if it would hold text that isn't UTF-8, every file goes in as binary. */
+/** A patch that is valid UTF-8. If any file's text isn't, every file goes in as binary. */
 export async function patchBetween(repository: Repository, from: TreeId, to: TreeId): Promise<string> {
   const args = ["diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", from, to];
   const patch = await repository.git(args);
   if (isUtf8(patch)) return patch.toString();
   return repository.withScratch(async (gitDir) => {
     layOutRepository(gitDir, "");
-    writeUnshared(`${gitDir}/info/attributes`, "* -diff\n");
+    writeInPlace(`${gitDir}/info/attributes`, "* -diff\n");
     const env = { GIT_DIR: gitDir, GIT_OBJECT_DIRECTORY: repository.objects };
     return (await repository.git(args, { env })).toString();
   });

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { isInside } from "../../../domain/paths.js";
 import { formatBytes } from "../../../domain/text/amounts.js";
@@ -7,12 +7,12 @@ import { sameState } from "../../../domain/undo/change.js";
 import { replay, summarizeTurn, type TurnRecord, unclosedWindows } from "../../../domain/undo/turn-record.js";
 import { causeWithPath, isDiskUnwritable } from "../../base/files/file-failures.js";
 import { JournalFile, readRecords } from "../../base/files/journal.js";
-import { PRIVATE_FILE } from "../../base/files/private-files.js";
+import { writeInPlace } from "../../base/files/private-files.js";
 import { isRunning } from "../../base/process/process-table.js";
-import { observePath, refuseNewer, removeAll, statOf, uniqueName } from "../snapshots/disk.js";
+import { observePath, statOf, uniqueName } from "../snapshots/disk.js";
 import { Manifest } from "../snapshots/manifest.js";
 import type { ProjectFiles } from "../snapshots/project-files.js";
-import type { Repository } from "../snapshots/repository.js";
+import { type Repository, refuseNewer } from "../snapshots/repository.js";
 import type { ScanLimits } from "../snapshots/scanner.js";
 import { savedBytesFolder, startOf, TURN_VERSION, type TurnStore } from "./turn-store.js";
 
@@ -34,19 +34,16 @@ export interface UndoContext {
   readonly folder: string;
 }
 
-interface NamedManifest {
-  readonly name: string;
-  readonly manifest: Manifest;
-}
+type NamedManifest = { readonly name: string; readonly manifest: Manifest };
 
-/** One turn's evidence, whether this process is running the turn or has found it left by a dead one. */
+/** One turn's journal, written before each change so that a killed turn can be undone. */
 export class TurnLog {
   readonly #journal: JournalFile;
   readonly #folder: string;
   readonly #context: UndoContext;
   readonly #records: TurnRecord[];
   readonly #warn: (text: string) => void;
-  /** Since the last snapshot. */
+  /** What each path was seen to hold since the last snapshot. */
   readonly #lastSeen = new Map<string, FileObservation | null>();
   #first: NamedManifest | undefined;
   #latest: NamedManifest | undefined;
@@ -80,7 +77,7 @@ export class TurnLog {
     const absolute = resolve(this.#context.project.root, path);
     const keep = (blob: string, bytes: Buffer) => {
       const file = `${savedBytesFolder(this.#folder)}/${blob}`;
-      if (statOf(file)?.size !== bytes.length) writeFileSync(file, bytes, { mode: PRIVATE_FILE });
+      if (statOf(file)?.size !== bytes.length) writeInPlace(file, bytes);
     };
     let state: FileObservation | null;
     try {
@@ -97,7 +94,7 @@ export class TurnLog {
     this.#lastSeen.set(path, state);
   }
 
-  /** Saves the whole project. False, after a warning, if it can't be covered. Like `look`, it throws on a full disk. */
+  /** Saves the whole project. Undefined, after a warning, if it can't be covered. Throws on a full disk. */
   async snapshot(): Promise<Manifest | undefined> {
     const { repository, project, home, folder } = this.#context;
     const at = this.heartbeat();
@@ -123,7 +120,7 @@ export class TurnLog {
     }
   }
 
-  /** Takes a last look, and shelves the turn if there is anything to undo or to say. No tool ran after `end`. */
+  /** Takes a last snapshot, and stores the turn if there is anything to undo or report. No tool ran after `end`. */
   async finish(end: number): Promise<void> {
     try {
       await this.#store(end);
@@ -143,7 +140,7 @@ export class TurnLog {
     if (records.some(({ kind }) => kind === "snapshot")) await this.snapshot();
     const summary = summarizeTurn(records, this.#attribute(end), (path) => !!statOf(`${project.root}/${path}`));
     if (summary) turns.finish(this.#folder, summary);
-    else removeAll(this.#folder);
+    else rmSync(this.#folder, { recursive: true, force: true });
   }
 
   /** If a snapshot is lost, the file tools' changes can still be undone. */
@@ -166,25 +163,25 @@ export class TurnLog {
   }
 }
 
-/** Settles the turns that killed processes left. Returns the run ids of those that are still going. */
-export async function recoverAbandonedTurns(context: UndoContext): Promise<string[]> {
-  const live: string[] = [];
+/** Finishes the turns that killed processes left, and tells whether any turn is still running. */
+export async function recoverAbandonedTurns(context: UndoContext): Promise<{ anyRunning: boolean }> {
+  let anyRunning = false;
   for (const folder of context.turns.running()) {
     const journal = `${folder}/${JOURNAL}`;
     // A line that a crash cut short is dropped, since the change that it announced was never made.
     const records = readRecords(journal) as TurnRecord[];
     const start = records.find((record) => record.kind === "start");
     if (!start) {
-      if (Date.now() - startOf(folder) > 60_000) removeAll(folder);
+      if (Date.now() - startOf(folder) > 60_000) rmSync(folder, { recursive: true, force: true });
       continue;
     }
     refuseNewer(folder, start.version, TURN_VERSION);
     const recorded = records.find((record) => record.kind === "stopped");
     if (!recorded && isRunning(start.pid, start.stamp)) {
-      live.push(start.runId);
+      anyRunning = true;
       continue;
     }
-    // Settling writes to the journal, so the time of death is put on record in case this process is killed too.
+    // Finishing writes to the journal, so the time of death is recorded in case this process is killed too.
     const at = recorded?.at ?? (statOf(journal)?.mtimeMs ?? 0) + AFTER_LAST_HEARTBEAT_MS;
     try {
       const log = new TurnLog(context, folder, records, () => {});
@@ -195,5 +192,5 @@ export async function recoverAbandonedTurns(context: UndoContext): Promise<strin
       if (!finishedByAnother) throw thrown;
     }
   }
-  return live;
+  return { anyRunning };
 }

@@ -75,7 +75,7 @@ export class GitTurnRecorder implements TurnRecorder {
   }
 
   async #begin(): Promise<TurnLog> {
-    // First, or this turn's changes would hide theirs.
+    // Abandoned turns are finished first, or this turn's changes would hide theirs.
     await recoverAbandonedTurns(this.#context);
     const log = new TurnLog(this.#context, this.#context.turns.begin(), [], this.#warn);
     const { runId, prompt } = this.#turn;
@@ -114,16 +114,14 @@ export class GitTurnRecorder implements TurnRecorder {
     return touched.map((one) => displayPath(one, project.root));
   }
 
-  /** In order, and never failing the turn. */
+  /** Runs steps in order. A failure warns once, and never fails the turn. */
   #enqueue(step: () => Promise<void>): Promise<void> {
     return this.#queue.run(async () => {
       if (this.#ended) return;
-      await step().catch((thrown) => this.#warnOnce(`Undo may not cover this turn: ${causeWithPath(thrown)}.`));
+      await step().catch((thrown) => {
+        if (!this.#warned) this.#warn(`Undo may not cover this turn: ${causeWithPath(thrown)}.`);
+        this.#warned = true;
+      });
     });
-  }
-
-  #warnOnce(text: string): void {
-    if (!this.#warned) this.#warn(text);
-    this.#warned = true;
   }
 }

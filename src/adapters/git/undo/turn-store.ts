@@ -1,21 +1,14 @@
-import { readdirSync, renameSync } from "node:fs";
+import { readdirSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import { blobsOf } from "../../../domain/undo/change.js";
-import type { PastTurn } from "../../../domain/undo/history.js";
-import { isExpired, type TurnSummary } from "../../../domain/undo/history.js";
+import { isExpired, type PastTurn, type TurnSummary } from "../../../domain/undo/history.js";
 import type { OpenFailure } from "../../../ports/conversation.js";
 import type { Result } from "../../../ports/result.js";
 import { ifPresent } from "../../base/files/file-failures.js";
 import { takeWriterLock, type WriterLock } from "../../base/files/lock.js";
-import {
-  makeFolder,
-  refuseNewer,
-  removeAll,
-  statOf,
-  textOrEmpty,
-  uniqueName,
-  writeStoreFile,
-} from "../snapshots/disk.js";
+import { makePrivateFolderSync } from "../../base/files/private-files.js";
+import { statOf, textOrEmpty, uniqueName, writeStoreFile } from "../snapshots/disk.js";
+import { refuseNewer } from "../snapshots/repository.js";
 
 export const TURN_VERSION = 1;
 
@@ -41,7 +34,7 @@ export class TurnStore {
 
   begin(): string {
     const folder = `${this.#running}/${this.#timestamp()}-${uniqueName()}`;
-    makeFolder(savedBytesFolder(folder));
+    makePrivateFolderSync(savedBytesFolder(folder));
     return folder;
   }
 
@@ -57,18 +50,19 @@ export class TurnStore {
   finish(running: string, turn: TurnSummary): void {
     const folder = `${this.#finished}/${basename(running)}`;
     writeStoreFile(`${running}/turn.json`, JSON.stringify({ version: TURN_VERSION, ...turn }));
-    makeFolder(this.#finished);
+    makePrivateFolderSync(this.#finished);
     renameSync(running, folder);
     const needed = new Set(["turn.json", "bytes", ...blobsOf(turn.changes)]);
     for (const path of [...childrenOf(folder), ...childrenOf(savedBytesFolder(folder))]) {
-      if (!needed.has(basename(path))) removeAll(path);
+      if (!needed.has(basename(path))) rmSync(path, { recursive: true, force: true });
     }
     for (const [newer, old] of childrenOf(this.#finished).reverse().entries()) {
-      if (isExpired(newer, Date.now() - startOf(old)) && versionOf(old) <= TURN_VERSION) removeAll(old);
+      if (isExpired(newer, Date.now() - startOf(old)) && versionOf(old) <= TURN_VERSION)
+        rmSync(old, { recursive: true, force: true });
     }
   }
 
-  /** Held while turns are undone or redone. Two processes at once would trip over each other's half-written files. */
+  /** The lock for undo and redo, since two processes would otherwise overwrite each other's temporary files. */
   lock(): Result<WriterLock, OpenFailure> {
     return takeWriterLock(this.#finished);
   }
@@ -92,7 +86,7 @@ export class TurnStore {
   mark(turns: readonly StoredTurn[], undone: boolean): void {
     const now = String(this.#timestamp());
     for (const { folder } of turns) {
-      if (!undone) removeAll(`${folder}/undone`);
+      if (!undone) rmSync(`${folder}/undone`, { force: true });
       else if (statOf(folder)) writeStoreFile(`${folder}/undone`, now);
     }
   }

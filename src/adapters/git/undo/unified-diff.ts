@@ -4,7 +4,7 @@ import { byPath, type Change, isFolder } from "../../../domain/undo/change.js";
 /** Past this many changed lines, the search for the shortest diff would take seconds. */
 const MAX_EDITS = 4000;
 
-/** For a person to read. It needs no git, as a turn of file tools needs none. */
+/** A diff for a person to read. It doesn't use git, since a turn of file tools must work without it. */
 export function unifiedDiff(changes: readonly Change[], contents: ReadonlyMap<string, Buffer>): string {
   const sorted = changes.toSorted(byPath);
   return sorted.map((change) => diffOf(change, contents)).join("");

@@ -1,20 +1,15 @@
 import { chmodSync, copyFileSync, realpathSync, rmSync, utimesSync } from "node:fs";
 import { type FileState, isFolder } from "../../../domain/undo/change.js";
 import type { TreeId } from "../../../ports/snapshots.js";
-import { makeFolder, markTime, statOf, statWithoutLinks } from "../snapshots/disk.js";
+import { makePrivateFolderSync, writeInPlace } from "../../base/files/private-files.js";
+import { markTime, statOf, statWithoutLinks } from "../snapshots/disk.js";
 import { encodePath, isUnder, literalPattern, splitRecords } from "../snapshots/file-names.js";
 import { type RunOptions, UNLOCK_FOLDERS } from "../snapshots/process-runner.js";
-import { layOutRepository, type Repository, writeUnshared } from "../snapshots/repository.js";
+import { layOutRepository, type Repository } from "../snapshots/repository.js";
 import { gitMode } from "../snapshots/trees.js";
 
 const COPY_CONFIG = "[core]\nrepositoryformatversion = 0\nfilemode = true\n[gc]\nauto = 0\n";
 const NO_OBJECT = "0".repeat(40);
-
-/** The topmost paths that may differ from the tree that was checked out. */
-export interface Differences {
-  readonly tracked: readonly string[];
-  readonly untracked: readonly string[];
-}
 
 /**
  * A tree written out in a folder. Git and `find` look over its files, so this process handles only those that changed.
@@ -27,7 +22,7 @@ export class Checkout {
   readonly #index: string;
   readonly #marker: string;
 
-  /** Its records are kept in `folder`. */
+  /** `folder` holds the index and the marker. */
   constructor(repository: Repository, root: string, folder: string) {
     this.#repository = repository;
     this.#root = root;
@@ -42,7 +37,7 @@ export class Checkout {
     rmSync(this.#marker, { force: true });
     if (cleaned) return;
     await this.#repository.runner.remove([this.#root, this.#index, `${this.#index}.lock`].filter(statOf));
-    makeFolder(this.#root);
+    makePrivateFolderSync(this.#root);
   }
 
   /** Writes the files that are missing or differ, and removes those of the last tree that this one lacks. */
@@ -55,9 +50,9 @@ export class Checkout {
   async initRepository(base: TreeId, tree: TreeId, ignoreRules: string): Promise<void> {
     const gitDir = `${this.#root}/.git`;
     layOutRepository(gitDir, COPY_CONFIG);
-    writeUnshared(`${gitDir}/objects/info/alternates`, `${realpathSync(this.#repository.objects)}\n`);
-    writeUnshared(`${gitDir}/info/exclude`, ignoreRules);
-    writeUnshared(`${gitDir}/refs/heads/main`, `${this.#repository.commit(base)}\n`);
+    writeInPlace(`${gitDir}/objects/info/alternates`, `${realpathSync(this.#repository.objects)}\n`);
+    writeInPlace(`${gitDir}/info/exclude`, ignoreRules);
+    writeInPlace(`${gitDir}/refs/heads/main`, `${this.#repository.commit(base)}\n`);
     copyFileSync(this.#index, `${gitDir}/index`);
     if (base !== tree) await this.#git(["read-tree", "--reset", "-i", base], `${gitDir}/index`);
     await markTime(this.#marker);
@@ -67,8 +62,8 @@ export class Checkout {
     return new Set(splitRecords(await this.#git(["ls-files", "-z"])));
   }
 
-  /** Edits inside the `skipped` folders aren't looked for. A folder that can't be read counts as changed. */
-  async differences(skipped: Iterable<string>): Promise<Differences> {
+  /** The topmost paths that may differ from the checkout, outside the `skipped` folders. Unreadable folders count. */
+  async differences(skipped: Iterable<string>): Promise<{ tracked: string[]; untracked: string[] }> {
     const locked = ["-type", "d", "!", "-perm", "-500", "-prune"];
     const changed = ["-name", ".git", "-prune", "-o", "(", ...locked, "-o", ...this.#edited(), ")", "-print0"];
     const [listed, edited] = await Promise.all([
@@ -130,7 +125,7 @@ function pruning(folders: readonly string[]): string[] {
   return folders.flatMap((path) => ["-path", `./${literalPattern(path)}`, "-prune", "-o"]);
 }
 
-/** Git rereads every file that is as new as its index, in case it was edited within that second. The marker tells us. */
+/** Postdates an index, or git would reread every file as new as it. The marker already shows which were edited. */
 function trustTimes(index: string): void {
   const later = new Date(Date.now() + 2000);
   utimesSync(index, later, later);

@@ -16,6 +16,15 @@ import { contentOf, markTime, statOf } from "../snapshots/disk.js";
 import { entriesIn, isUnder, namesIn, splitRecords } from "../snapshots/file-names.js";
 import type { ProcessRunner } from "../snapshots/process-runner.js";
 
+const DEPENDENCY_FOLDERS = new Set(
+  "node_modules .venv venv vendor bower_components jspm_packages .yarn .bundle Pods deps __pypackages__".split(" "),
+);
+const PACKAGE_MARKERS = ["package.json", "composer.json", "pyvenv.cfg"];
+
+/** Scripts and settings into which installers write the absolute path of the project. */
+const HOLDS_OWN_PATH = /\/\.?bin\/[^/]+$|\.(pth|egg-link)$|\/__editable__[^/]*\.py$|\/pyvenv\.cfg$/;
+const LARGEST_SCRIPT = 2 ** 20;
+
 const SMALL_FILES = { bytes: 2 ** 20, files: 500 };
 /** Stale build products could make a check pass or fail by themselves. */
 const BUILD_PRODUCT = /(\.(o|obj|d|pyc|class|log|tmp|swp|pid|tsbuildinfo)|\.eslintcache|\.DS_Store)$/;
@@ -24,32 +33,27 @@ const BUILD_PRODUCT = /(\.(o|obj|d|pyc|class|log|tmp|swp|pid|tsbuildinfo)|\.esli
 export interface IgnoredFileSource {
   readonly root: string;
   readonly ignored: readonly string[];
-  /** True for what a setup command made, all of which is needed. Of a project, only some ignored paths are. */
+  /** True to copy every ignored path, as for a seed. From a project, only some are copied. */
   readonly whole: boolean;
-  /** Absolute paths that stay behind. */
+  /** Absolute paths that are never copied. */
   readonly excluded: readonly string[];
   /** Folders too wide for a link to bring in, such as the home folder. */
   readonly tooWide: readonly string[];
 }
 
-/** The ignored things that make a copy usable: dependency folders, and small files such as `.env`. */
+/** Copies the ignored files that make a working copy usable: dependency folders, and small files such as `.env`. */
 export class IgnoredFileCopier {
   /** From a relative path to the folder that it is copied from. */
   readonly folders = new Map<string, string>();
   readonly files: readonly string[];
-  readonly #from: string;
-  readonly #to: string;
-  readonly #copier: DependencyCopier;
+  readonly #copier: RelocatingCopier;
 
   constructor(runner: ProcessRunner, source: IgnoredFileSource, root: string, tree: ReadonlySet<string>) {
-    const { root: from, whole, excluded, tooWide } = source;
-    const touchesExcluded = (path: string) => excluded.some((one) => isInside(one, path) || isInside(path, one));
-    const isOffLimits = (folder: string) => touchesExcluded(folder) || tooWide.some((one) => isInside(one, folder));
-    this.#copier = new DependencyCopier(runner, { from, to: root, isOffLimits });
-    this.#from = from;
-    this.#to = root;
+    const { root: from, whole, excluded } = source;
+    this.#copier = new RelocatingCopier(runner, source, root);
 
-    const free = (path: string) => path.isWellFormed() && !isUnder(path, tree) && !touchesExcluded(`${from}/${path}`);
+    const free = (path: string) =>
+      path.isWellFormed() && !isUnder(path, tree) && !overlapsAny(`${from}/${path}`, excluded);
     const ignored = source.ignored.filter(free);
     for (const path of whole ? ignored : dependencyFoldersIn(from, ignored).filter(free)) {
       const original = this.#copier.originalOf(`${from}/${path}`);
@@ -75,33 +79,12 @@ export class IgnoredFileCopier {
    * anything in them was copied.
    */
   async place(marker: string): Promise<boolean> {
-    for (const path of this.files) this.#placeFile(path);
+    for (const path of this.files) this.#copier.copyFile(path);
     const copied = await this.#copier.sync(this.folders, marker);
     if (copied) await markTime(marker);
     return copied;
   }
-
-  #placeFile(path: string): void {
-    const [original, copy] = [`${this.#from}/${path}`, `${this.#to}/${path}`];
-    const stats = statOf(original);
-    mkdirSync(dirname(copy), { recursive: true });
-    if (stats?.isSymbolicLink()) {
-      symlinkSync(this.#copier.retarget({ original: this.#from, copy: this.#to }, `/${path}`), copy);
-    } else if (stats?.isFile()) {
-      copyFileSync(original, copy, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-      utimesSync(copy, stats.atime, stats.mtime);
-    }
-  }
 }
-
-const DEPENDENCY_FOLDERS = new Set(
-  "node_modules .venv venv vendor bower_components jspm_packages .yarn .bundle Pods deps __pypackages__".split(" "),
-);
-const PACKAGE_MARKERS = ["package.json", "composer.json", "pyvenv.cfg"];
-
-/** Scripts and settings into which installers write the absolute path of the project. */
-const HOLDS_OWN_PATH = /\/\.?bin\/[^/]+$|\.(pth|egg-link)$|\/__editable__[^/]*\.py$|\/pyvenv\.cfg$/;
-const LARGEST_SCRIPT = 2 ** 20;
 
 /** The dependency folders among these ignored paths of `root`, or above them. */
 export function dependencyFoldersIn(root: string, ignored: readonly string[]): string[] {
@@ -117,27 +100,21 @@ export function dependencyFoldersIn(root: string, ignored: readonly string[]): s
   return [...environments, ...folders];
 }
 
-interface CopyRoots {
-  /** The root that the files were installed for, and the root that they now serve. */
-  readonly from: string;
-  readonly to: string;
-  /** Whether a folder, or something in it, must never be brought into a copy by a link. */
-  isOffLimits(folder: string): boolean;
-}
-
 interface CopiedFolder {
   readonly original: string;
   readonly copy: string;
 }
 
-/** Keeps real copies of dependency folders equal to their originals, with nothing in them that leads back. */
-class DependencyCopier {
+/** Copies files and dependency folders to another root, and rewrites the links and paths that would lead back. */
+class RelocatingCopier {
   readonly #runner: ProcessRunner;
-  readonly #roots: CopyRoots;
+  readonly #source: IgnoredFileSource;
+  readonly #to: string;
 
-  constructor(runner: ProcessRunner, roots: CopyRoots) {
+  constructor(runner: ProcessRunner, source: IgnoredFileSource, to: string) {
     this.#runner = runner;
-    this.#roots = roots;
+    this.#source = source;
+    this.#to = to;
   }
 
   /** Where to copy a dependency folder from, which may be a link. Undefined if it can't be copied. */
@@ -152,13 +129,11 @@ class DependencyCopier {
    * `marker` was written are copied again. True if anything was copied.
    */
   async sync(folders: ReadonlyMap<string, string>, marker: string): Promise<boolean> {
-    const { to } = this.#roots;
-    const present = [...folders].filter(([path]) => statOf(`${to}/${path}`));
-    const watched = present.flatMap(([path, original]) => [`${to}/${path}`, original]);
+    const pairs = Array.from(folders, ([path, original]) => ({ original, copy: `${this.#to}/${path}` }));
+    const watched = pairs.flatMap(({ original, copy }) => (statOf(copy) ? [copy, original] : []));
     const changed = await this.#changedSince(marker, watched);
     let copied = false;
-    for (const [path, original] of folders) {
-      const copy = `${to}/${path}`;
+    for (const { original, copy } of pairs) {
       mkdirSync(copy, { recursive: true });
       const names = namesIn(original).filter((name) => name.isWellFormed());
       const intact = (name: string) => changed?.has(`${copy}/${name}`) === false && !changed.has(`${original}/${name}`);
@@ -173,9 +148,21 @@ class DependencyCopier {
     return copied;
   }
 
+  copyFile(path: string): void {
+    const [original, copy] = [`${this.#source.root}/${path}`, `${this.#to}/${path}`];
+    const stats = statOf(original);
+    mkdirSync(dirname(copy), { recursive: true });
+    if (stats?.isSymbolicLink()) {
+      symlinkSync(this.#retarget({ original: this.#source.root, copy: this.#to }, `/${path}`), copy);
+    } else if (stats?.isFile()) {
+      copyFileSync(original, copy, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+      utimesSync(copy, stats.atime, stats.mtime);
+    }
+  }
+
   /** What the link at `inner` in a folder's original must say in its copy. Absolute if it leads out of the project. */
-  retarget(folder: CopiedFolder, inner: string): string {
-    const { from, to } = this.#roots;
+  #retarget(folder: CopiedFolder, inner: string): string {
+    const [from, to] = [this.#source.root, this.#to];
     const written = resolve(dirname(folder.original + inner), readlinkSync(folder.original + inner));
     const moves = [folder, { original: to, copy: to }, { original: from, copy: to }];
     const moved = (target: string) => {
@@ -204,7 +191,7 @@ class DependencyCopier {
     for (const name of names) visit(`/${name}`, statOf(`${folder.copy}/${name}`));
     for (const inner of links.filter((path) => path.isWellFormed())) {
       const link = folder.copy + inner;
-      const target = this.retarget(folder, inner);
+      const target = this.#retarget(folder, inner);
       const linked = followPackages && target.startsWith("/") ? this.originalOf(folder.original + inner) : undefined;
       if (linked === undefined && target === readlinkSync(link)) continue;
       unlinkSync(link);
@@ -225,7 +212,7 @@ class DependencyCopier {
     const stats = HOLDS_OWN_PATH.test(file) && file.isWellFormed() ? statOf(file) : undefined;
     if (!stats?.isFile() || stats.size > LARGEST_SCRIPT) return;
     const text = contentOf(file, stats).toString("latin1");
-    const [from, to] = [this.#roots.from, this.#roots.to].map((path) => Buffer.from(path).toString("latin1"));
+    const [from, to] = [this.#source.root, this.#to].map((path) => Buffer.from(path).toString("latin1"));
     if (text.includes("\0") || !from || !to) return;
     const [head, ...rest] = text.split(from);
     const moved = head + rest.map((after) => (/^[\w.-]/.test(after) ? from : to) + after).join("");
@@ -234,9 +221,15 @@ class DependencyCopier {
     writeFileSync(file, moved, { encoding: "latin1", mode: stats.mode });
   }
 
-  /** A link that a model planted must not get us to copy, outside the sandbox, what the model may not read. */
+  /** Whether a link's target may be copied. Links are untrusted, and this copy runs outside the sandbox. */
   #isPackage(folder: string): boolean {
-    if (!statOf(folder)?.isDirectory() || this.#roots.isOffLimits(folder)) return false;
+    const { excluded, tooWide } = this.#source;
+    if (overlapsAny(folder, excluded) || tooWide.some((one) => isInside(one, folder))) return false;
+    if (!statOf(folder)?.isDirectory()) return false;
     return DEPENDENCY_FOLDERS.has(basename(folder)) || PACKAGE_MARKERS.some((name) => statOf(`${folder}/${name}`));
   }
+}
+
+function overlapsAny(path: string, folders: readonly string[]): boolean {
+  return folders.some((folder) => isInside(folder, path) || isInside(path, folder));
 }

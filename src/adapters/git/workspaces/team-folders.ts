@@ -1,7 +1,8 @@
 import { readdirSync, readlinkSync, realpathSync, renameSync, symlinkSync } from "node:fs";
 import type { TreeId } from "../../../ports/snapshots.js";
 import { errorCode, ifPresent } from "../../base/files/file-failures.js";
-import { makeFolder, statOf, uniqueName, writeStoreFile } from "../snapshots/disk.js";
+import { makePrivateFolderSync } from "../../base/files/private-files.js";
+import { statOf, uniqueName, writeStoreFile } from "../snapshots/disk.js";
 import { keyFor } from "../snapshots/object-ids.js";
 
 /** Where teams keep their copies and the names of the trees that they need. */
@@ -16,16 +17,16 @@ export class TeamFolders {
 
   /** The real path of the copy that `key` holds, or else of the first free one, which it then holds. */
   claim(team: string, key: string): string {
-    makeFolder(this.#of(team));
+    makePrivateFolderSync(this.#of(team));
     const folder = realpathSync(this.#of(team));
     const holder = keyFor(key);
     const holds = (name: string) => ifPresent(() => readlinkSync(holderOf(`${folder}/${name}`))) === holder;
     const held = readdirSync(folder).find(holds);
     if (held) return `${folder}/${held}`;
     for (let number = 1; ; number++) {
-      makeFolder(`${folder}/${number}`);
+      makePrivateFolderSync(`${folder}/${number}`);
       try {
-        // A link is made with its text in one step, and only if there is none.
+        // Creating a link is atomic, and fails if the lock is held.
         symlinkSync(holder, holderOf(`${folder}/${number}`));
         return `${folder}/${number}`;
       } catch (thrown) {
@@ -49,7 +50,7 @@ export class TeamFolders {
    */
   moveToTrash(team: string): string[] {
     if (!statOf(this.#of(team))) return [];
-    makeFolder(this.#trash);
+    makePrivateFolderSync(this.#trash);
     renameSync(this.#of(team), `${this.#trash}/${uniqueName()}`);
     return readdirSync(this.#trash).map((name) => `${this.#trash}/${name}`);
   }
@@ -59,7 +60,7 @@ export class TeamFolders {
   }
 }
 
-/** Removing this frees the copy. */
+/** The link that locks a copy. Removing it frees the copy. */
 export function holderOf(copyFolder: string): string {
   return `${copyFolder}/holder`;
 }

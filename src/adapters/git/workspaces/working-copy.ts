@@ -4,12 +4,13 @@ import type { SerialQueue } from "../../../domain/serial-queue.js";
 import { formatBytes } from "../../../domain/text/amounts.js";
 import type { TreeId, WorkingCopy } from "../../../ports/snapshots.js";
 import { asResult } from "../../base/files/file-failures.js";
-import { makeFolder, markTime, obstacleAbove, statOf, textOrEmpty, writeStoreFile } from "../snapshots/disk.js";
+import { makePrivateFolderSync } from "../../base/files/private-files.js";
+import { markTime, obstacleAbove, statOf, textOrEmpty, writeStoreFile } from "../snapshots/disk.js";
 import { isUnder, literalPattern, nativePath } from "../snapshots/file-names.js";
 import type { IgnoreRules } from "../snapshots/ignore-rules.js";
 import { Manifest } from "../snapshots/manifest.js";
 import type { Repository } from "../snapshots/repository.js";
-import { type Scan, type ScanLimits, scanFolder } from "../snapshots/scanner.js";
+import { type Scan, type ScanLimits, Scanner } from "../snapshots/scanner.js";
 import { pathsIn } from "../snapshots/trees.js";
 import { Checkout } from "./checkout.js";
 import { dependencyFoldersIn, IgnoredFileCopier, type IgnoredFileSource } from "./ignored-files.js";
@@ -91,12 +92,7 @@ export class WorkspaceFolder {
   }
 
   /** Makes the copy hold `tree` and the project's empty folders, and nothing of its last use. */
-  async reset(
-    base: TreeId,
-    tree: TreeId,
-    projectSource: () => Promise<IgnoredFileSource>,
-    emptyFolders: readonly string[],
-  ): Promise<LeaseRecord> {
+  async reset(base: TreeId, tree: TreeId, projectSource: () => Promise<IgnoredFileSource>, emptyFolders: string[]) {
     this.#endLease();
     const seed = this.#seed();
     const source = seed ?? (await projectSource());
@@ -125,7 +121,7 @@ export class WorkspaceFolder {
     return this.#checkout.treeWith(tracked, scan.manifest.entries);
   }
 
-  /** Saves a bare copy's ignored files as its seed, from which each later lease gets them afresh. */
+  /** Saves what a setup command installed in a bare copy as its seed, from which each later lease copies it. */
   async #saveSeed(): Promise<void> {
     const lease = this.#readLease();
     if (!lease?.bare) return;
@@ -138,7 +134,7 @@ export class WorkspaceFolder {
     const seed = `${this.#folder}/seed`;
     await this.#repository.runner.remove(statOf(seed) ? [seed] : []);
     for (const path of paths) {
-      makeFolder(dirname(`${seed}/${path}`));
+      makePrivateFolderSync(dirname(`${seed}/${path}`));
       await this.#repository.runner.copy(this.#root, [path], dirname(`${seed}/${path}`));
     }
     await markTime(`${this.#folder}/synced`);
@@ -173,16 +169,9 @@ export class WorkspaceFolder {
     return lease.furnished;
   }
 
-  /** What we furnished stays out, whatever the teammate does to `.gitignore`. */
+  /** The ignored files that we copied stay out, whatever the teammate does to `.gitignore`. */
   #scan(only: readonly string[], include: readonly string[]): Promise<Scan> {
-    return scanFolder(this.#repository, this.#rules, {
-      root: this.#root,
-      checkout: this.#project,
-      previous: new Manifest(),
-      only,
-      include,
-      omit: this.#copiedPaths(),
-      limits: TREE_LIMITS,
-    });
+    const request = { root: this.#root, checkout: this.#project, previous: new Manifest(), limits: TREE_LIMITS };
+    return new Scanner(this.#repository, this.#rules, { ...request, only, include, omit: this.#copiedPaths() }).scan();
   }
 }

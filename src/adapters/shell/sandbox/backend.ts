@@ -4,7 +4,7 @@ import type { Rule } from "./rules.js";
 export type Argv = readonly [file: string, ...args: string[]];
 
 export interface SandboxSpec {
-  /** Layered. Their paths need not exist. */
+  /** Rules in the order that `layered` gives. Their paths need not exist. */
   readonly rules: readonly Rule[];
   readonly network: boolean;
   readonly folder: string;
@@ -16,10 +16,10 @@ export interface Backend {
   readonly name: SandboxStatus["backend"];
   readonly canBlockNetwork: boolean;
   readonly protectsGit: boolean;
-  /** What goes before a command to run it in the spec. */
+  /** The arguments to put before a command to run it in the sandbox. */
   prefix(spec: SandboxSpec): Argv;
   canCreateIn(rules: readonly Rule[], folder: string): boolean;
 }
 
-/** What root keeps in a sandbox: enough to work on files that others own, and nothing that leads out. */
+/** The capabilities that root keeps in a sandbox: enough to work on others' files, and none that allow escape. */
 export const ROOT_CAPABILITIES = ["chown", "dac_override", "fowner"];

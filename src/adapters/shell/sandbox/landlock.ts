@@ -63,7 +63,7 @@ function grantsOf(rules: readonly Rule[], access: PathAccess): string[] {
   return [...new Set(["/", ...rules.map(({ path }) => path)].flatMap(cover))];
 }
 
-/** Without links, whose grant would go to their target. */
+/** A folder's entries without links, since a link's grant would go to its target. */
 function entriesOf(folder: string): string[] {
   return tryOr([], () => {
     const entries = readdirSync(folder, { withFileTypes: true });

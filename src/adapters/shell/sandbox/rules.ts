@@ -20,7 +20,7 @@ export function layered(rules: readonly Rule[]): Rule[] {
   return [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
 }
 
-/** This and the following take layered rules. */
+/** The deepest rule that covers a path. This and the functions below take layered rules. */
 export function ruleAt(rules: readonly Rule[], path: string): Rule | undefined {
   return rules.findLast((rule) => isInside(path, rule.path));
 }

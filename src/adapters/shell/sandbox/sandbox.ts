@@ -1,3 +1,4 @@
+import { once } from "../../../domain/once.js";
 import { fail, messageOf, ok } from "../../../domain/result.js";
 import { oneLine } from "../../../domain/text/clip.js";
 import type { Environment } from "../../../ports/io.js";
@@ -6,7 +7,7 @@ import type { SandboxPolicy, SandboxStatus } from "../../../ports/shell.js";
 import { within } from "../../base/process/deadline.js";
 import { findProgram } from "../../base/process/find-program.js";
 import type { ProcessSupervisor, SupervisedProcess } from "../../base/process/supervisor.js";
-import type { Argv, Backend } from "./backend.js";
+import type { Argv, Backend, SandboxSpec } from "./backend.js";
 import { bubblewrap } from "./bubblewrap.js";
 import { landlock } from "./landlock.js";
 import { RuleBuilder } from "./rule-builder.js";
@@ -14,7 +15,7 @@ import { seatbelt } from "./seatbelt.js";
 
 export interface SandboxHost {
   readonly supervisor: ProcessSupervisor;
-  /** Already through `childEnvironment`. */
+  /** The result of `childEnvironment`. */
   readonly env: Environment;
   readonly home: string;
   /** Its real path. Commands can write it, so neither the sandbox's launcher nor the shell is taken from there. */
@@ -23,11 +24,9 @@ export interface SandboxHost {
   readonly cacheDir: string;
 }
 
-interface SandboxRequest {
+interface SandboxRequest extends Pick<SandboxSpec, "folder" | "outputIsFifo"> {
   readonly argv: Argv;
-  readonly folder: string;
   readonly confinement: SandboxPolicy;
-  readonly outputIsFifo: boolean;
   /** Must leave standard error as a pipe that nobody else reads. */
   spawn(argv: Argv, extraEnv: Environment): SupervisedProcess;
 }
@@ -39,7 +38,7 @@ export interface Sandbox {
 
 type Candidates = Readonly<Record<string, (host: SandboxHost) => Promise<Result<Backend>>>>;
 
-/** Best first. */
+/** The backends to try, best first. */
 const ON_LINUX: Candidates = {
   async bubblewrap(host) {
     const program = findProgram("bwrap", host.env, host.project);
@@ -59,14 +58,14 @@ const ON_MACOS: Candidates = {
   },
 };
 
-/** A path can vanish between our look and the launcher's. The command hasn't run then, so trying again is safe. */
+/** A path can vanish between our check and the launcher's. The command hasn't run then, so a retry is safe. */
 const VANISHED = /No such file or directory/;
 const MAX_TRIES = 8;
 
 const READY = "indusagi: confined";
 const READY_TIMEOUT_MS = 20_000;
 
-/** Runs first inside the sandbox, to tell the launcher's failures and remarks from the command's. */
+/** A wrapper that reports readiness from inside the sandbox, to tell the launcher's output from the command's. */
 const SIGNAL_READY = ["/bin/sh", "-c", `echo "${READY}" >&2; exec "$@" 2>&1`, "sh"] as const;
 
 export async function openSandbox(host: SandboxHost): Promise<Sandbox> {
@@ -91,13 +90,12 @@ async function probe(backend: Backend, { supervisor, env }: SandboxHost): Promis
 
 function sandboxOf(backend: Backend, host: SandboxHost, problems: readonly string[]): Sandbox {
   const { name, canBlockNetwork, protectsGit } = backend;
-  let builder: RuleBuilder | undefined;
+  const ruleBuilder = once(() => new RuleBuilder(host.env, host.home, host.cacheDir));
 
   async function launch({ argv, folder, confinement, outputIsFifo, spawn }: SandboxRequest) {
-    builder ??= new RuleBuilder(host.env, host.home, host.cacheDir);
-    const rules = builder.rules(confinement, folder, backend);
+    const rules = ruleBuilder().rules(confinement, folder, backend);
     const prefix = backend.prefix({ rules, network: confinement.network, folder, outputIsFifo });
-    return awaitReady(spawn([...prefix, ...SIGNAL_READY, ...argv], builder.environment(rules, backend)));
+    return awaitReady(spawn([...prefix, ...SIGNAL_READY, ...argv], ruleBuilder().environment(rules, backend)));
   }
 
   return {
@@ -120,7 +118,7 @@ function sandboxOf(backend: Backend, host: SandboxHost, problems: readonly strin
   };
 }
 
-/** Waits for the announcement. Without one the command never ran, and the failure is what the launcher output. */
+/** Waits for the ready line. Without it the command never ran, and the error is the launcher's output. */
 async function awaitReady(launcher: SupervisedProcess): Promise<Result<SupervisedProcess>> {
   const { stderr } = launcher.child;
   let output = "";
