@@ -56,7 +56,7 @@ function withoutSeparators(text: string): string {
 }
 
 const WAIT =
-  /(?:(?:try again|retry(?:ing)?|resets?|available again) (?:in|after)|wait(?: for)?|"retryDelay":)[ "~:]*(?:about |at least )?((?:[\d.]+ ?(?:ms|milli|[smh])[a-z]*(?:,? (?:and )?)?)+)/i;
+  /(?:(?:try again|retry(?:ing)?|resets?|available again) (?:in|after)|wait(?: for)?|"retryDelay":)[ "~:]*(?:about |at least )?((?:[\d.]+ ?(?:ms|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?|[smh])(?![a-z])(?:,? (?:and )?)?)+)/i;
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, milli: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** The wait that the text asks for, as in "try again in 1m30s", in milliseconds. */

@@ -5,6 +5,9 @@ const TAGS = [
   ["[THINK]", "[/THINK]"],
 ] as const;
 
+/** Keeps a run of blank space from being scanned again for every delta. */
+const MAX_HELD_CHARS = 256;
+
 export interface Piece {
   readonly kind: "text" | "thinking";
   readonly text: string;
@@ -77,7 +80,8 @@ export class ThinkTagSplitter {
     }
     const last = text.lastIndexOf(this.#closingTag.charAt(0));
     const mayClose = last !== -1 && this.#closingTag.startsWith(text.slice(last));
-    const safe = (mayClose ? text.slice(0, last) : text).trimEnd();
+    const before = mayClose ? text.slice(0, last) : text;
+    const safe = before.length - before.trimEnd().length > MAX_HELD_CHARS ? before : before.trimEnd();
     this.#held = text.slice(safe.length);
     return [{ kind: "thinking", text: safe }];
   }

@@ -7,16 +7,16 @@ const MIN_LOST_LINES = 3;
 
 /** A comment, alone or after closing brackets; a remark in brackets; or a line that begins with an ellipsis and a space. */
 const REMARK =
-  /^(?:[\s})\];,]*(?:\{?\/[/*]+|#+)|<!--|--|;+|%+|\*|\(\*?|[[<]|'{3}|"{3}|(?=(?:\.{3}|…)(?:\s|$)))[\s(]*(.*?)[\s*/>})\]'"-]*$/;
+  /^(?:[\s})\];,]*(?:\{?\/[/*]+|#+)|<!--|--|;+|%+|\*|\(\*?|[[<]|'{3}|"{3}|(?=(?:\.{3}|…)(?:\s|$|\w+ \w+ )))[\s(]*(.*?)[\s*/>})\]'"-]*$/;
 /** A placeholder has few words besides these. */
 const STOCK_WORD =
   /^(the|of|your|all|keep|rest|remain\w*|stays?|existing|previous|original|other|everything|else|code|file|contents?|unchanged|untouched|unmodified|omitted|same|as|is|are|before|above|below|here|go(es)?|for|brevity|no|changes?)$/i;
 const MAX_OWN_WORDS = 2;
 const ELLIPSIS = /^(\.{3}|…)|(\.{3}|…)$/;
 const THE_REST =
-  /\b(rest|remainder) of\b|\bthe rest\b|everything else|\b(remaining|existing|previous|original|other) (\w+ )?(code|file|content|function|method|class|import|test|line|implementation|logic|section|definition|handler|route|config|style|text)/i;
+  /\b(rest|remainder) of\b|\bthe rest\b|everything else|其余|其他代码|\b(remaining|existing|previous|original|other) (\w+ )?(code|file|content|function|method|class|import|test|line|implementation|logic|section|definition|handler|route|config|style|text)/i;
 const STAYS =
-  /\b(unchanged|untouched|unmodified|omitted|(the )?same|as (before|above|is)|for brevity|no changes?)( (below|above|here))?[\s.…]*$/i;
+  /不变|省略|\b(unchanged|untouched|unmodified|omitted|(the )?same|as (before|above|is)|for brevity|no changes?)( (below|above|here))?[\s.…]*$/i;
 /** Fails if new text drops lines of the old, and has a remark such as `// ... rest unchanged` in their place. */
 export function checkNoElision(before: string, after: string): Result<void> {
   const remarks = linesOf(after).flatMap((line) => {
@@ -41,9 +41,10 @@ export function checkNoElision(before: string, after: string): Result<void> {
 
 /** How many signs of a placeholder a remark shows. */
 function strengthOf(remark: string): number {
-  const ownWords = remark.match(/\p{L}+/gu)?.filter((word) => !STOCK_WORD.test(word)) ?? [];
-  if (ownWords.length > MAX_OWN_WORDS && !ELLIPSIS.test(remark)) return 0;
-  return [ELLIPSIS, STAYS, THE_REST].filter((sign) => sign.test(remark)).length;
+  const ownWords = remark.match(/\p{L}{2,}/gu)?.filter((word) => !STOCK_WORD.test(word)) ?? [];
+  if (ownWords.length > MAX_OWN_WORDS && !/^(\.{3}|…)/.test(remark)) return 0;
+  const signs = [ELLIPSIS, STAYS, THE_REST].filter((sign) => sign.test(remark)).length;
+  return signs > 0 && ownWords.length === 0 && /\p{L}/u.test(remark) ? signs + 1 : signs;
 }
 
 function linesOf(text: string): string[] {

@@ -31,8 +31,8 @@ export type FilePatch =
       readonly hunks: readonly PatchHunk[];
     };
 
-const FILE_HEADER = /^\*\*\* (Add|Delete|Update) File: *(\S.*?)\s*$/;
-const MOVE = /^\*\*\* Move to: *(\S.*?)\s*$/;
+const FILE_HEADER = /^\*\*\* (Add|Delete|Update) File: *(\S(?:.*\S)?)/;
+const MOVE = /^\*\*\* Move to: *(\S(?:.*\S)?)/;
 /** The numbers of a unified diff, which models sometimes add. They are rarely right. */
 const LINE_NUMBERS = /^-\d+(,\d+)? \+\d+(,\d+)? @@/;
 

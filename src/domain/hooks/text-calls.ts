@@ -27,7 +27,11 @@ const QUOTED = /^ {0,3}(`{3,}|~{3,})[\s\S]*?(?:^ {0,3}\1|$(?![\s\S]))|`[^`\n]+`|
 export const textCalls: RunHook = {
   async beforeSettle(answer, corrections, { state }) {
     const unquoted = ONLY_JSON.exec(answer.trim())?.[1] ?? answer.replace(QUOTED, "");
-    const written = [...(unquoted.match(CALL_MARKUP) ?? []), ...(PATCH.test(unquoted) ? ["apply_patch"] : [])];
+    const written = [
+      ...(unquoted.match(/^<\w+>$/gm) ?? []),
+      ...(unquoted.match(CALL_MARKUP) ?? []),
+      ...(PATCH.test(unquoted) ? ["apply_patch"] : []),
+    ];
     const tool = state.tools.find(({ name }) => written.some((text) => text.match(/[\w-]+/g)?.includes(name)));
     if (!tool) return ok(undefined);
     if (corrections < MAX_CORRECTIONS) {
