@@ -4,7 +4,7 @@
  */
 export type { Agent, Input, RunOutcome } from "../domain/agent/agent.js";
 export { assembleAgent } from "../domain/agent/assemble.js";
-export type { AgentOptions, AgentPorts, Limits, WorkspaceConfig } from "../domain/agent/options.js";
+export type { AgentOptions, AgentPorts, WorkspaceConfig } from "../domain/agent/options.js";
 export { Conversation } from "../domain/conversation/conversation.js";
 export { applyRecord } from "../domain/conversation/fold.js";
 export { CostCap } from "../domain/model-call/budget.js";

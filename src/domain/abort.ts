@@ -3,25 +3,25 @@ import type { RunError } from "../ports/events.js";
 
 export const ABORTED: RunError = { kind: "aborted", message: "stopped before it finished." };
 
-/** One listener serves each signal, because a team's many waits would trip Node's leak warning. */
-const waiting = new WeakMap<AbortSignal, Set<() => void>>();
+/** A signal's actions share one listener, because a team's many waits would trip Node's leak warning. */
+const ACTIONS = Symbol("abort actions");
 
 /** Acts when the signal fires, or now if it has. Returns a function that stops listening. */
-export function onAbort(signal: AbortSignal | undefined, act: () => void): () => void {
+export function onAbort(
+  signal: (AbortSignal & { [ACTIONS]?: Set<() => void> }) | undefined,
+  act: () => void,
+): () => void {
   if (signal?.aborted) act();
   if (!signal || signal.aborted) return () => {};
-  const acts = waiting.get(signal) ?? listenTo(signal);
-  acts.add(act);
-  return () => void acts.delete(act);
-}
-
-function listenTo(signal: AbortSignal): Set<() => void> {
-  const acts = new Set<() => void>();
-  waiting.set(signal, acts);
-  signal.addEventListener("abort", () => {
-    for (const act of acts) act();
-  });
-  return acts;
+  const actions = signal[ACTIONS] ?? new Set();
+  if (!signal[ACTIONS]) {
+    signal[ACTIONS] = actions;
+    signal.addEventListener("abort", () => {
+      for (const action of actions) action();
+    });
+  }
+  actions.add(act);
+  return () => void actions.delete(act);
 }
 
 /** Settles with the work, or with undefined as soon as the signal fires. */

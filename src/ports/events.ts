@@ -1,5 +1,6 @@
 import type { Message, TaskItem, ToolCallBlock, Usage } from "./message.js";
 import type { ApprovalRequest } from "./permission.js";
+import type { Remedy } from "./remedy.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "./team.js";
 import type { ToolDetail } from "./tool.js";
 
@@ -22,6 +23,8 @@ export interface RunError {
    * - `repetition`: it kept repeating calls that fail
    */
   readonly code?: "refusal" | "auth" | "output_limit" | "repetition";
+  /** What would help. Before the error leaves its run, the front door's words for this are added to `message`. */
+  readonly remedy?: Remedy;
   readonly message: string;
 }
 

@@ -1,4 +1,5 @@
 import type { AssistantBlock, ImageBlock, Message, Usage } from "./message.js";
+import type { Remedy } from "./remedy.js";
 import type { Result } from "./result.js";
 import type { ToolDescriptor } from "./tool.js";
 
@@ -93,6 +94,8 @@ export interface ModelFailure {
   /** Narrows `fatal`. `refusal`: the model declined to answer. `auth`: the provider refused the credential. */
   readonly code?: "refusal" | "auth";
   readonly message: string;
+  /** What would help. `message` gives only the cause. */
+  readonly remedy?: Remedy;
   readonly retryAfterMs?: number;
   /** For `media`: the images that were refused, where the provider says which. */
   readonly images?: readonly ImageBlock[];
@@ -119,4 +122,12 @@ export interface ModelDirectory {
   isUsable(provider: string): Promise<boolean>;
   /** Cheap: the SDK and the credential load on the first request. */
   open(card: ModelCard): ModelGateway;
+}
+
+export interface Limits {
+  /** Steps in one run. By default 200. */
+  readonly maxIterations?: number;
+  /** Output tokens in one reply. By default the model's own limit, within the window and the cost cap. */
+  readonly maxTokens?: number;
+  readonly effort?: Effort;
 }

@@ -3,7 +3,7 @@ import type { PermissionMode } from "./permission.js";
 /** What would get past a failure. The core names it, and each front door words it for its own users. */
 export type Remedy =
   | { readonly code: "raise_step_limit" | "raise_output_limit" | "raise_cost_cap" | "lower_effort" }
-  | { readonly code: "free_storage" | "choose_model" | "drop_tools" | "check_sandbox" }
+  | { readonly code: "free_storage" | "drop_tools" | "check_sandbox" }
   | { readonly code: "widen_mode"; readonly mode: PermissionMode }
   /** `canStore` is false for a provider that signs in only through its cloud. */
   | {
@@ -15,5 +15,5 @@ export type Remedy =
   /** `queue` is the address that the team's workers use, without its password. */
   | { readonly code: "resume_team"; readonly team: string; readonly queue?: string };
 
-/** Gives a sentence, or nothing if this front door's users have no such remedy. */
+/** Gives the words, or none if this front door's users have no such remedy. */
 export type WordRemedy = (remedy: Remedy) => string;

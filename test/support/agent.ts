@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { systemClock } from "../../src/adapters/base/clock.js";
 import { scriptedModel } from "../../src/adapters/models/scripted/scripted-model.js";
+import { commandLineRemedy } from "../../src/adapters/repl/remedies.js";
 import { createAgent } from "../../src/app/library/create-agent.js";
 import { scratchFolder } from "./scratch.js";
 
@@ -25,6 +26,7 @@ export function testAgent({ script, files = {}, folder = scratchFolder(files), e
     folder,
     collection: "coding",
     mode: "full",
+    wordRemedy: commandLineRemedy,
     env: { PATH: process.env.PATH, HOME: home, ...env },
     ...options,
   });

@@ -107,8 +107,7 @@ export class SessionConfig {
     const { gate } = this.thread.agent;
     const mode = PERMISSION_MODES.find((candidate) => candidate === id);
     if (!mode && id !== PLAN) return fail(`there is no mode "${id}".`);
-    gate.planning = id === PLAN;
-    gate.mode = mode ?? gate.mode;
+    gate.update({ mode, planning: id === PLAN });
     return ok();
   }
 

@@ -3,6 +3,7 @@ import { fail, ok } from "../../domain/result.js";
 import type { ProviderSecret, SecretSource } from "../../ports/credentials.js";
 import type { Environment } from "../../ports/io.js";
 import type { ModelFailure } from "../../ports/model.js";
+import type { Remedy } from "../../ports/remedy.js";
 import type { Result, Retryable } from "../../ports/result.js";
 import type { Fetch } from "../base/http/fetch.js";
 import { firstSet } from "./environment.js";
@@ -71,7 +72,7 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
     if (secret) {
       onSecret(secret.value);
       if (/^[ -~]+$/.test(secret.value)) return ok<Authorization>({ baseUrl, secret });
-      return fatal(`the key for ${route.name} holds a line break or another odd character. ${remedy(route)}`);
+      return fatal(`the key for ${route.name} holds a line break or another odd character.`, signInTo(route));
     }
 
     const vendor = cloudOf(route);
@@ -81,21 +82,18 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
       // The sign-in is shared between requests, so an abort ends the wait and leaves it running.
       return (await unlessAborted((await signIn)(baseUrl), signal)) ?? fail(ABORTED);
     }
-    return route.keyless ? ok<Authorization>({ baseUrl }) : fatal(`no credential for ${route.name}. ${remedy(route)}`);
+    return route.keyless ? ok<Authorization>({ baseUrl }) : fatal(`no credential for ${route.name}.`, signInTo(route));
   }
 
   return { hasCredential, authorize };
 }
 
-export function remedy(route: ProviderRow): string {
-  const variables = credentialVariables(route).join(" or ");
-  const login = `\`indusagi auth login ${route.id}\``;
-  if (route.cloud) return `Set ${variables}`;
-  return variables ? `Set ${variables}, or run ${login}` : `Run ${login}`;
+export function signInTo(route: ProviderRow): Remedy {
+  return { code: "sign_in", provider: route.id, variables: credentialVariables(route), canStore: !route.cloud };
 }
 
-export function fatal(message: string) {
-  return fail<ModelFailure>({ kind: "fatal", message });
+export function fatal(message: string, remedy?: Remedy) {
+  return fail<ModelFailure>({ kind: "fatal", message, ...(remedy && { remedy }) });
 }
 
 export function transient(message: string) {

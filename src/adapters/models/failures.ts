@@ -4,7 +4,7 @@ import { oneLine } from "../../domain/text/clip.js";
 import type { Message } from "../../ports/message.js";
 import type { ModelFailure } from "../../ports/model.js";
 import { isTransientNetworkFault, isTransientStatus } from "../base/http/transient.js";
-import { remedy } from "./credentials.js";
+import { signInTo } from "./credentials.js";
 import type { CallContext } from "./provider-call.js";
 import { waitIn } from "./refusal-facts.js";
 import { refusedImages } from "./refused-images.js";
@@ -44,18 +44,18 @@ export function classify(refusal: Refusal, context: CallContext, request?: Buffe
   const kind = kindOf(status, refusal.body, context.request.messages);
   const advice: Readonly<Record<number, string>> = {
     200: "That is no event stream, so check the base URL",
-    401: remedy(route),
     404: `Check the model id "${card.id}" and the base URL`,
     407: "That is your proxy, so put its user and password in HTTPS_PROXY or HTTP_PROXY",
   };
   const said = `${route.name} ${status ? `answered ${status}` : "failed"}: ${tidy(error.message, context) || "no details"}`;
+  const sentence = `${said.replace(/\.$/, "")}.`;
   const hint = status && kind === "fatal" && advice[status];
   const retryAfterMs = kind === "transient" ? requestedWait(refusal) : undefined;
   const images = kind === "media" ? refusedImages(error.message, context.request.messages, request) : [];
   return {
     kind,
-    ...(status === 401 && { code: "auth" }),
-    message: hint ? `${said.replace(/\.$/, "")}. ${hint}` : said,
+    message: hint ? `${sentence} ${hint}` : said,
+    ...(status === 401 && { code: "auth", message: sentence, remedy: signInTo(route) }),
     ...(retryAfterMs !== undefined && { retryAfterMs }),
     ...(images.length > 0 && { images }),
   };

@@ -38,7 +38,7 @@ const MAX_RESENDS = 12;
 const SMALL_WINDOW = 16_000;
 const CANNOT_USE_TOOLS =
   "has a chat template without tools, so it could only pretend to read or change anything. Give llama-server one " +
-  "that has them (--chat-template-file), use another model, or pass --no-tools to chat.";
+  "that has them (--chat-template-file), or use another model.";
 
 /**
  * One model at one endpoint. It learns the server's limits and the fields that it refuses, and at once sends again a
@@ -81,7 +81,8 @@ export class ProviderGateway implements ModelGateway {
       signal.throwIfAborted();
       if (!connection.ok) return connection;
       await this.#announce(onDelta);
-      if (this.#dropsTools && request.tools.length > 0) return fatal(`${modelName(this.card)} ${CANNOT_USE_TOOLS}`);
+      if (this.#dropsTools && request.tools.length > 0)
+        return fatal(`${modelName(this.card)} ${CANNOT_USE_TOOLS}`, { code: "drop_tools" });
       const { sender = {} } = request;
       const encoder = this.#encoders.get(sender) ?? new RequestEncoder();
       this.#encoders.set(sender, encoder);

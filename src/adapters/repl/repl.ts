@@ -104,8 +104,8 @@ function controlsOf(session: Session): SessionControls {
     approve: (id, decision) => void agent.approve(id, decision),
     cycleMode() {
       // Planning hides the mode, which must not change unseen.
-      if (agent.gate.planning) agent.gate.planning = false;
-      else agent.gate.mode = NEXT_MODE[agent.gate.mode];
+      if (agent.gate.planning) agent.gate.update({ planning: false });
+      else agent.gate.update({ mode: NEXT_MODE[agent.gate.mode] });
     },
   };
 }

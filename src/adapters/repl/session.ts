@@ -1,8 +1,6 @@
 import { type Agent, blocksOf, type Input, type RunOutcome } from "../../domain/agent/agent.js";
-import { resumeConversation } from "../../domain/agent/resume.js";
 import { Conversation } from "../../domain/conversation/conversation.js";
 import { promptsOf } from "../../domain/conversation/history.js";
-import type { ConversationOpener } from "../../domain/conversation/opener.js";
 import { contextTokens } from "../../domain/conversation/tokens.js";
 import { modelName } from "../../domain/conversation/usage.js";
 import type { CostCap } from "../../domain/model-call/budget.js";
@@ -18,6 +16,8 @@ import type { Skill } from "../../ports/skills.js";
 import type { UndoHistory } from "../../ports/undo.js";
 import type { InteractiveView, Question, SessionStatus } from "../../ports/view.js";
 import { withAttachments } from "./attachments.js";
+import type { ConversationOpener } from "./conversation-opener.js";
+import { resumeWithNotices } from "./conversation-opener.js";
 
 export interface SessionParts {
   readonly agent: Agent;
@@ -142,7 +142,7 @@ export class Session {
   }
 
   async #resumeConversation(opened: Result<Conversation>): Promise<Result<string[]>> {
-    return opened.ok ? resumeConversation(this.agent, opened.value, this.parts.models) : opened;
+    return opened.ok ? resumeWithNotices(this.agent, opened.value, this.parts.models) : opened;
   }
 
   showConversation(): void {

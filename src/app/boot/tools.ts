@@ -1,6 +1,7 @@
 import type { McpToolBox } from "../../adapters/mcp/mcp-tool-box.js";
 import { serversFromFlags } from "../../adapters/mcp/server-flag.js";
 import { parseAddress } from "../../adapters/queue/address.js";
+import { commandLineRemedy } from "../../adapters/repl/remedies.js";
 import { loadSkills } from "../../adapters/settings/skills/load-skills.js";
 import { delay, unlessAborted } from "../../domain/abort.js";
 import type { RunHook } from "../../domain/run/run-hook.js";
@@ -28,9 +29,13 @@ export const assembleToolsStage: Stage<BootContext> = {
     for (const notice of [...found.notices, ...unknownHookTools(settings)]) notices.post(notice);
     const system = { override: textFlag(invocation, "system"), preamble: settings.systemPrompt };
     const workspace = workspaceConfigOf(container.get(TOKENS.Paths), settings, container.get(TOKENS.Host).env);
-    container
-      .bind(TOKENS.WorkspaceConfig)
-      .toConstantValue({ ...workspace, profile: locator.profileDir(), skills: found.skills, system });
+    container.bind(TOKENS.WorkspaceConfig).toConstantValue({
+      ...workspace,
+      profile: locator.profileDir(),
+      skills: found.skills,
+      system,
+      wordRemedy: commandLineRemedy,
+    });
 
     const given = context.io.mcpServers ?? [];
     const kept = (settings.mcpServers ?? []).filter(({ id }) => !given.some((server) => server.id === id));

@@ -1,14 +1,14 @@
 import type { Container } from "inversify";
 import type { Agent } from "../../domain/agent/agent.js";
 import { assembleAgent } from "../../domain/agent/assemble.js";
-import type { AgentOptions, AgentPorts, Limits } from "../../domain/agent/options.js";
+import type { AgentOptions, AgentPorts } from "../../domain/agent/options.js";
 import type { Conversation } from "../../domain/conversation/conversation.js";
 import { CostCap } from "../../domain/model-call/budget.js";
 import type { RunOptions } from "../../domain/run/run-queue.js";
 import { runPlan } from "../../domain/team/lead/run-plan.js";
 import { COLLECTIONS } from "../../domain/tools/builtin/index.js";
 import { toolBoxOf } from "../../domain/tools/compose.js";
-import type { ModelGateway } from "../../ports/model.js";
+import type { Limits, ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { TeamPlan, TeamReport } from "../../ports/team.js";
 import type { Tool } from "../../ports/tool.js";
@@ -27,7 +27,10 @@ import { EMBEDDED_SERVERS } from "./embedded-servers.js";
 export interface CreateAgentOptions
   extends ContainerOptions,
     Limits,
-    Pick<AgentOptions, "collection" | "mode" | "toolBoxes" | "approver" | "conversation" | "skills" | "runHooks"> {
+    Pick<
+      AgentOptions,
+      "collection" | "mode" | "toolBoxes" | "approver" | "conversation" | "skills" | "runHooks" | "wordRemedy"
+    > {
   /** A catalog id, an alias, `provider/id`, or a gateway such as a scripted model. By default the current Sonnet. */
   readonly model?: string | ModelGateway;
   /** Your own tools. Built-in ones come only with `collection`. */

@@ -6,8 +6,8 @@ import { systemRandomness } from "../../adapters/base/clock.js";
 import { Locator } from "../../adapters/base/locator.js";
 import { MemoryConversationStore } from "../../adapters/in-memory/memory-conversation-store.js";
 import { parseAddress } from "../../adapters/queue/address.js";
+import { EMPTY_FOLDER } from "../../domain/agent/assemble.js";
 import type { AgentPorts } from "../../domain/agent/options.js";
-import { NO_FOLDER } from "../../domain/prompt/prompt-builder.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
 import type { Settings } from "../../ports/settings.js";
@@ -18,6 +18,7 @@ import { TOKENS as T, type Token } from "../container/tokens.js";
 import { workspaceConfigOf } from "../container/workspace-config.js";
 import { checkContainerOptions, checkSettings, defined } from "./check-options.js";
 import { EMBEDDED_SERVERS, embeddedServers } from "./embedded-servers.js";
+import { libraryRemedy } from "./remedies.js";
 
 export interface ContainerOptions {
   /** The absolute path of the one folder that the agent may work in. Without it, there are no built-in tools. */
@@ -67,7 +68,13 @@ const embeddedModule = defineModule((provide) => {
   });
   provide(T.WorkspaceConfig, [T.Paths, T.Settings, T.Host], (paths, settings, { env }) => {
     const workspace = workspaceConfigOf(paths, settings, env);
-    return { ...workspace, restrictReads: true, system: { preamble: settings.systemPrompt } };
+    return {
+      ...workspace,
+      folder: paths.folder === EMPTY_FOLDER ? undefined : paths.folder,
+      wordRemedy: libraryRemedy,
+      restrictReads: true,
+      system: { preamble: settings.systemPrompt },
+    };
   });
   provide(EMBEDDED_SERVERS, [T.Settings, T.ConnectServers, T.Host], ({ mcpServers = [] }, connect, { closables }) =>
     embeddedServers(() => connect(mcpServers), closables),
@@ -104,7 +111,7 @@ export function closeContainer(container: Container): Promise<void> {
 }
 
 export function hasFolder(container: Container): boolean {
-  return container.get(T.Paths).folder !== NO_FOLDER;
+  return container.get(T.Paths).folder !== EMPTY_FOLDER;
 }
 
 /** The ports that are really given. A misspelt name would leave the real adapter in use, so it is refused. */
@@ -115,7 +122,7 @@ export function knownPorts(ports: Partial<AgentPorts> | undefined): Partial<Agen
 }
 
 function folderOf({ folder, ports }: ContainerOptions): string {
-  if (folder === undefined) return NO_FOLDER;
+  if (folder === undefined) return EMPTY_FOLDER;
   if (!isAbsolute(folder)) throw new TypeError(`folder must be an absolute path, but is "${folder}"`);
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(folder);
   if (ports?.files) return resolve(folder);

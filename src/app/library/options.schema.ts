@@ -50,6 +50,7 @@ const AGENT_OPTIONS = {
   toolBoxes: is.listOf(having("descriptors", "find")),
   skills: is.listOf(having("name", "path")),
   runHooks: is.listOf(RUN_HOOK),
+  wordRemedy: {},
   conversation: is.anyObject,
 };
 

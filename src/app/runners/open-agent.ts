@@ -1,8 +1,7 @@
+import { ConversationOpener, resumeWithNotices } from "../../adapters/repl/conversation-opener.js";
 import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
 import type { Agent } from "../../domain/agent/agent.js";
-import { resumeConversation } from "../../domain/agent/resume.js";
 import type { Conversation } from "../../domain/conversation/conversation.js";
-import { ConversationOpener } from "../../domain/conversation/opener.js";
 import { modelName } from "../../domain/conversation/usage.js";
 import { userSystemText } from "../../domain/prompt/system-prompt.js";
 import { fail, ok } from "../../domain/result.js";
@@ -41,7 +40,7 @@ export async function openAgent(context: BootContext, deps: AgentDeps = {}): Pro
     tools: "tools" in flags,
   };
   const taken =
-    conversation.value && (await resumeConversation(agent, conversation.value, container.get(TOKENS.Models), pinned));
+    conversation.value && (await resumeWithNotices(agent, conversation.value, container.get(TOKENS.Models), pinned));
   if (taken && !taken.ok) return fail(fault(taken.error));
   for (const news of taken?.value ?? []) notices.post(news, "info");
   return ok({ agent, opener, keyless: modelChoice === "keyless" && modelName(agent.model.card) === context.modelId });

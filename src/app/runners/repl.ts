@@ -1,9 +1,9 @@
 import { storeApiKey } from "../../adapters/auth/api-key.js";
 import { providerTable } from "../../adapters/models/providers.js";
+import type { ConversationOpener } from "../../adapters/repl/conversation-opener.js";
 import { runRepl } from "../../adapters/repl/repl.js";
 import { Session, type SessionParts } from "../../adapters/repl/session.js";
 import type { Agent } from "../../domain/agent/agent.js";
-import type { ConversationOpener } from "../../domain/conversation/opener.js";
 import { displayPath } from "../../domain/paths.js";
 import { count } from "../../domain/text/amounts.js";
 import { printable } from "../../domain/text/printable.js";

@@ -1,8 +1,10 @@
 import { columns } from "../../adapters/repl/columns.js";
 import { describeSpending } from "../../adapters/repl/describe-spending.js";
+import { commandLineRemedy } from "../../adapters/repl/remedies.js";
 import { checkLive, type LiveCheck } from "../../domain/agent/live-check.js";
 import { callsOf } from "../../domain/conversation/history.js";
 import { modelName } from "../../domain/conversation/usage.js";
+import { withRemedy } from "../../domain/remedy.js";
 import { count, formatCost } from "../../domain/text/amounts.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { ModelReply } from "../../ports/model.js";
@@ -51,7 +53,7 @@ export const handle: CommandHandler = async (context) => {
     ["Spent", describeSpending(spent, gateway.card.price !== undefined)],
     ...notices.map((notice) => ["Notice", notice]),
     ...requests.flatMap(({ reply }, index) =>
-      reply.ok ? [] : [["Refusal", `request ${index + 1}: ${reply.error.message}`]],
+      reply.ok ? [] : [["Refusal", `request ${index + 1}: ${withRemedy(reply.error, commandLineRemedy).message}`]],
     ),
   ];
   await print(context, mask.apply(columns(rows)));

@@ -4,32 +4,24 @@ import type { ModelGateway } from "../../ports/model.js";
 import type { ApprovalDecision } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { ToolResult } from "../../ports/tool.js";
-import type { Checkpoints } from "../../ports/undo.js";
 import { ABORTED, onAbort, unlessAborted } from "../abort.js";
+import type { Compactor } from "../compaction/compactor.js";
 import type { Conversation } from "../conversation/conversation.js";
 import { finalAnswer, pendingCalls, requestOf } from "../conversation/history.js";
 import { modelName } from "../conversation/usage.js";
+import type { ModelClient } from "../model-call/model-client.js";
 import type { Gate } from "../permissions/gate.js";
 import type { SecretMask } from "../permissions/secret-mask.js";
+import type { PromptBuilder } from "../prompt/prompt-builder.js";
 import { fail, ok } from "../result.js";
-import { eventStream } from "../run/event-stream.js";
-import { Run } from "../run/run.js";
-import { type RunOptions, RunQueue, type RunQueueParts } from "../run/run-queue.js";
+import { eventStream } from "../run/events.js";
+import type { Run } from "../run/run.js";
+import type { RunOptions, RunQueue } from "../run/run-queue.js";
 import type { BuiltinToolBox } from "../tools/builtin-tool-box.js";
-import type { ToolDeps } from "../tools/tool-deps.js";
+import type { ToolPipeline } from "../tools/pipeline.js";
 import type { ActiveTeammates } from "./active-teammates.js";
 import { announce, closePendingCalls, start } from "./dispatch.js";
-import { type LoopParts, react } from "./react-loop.js";
-
-export interface AgentParts extends LoopParts, RunQueueParts {
-  readonly gate: Gate;
-  readonly mask: SecretMask;
-  readonly deps: ToolDeps;
-  readonly builtins: BuiltinToolBox;
-  readonly crew: ActiveTeammates;
-  readonly checkpoints?: Checkpoints;
-  readonly onClose?: () => Promise<void>;
-}
+import type { ReactLoop } from "./react-loop.js";
 
 /** How a run ended. It failed if `error` is set. */
 export type RunOutcome = Snapshot & { readonly answer: string };
@@ -42,15 +34,25 @@ export function blocksOf(input: Input): readonly UserBlock[] {
 
 /** One conversation with a model that can use tools. Commands go in, and events come out. Runs happen in order. */
 export class Agent {
-  readonly #parts: AgentParts;
-  readonly #runs: RunQueue;
   #conversation: Conversation;
   /** True until the first run on a conversation, which alone carries on what an earlier process left unfinished. */
   #justOpened = true;
 
-  constructor(parts: AgentParts, conversation: Conversation) {
-    this.#parts = parts;
-    this.#runs = new RunQueue(parts);
+  /** `assembleAgent` makes one. */
+  constructor(
+    conversation: Conversation,
+    readonly gate: Gate,
+    readonly builtins: BuiltinToolBox,
+    private readonly runs: RunQueue,
+    private readonly loop: ReactLoop,
+    private readonly client: ModelClient,
+    private readonly pipeline: ToolPipeline,
+    private readonly prompts: PromptBuilder,
+    private readonly compactor: Compactor,
+    private readonly teammates: ActiveTeammates,
+    private readonly mask: SecretMask,
+    private readonly onClose?: () => Promise<void>,
+  ) {
     this.#conversation = conversation;
   }
 
@@ -58,42 +60,34 @@ export class Agent {
     return this.#conversation;
   }
 
-  get gate(): Gate {
-    return this.#parts.gate;
-  }
-
-  get builtins(): BuiltinToolBox {
-    return this.#parts.builtins;
-  }
-
   get model(): ModelGateway {
-    return this.#parts.model.gateway;
+    return this.client.gateway;
   }
 
   /** Takes effect at the next request. */
   set model(gateway: ModelGateway) {
-    this.#parts.model.gateway = gateway;
+    this.client.gateway = gateway;
   }
 
   /** Whether an earlier process left a call, such as a team, that the next run will carry on with. */
   get hasCallToResume(): boolean {
     const pending = this.#justOpened ? pendingCalls(this.#conversation.state.messages) : [];
-    return pending.some((call) => this.#parts.pipeline.toolFor(call)?.resumable);
+    return pending.some((call) => this.pipeline.toolFor(call)?.resumable);
   }
 
   subscribe(listener: RunListener): () => void {
-    return this.#parts.events.subscribe(listener);
+    return this.runs.events.subscribe(listener);
   }
 
   /** Runs a prompt to its end. Without one, carries on from the last stored step. Failures are in the outcome. */
   submit(input: Input | undefined, options: RunOptions = {}): Promise<RunOutcome> {
     const blocks = input === undefined ? undefined : blocksOf(input);
     const run = this.#createRun(blocks ? requestOf({ role: "user", blocks }) : "");
-    this.#parts.inbox.open(run);
-    onAbort(run.signal, () => this.#parts.inbox.abandon(run));
-    return this.#runs.schedule(run, options, async () => {
-      const outcome = await this.#converse(run, blocks);
-      this.#parts.inbox.abandon(run);
+    this.runs.steering.open(run);
+    onAbort(run.signal, () => this.runs.steering.abandon(run));
+    return this.runs.schedule(run, options, async () => {
+      const outcome = await this.#runTurn(run, blocks);
+      this.runs.steering.abandon(run);
       await run.recorder?.end();
       return this.#conclude(run, outcome.ok ? undefined : (run.haltedBy ?? outcome.error));
     });
@@ -105,7 +99,7 @@ export class Agent {
       // A reader that has fallen behind can't hold back a run that was stopped.
       const onEvent: RunListener = (event) => {
         const wait = push(event);
-        const run = this.#runs.active;
+        const run = this.runs.active;
         return wait instanceof Promise && run ? unlessAborted(wait, run.signal) : undefined;
       };
       const either = new AbortController();
@@ -123,10 +117,10 @@ export class Agent {
   ): Promise<ToolResult> {
     const { title = name, tell } = options;
     const run = this.#createRun(title);
-    return this.#runs.schedule(run, options, async () => {
+    return this.runs.schedule(run, options, async () => {
       const call = { kind: "tool_call", id: `call_${run.id}`, name, input } as const;
-      await this.#interject(run, title);
-      const result = await start(run, call, this.#parts.pipeline);
+      await this.#prepareHistory(run, title);
+      const result = await start(run, call, this.pipeline);
       if (tell) await run.tell(tell(result));
       await run.recorder?.end();
       await announce(run, call, result);
@@ -136,87 +130,83 @@ export class Agent {
 
   /** Condenses the history now. */
   compact(options: RunOptions = {}): Promise<Result<unknown, RunError>> {
-    const run = this.#createRun("");
-    return this.#runs.schedule(run, options, () => this.#parts.compactor.compactNow(run));
+    const run = this.#createRun();
+    return this.runs.schedule(run, options, () => this.compactor.compactNow(run));
   }
 
   /** Tells the model something at its next request, without starting one. */
   tell(text: string): Promise<void> {
-    const run = this.#createRun("");
-    return this.#runs.schedule(run, {}, async () => {
-      await this.#interject(run, "");
+    const run = this.#createRun();
+    return this.runs.schedule(run, {}, async () => {
+      await this.#prepareHistory(run, "");
       await run.tell(text);
     });
   }
 
   /** Queues text for the next step of this agent, or of a teammate. False if that agent isn't running. */
   steer(input: string, teammate?: string): boolean {
-    return teammate === undefined ? this.#parts.inbox.post(input) : this.#parts.crew.steer(teammate, input);
+    return teammate === undefined ? this.runs.steering.post(input) : this.teammates.steer(teammate, input);
   }
 
   /** Takes back the steering that no step has used. */
   unsteer(): string[] {
-    return this.#parts.inbox.takeBack();
+    return this.runs.steering.takeBack();
   }
 
   /** Stops the active run, or one teammate's task. */
   abort(teammate?: string): void {
-    if (teammate === undefined) this.#runs.active?.halt(ABORTED);
-    else this.#parts.crew.stop(teammate);
+    if (teammate === undefined) this.runs.active?.halt(ABORTED);
+    else this.teammates.stop(teammate);
   }
 
   /** Answers an `approval_requested` event. False if nothing waits under that id. */
   approve(id: string, decision: ApprovalDecision): boolean {
-    return this.#parts.approvals.answer(id, decision);
+    return this.runs.approvals.answer(id, decision);
   }
 
   /** Refuses the waiting approvals and the active run's later ones, for when the user has gone. */
   refuseApprovals(): void {
-    this.#parts.approvals.attend(false);
+    this.runs.approvals.attend(false);
   }
 
   snapshot(): Snapshot {
-    return this.#snapshotOf(this.#runs.active);
+    return this.#snapshotOf(this.runs.active);
   }
 
-  /** Closes this conversation and takes up another. Call it while no run is active. */
+  /** Closes this conversation and opens another. Call it while no run is active. */
   async switchTo(conversation: Conversation): Promise<void> {
     const left = this.#conversation;
-    await this.#parts.setup.keepStance(this.#createRun(""));
+    await this.prompts.syncSettings(this.#createRun());
     this.#conversation = conversation;
     this.#justOpened = true;
-    this.#parts.deps.seen.clear();
+    this.builtins.forgetReads();
     await left.close();
     // A fork is stored at once, since it already holds something to lose.
-    if (conversation.state.messages.length > 0) await this.#parts.setup.begin(this.#createRun(""), "");
+    if (conversation.state.messages.length > 0) await this.prompts.begin(this.#createRun(), "");
   }
 
-  /** Stops every run and every process that this agent started, and lets go of the conversation. */
+  /** Stops every run and every process that this agent started, and closes the conversation. */
   close(): Promise<void> {
-    return this.#runs.close(async () => {
-      await this.#parts.deps.commands.stopAll();
-      await this.#parts.setup.keepStance(this.#createRun(""));
+    return this.runs.close(async () => {
+      await this.builtins.stopCommands();
+      await this.prompts.syncSettings(this.#createRun());
       await this.#conversation.close();
-      await this.#parts.onClose?.();
+      await this.onClose?.();
     });
   }
 
-  #createRun(prompt: string): Run {
-    const { random, mask, events, checkpoints } = this.#parts;
-    const id = random.id();
-    const recorder = checkpoints?.recordTurn({ runId: id, prompt: mask.apply(prompt) }, (text) => void run.warn(text));
-    const run = new Run({ id, conversation: this.#conversation, mask, emit: events.emit, recorder });
-    return run;
+  #createRun(prompt?: string): Run {
+    return this.runs.create(this.#conversation, prompt);
   }
 
   /** Readies the history for a record that no model asked for. */
-  async #interject(run: Run, title: string): Promise<void> {
-    await this.#parts.setup.begin(run, title);
-    await closePendingCalls(run, this.#parts.pipeline, false);
+  async #prepareHistory(run: Run, title: string): Promise<void> {
+    await this.prompts.begin(run, title);
+    await closePendingCalls(run, this.pipeline, false);
   }
 
-  async #converse(run: Run, blocks: readonly UserBlock[] | undefined): Promise<Result<void, RunError>> {
-    const { setup, pipeline, compactor } = this.#parts;
+  async #runTurn(run: Run, blocks: readonly UserBlock[] | undefined): Promise<Result<void, RunError>> {
+    const { prompts, pipeline, compactor } = this;
     const resumesCall = this.hasCallToResume;
     const announceStart = () => run.emit({ kind: "snapshot", snapshot: this.#snapshotOf(run) });
 
@@ -227,16 +217,16 @@ export class Agent {
     this.#justOpened = false;
     await closePendingCalls(run, pipeline, resumesCall);
     // A prompt after a call that is still open would close it for good.
-    if (blocks && !(resumesCall && run.haltedBy)) await setup.openTurn(run, blocks);
+    if (blocks && !(resumesCall && run.haltedBy)) await prompts.recordPrompt(run, blocks);
     if (!resumesCall) await announceStart();
 
     if (run.haltedBy) return fail(run.haltedBy);
     const last = run.state.messages.at(-1);
-    return last === undefined || last.role === "assistant" ? ok() : react(run, this.#parts);
+    return last === undefined || last.role === "assistant" ? ok() : this.loop.run(run);
   }
 
   async #conclude(run: Run, failure: RunError | undefined): Promise<RunOutcome> {
-    const error = failure && { ...failure, message: this.#parts.mask.apply(failure.message) };
+    const error = failure && { ...failure, message: this.mask.apply(failure.message) };
     run.phase = error ? "faulted" : "settled";
     const snapshot = { ...this.#snapshotOf(run), ...(error && { error }) };
     await run.emit(error ? { kind: "faulted", error, snapshot } : { kind: "settled", snapshot });

@@ -1,18 +1,19 @@
+import type { ModelCard } from "../../ports/model.js";
 import type { SandboxPolicy } from "../../ports/shell.js";
+import type { ToolResult } from "../../ports/tool.js";
 import { Compactor, DEFAULT_COMPACTION } from "../compaction/compactor.js";
 import { Conversation } from "../conversation/conversation.js";
-import { RequestWriter } from "../conversation/request-writer.js";
+import { modelName } from "../conversation/usage.js";
 import { commandHooks } from "../hooks/command-hooks.js";
 import { folderRules } from "../hooks/folder-rules.js";
 import { CostCap } from "../model-call/budget.js";
 import { ModelClient } from "../model-call/model-client.js";
 import { DEFAULT_RETRY } from "../model-call/retry.js";
-import { ApprovalQueue } from "../permissions/approval-queue.js";
 import { Gate } from "../permissions/gate.js";
 import { SecretMask } from "../permissions/secret-mask.js";
 import { PromptBuilder } from "../prompt/prompt-builder.js";
-import { EventBus } from "../run/event-bus.js";
-import { SteeringQueue } from "../run/steering-queue.js";
+import { standingRules } from "../prompt/rules.js";
+import { RunQueue } from "../run/run-queue.js";
 import { WEB_TOOLS } from "../tools/builtin/index.js";
 import { spawnAgentTeam } from "../tools/builtin/spawn-agent-team.js";
 import { BuiltinToolBox } from "../tools/builtin-tool-box.js";
@@ -21,94 +22,138 @@ import { composeToolBoxes } from "../tools/compose.js";
 import { ToolPipeline } from "../tools/pipeline.js";
 import { ReadTracker } from "../tools/read-tracker.js";
 import type { ToolDeps } from "../tools/tool-deps.js";
-import { ABSENT_PORTS } from "./absent-ports.js";
+import { NO_DIFFER, NO_FILES, NO_SEARCHER, NO_SHELL, NO_WEB } from "./absent-ports.js";
 import { ActiveTeammates } from "./active-teammates.js";
 import { Agent } from "./agent.js";
-import type { AgentOptions, AgentPorts } from "./options.js";
+import { CutOffs } from "./cut-offs.js";
+import type { AgentOptions, AgentPorts, WorkspaceConfig } from "./options.js";
+import { ReactLoop } from "./react-loop.js";
+import { ReplyRequester } from "./reply-requester.js";
 
 const DEFAULT_MAX_ITERATIONS = 200;
+/** Where relative paths lead for an agent that was given no folder. */
+export const EMPTY_FOLDER = "/nonexistent";
 
 /** Builds one agent on the given ports. It does no I/O. */
 export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
-  const { clock, random, validator, allowList, checkpoints, teamLeader, mask = new SecretMask() } = ports;
-  const { files = ABSENT_PORTS.files, searcher = ABSENT_PORTS.searcher, differ = ABSENT_PORTS.differ } = ports;
-  const { shell = ABSENT_PORTS.shell, web = ABSENT_PORTS.web } = ports;
-  const { folder, project = folder, home, profile, restrictReads, name = "lead", budget = new CostCap() } = options;
-  const { platform = "", skills = [], system = {}, maxTokens, effort } = options;
-  const { maxIterations = DEFAULT_MAX_ITERATIONS } = options;
+  const { clock, random, teamLeader, mask = new SecretMask() } = ports;
+  const { folder = EMPTY_FOLDER, project = folder, budget = new CostCap(), wordRemedy = () => "" } = options;
+  const { maxIterations = DEFAULT_MAX_ITERATIONS, maxTokens, effort, platform = "" } = options;
 
-  const events = new EventBus();
-  const approvals = new ApprovalQueue(events.emit);
-  const approver = options.approver ?? approvals;
+  const runs = new RunQueue(random, mask, wordRemedy, ports.checkpoints);
+  const model = new ModelClient(options.model, clock, random, budget, {
+    ...DEFAULT_RETRY,
+    ...options.retry,
+    maxTokens,
+    effort,
+  });
+  const teammates = new ActiveTeammates();
+  const approver = options.approver ?? runs.approvals;
+  const leadTeam: ToolDeps["leadTeam"] =
+    teamLeader &&
+    (async (plan, callId): Promise<ToolResult> => {
+      const run = runs.active;
+      if (!run) throw new Error("a team can only be led during a run");
+      const limits = { maxIterations, maxTokens, effort };
+      return teamLeader.lead(plan, {
+        run,
+        callId,
+        gate,
+        approver,
+        budget,
+        model,
+        crew: teammates,
+        folder,
+        project,
+        limits,
+      });
+    });
+  const { gate, deps, builtins, tools, hooks, pipeline } = assembleTools(
+    { ...ports, mask },
+    { ...options, approver },
+    runs,
+    leadTeam,
+    () => model.gateway.card.editTool,
+  );
+
+  const prompts = new PromptBuilder(options.system ?? {}, tools, {
+    folder,
+    now: () => clock.now(),
+    settings: () => ({
+      model: modelName(model.gateway.card),
+      mode: gate.mode,
+      planning: gate.planning,
+      teams: tools.descriptors().some(({ name }) => name === spawnAgentTeam.name),
+    }),
+    async environment() {
+      const rules = await standingRules(deps.files, options);
+      return { folder: options.folder ?? "", platform, date: clock.today(), rights: gate.describePermissions(), rules };
+    },
+  });
+  const compactor = new Compactor(model, prompts, deps.reads, { ...DEFAULT_COMPACTION, ...options.compaction });
+  const replies = new ReplyRequester(model, compactor, random, (name) => pipeline.intendedName(name));
+  const cutOffs = new CutOffs(model, compactor);
+  const loop = new ReactLoop(replies, pipeline, prompts, runs.steering, cutOffs, hooks, maxIterations);
+  const { conversation = Conversation.fresh(random.id()), onClose } = options;
+  return new Agent(
+    conversation,
+    gate,
+    builtins,
+    runs,
+    loop,
+    model,
+    pipeline,
+    prompts,
+    compactor,
+    teammates,
+    mask,
+    onClose,
+  );
+}
+
+/** The half of an agent that acts: its gate, tools and hooks, and the pipeline that joins them. It needs no model. */
+export function assembleTools(
+  ports: AgentPorts & { readonly mask: SecretMask },
+  options: Omit<AgentOptions, "model">,
+  { events, approvals }: RunQueue,
+  leadTeam?: ToolDeps["leadTeam"],
+  editTool: () => ModelCard["editTool"] = () => undefined,
+) {
+  const { clock, random, validator, allowList, mask } = ports;
+  const { files = NO_FILES, searcher = NO_SEARCHER, differ = NO_DIFFER, shell = NO_SHELL, web = NO_WEB } = ports;
+  const { folder = EMPTY_FOLDER, project = folder, home, restrictReads, name = "lead" } = options;
+  const { approver = approvals, wordRemedy = () => "" } = options;
+
   const boundary = boundaryOf(project, options);
-  const gateParts = {
+  const warn = (text: string) => void events.emit({ kind: "notice", level: "warning", text });
+  const place = { folder, project, home, boundary, restrictReads };
+  const gate = new Gate(options.mode ?? "workspace", {
     files,
     shell,
     approver,
     allowList,
     mask,
     asker: name,
-    folder,
-    project,
-    home,
-    boundary,
-    restrictReads,
-  };
-  const warn = (text: string) => void events.emit({ kind: "notice", level: "warning", text });
-  const gate = new Gate(options.mode ?? "workspace", { ...gateParts, warn });
-  const retry = { ...DEFAULT_RETRY, ...options.retry };
-  const model = new ModelClient(options.model, { clock, random, budget, retry, maxTokens, effort });
+    ...place,
+    wordRemedy,
+    warn,
+  });
 
-  const crew = new ActiveTeammates();
   const commands = new Commands(shell, clock);
-  const lead = { gate, approver, budget, model, crew, folder, project, limits: { maxIterations, maxTokens, effort } };
-  const leadTeam: ToolDeps["leadTeam"] =
-    teamLeader && ((plan, { run, callId }) => teamLeader.lead(plan, { ...lead, run, callId }));
-  const deps: ToolDeps = { files, searcher, differ, web, commands, mask, seen: new ReadTracker(), leadTeam };
-  const withheld = [...(ports.web && boundary.network ? [] : WEB_TOOLS), ...(teamLeader ? [] : [spawnAgentTeam])];
-  const builtins = new BuiltinToolBox(options.collection ?? "none", deps, withheld, () => model.gateway.card.editTool);
+  const deps: ToolDeps = { files, searcher, differ, web, random, commands, mask, reads: new ReadTracker(), leadTeam };
+  const withheld = [...(ports.web && boundary.network ? [] : WEB_TOOLS), ...(leadTeam ? [] : [spawnAgentTeam])];
+  const builtins = new BuiltinToolBox(options.collection ?? "none", deps, withheld, editTool);
   const tools = composeToolBoxes([builtins, ...(options.toolBoxes ?? [])]);
-
   const hooks = [
     folderRules(files, project, folder),
-    ...(options.hooks ? [commandHooks(options.hooks, { gate, commands, mask, agent: name, folder })] : []),
+    ...(options.hooks ? [commandHooks(options.hooks, { agent: name, folder }, gate, deps)] : []),
     ...(options.runHooks ?? []),
   ];
-  const pipeline = new ToolPipeline({ tools, validator, gate, hooks, mask, clock, folder });
-  const setup = new PromptBuilder({
-    clock,
-    files,
-    model,
-    tools,
-    gate,
-    folder,
-    project,
-    platform,
-    profile,
-    skills,
-    system,
-  });
-  const compactor = new Compactor(model, setup, deps.seen, { ...DEFAULT_COMPACTION, ...options.compaction });
-  const loop = {
-    model,
-    compactor,
-    random,
-    setup,
-    pipeline,
-    requests: new RequestWriter(),
-    inbox: new SteeringQueue(),
-    hooks,
-    maxIterations,
-  };
-  const conversation = options.conversation ?? Conversation.fresh(random.id());
-  const { onClose } = options;
-  return new Agent(
-    { ...loop, events, approvals, gate, mask, deps, builtins, crew, checkpoints, onClose },
-    conversation,
-  );
+  const pipeline = new ToolPipeline(tools, validator, gate, hooks, mask, clock, folder);
+  return { gate, deps, builtins, tools, hooks, pipeline };
 }
 
-function boundaryOf(project: string, { boundary = {}, skills = [] }: AgentOptions): SandboxPolicy {
+function boundaryOf(project: string, { boundary = {}, skills = [] }: WorkspaceConfig): SandboxPolicy {
   const skillFolders = skills.map(({ path }) => path.slice(0, path.lastIndexOf("/")));
   const outsideProject = skillFolders.filter((path) => !path.startsWith(`${project}/`));
   return {

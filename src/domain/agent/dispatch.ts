@@ -3,7 +3,8 @@ import type { ToolResult } from "../../ports/tool.js";
 import { pendingCalls } from "../conversation/history.js";
 import { INTERRUPTED } from "../conversation/request-writer.js";
 import type { Run } from "../run/run.js";
-import { NOT_RUN, stopped, type ToolPipeline } from "../tools/pipeline.js";
+import type { ToolPipeline } from "../tools/pipeline.js";
+import { NOT_RUN, stopped } from "../tools/results.js";
 
 const MAX_PARALLEL_READS = 8;
 

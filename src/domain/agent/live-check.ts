@@ -4,7 +4,6 @@ import type { Effort, ModelCard, ModelFailure, ModelGateway, ModelReply } from "
 import type { Result } from "../../ports/result.js";
 import { costOf, totalTokens } from "../conversation/usage.js";
 import { worstCaseCost } from "../model-call/output-limit.js";
-import { NO_FOLDER } from "../prompt/prompt-builder.js";
 import { fail, ok } from "../result.js";
 import { defineTool, toolBoxOf } from "../tools/compose.js";
 import { assembleAgent } from "./assemble.js";
@@ -113,7 +112,6 @@ export async function checkLive(
   const system = { override: `You are testing a connection.\n${padding}` };
   const agent = assembleAgent(ports, {
     model,
-    folder: NO_FOLDER,
     system,
     toolBoxes: [toolBoxOf([tool])],
     effort,

@@ -1,8 +1,9 @@
 import type { Budget } from "../../ports/budget.js";
 import type { Clock, Randomness } from "../../ports/clock.js";
 import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
-import type { Effort, ModelGateway } from "../../ports/model.js";
+import type { Limits, ModelGateway } from "../../ports/model.js";
 import type { AllowList, Approver, PermissionMode } from "../../ports/permission.js";
+import type { WordRemedy } from "../../ports/remedy.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
 import type { SandboxPolicy, Shell } from "../../ports/shell.js";
 import type { Skill } from "../../ports/skills.js";
@@ -33,8 +34,8 @@ export interface AgentPorts {
 
 /** Where an agent works and by which rules. A teammate gets the same, moved into its copy. */
 export interface WorkspaceConfig extends Pick<Settings, "hooks" | "retry" | "compaction"> {
-  /** The working folder, as a real path. */
-  readonly folder: string;
+  /** The working folder, as a real path. Without it, the model is told of none. */
+  readonly folder?: string;
   /** The folder that bounds writes, as a real path. By default the working folder. */
   readonly project?: string;
   readonly platform?: string;
@@ -49,14 +50,8 @@ export interface WorkspaceConfig extends Pick<Settings, "hooks" | "retry" | "com
   readonly system?: SystemChoice;
   /** By default `workspace`. */
   readonly mode?: PermissionMode;
-}
-
-export interface Limits {
-  /** Requests in one run. By default 200. */
-  readonly maxIterations?: number;
-  /** Output tokens in one reply. By default the model's own limit, within the window and the cost cap. */
-  readonly maxTokens?: number;
-  readonly effort?: Effort;
+  /** Words the remedies that end error messages. By default there are none. */
+  readonly wordRemedy?: WordRemedy;
 }
 
 export interface AgentOptions extends WorkspaceConfig, Limits {

@@ -1,96 +1,88 @@
 import type { RunError } from "../../ports/events.js";
 import type { Result } from "../../ports/result.js";
 import { callsOf, finalAnswer } from "../conversation/history.js";
-import { textCalls } from "../hooks/text-calls.js";
+import { ANSWER_CHECKS } from "../hooks/answer-checks.js";
 import type { PromptBuilder } from "../prompt/prompt-builder.js";
 import { fail, ok } from "../result.js";
 import type { Run } from "../run/run.js";
 import type { RunHook } from "../run/run-hook.js";
 import type { SteeringQueue } from "../run/steering-queue.js";
 import { count } from "../text/amounts.js";
-import { CutOffs } from "./cut-offs.js";
+import type { ToolPipeline } from "../tools/pipeline.js";
+import { type CutOffs, isCutOff } from "./cut-offs.js";
 import { dispatch } from "./dispatch.js";
 import { RepetitionGuard } from "./repetition.js";
-import { type ReplyParts, requestWithRepair } from "./request-with-repair.js";
+import type { ReplyRequester } from "./reply-requester.js";
 
-/** Small models sometimes stop without a word, which must not pass for success. */
-const SAY_SOMETHING: RunHook = {
-  async beforeSettle(answer, objections) {
-    if (answer.trim() !== "") return ok(undefined);
-    if (objections === 0) return ok("Your reply was empty. Go on with the task, or give your answer.");
-    return fail({
-      kind: "model_failed",
-      message: "the model gave an empty reply twice. Try again, or use another model.",
-    });
-  },
-};
+/** Reason, act, observe. One pass is a step: a request to the model, and the calls in its reply. */
+export class ReactLoop {
+  constructor(
+    private readonly replies: ReplyRequester,
+    private readonly pipeline: ToolPipeline,
+    private readonly prompts: PromptBuilder,
+    private readonly steering: SteeringQueue,
+    private readonly cutOffs: CutOffs,
+    private readonly hooks: readonly RunHook[],
+    private readonly maxSteps: number,
+  ) {}
 
-/** Our own checks of an answer. A real call shows that the model has recovered, so it resets their counts. */
-const ANSWER_CHECKS = [SAY_SOMETHING, textCalls];
+  /** Takes steps until the model answers without a call, and no hook objects. */
+  async run(run: Run): Promise<Result<void, RunError>> {
+    const objections = new Map<RunHook, number>();
+    const repetition = new RepetitionGuard();
+    let cutOffsInARow = 0;
 
-export interface LoopParts extends ReplyParts {
-  readonly setup: PromptBuilder;
-  readonly inbox: SteeringQueue;
-  readonly hooks: readonly RunHook[];
-  readonly maxIterations: number;
-}
+    for (let step = 0; step < this.maxSteps; step++) {
+      await this.#prepareStep(run);
+      if (run.haltedBy) return fail(run.haltedBy);
 
-/** Reason, act, observe: asks the model and runs its calls, until it answers without one. */
-export async function react(run: Run, parts: LoopParts): Promise<Result<void, RunError>> {
-  const objections = new Map<RunHook, number>();
-  const cutOffs = new CutOffs(parts.model, parts.compactor);
-  const repetition = new RepetitionGuard();
+      const reply = await this.replies.requestWithRepair(run);
+      if (!reply.ok) return reply;
+      const calls = callsOf(reply.value.message);
+      await dispatch(run, calls, this.pipeline);
+      if (run.haltedBy) return fail(run.haltedBy);
+      // A real call shows that the model has recovered from an empty answer, or from writing calls as text.
+      if (calls.length > 0) for (const hook of ANSWER_CHECKS) objections.delete(hook);
 
-  for (let step = 0; step < parts.maxIterations; step++) {
-    await prepareStep(run, parts);
-    if (run.haltedBy) return fail(run.haltedBy);
+      cutOffsInARow = isCutOff(reply.value) ? cutOffsInARow + 1 : 0;
+      if (cutOffsInARow > 0) {
+        const recovered = await this.cutOffs.recover(run, reply.value, cutOffsInARow);
+        if (!recovered.ok) return recovered;
+        continue;
+      }
 
-    const reply = await requestWithRepair(run, parts);
-    if (!reply.ok) return reply;
-    const calls = callsOf(reply.value.message);
-    await dispatch(run, calls, parts.pipeline);
-    if (run.haltedBy) return fail(run.haltedBy);
-
-    const wasCutOff = await cutOffs.recover(run, reply.value);
-    if (!wasCutOff.ok) return wasCutOff;
-    if (calls.length > 0) for (const hook of ANSWER_CHECKS) objections.delete(hook);
-    if (wasCutOff.value) continue;
-
-    const isAnswer = calls.length === 0 && reply.value.stop !== "pause";
-    const objection = isAnswer
-      ? await objectionTo(run, [...ANSWER_CHECKS, ...parts.hooks], objections)
-      : repetition.check(calls, run.state.messages.at(-1));
-    if (!objection.ok) return objection;
-    if (objection.value) await run.tell(objection.value);
-    else if (isAnswer && parts.inbox.closeIfEmpty(run)) return ok();
+      const isAnswer = calls.length === 0 && reply.value.stop !== "pause";
+      const objection = isAnswer
+        ? await this.#objectionTo(run, objections)
+        : repetition.check(calls, run.state.messages.at(-1));
+      if (!objection.ok) return objection;
+      if (objection.value) await run.tell(objection.value);
+      else if (isAnswer && this.steering.closeIfEmpty(run)) return ok();
+    }
+    const message = `the limit of ${count(this.maxSteps, "step")} was reached.`;
+    return run.fail({ kind: "turn_budget", message, remedy: { code: "raise_step_limit" } });
   }
-  const message = `the limit of ${count(parts.maxIterations, "step")} was reached. Raise --max-iterations, or ask for less.`;
-  return fail({ kind: "turn_budget", message });
-}
 
-async function prepareStep(run: Run, { hooks, inbox, setup }: LoopParts): Promise<void> {
-  for (const hook of hooks) await hook.beforeStep?.(run);
-  await setup.syncPrefix(run);
-  if (run.haltedBy) return;
-  for (const input of inbox.drain()) {
-    await run.record({ type: "user", message: { role: "user", blocks: [{ kind: "text", text: input }] } });
-    await run.emit({ kind: "steered", input });
+  async #prepareStep(run: Run): Promise<void> {
+    for (const hook of this.hooks) await hook.beforeStep?.(run);
+    await this.prompts.syncPrefix(run);
+    if (run.haltedBy) return;
+    for (const input of this.steering.drain()) {
+      await run.record({ type: "user", message: { role: "user", blocks: [{ kind: "text", text: input }] } });
+      await run.emit({ kind: "steered", input });
+    }
   }
-}
 
-/** The first hook's reason why the answer won't do. */
-async function objectionTo(
-  run: Run,
-  hooks: readonly RunHook[],
-  counts: Map<RunHook, number>,
-): Promise<Result<string | undefined, RunError>> {
-  for (const hook of hooks) {
-    const earlier = counts.get(hook) ?? 0;
-    const verdict = await hook.beforeSettle?.(finalAnswer(run.state.messages), earlier, run);
-    if (run.haltedBy) return fail(run.haltedBy);
-    if (!verdict || (verdict.ok && verdict.value === undefined)) continue;
-    counts.set(hook, earlier + 1);
-    return verdict;
+  /** The first hook's reason why the answer won't do. `counts` holds each hook's earlier objections. */
+  async #objectionTo(run: Run, counts: Map<RunHook, number>): Promise<Result<string | undefined, RunError>> {
+    for (const hook of [...ANSWER_CHECKS, ...this.hooks]) {
+      const earlier = counts.get(hook) ?? 0;
+      const verdict = await hook.beforeSettle?.(finalAnswer(run.state.messages), earlier, run);
+      if (run.haltedBy) return fail(run.haltedBy);
+      if (!verdict || (verdict.ok && verdict.value === undefined)) continue;
+      counts.set(hook, earlier + 1);
+      return verdict;
+    }
+    return ok(undefined);
   }
-  return ok(undefined);
 }

@@ -1,4 +1,5 @@
 import type { Budget } from "../../ports/budget.js";
+import type { Limits } from "../../ports/model.js";
 import type { Approver } from "../../ports/permission.js";
 import type { TeamPlan } from "../../ports/team.js";
 import type { ToolResult } from "../../ports/tool.js";
@@ -6,7 +7,6 @@ import type { ModelClient } from "../model-call/model-client.js";
 import type { Gate } from "../permissions/gate.js";
 import type { Run } from "../run/run.js";
 import type { ActiveTeammates } from "./active-teammates.js";
-import type { Limits } from "./options.js";
 
 /** What a team borrows from the agent that leads it. */
 export interface LeadContext {

@@ -10,8 +10,7 @@ import type { Run } from "../run/run.js";
 import { formatTokens } from "../text/amounts.js";
 import type { ReadTracker } from "../tools/read-tracker.js";
 import { digest } from "./digest.js";
-import { prune, truncateRecent } from "./prune.js";
-import { splitHistory } from "./rounds.js";
+import { prune, splitHistory, truncateRecent } from "./prune.js";
 import { summarise } from "./summarise.js";
 
 export const DEFAULT_COMPACTION: CompactionSettings = { triggerRatio: 0.8, keepRecent: 8 };
@@ -29,7 +28,7 @@ const TOO_LITTLE: RunError = {
 
 type Strategy = Extract<RunEvent, { kind: "compaction" }>["strategy"];
 
-interface Job {
+interface CompactionGoal {
   /** What the compacted messages may take, in estimated tokens. */
   readonly room: number;
   /** What the recent rounds may take of that. */
@@ -45,8 +44,8 @@ export class Compactor {
 
   constructor(
     private readonly model: ModelClient,
-    private readonly setup: PromptBuilder,
-    private readonly seen: ReadTracker,
+    private readonly prompts: PromptBuilder,
+    private readonly reads: ReadTracker,
     private readonly settings: CompactionSettings,
   ) {}
 
@@ -90,24 +89,24 @@ export class Compactor {
     return this.#compact(run, { room, recentRoom: Math.min(room / 2, tokens / 3), urgent: false }, true);
   }
 
-  async #compact(run: Run, job: Job, chosen = false): Promise<Result<unknown, RunError>> {
+  async #compact(run: Run, goal: CompactionGoal, chosen = false): Promise<Result<unknown, RunError>> {
     const { messages, tasks } = run.state;
-    const split = splitHistory(messages, this.settings.keepRecent, job.recentRoom);
-    const recent = truncateRecent(split.recent, job.room / 2);
+    const split = splitHistory(messages, this.settings.keepRecent, goal.recentRoom);
+    const recent = truncateRecent(split.recent, goal.room / 2);
     const { old } = split;
     const pruned = prune(old);
     const outputDominates = estimateTokens(pruned) <= estimateTokens(old) / 2;
-    const pruningFits = estimateTokens([...pruned, ...recent]) <= job.room;
+    const pruningFits = estimateTokens([...pruned, ...recent]) <= goal.room;
     if (old.length === 0 || (pruningFits && (outputDominates || !chosen))) {
       return this.#commit(run, "prune", [...pruned, ...recent]);
     }
 
     run.phase = "compacting";
-    const maxTokens = Math.max(job.room / 2, MIN_ROOM_TOKENS);
-    const sizes = { pieceTokens: Math.max(job.room, MIN_ROOM_TOKENS), summaryTokens: maxTokens * 0.4 };
+    const maxTokens = Math.max(goal.room / 2, MIN_ROOM_TOKENS);
+    const sizes = { pieceTokens: Math.max(goal.room, MIN_ROOM_TOKENS), summaryTokens: maxTokens * 0.4 };
     const summary = await summarise(run, this.model, old, sizes);
     if (!summary.ok && summary.error.kind !== "model_failed") return summary;
-    if (!summary.ok && !job.urgent) {
+    if (!summary.ok && !goal.urgent) {
       return fail({ kind: "compaction_failed", message: `the summary failed (${summary.error.message}).` });
     }
     const { message, cutsFirstRequest } = digest(old, {
@@ -128,10 +127,10 @@ export class Compactor {
     await run.record({
       type: "rebased",
       reason: "compaction",
-      changes: { ...this.setup.prefixFor(run.state), messages },
+      changes: { ...this.prompts.prefixFor(run.state), messages },
     });
     // What the model read may be gone or cut now, and a file rewritten from memory would lose its rest.
-    this.seen.clear();
+    this.reads.clear();
     if (run.haltedBy) return fail(run.haltedBy);
     return ok(await run.emit({ kind: "compaction", strategy, tokensBefore, tokensAfter: contextTokens(run.state) }));
   }

@@ -1,12 +1,12 @@
 import type { Message, TaskItem, TextBlock, UserMessage } from "../../ports/message.js";
 import { note } from "../conversation/history.js";
+import { SUMMARY_HEADING } from "../conversation/markers.js";
 import { CHARS_PER_TOKEN } from "../conversation/tokens.js";
 import { taskLines } from "../task-list/task-list.js";
 import { clipMiddle } from "../text/clip.js";
 
 const OPENING = "Earlier messages were condensed. The user's requests in them follow word for word, oldest first.";
 const FIRST_REQUEST_SHARE = 1.3;
-const SUMMARY_HEADING = "Summary of the work so far:\n";
 const NO_SUMMARY = "Steps after this were dropped without a summary. Check the files before you rely on memory.";
 
 /** The one message that stands in for the old history. Without a new summary, the last one is carried over. */

@@ -4,6 +4,28 @@ import { clipMiddle } from "../text/clip.js";
 
 const MIN_KEPT_CHARS = 200;
 
+interface Split {
+  readonly old: readonly Message[];
+  readonly recent: readonly Message[];
+}
+
+/**
+ * Splits a history between rounds, so that a call never parts from its result. A round is a user message, or a reply
+ * with its results. `recent` holds the last round, and up to `keepRecent` in all if they fit in `maxTokens`.
+ */
+export function splitHistory(messages: readonly Message[], keepRecent: number, maxTokens: number): Split {
+  let cut = messages.length;
+  let tokens = 0;
+  for (let kept = 0; cut > 0 && (kept === 0 || kept < keepRecent); kept++) {
+    let start = cut - 1;
+    while (start > 0 && messages[start]?.role === "tool") start--;
+    tokens += estimateTokens(messages.slice(start, cut));
+    if (kept > 0 && tokens > maxTokens) break;
+    cut = start;
+  }
+  return { old: messages.slice(0, cut), recent: messages.slice(cut) };
+}
+
 /** Drops the tool output, and keeps every word that was said. */
 export function prune(messages: readonly Message[]): Message[] {
   return mapResults(messages, ({ images, ...result }) =>

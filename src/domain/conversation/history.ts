@@ -1,7 +1,5 @@
 import type { Message, TextBlock, ToolCallBlock, UserMessage } from "../../ports/message.js";
-
-export const GO_ON =
-  "Your reply hit the output limit. Go on from exactly where it stopped, without repeating anything.";
+import { GO_ON } from "./markers.js";
 
 export function note(text: string): TextBlock {
   return { kind: "text", text, note: true };

@@ -52,7 +52,8 @@ export class CostCap implements Budget {
     const amounts = `${formatCost(this.#spent)} spent of ${formatCost(this.maxCost)}`;
     return {
       kind: "cost_budget",
-      message: `the cost cap was reached (${amounts}). Raise --max-cost, or resume with a new one.`,
+      message: `the cost cap was reached (${amounts}).`,
+      remedy: { code: "raise_cost_cap" },
     };
   }
 }

@@ -18,9 +18,10 @@ import { ABORTED, delay } from "../abort.js";
 import { textOf } from "../conversation/history.js";
 import { CHARS_PER_TOKEN, contextTokens, estimateTokens } from "../conversation/tokens.js";
 import { costOf, modelName } from "../conversation/usage.js";
+import { withRemedy } from "../remedy.js";
 import { fail, ok } from "../result.js";
 import type { Run } from "../run/run.js";
-import { attempt } from "./invoke-with-timeout.js";
+import { invokeWithTimeout } from "./invoke-with-timeout.js";
 import { mayThink } from "./model-card.js";
 import { type OutputLimit, outputLimit, worstCaseCost } from "./output-limit.js";
 import { retryDelay } from "./retry.js";
@@ -29,11 +30,7 @@ import { retryDelay } from "./retry.js";
 const GUESS_GROWTH = 4;
 const MAX_GUESS = 128_000;
 
-export interface ModelClientParts {
-  readonly clock: Clock;
-  readonly random: Randomness;
-  readonly budget: Budget;
-  readonly retry: RetrySettings;
+export interface RequestSettings extends RetrySettings {
   readonly maxTokens?: number;
   readonly effort?: Effort;
 }
@@ -52,7 +49,7 @@ export type PaidReply = ModelReply & { readonly spent: Spending };
 
 const UNWATCHED: Progress = { onDelta: () => {}, onWithdrawn: () => {} };
 
-/** The one way to a model: within the budget, under the watchdog, and with retries. */
+/** The one way to a model: within the budget, with an idle timeout and with retries. */
 export class ModelClient {
   #gateway: ModelGateway;
   #raisedGuess: number | undefined;
@@ -60,7 +57,10 @@ export class ModelClient {
 
   constructor(
     gateway: ModelGateway,
-    private readonly parts: ModelClientParts,
+    private readonly clock: Clock,
+    private readonly random: Randomness,
+    private readonly budget: Budget,
+    private readonly settings: RequestSettings,
   ) {
     this.#gateway = gateway;
   }
@@ -76,8 +76,8 @@ export class ModelClient {
   }
 
   outputLimit(promptTokens: number): OutputLimit {
-    const { maxTokens: requested, budget } = this.parts;
-    const bounds = { promptTokens, requested, raisedGuess: this.#raisedGuess, costLeft: budget.left };
+    const requested = this.settings.maxTokens;
+    const bounds = { promptTokens, requested, raisedGuess: this.#raisedGuess, costLeft: this.budget.left };
     return outputLimit(this.gateway.card, bounds);
   }
 
@@ -89,15 +89,15 @@ export class ModelClient {
   }
 
   async request(run: Run, prompt: Prompt, progress = UNWATCHED): Promise<Result<PaidReply, ModelFailure | RunError>> {
-    const { clock, random, retry } = this.parts;
-    const { maxAttempts } = retry;
+    const { clock, random } = this;
+    const { maxAttempts } = this.settings;
     await this.#warnOfIgnoredEffort(run, this.gateway.card);
     const onDelta: DeltaListener = (delta) =>
       delta.kind === "notice" ? run.warn(delta.text) : progress.onDelta(delta);
     for (let tries = 1; ; tries++) {
       const reply = await this.#attemptWithinBudget(run, prompt, onDelta);
       if (reply.ok) return reply;
-      const { error } = reply;
+      const error = withRemedy(reply.error, run.wordRemedy);
       // The higher limit may be what the server refused.
       if (error.kind === "fatal") this.#raisedGuess = undefined;
       const isTransient = error.kind === "transient" && !run.haltedBy;
@@ -146,7 +146,7 @@ export class ModelClient {
   }
 
   async #warnOfIgnoredEffort(run: Run, card: ModelCard): Promise<void> {
-    const { effort = "none" } = this.parts;
+    const { effort = "none" } = this.settings;
     const isIgnored = !this.#isEffortChecked && effort !== "none" && !mayThink(card);
     this.#isEffortChecked = true;
     if (isIgnored) await run.warn(`${modelName(card)} has no reasoning effort, so "${effort}" has no effect.`);
@@ -157,20 +157,20 @@ export class ModelClient {
     { tokens, ...prompt }: Prompt,
     onDelta: DeltaListener,
   ): Promise<Result<PaidReply, (ModelFailure | RunError) & { readonly spent?: Spending }>> {
-    const { gateway } = this;
+    const { gateway, clock } = this;
+    const { effort, idleTimeoutSecs } = this.settings;
     const { card } = gateway;
     const maxTokens = this.outputLimit(tokens).tokens;
     const worstCase = worstCaseCost(card, tokens, maxTokens);
-    const reserved = await this.parts.budget.reserve({ model: modelName(card), worstCase }, run.signal);
+    const reserved = await this.budget.reserve({ model: modelName(card), worstCase }, run.signal);
     if (!reserved.ok) return reserved;
 
-    const request = { ...prompt, maxTokens, effort: this.parts.effort, sessionId: run.state.id };
-    const { clock, retry } = this.parts;
-    const terms = { clock, idleTimeoutSecs: retry.idleTimeoutSecs, promptTokens: tokens, onDelta, signal: run.signal };
+    const request = { ...prompt, maxTokens, effort: effort, sessionId: run.state.id };
+    const options = { clock, idleTimeoutSecs, promptTokens: tokens, onDelta, signal: run.signal };
     const pay = (usage: Usage): Spending => ({ usage, cost: costOf(usage, card) ?? 0 });
     let spent: Spending | undefined;
     try {
-      const reply = await attempt(gateway, request, terms);
+      const reply = await invokeWithTimeout(gateway, request, options);
       if (reply.ok) {
         spent = pay(reply.value.usage);
         return ok({ blocks: reply.value.blocks, stop: reply.value.stop, spent });
@@ -186,6 +186,6 @@ export class ModelClient {
 
 export function asRunError({ kind, code, message }: ModelFailure | RunError): RunError {
   if (kind === "aborted") return ABORTED;
-  if (kind === "cost_budget" || kind === "invalid_state") return { kind, message };
-  return { kind: "model_failed", ...(code && { code }), message };
+  const isOurs = kind === "cost_budget" || kind === "invalid_state";
+  return { kind: isOurs ? kind : "model_failed", ...(code && { code }), message };
 }

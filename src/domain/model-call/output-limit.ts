@@ -1,5 +1,6 @@
 import type { RunError } from "../../ports/events.js";
 import type { ModelCard } from "../../ports/model.js";
+import type { Remedy } from "../../ports/remedy.js";
 import { costOf } from "../conversation/usage.js";
 import { formatTokens } from "../text/amounts.js";
 import { isGuessed } from "./model-card.js";
@@ -65,14 +66,24 @@ function affordable(card: ModelCard, promptTokens: number, costLeft: number): nu
 /** Why a run stops at the output limit, with the remedy that would really lift it. */
 export function outputLimitError(problem: string, { tokens, setBy }: OutputLimit): RunError {
   const limit = `${formatTokens(tokens)} tokens`;
-  if (setBy === "cost") {
-    return { kind: "cost_budget", message: `${problem}, with all that the cost cap left. Raise --max-cost.` };
+  const failed = (cause: string, remedy?: Remedy): RunError => ({
+    kind: "model_failed",
+    code: "output_limit",
+    message: `${problem}, ${cause}`,
+    remedy,
+  });
+  switch (setBy) {
+    case "cost":
+      return {
+        kind: "cost_budget",
+        message: `${problem}, with all that the cost cap left.`,
+        remedy: { code: "raise_cost_cap" },
+      };
+    case "model":
+      return failed(`at its own limit of ${limit}.`, { code: "lower_effort" });
+    case "window":
+      return failed(`at the ${limit} that its window left. Ask for less, or use a larger window.`);
+    default:
+      return failed(`at a limit of ${limit}.`, { code: "raise_output_limit" });
   }
-  const causes = {
-    model: `at its own limit of ${limit}. Lower --effort, or ask for less.`,
-    window: `at the ${limit} that its window left. Ask for less, or use a larger window.`,
-    guess: `at a limit of ${limit}. Raise --max-tokens, or ask for less.`,
-    user: `at a limit of ${limit}. Raise --max-tokens, or ask for less.`,
-  };
-  return { kind: "model_failed", code: "output_limit", message: `${problem}, ${causes[setBy]}` };
 }

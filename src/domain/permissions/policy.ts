@@ -1,4 +1,5 @@
 import { type Access, type ApprovalRequest, PERMISSION_MODES, type PermissionMode } from "../../ports/permission.js";
+import type { Remedy } from "../../ports/remedy.js";
 import type { SandboxPolicy, SandboxStatus } from "../../ports/shell.js";
 import { isInside } from "../paths.js";
 import { withoutWrites, zoneOf } from "./boundary.js";
@@ -7,13 +8,14 @@ export function narrower(a: PermissionMode, b: PermissionMode): PermissionMode {
   return PERMISSION_MODES.indexOf(a) < PERMISSION_MODES.indexOf(b) ? a : b;
 }
 
-export interface Question extends Pick<ApprovalRequest, "action" | "subject" | "reason"> {
+export interface ApprovalNeed extends Pick<ApprovalRequest, "action" | "subject" | "reason"> {
   /** The narrowest mode in which this would go unasked. */
   readonly unaskedIn: PermissionMode;
+  readonly remedy?: Remedy;
 }
 
 export type PermissionDecision =
-  { readonly refusal: string } | { readonly question?: Question; readonly confinement?: SandboxPolicy };
+  { readonly refusal: string } | { readonly question?: ApprovalNeed; readonly confinement?: SandboxPolicy };
 
 export interface PolicyContext {
   readonly mode: PermissionMode;
@@ -26,32 +28,31 @@ export interface PolicyContext {
 }
 
 const READ_ONLY = { refusal: "this session is read-only" };
-/** The reason for the one kind of question whose subject stays inside the project and the sandbox. */
 export const ASK_MODE = "the mode is ask";
 
 /** Git's own data and our settings decide what later runs outside the sandbox. */
 const GUARDED = /\/\.(git|indusagi)(\/|$)/i;
 
 /** The whole permission policy, as a pure function. */
-export function rule(access: Access, at: PolicyContext): PermissionDecision {
-  if (access.kind === "network" && !at.boundary.network) return { refusal: "sandbox.network is false" };
-  if (access.kind === "none" || at.mode === "full") return {};
+export function decide(access: Access, context: PolicyContext): PermissionDecision {
+  if (access.kind === "network" && !context.boundary.network) return { refusal: "sandbox.network is false" };
+  if (access.kind === "none" || context.mode === "full") return {};
   switch (access.kind) {
     case "read":
-      return ruleOnRead(at);
+      return decideRead(context);
     case "write":
-      return ruleOnWrite(at);
+      return decideWrite(context);
     case "command":
-      return ruleOnCommand(access.command, access.unsandboxed ?? false, at);
+      return decideCommand(access.command, access.unsandboxed ?? false, context);
     case "network":
       return access.isPrivate ? ask("fetch", access.url, "it is a private address", "full") : {};
     case "opaque":
-      if (at.mode === "read-only" && !access.readOnly) return READ_ONLY;
-      return at.mode === "ask" ? ask("call", access.summary, ASK_MODE, "workspace") : {};
+      if (context.mode === "read-only" && !access.readOnly) return READ_ONLY;
+      return context.mode === "ask" ? ask("call", access.summary, ASK_MODE, "workspace") : {};
   }
 }
 
-function ruleOnRead({ path, boundary, restrictReads }: PolicyContext): PermissionDecision {
+function decideRead({ path, boundary, restrictReads }: PolicyContext): PermissionDecision {
   const isListed = [...boundary.writable, ...boundary.readable].some((root) => isInside(path, root));
   if (restrictReads && !isListed)
     return { ...ask("read", path, "it is outside the folder", "full"), confinement: boundary };
@@ -60,7 +61,7 @@ function ruleOnRead({ path, boundary, restrictReads }: PolicyContext): Permissio
   return { ...(isPrivate && ask("read", path, "it may hold credentials", "full")), confinement: boundary };
 }
 
-function ruleOnWrite({ mode, path, boundary }: PolicyContext): PermissionDecision {
+function decideWrite({ mode, path, boundary }: PolicyContext): PermissionDecision {
   if (mode === "read-only") return READ_ONLY;
   if (zoneOf(path, boundary) !== "writable") return ask("write", path, "it is outside the project", "full");
   const rootLength = Math.max(...boundary.writable.map((root) => (isInside(path, root) ? root.length : 0)));
@@ -68,7 +69,7 @@ function ruleOnWrite({ mode, path, boundary }: PolicyContext): PermissionDecisio
   return mode === "ask" ? ask("write", path, ASK_MODE, "workspace") : {};
 }
 
-function ruleOnCommand(
+function decideCommand(
   command: string,
   unsandboxed: boolean,
   { mode, boundary, sandbox }: PolicyContext,
@@ -79,7 +80,7 @@ function ruleOnCommand(
       : ask("run unsandboxed", command, "it would run with all your rights", "full");
   }
   if (!sandbox || sandbox.backend === "none") {
-    return ask("run unsandboxed", command, "no sandbox works here (see `indusagi doctor`)", "full");
+    return ask("run unsandboxed", command, "no sandbox works here", "full", { code: "check_sandbox" });
   }
   const confinement = mode === "read-only" ? withoutWrites(boundary) : boundary;
   if (!boundary.network && !sandbox.canBlockNetwork) {
@@ -89,6 +90,12 @@ function ruleOnCommand(
   return { ...(mode === "ask" && ask("run", command, ASK_MODE, "workspace")), confinement };
 }
 
-function ask(action: Question["action"], subject: string, reason: string, unaskedIn: PermissionMode) {
-  return { question: { action, subject, reason, unaskedIn } };
+function ask(
+  action: ApprovalNeed["action"],
+  subject: string,
+  reason: string,
+  unaskedIn: PermissionMode,
+  remedy?: Remedy,
+) {
+  return { question: { action, subject, reason, unaskedIn, remedy } };
 }

@@ -1,7 +1,7 @@
 import type { FileSystem } from "../../ports/files.js";
 import type { Skill } from "../../ports/skills.js";
 import { decodeForReading } from "../files/encoding.js";
-import { isInside, resolvePath } from "../paths.js";
+import { foldersDown, isInside, resolvePath } from "../paths.js";
 import { clipMiddle, oneLine } from "../text/clip.js";
 
 const RULES_FILES = ["AGENTS.md", "CLAUDE.md"];
@@ -27,7 +27,25 @@ export async function readRules(files: FileSystem, folder: string, within?: stri
   return undefined;
 }
 
-export function skillList(skills: readonly Skill[]): string | undefined {
+/** The profile's rules, those of each folder from the project down to the working one, and the list of skills. */
+export async function standingRules(
+  files: FileSystem,
+  {
+    folder,
+    project = folder,
+    profile,
+    skills = [],
+  }: { folder?: string; project?: string; profile?: string; skills?: readonly Skill[] },
+): Promise<string> {
+  const levels = folder === undefined || project === undefined ? [] : foldersDown(project, folder);
+  const rules = await Promise.all([
+    profile === undefined ? undefined : readRules(files, profile),
+    ...levels.map((level) => readRules(files, level, project)),
+  ]);
+  return [...rules, skillList(skills)].filter(Boolean).join("\n\n");
+}
+
+function skillList(skills: readonly Skill[]): string | undefined {
   if (skills.length === 0) return undefined;
   const rows = skills.map(
     (skill) => `- ${skill.name} (${skill.path}): ${oneLine(skill.description, MAX_SKILL_DESCRIPTION)}`,

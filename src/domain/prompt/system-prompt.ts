@@ -1,8 +1,7 @@
 import type { EnvironmentContext } from "../../ports/conversation.js";
+import { INSTRUCTIONS_OPENING } from "../conversation/markers.js";
 
-const OPENING = "You are a coding agent, working in the user's project through tools.";
-
-const INSTRUCTIONS = `${OPENING}
+const INSTRUCTIONS = `${INSTRUCTIONS_OPENING}
 
 - Explore before you edit: search for and read the code involved, and follow its conventions.
 - Make the smallest change that does the whole job. Leave unrelated code alone.
@@ -22,22 +21,22 @@ export interface SystemChoice {
   readonly preamble?: string;
 }
 
-/** What a stored conversation compares, so that an upgrade or a changed rules file doesn't orphan it. */
+/** The user's own part of the prompt. Only this decides whether a stored conversation still applies. */
 export function userSystemText({ override, preamble }: SystemChoice): string | undefined {
   return override ?? preamble;
 }
 
 /** The choice that a stored prompt was made from. */
 export function storedChoice(system: string, userText: string): SystemChoice {
-  return system.startsWith(`${userText}\n\n${OPENING}`) ? { preamble: userText } : { override: userText };
+  return system.startsWith(`${userText}\n\n${INSTRUCTIONS_OPENING}`) ? { preamble: userText } : { override: userText };
 }
 
 const FACT_LABELS = { folder: "Working folder", platform: "Platform", date: "Date", rights: "Permissions" } as const;
 
-export function systemPrompt(choice: SystemChoice, briefing: EnvironmentContext, hasTeams: boolean): string {
+export function systemPrompt(choice: SystemChoice, context: EnvironmentContext, hasTeams: boolean): string {
   const ours = hasTeams ? `${INSTRUCTIONS}\n${TEAM_ADVICE}` : INSTRUCTIONS;
   const instructions = choice.override === undefined ? [choice.preamble, ours] : [choice.override];
-  return paragraphs([...instructions, facts(briefing), briefing.rules]).toWellFormed();
+  return paragraphs([...instructions, facts(context), context.rules]).toWellFormed();
 }
 
 /** What has changed since the model was last told, for the newest turn. Empty if nothing has. */

@@ -1,10 +1,15 @@
+import type { Randomness } from "../../ports/clock.js";
 import type { RunListener } from "../../ports/events.js";
+import type { WordRemedy } from "../../ports/remedy.js";
+import type { Checkpoints } from "../../ports/undo.js";
 import { ABORTED, onAbort } from "../abort.js";
-import type { ApprovalQueue } from "../permissions/approval-queue.js";
+import type { Conversation } from "../conversation/conversation.js";
+import { ApprovalQueue } from "../permissions/approval-queue.js";
+import type { SecretMask } from "../permissions/secret-mask.js";
 import { SerialQueue } from "../serial-queue.js";
-import type { EventBus } from "./event-bus.js";
-import type { Run } from "./run.js";
-import type { SteeringQueue } from "./steering-queue.js";
+import { EventBus } from "./events.js";
+import { Run } from "./run.js";
+import { SteeringQueue } from "./steering-queue.js";
 
 export interface RunOptions {
   readonly signal?: AbortSignal;
@@ -14,33 +19,43 @@ export interface RunOptions {
   readonly approvals?: boolean;
 }
 
-export interface RunQueueParts {
-  readonly events: EventBus;
-  readonly approvals: ApprovalQueue;
-  readonly inbox: SteeringQueue;
-}
-
-/** Gives an agent's runs their turns, each with its own listener, signal and approvals. */
+/** Makes one agent's runs, and does them in order, each with its own listener, signal and approvals. */
 export class RunQueue {
-  readonly #turns = new SerialQueue();
+  readonly events = new EventBus();
+  readonly approvals = new ApprovalQueue(this.events.emit);
+  readonly steering = new SteeringQueue();
+  readonly #queue = new SerialQueue();
   /** The active run, then those that wait for it. */
   readonly #runs: Run[] = [];
   #closed = false;
 
-  constructor(private readonly parts: RunQueueParts) {}
+  constructor(
+    private readonly random: Randomness,
+    private readonly mask: SecretMask,
+    private readonly wordRemedy: WordRemedy,
+    private readonly checkpoints?: Checkpoints,
+  ) {}
 
   get active(): Run | undefined {
     return this.#runs[0];
   }
 
+  /** `prompt` names the run in undo's preview. */
+  create(conversation: Conversation, prompt = ""): Run {
+    const id = this.random.id();
+    const turn = { runId: id, prompt: this.mask.apply(prompt) };
+    const recorder = this.checkpoints?.recordTurn(turn, (text) => void run.warn(text));
+    const run = new Run(id, conversation, this.events.emit, this.mask, this.wordRemedy, recorder);
+    return run;
+  }
+
   schedule<T>(run: Run, options: RunOptions, work: () => Promise<T>): Promise<T> {
-    const { events, approvals, inbox } = this.parts;
     const stopListening = onAbort(options.signal, () => run.halt(ABORTED));
     if (this.#closed) run.halt({ kind: "invalid_state", message: "this agent is closed. Make a new one." });
     this.#runs.push(run);
-    return this.#turns.run(async () => {
-      const unsubscribe = options.onEvent && events.subscribe(options.onEvent);
-      approvals.attend(options.approvals ?? false);
+    return this.#queue.run(async () => {
+      const unsubscribe = options.onEvent && this.events.subscribe(options.onEvent);
+      this.approvals.attend(options.approvals ?? false);
       try {
         return await work();
       } catch (bug) {
@@ -49,7 +64,7 @@ export class RunQueue {
         throw bug;
       } finally {
         this.#runs.shift();
-        inbox.abandon(run);
+        this.steering.abandon(run);
         unsubscribe?.();
         stopListening();
       }
@@ -60,6 +75,6 @@ export class RunQueue {
   close(afterwards: () => Promise<void>): Promise<void> {
     this.#closed = true;
     for (const run of this.#runs) run.halt(ABORTED);
-    return this.#turns.run(afterwards);
+    return this.#queue.run(afterwards);
   }
 }

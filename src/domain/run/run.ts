@@ -1,40 +1,29 @@
 import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
 import type { Emit, Phase, RunError } from "../../ports/events.js";
+import type { WordRemedy } from "../../ports/remedy.js";
+import type { Failure } from "../../ports/result.js";
 import type { TurnRecorder } from "../../ports/undo.js";
 import type { Conversation } from "../conversation/conversation.js";
 import { note } from "../conversation/history.js";
 import type { SecretMask } from "../permissions/secret-mask.js";
-
-const STORAGE_REMEDY = "Free some space, or point INDUSAGI_HOME at a folder that can be written.";
-
-export interface RunParts {
-  readonly id: string;
-  readonly conversation: Conversation;
-  readonly mask: SecretMask;
-  readonly emit: Emit;
-  /** Undo's record of this run, if it has one. */
-  readonly recorder?: TurnRecorder;
-}
+import { withRemedy } from "../remedy.js";
+import { fail } from "../result.js";
 
 /** One submit, as each of its steps sees it. */
 export class Run {
-  readonly id: string;
-  readonly conversation: Conversation;
-  readonly emit: Emit;
-  readonly recorder: TurnRecorder | undefined;
   phase: Phase = "idle";
-  /** Why the run was halted, if it was. */
-  haltedBy: RunError | undefined;
-  readonly #mask: SecretMask;
+  #haltedBy: RunError | undefined;
   readonly #controller = new AbortController();
 
-  constructor(parts: RunParts) {
-    this.id = parts.id;
-    this.conversation = parts.conversation;
-    this.emit = parts.emit;
-    this.recorder = parts.recorder;
-    this.#mask = parts.mask;
-  }
+  constructor(
+    readonly id: string,
+    readonly conversation: Conversation,
+    readonly emit: Emit,
+    private readonly mask: SecretMask,
+    readonly wordRemedy: WordRemedy,
+    /** Undo's record of this run, if it has one. */
+    readonly recorder?: TurnRecorder,
+  ) {}
 
   get signal(): AbortSignal {
     return this.#controller.signal;
@@ -44,15 +33,25 @@ export class Run {
     return this.conversation.state;
   }
 
+  /** Why the run was halted, if it was. */
+  get haltedBy(): RunError | undefined {
+    return this.#haltedBy;
+  }
+
   /** Stops whatever the run is doing. The first reason stands. */
   halt(reason: RunError): void {
-    this.haltedBy ??= reason;
+    this.#haltedBy ??= reason;
     this.#controller.abort();
+  }
+
+  /** A failure of this run, with its remedy in words. */
+  fail(error: RunError): Failure<RunError> {
+    return fail(withRemedy(error, this.wordRemedy));
   }
 
   /** A step that can't be stored halts the run, so that no effect ever goes unrecorded. */
   async record(record: ConversationRecord): Promise<void> {
-    const saved = await this.conversation.record(this.#mask.applyDeep(record));
+    const saved = await this.conversation.record(this.mask.applyDeep(record));
     if (!saved.ok) this.#haltForStorage(saved.error);
   }
 
@@ -66,7 +65,7 @@ export class Run {
     return saved?.ok ? saved.value : undefined;
   }
 
-  /** Tells the model something, in the runtime's own voice. */
+  /** Adds a note for the model, marked as ours and not the user's. */
   tell(text: string): Promise<void> {
     return this.record({ type: "user", message: { role: "user", blocks: [note(text)] } });
   }
@@ -76,6 +75,6 @@ export class Run {
   }
 
   #haltForStorage(cause: string): void {
-    this.halt({ kind: "invalid_state", message: `${cause}. ${STORAGE_REMEDY}` });
+    this.halt(this.fail({ kind: "invalid_state", message: `${cause}.`, remedy: { code: "free_storage" } }).error);
   }
 }

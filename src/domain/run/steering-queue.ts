@@ -1,7 +1,7 @@
 /** Steering that waits for the next step. It accepts text only while some run will still read it. */
 export class SteeringQueue {
   #waiting: string[] = [];
-  /** What a run that failed never read. */
+  /** Steering that a failed run never read. */
   #returned: string[] = [];
   readonly #readers = new Set<object>();
 
@@ -19,7 +19,7 @@ export class SteeringQueue {
     return this.#waiting.splice(0);
   }
 
-  /** Closes for a run that failed. What waited was meant for it, so no later run gets that. */
+  /** Ends a failed run's reading. Unread steering was meant for that run, so no later one gets it. */
   abandon(reader: object): void {
     if (this.#readers.delete(reader)) this.#returned.push(...this.drain());
   }

@@ -1,7 +1,18 @@
-import type { TaskItem } from "../../ports/message.js";
+// The to-do list that a model keeps for the user to see. A team's tasks are another thing, in team/plan.
+import type { Message, TaskItem } from "../../ports/message.js";
+
+export const TASK_LIST_TOOL = "update_task_list";
 
 const MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]", blocked: "[!]" } as const;
 
 export function taskLines(tasks: readonly TaskItem[]): string {
   return tasks.map(({ title, status }) => `${MARKS[status]} ${title}`).join("\n");
+}
+
+/** The task list as these messages left it. */
+export function tasksIn(messages: readonly Message[]): readonly TaskItem[] {
+  const blocks = messages.flatMap<Message["blocks"][number]>((message) => message.blocks);
+  const failed = blocks.flatMap((block) => (block.kind === "tool_result" && block.isError ? block.callId : []));
+  const updates = blocks.flatMap((block) => (block.kind === "tool_call" && block.name === TASK_LIST_TOOL ? block : []));
+  return (updates.findLast(({ id }) => !failed.includes(id))?.input.items as TaskItem[] | undefined) ?? [];
 }

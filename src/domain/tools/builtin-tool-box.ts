@@ -2,7 +2,6 @@ import type { ModelCard } from "../../ports/model.js";
 import type { ToolCollection } from "../../ports/settings.js";
 import type { Tool, ToolBox } from "../../ports/tool.js";
 import { COLLECTIONS, EDIT_TOOLS } from "./builtin/index.js";
-import type { RunContext } from "./pipeline.js";
 import type { Builtin, ToolDeps } from "./tool-deps.js";
 
 type EditTool = NonNullable<ModelCard["editTool"]>;
@@ -48,7 +47,16 @@ export class BuiltinToolBox implements ToolBox {
       ...tool,
       access: access && ((input) => access(input, this.deps)),
       parts: parts && ((input) => parts(input, this.deps)),
-      run: (input, context) => tool.run(input, context as RunContext, this.deps),
+      run: (input, context) => tool.run(input, context, this.deps),
     };
+  }
+
+  /** The files that the model has read are not in another conversation's context. */
+  forgetReads(): void {
+    this.deps.reads.clear();
+  }
+
+  stopCommands(): Promise<void> {
+    return this.deps.commands.stopAll();
   }
 }

@@ -8,8 +8,8 @@ const MAX_JOBS = 32;
 /** Long enough for most servers to listen, or to fail. */
 const START_WAIT_MS = 2000;
 /** Without a wait, a model would spend its steps on asking again and again. */
-const NEWS_WAIT_MS = 10_000;
-const NEWS_POLL_MS = 100;
+const OUTPUT_WAIT_MS = 10_000;
+const OUTPUT_POLL_MS = 100;
 
 export interface BackgroundJob {
   readonly id: string;
@@ -25,6 +25,7 @@ export class Commands {
   readonly #alive = new Set<RunningCommand>();
   readonly #jobs = new Map<string, BackgroundJob>();
   #jobsStarted = 0;
+  #folderWarnings = 0;
 
   constructor(
     private readonly shell: Shell,
@@ -53,10 +54,10 @@ export class Commands {
 
   /** A job's new output, after waiting a while for some if it is running and has none. */
   async awaitOutput(job: BackgroundJob, signal: AbortSignal): Promise<string> {
-    for (let waited = 0; ; waited += NEWS_POLL_MS) {
+    for (let waited = 0; ; waited += OUTPUT_POLL_MS) {
       const output = job.command.takeOutput();
-      if (output || job.exit || signal.aborted || waited >= NEWS_WAIT_MS) return output;
-      await delay(this.clock, NEWS_POLL_MS, signal);
+      if (output || job.exit || signal.aborted || waited >= OUTPUT_WAIT_MS) return output;
+      await delay(this.clock, OUTPUT_POLL_MS, signal);
     }
   }
 
@@ -67,6 +68,11 @@ export class Commands {
 
   forgetJob(id: string): void {
     this.#jobs.delete(id);
+  }
+
+  /** Notes that the model is being told that its working folder is gone. True if it had been told before. */
+  noteFolderGone(): boolean {
+    return this.#folderWarnings++ > 0;
   }
 
   async stopAll(): Promise<void> {

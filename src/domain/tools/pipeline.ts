@@ -14,10 +14,10 @@ import type { Run } from "../run/run.js";
 import type { CheckedCall, RunHook } from "../run/run-hook.js";
 import { clipMiddle } from "../text/clip.js";
 import { coerceInput } from "./coerce-input.js";
+import { MAX_RESULT_CHARS, NOT_RUN, stopped, toolError } from "./results.js";
 import { matchToolName, unknownTool } from "./tool-name.js";
 
-export const MAX_RESULT_CHARS = 30_000;
-/** How long a change may take to wind down after an abort, before the run stops waiting for it. */
+/** How long the run waits for a change to stop after an abort. */
 const WIND_DOWN_MS = 10_000;
 
 const MALFORMED = {
@@ -27,54 +27,37 @@ const MALFORMED = {
   too_deep: `Not run: the arguments are nested more than ${MAX_JSON_DEPTH} levels deep.`,
 };
 
-export interface PipelineParts {
-  readonly tools: ToolBox;
-  readonly validator: SchemaValidator;
-  readonly gate: Gate;
-  readonly hooks: readonly RunHook[];
-  readonly mask: SecretMask;
-  readonly clock: Clock;
-  readonly folder: string;
-}
-
-/** What the built-in tools get besides the public context. */
-export interface RunContext extends ToolContext {
-  readonly run: Run;
-}
-
 type PermittedCall = CheckedCall & { readonly grant: Grant };
-
-export function toolError(output: string): ToolResult {
-  return { output, isError: true };
-}
-
-export function stopped(output: string): ToolResult {
-  return { ...toolError(output), detail: { kind: "stopped" } };
-}
-
-export const NOT_RUN = stopped("Not run: the turn was stopped first.");
 
 /** The one path of every call: validate, permit, run; then mask and cap what comes back. */
 export class ToolPipeline {
-  constructor(private readonly parts: PipelineParts) {}
+  constructor(
+    private readonly tools: ToolBox,
+    private readonly validator: SchemaValidator,
+    private readonly gate: Gate,
+    private readonly hooks: readonly RunHook[],
+    private readonly mask: SecretMask,
+    private readonly clock: Clock,
+    private readonly folder: string,
+  ) {}
 
   toolFor(call: ToolCallBlock): Tool | undefined {
-    return this.parts.tools.find(this.#target(call).name);
+    return this.tools.find(this.#target(call).name);
   }
 
   /** The name of the tool that a model meant. */
   intendedName(written: string): string {
-    return this.parts.tools.find(written) ? written : (matchToolName(written, this.#offeredNames()) ?? written);
+    return this.tools.find(written) ? written : (matchToolName(written, this.#offeredNames()) ?? written);
   }
 
   /** Whatever goes wrong, the model gets a result that says so. */
   async execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
     const additions: string[] = [];
-    const result = await this.#attempt(call, run, additions).catch((thrown) =>
+    const result = await this.#permitAndRun(call, run, additions).catch((thrown) =>
       toolError(`The tool failed: ${messageOf(thrown)}`),
     );
     const { images, problems } = usableImages(result.images);
-    const { mask } = this.parts;
+    const { mask } = this;
     // Each part is capped alone, so that a hook's words never cut a hole in the tool's.
     const capped = (part: string) => clipMiddle(mask.apply(part), MAX_RESULT_CHARS, "Narrow the call to see that part");
     const output = [result.output, ...additions, ...problems].map(capped).join("\n\n");
@@ -83,16 +66,16 @@ export class ToolPipeline {
   }
 
   #offeredNames(): string[] {
-    return this.parts.tools.descriptors().map(({ name }) => name);
+    return this.tools.descriptors().map(({ name }) => name);
   }
 
   #target(call: ToolCallBlock) {
-    return this.parts.tools.redirect?.(call.name, call.input) ?? call;
+    return this.tools.redirect?.(call.name, call.input) ?? call;
   }
 
   /** What hooks add to the result goes in `additions`. */
-  async #attempt(call: ToolCallBlock, run: Run, additions: string[]): Promise<ToolResult> {
-    const { gate, hooks } = this.parts;
+  async #permitAndRun(call: ToolCallBlock, run: Run, additions: string[]): Promise<ToolResult> {
+    const { gate, hooks } = this;
     const { name, input: given } = this.#target(call);
     const tool = this.toolFor(call);
     if (!tool) return toolError(unknownTool(name, this.#offeredNames()));
@@ -136,7 +119,7 @@ export class ToolPipeline {
   }
 
   async #validate({ inputSchema }: Tool, given: JsonObject): Promise<Result<JsonObject>> {
-    const { validator } = this.parts;
+    const { validator } = this;
     const asGiven = await validator.violations(inputSchema, given);
     const needsCoercion = asGiven.ok && asGiven.value.length > 0;
     const input = needsCoercion ? coerceInput(inputSchema, given) : given;
@@ -152,15 +135,14 @@ export class ToolPipeline {
     parts: readonly PermittedCall[],
     run: Run,
   ): Promise<ToolResult> {
-    const { gate, folder, mask, clock } = this.parts;
+    const { gate, folder, mask, clock } = this;
     const grants = parts.map(({ grant }) => grant);
-    const context: RunContext = {
+    const context: ToolContext = {
       callId: id,
       signal: run.signal,
       folder,
       grant: grants[0] ?? { path: folder },
       grants,
-      run,
       permit: (need) => gate.permit(need, run.signal),
       progress: (text) => void run.emit({ kind: "tool_output", id, delta: mask.apply(text) }),
     };
@@ -183,7 +165,7 @@ export class ToolPipeline {
   }
 }
 
-/** Types don't reach a tool that is written in JavaScript. */
+/** A tool that is written in JavaScript can return anything. */
 function wellFormed(result: ToolResult | undefined): ToolResult {
   return typeof result?.output === "string" ? result : toolError("The tool ran, but didn't return { output: string }.");
 }

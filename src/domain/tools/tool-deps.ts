@@ -1,14 +1,14 @@
+import type { Randomness } from "../../ports/clock.js";
 import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Access } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { TeamPlan } from "../../ports/team.js";
-import type { CallPart, Tool, ToolResult } from "../../ports/tool.js";
+import type { CallPart, Tool, ToolContext, ToolResult } from "../../ports/tool.js";
 import type { Web } from "../../ports/web.js";
 import type { SecretMask } from "../permissions/secret-mask.js";
 import type { Commands } from "./commands.js";
 import type { InputOf } from "./compose.js";
-import type { RunContext } from "./pipeline.js";
 import type { ReadTracker } from "./read-tracker.js";
 
 /** What one agent's built-in tools work with. */
@@ -18,16 +18,17 @@ export interface ToolDeps {
   readonly differ: Differ;
   readonly commands: Commands;
   readonly mask: SecretMask;
-  readonly seen: ReadTracker;
+  readonly reads: ReadTracker;
   readonly web: Web;
-  readonly leadTeam?: (plan: TeamPlan, context: RunContext) => Promise<ToolResult>;
+  readonly random: Randomness;
+  readonly leadTeam?: (plan: TeamPlan, callId: string) => Promise<ToolResult>;
 }
 
-/** A tool that is defined once, and bound to each agent's workbench. */
+/** A tool that is defined once, and given each agent's own dependencies. */
 export interface Builtin<Input = JsonObject> extends Omit<Tool, "access" | "parts" | "run"> {
   access?(input: Input, deps: ToolDeps): Access;
   parts?(input: Input, deps: ToolDeps): Result<readonly CallPart[]>;
-  run(input: Input, context: RunContext, deps: ToolDeps): Promise<ToolResult> | ToolResult;
+  run(input: Input, context: ToolContext, deps: ToolDeps): Promise<ToolResult> | ToolResult;
 }
 
 export function defineBuiltin<const Schema extends JsonObject>(

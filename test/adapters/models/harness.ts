@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createFetch } from "../../../src/adapters/base/http/fetch.js";
 import { createModelDirectory } from "../../../src/adapters/models/directory.js";
+import { commandLineRemedy } from "../../../src/adapters/repl/remedies.js";
+import { withRemedy } from "../../../src/domain/remedy.js";
 import { startModelServer } from "../../support/model-server/index.js";
 import { scratchFolder } from "../../support/scratch.js";
 
@@ -84,7 +86,8 @@ export async function ask(gateway, { signal = new AbortController().signal, onDe
   };
   const result = await gateway.invoke({ ...defaults, ...request }, listen, signal);
   const streamed = (kind) => deltas.flatMap((delta) => (delta.kind === kind ? delta.text : [])).join("");
-  return { ...result, deltas, text: streamed("text"), thinking: streamed("thinking") };
+  const error = result.error && withRemedy(result.error, commandLineRemedy);
+  return { ...result, ...(error && { error }), deltas, text: streamed("text"), thinking: streamed("thinking") };
 }
 
 /** `connect`, for one model. */

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { MemoryConversationStore } from "../../../src/adapters/in-memory/memory-conversation-store.js";
-import { splitHistory } from "../../../src/domain/compaction/rounds.js";
+import { splitHistory } from "../../../src/domain/compaction/prune.js";
 import { Conversation } from "../../../src/domain/conversation/conversation.js";
 import { call, impatientClock, testAgent } from "../../support/agent.js";
 import { modelServer } from "../../support/cli.js";

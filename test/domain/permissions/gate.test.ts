@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { ApprovalQueue } from "../../../src/domain/permissions/approval-queue.js";
-import { rule } from "../../../src/domain/permissions/policy.js";
+import { decide } from "../../../src/domain/permissions/policy.js";
 import { MASK, SecretMask } from "../../../src/domain/permissions/secret-mask.js";
 import { runCalls } from "../../support/agent.js";
 import { scratchFolder } from "../../support/scratch.js";
@@ -26,7 +26,7 @@ describe("the policy", () => {
   };
   const sandbox = { backend: "bubblewrap", canBlockNetwork: true };
   const verdict = (access, at) => {
-    const ruling = rule(access, { boundary, sandbox, path: access.path ?? "/p", ...at });
+    const ruling = decide(access, { boundary, sandbox, path: access.path ?? "/p", ...at });
     return ruling.refusal ? "no" : ruling.question ? "ask" : "yes";
   };
 
@@ -66,7 +66,7 @@ describe("the policy", () => {
   });
 
   it("gives a read-only command nothing to write", () => {
-    const { confinement } = rule(
+    const { confinement } = decide(
       { kind: "command", command: "ls" },
       { mode: "read-only", boundary, sandbox, path: "/p" },
     );

@@ -1,7 +1,7 @@
-import { callsOf, promptsOf, requestOf } from "../../../domain/conversation/history.js";
+import { forkBefore } from "../../../domain/conversation/fork.js";
+import { promptsOf, requestOf } from "../../../domain/conversation/history.js";
 import { formatDuration } from "../../../domain/text/amounts.js";
 import { oneLine } from "../../../domain/text/clip.js";
-import type { Message, TaskItem } from "../../../ports/message.js";
 import type { Choice } from "../../../ports/view.js";
 import { columns } from "../columns.js";
 import type { Session } from "../session.js";
@@ -78,27 +78,12 @@ export const rewind: SlashCommand = {
         ? await askScope(session, previewRestoration(offer.value))
         : "talk";
     if (scope === undefined) return session.say("Nothing was rewound.");
-    const messages = state.messages.slice(0, state.messages.indexOf(first));
-    // The dropped turns may have told the model of new rules, so the fork's next prompt tells it everything again.
-    const briefing = { folder: "", platform: "", date: "", rules: state.briefing.rules && "?" };
-    const seed = { ...state, messages, briefing, tasks: tasksIn(messages), measured: undefined };
-    if (!(await session.switchConversation(() => session.parts.opener.start(messages.length > 0 ? seed : undefined))))
-      return;
+    if (!(await session.switchConversation(() => session.parts.opener.start(forkBefore(state, first))))) return;
     session.say(`Forked from before: ${oneLine(requestOf(first), 100)}\nThe longer conversation stays stored.`);
     if (scope === "files" && offer.ok) await restore(session, "Restored", offer.value);
     else if (scope === "files" && !offer.ok) session.say(offer.error);
   },
 };
-
-/** The task list as these messages left it. */
-function tasksIn(messages: readonly Message[]): readonly TaskItem[] {
-  const failed = messages.flatMap(({ role, blocks }) =>
-    role === "tool" ? blocks.filter(({ isError }) => isError) : [],
-  );
-  const updates = messages.flatMap(callsOf).filter(({ name }) => name === "update_task_list");
-  const last = updates.findLast(({ id }) => !failed.some(({ callId }) => callId === id));
-  return (last?.input.items as TaskItem[] | undefined) ?? [];
-}
 
 async function askScope(session: Session, preview: string): Promise<string | undefined> {
   if (!session.attended) return "talk";

@@ -12,7 +12,7 @@ export const plan: SlashCommand = {
   async run(session, args) {
     const { gate } = session.agent;
     if (args === "approve") return gate.planning ? carryOut(session) : session.say("No plan is waiting.", "error");
-    gate.planning = args !== "off";
+    gate.update({ planning: args !== "off" });
     if (args === "off") session.say("Planning is off.");
     else if (args) await offerPlan(session, await session.prompt(args));
     else session.say("Planning: nothing can change until you approve a plan. Say what you want done.");
@@ -33,7 +33,7 @@ export async function offerPlan(session: Session, { error }: RunOutcome): Promis
 }
 
 async function carryOut(session: Session): Promise<void> {
-  session.agent.gate.planning = false;
+  session.agent.gate.update({ planning: false });
   await session.submit("The plan is approved. Carry it out.");
 }
 
@@ -49,7 +49,7 @@ export const permissions: SlashCommand = {
     }
     const mode = PERMISSION_MODES.find((candidate) => candidate === args);
     if (args && !mode) return session.say(`The modes are ${PERMISSION_MODES.join(", ")}.`, "error");
-    if (mode) agent.gate.mode = mode;
+    if (mode) agent.gate.update({ mode });
     const allowed = (await allowList.entries()).map((entry) => `Always allowed: ${revealed(entry)}`);
     const when = agent.gate.planning ? ", once a plan is approved or /plan off ends planning" : "";
     const modes = `The mode is ${agent.gate.mode}${when}. The modes are ${PERMISSION_MODES.join(", ")}.`;

@@ -15,7 +15,7 @@ import type { SecretMask } from "../../permissions/secret-mask.js";
 import { fail, ok } from "../../result.js";
 import type { Run } from "../../run/run.js";
 import { clipMiddle } from "../../text/clip.js";
-import { toolError } from "../../tools/pipeline.js";
+import { toolError } from "../../tools/results.js";
 import { type PlannedTask, resolvePlan, withRelativeTargets } from "../plan/plan.js";
 import { reportOf } from "./report.js";
 import { sit } from "./run-team.js";

@@ -33,7 +33,7 @@ export interface LocalExecutorParts {
 /** What an order is carried out with. */
 interface Assignment {
   readonly copy: WorkingCopy;
-  readonly options: AgentOptions;
+  readonly options: AgentOptions & { readonly folder: string };
   readonly link: LeadChannel;
   readonly signal: AbortSignal;
 }

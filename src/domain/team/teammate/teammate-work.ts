@@ -28,7 +28,7 @@ export async function doWork(
 ): Promise<TaskOutcome> {
   const { agent, copy } = station;
   const options = { signal, onEvent: (event: RunEvent) => link.emit(withoutHistory(event)) };
-  agent.gate.planning = order.drafting;
+  agent.gate.update({ planning: order.drafting });
   let prompt = openingFor(order, agent.conversation.state.messages, copy);
   for (let tidyUps = 0; ; tidyUps++) {
     const { answer: text, error, messages } = await agent.submit(prompt, options);

@@ -35,7 +35,7 @@ export interface Post {
 export function teammateHook(order: WorkJob, link: LeadChannel, post: Post): RunHook {
   async function news(closing: boolean): Promise<string | undefined> {
     const { messages, mode } = await link.news(closing);
-    post.gate().mode = narrower(mode, post.ceiling);
+    post.gate().update({ mode: narrower(mode, post.ceiling) });
     return messages.join("\n\n") || undefined;
   }
   return {

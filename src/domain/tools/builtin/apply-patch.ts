@@ -4,7 +4,7 @@ import { commitChanges } from "../../files/change-set.js";
 import { type FilePatch, hunkText, PATCH_GRAMMAR, parsePatch } from "../../files/patch-format.js";
 import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
-import { type RunContext, toolError } from "../pipeline.js";
+import { toolError } from "../results.js";
 import { defineBuiltin, type ToolDeps } from "../tool-deps.js";
 import { changeAccess } from "./file-change.js";
 import { plannerFor, planPatch, type TextChange } from "./patch-plan.js";
@@ -47,7 +47,7 @@ export const applyPatch = defineBuiltin({
     const realPaths = context.grants?.map(({ path }) => path) ?? [];
     // Every agent takes the files in one order, so that two patches never wait for each other.
     const lockAll = ([path, ...rest]: readonly string[]): Promise<ToolResult> =>
-      path ? deps.files.exclusively(path, () => lockAll(rest)) : apply(patch.value, realPaths, context, deps);
+      path ? deps.files.exclusively(path, () => lockAll(rest)) : apply(patch.value, realPaths, context.folder, deps);
     return lockAll([...new Set(realPaths)].sort());
   },
 });
@@ -70,19 +70,19 @@ function partsOf(file: FilePatch, earlier: readonly FilePatch[], deps: ToolDeps)
 async function apply(
   patch: readonly FilePatch[],
   realPaths: readonly string[],
-  { folder, run }: RunContext,
+  folder: string,
   deps: ToolDeps,
 ): Promise<ToolResult> {
   const changes = await planPatch(patch, realPaths, folder, deps);
   if (!changes.ok) return toolError(`${changes.error}\nNo file was changed.`);
-  const digests = await commitChanges(changes.value, deps.files, run.id);
+  const digests = await commitChanges(changes.value, deps.files, deps.random.id());
   if (!digests.ok) return toolError(digests.error);
 
   const files: FileDiff[] = [];
   for (const change of changes.value) {
     const { path, before, after, movedFrom, known } = change;
     const digest = digests.value.get(path) ?? before?.digest;
-    if (known && after && digest) deps.seen.noteKnown(path, digest);
+    if (known && after && digest) deps.reads.noteKnown(path, digest);
     if (movedFrom) files.push({ path: displayPath(movedFrom, folder), created: false, deleted: true, hunks: [] });
     const hunks = await deps.differ.hunks(change.oldText, change.newText);
     const created = !before || movedFrom !== undefined;

@@ -6,7 +6,7 @@ import { checkNoElision } from "../../files/elision.js";
 import { decodeForEditing, type EditableText } from "../../files/encoding.js";
 import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
-import { toolError } from "../pipeline.js";
+import { toolError } from "../results.js";
 import type { ToolDeps } from "../tool-deps.js";
 
 const MAX_CHANGED_BYTES = 256 * 2 ** 20;
@@ -46,7 +46,7 @@ export function applyChange(
     const { before, after, bytes, report, created, known } = planned.value;
     const digest = await deps.files.write(grant.path, bytes);
     if (!digest.ok) return toolError(`Can't write ${path}: ${digest.error.message}`);
-    if (known || created) deps.seen.noteKnown(grant.path, digest.value);
+    if (known || created) deps.reads.noteKnown(grant.path, digest.value);
     const hunks = await deps.differ.hunks(before, after);
     return { output: report, detail: { kind: "diff", path: displayPath(grant.path, folder), created, hunks } };
   });
@@ -74,11 +74,11 @@ export async function readForChange(
   return content.error.code === "missing" ? ok(undefined) : fail(`Can't change ${path}: ${content.error.message}`);
 }
 
-async function plan(path: string, realPath: string, planner: Planner, { files, seen }: ToolDeps) {
+async function plan(path: string, realPath: string, planner: Planner, { files, reads }: ToolDeps) {
   const content = await readForChange(path, realPath, files);
   if (!content.ok) return content;
   const current = content.value;
-  const known = current !== undefined && seen.knows(realPath, current.digest);
+  const known = current !== undefined && reads.knows(realPath, current.digest);
   const planned = planner(current, known);
   return planned.ok
     ? ok({ ...planned.value, created: !current, known })

@@ -1,5 +1,5 @@
+import { fileError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
-import { fileError } from "./file-error.js";
 
 const MAX_ENTRIES = 1000;
 const SUFFIXES = { file: "", directory: "/", symlink: "@", other: "" };

@@ -1,5 +1,5 @@
 import { describeEnd, withState } from "../commands.js";
-import { toolError } from "../pipeline.js";
+import { toolError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
 
 export const manageJob = defineBuiltin({

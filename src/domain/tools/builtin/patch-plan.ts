@@ -45,7 +45,7 @@ export async function planPatch(
   patch: readonly FilePatch[],
   realPaths: readonly string[],
   folder: string,
-  { files, seen }: ToolDeps,
+  { files, reads }: ToolDeps,
 ): Promise<Result<TextChange[]>> {
   const drafts = new Map<string, Draft>();
   const waiting = [...realPaths];
@@ -61,7 +61,7 @@ export async function planPatch(
       path: realPath,
       before,
       after: before?.bytes,
-      known: !before || seen.knows(realPath, before.digest),
+      known: !before || reads.knows(realPath, before.digest),
     };
     drafts.set(realPath, draft);
     return ok(draft);

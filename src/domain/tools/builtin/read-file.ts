@@ -3,9 +3,8 @@ import { encodingOf, looksBinary } from "../../files/encoding.js";
 import { imageBlock, looksLikeImage, MAX_IMAGE_BYTES, tooLarge } from "../../files/image.js";
 import { LineWindow } from "../../files/line-window.js";
 import { formatBytes } from "../../text/amounts.js";
-import { MAX_RESULT_CHARS, toolError } from "../pipeline.js";
+import { fileError, MAX_RESULT_CHARS, toolError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
-import { fileError } from "./file-error.js";
 
 const MAX_READ_BYTES = 2 ** 30;
 const DEFAULT_MAX_LINES = 2000;
@@ -33,7 +32,7 @@ export const readFile = defineBuiltin({
   effect: "read",
   access: ({ path }) => ({ kind: "read", path }),
 
-  async run({ path, offset, max_lines = DEFAULT_MAX_LINES }, { grant }, { files, seen, mask }) {
+  async run({ path, offset, max_lines = DEFAULT_MAX_LINES }, { grant }, { files, reads, mask }) {
     const limits = { firstLine: offset || 1, maxLines: max_lines, maxChars: MAX_RESULT_CHARS - 2000 };
     const window = new LineWindow(limits, (line) => mask.apply(line));
     let reader: Reader | undefined;
@@ -46,7 +45,7 @@ export const readFile = defineBuiltin({
     if (!digest.ok) return fileError("read", path, digest.error);
     const result = reader?.finish(size) ?? { output: window.finish() };
     const lines = window.linesShownWhole();
-    if (lines) seen.noteRead(grant.path, digest.value, lines);
+    if (lines) reads.noteRead(grant.path, digest.value, lines);
     return result;
   },
 });

@@ -2,7 +2,7 @@ import type { CommandSpec } from "../../../ports/shell.js";
 import type { ToolResult } from "../../../ports/tool.js";
 import { resolvePath } from "../../paths.js";
 import { type BackgroundJob, describeEnd, type FinishedCommand, succeeded, withState } from "../commands.js";
-import { toolError } from "../pipeline.js";
+import { toolError } from "../results.js";
 import { sandboxHint } from "../sandbox-hint.js";
 import { defineBuiltin, type ToolDeps } from "../tool-deps.js";
 
@@ -63,9 +63,6 @@ function report(finished: FinishedCommand, { command, confinement }: CommandSpec
   return { output: lines.join("\n"), isError: !succeeded(finished), detail };
 }
 
-/** The agents that have been told that their working folder is gone. */
-const warned = new WeakSet<ToolDeps>();
-
 /** Commands move to the nearest folder that is left, but only once the model knows: its paths were meant for the old one. */
 async function withoutFolder(
   folder: string,
@@ -74,10 +71,9 @@ async function withoutFolder(
 ): Promise<ToolResult> {
   let nearest = folder;
   while (nearest !== "/" && !(await isFolder(nearest, deps))) nearest = resolvePath(nearest, "..");
-  const news = `The working folder ${folder} no longer exists. Until it does, commands start in ${nearest}.`;
-  const result = warned.has(deps) ? await launch(nearest) : undefined;
-  warned.add(deps);
-  return result ? { ...result, output: `[${news}]\n${result.output}` } : toolError(`Not run. ${news}`);
+  const warning = `The working folder ${folder} no longer exists. Until it does, commands start in ${nearest}.`;
+  const result = deps.commands.noteFolderGone() ? await launch(nearest) : undefined;
+  return result ? { ...result, output: `[${warning}]\n${result.output}` } : toolError(`Not run. ${warning}`);
 }
 
 async function isFolder(path: string, { files }: ToolDeps): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { displayPath, isInside } from "../../paths.js";
-import { toolError } from "../pipeline.js";
+import { toolError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
 
 const DEFAULT_MAX_RESULTS = 100;

@@ -1,5 +1,5 @@
 import { PLAN_SCHEMA } from "../../../ports/plan-schema.js";
-import { toolError } from "../pipeline.js";
+import { toolError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
 
 export const spawnAgentTeam = defineBuiltin({
@@ -11,5 +11,5 @@ export const spawnAgentTeam = defineBuiltin({
   resumable: true,
   // What the team does is judged call by call, with no more than the lead's rights.
   access: () => ({ kind: "none" }),
-  run: (plan, context, { leadTeam }) => leadTeam?.(plan, context) ?? toolError("This agent can't lead a team."),
+  run: (plan, { callId }, { leadTeam }) => leadTeam?.(plan, callId) ?? toolError("This agent can't lead a team."),
 });

@@ -1,7 +1,8 @@
+import { TASK_LIST_TOOL } from "../../task-list/task-list.js";
 import { defineBuiltin } from "../tool-deps.js";
 
 export const updateTaskList = defineBuiltin({
-  name: "update_task_list",
+  name: TASK_LIST_TOOL,
   description: "Replace the task list that the user sees. Use it for work of three or more steps, and keep it current.",
   inputSchema: {
     type: "object",

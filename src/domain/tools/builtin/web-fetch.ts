@@ -1,5 +1,5 @@
 import { clipMiddle, head } from "../../text/clip.js";
-import { MAX_RESULT_CHARS, toolError } from "../pipeline.js";
+import { MAX_RESULT_CHARS, toolError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
 
 const MAX_PAGE_CHARS = MAX_RESULT_CHARS - 2000;

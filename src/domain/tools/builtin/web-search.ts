@@ -1,4 +1,4 @@
-import { toolError } from "../pipeline.js";
+import { toolError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
 
 const DEFAULT_MAX_RESULTS = 5;

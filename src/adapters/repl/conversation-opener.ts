@@ -1,3 +1,7 @@
+import { resumeConversation } from "../../domain/agent/resume.js";
+import { Conversation } from "../../domain/conversation/conversation.js";
+import { fail, ok } from "../../domain/result.js";
+import { count, formatBytes, formatDuration } from "../../domain/text/amounts.js";
 import type { Clock, Randomness } from "../../ports/clock.js";
 import type {
   ConversationLog,
@@ -7,9 +11,6 @@ import type {
   StoredConversation,
 } from "../../ports/conversation.js";
 import type { Result } from "../../ports/result.js";
-import { fail, ok } from "../result.js";
-import { count, formatBytes, formatDuration } from "../text/amounts.js";
-import { Conversation } from "./conversation.js";
 
 export interface DeskParts {
   readonly store: ConversationStore;
@@ -85,4 +86,20 @@ export class ConversationOpener {
 
 function explain({ kind, message }: OpenFailure): string {
   return kind === "missing" ? `${message}. \`indusagi sessions --all\` lists them.` : message;
+}
+
+/** Gives an agent a conversation, with its stored settings. Returns what the user should be told of those. */
+export async function resumeWithNotices(...args: Parameters<typeof resumeConversation>): Promise<Result<string[]>> {
+  const resumed = await resumeConversation(...args);
+  if (!resumed.ok) {
+    const { model, cause } = resumed.error;
+    return fail(`this conversation used ${model}, which can't be found: ${cause}. Choose one with --model.`);
+  }
+  const { model, mode, planning } = resumed.value;
+  const notices = [
+    model && `It stays on ${model}.`,
+    mode && `Its mode stays ${mode}; --permissions changes that.`,
+    planning && "It is read-only until its plan is approved: /plan approve, /plan off or --permissions.",
+  ];
+  return ok(notices.flatMap((notice) => notice || []));
 }

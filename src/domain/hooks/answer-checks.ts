@@ -24,7 +24,7 @@ const QUOTED = /^ {0,3}(`{3,}|~{3,})[\s\S]*?(?:^ {0,3}\1|$(?![\s\S]))|`[^`\n]+`|
  * Catches an answer that is really a call which the server failed to parse. Such text never runs, because it can't be
  * told from an example for sure. The model is asked to make a real call.
  */
-export const textCalls: RunHook = {
+const textCalls: RunHook = {
   async beforeSettle(answer, corrections, { state }) {
     const unquoted = ONLY_JSON.exec(answer.trim())?.[1] ?? answer.replace(QUOTED, "");
     const written = [
@@ -46,3 +46,16 @@ export const textCalls: RunHook = {
     return fail({ kind: "model_failed", message });
   },
 };
+
+/** Small models sometimes stop without a word, which must not pass for success. */
+const emptyAnswer: RunHook = {
+  async beforeSettle(answer, objections) {
+    if (answer.trim() !== "") return ok(undefined);
+    if (objections === 0) return ok("Your reply was empty. Go on with the task, or give your answer.");
+    const message = "the model gave an empty reply twice. Try again, or use another model.";
+    return fail({ kind: "model_failed", message });
+  },
+};
+
+/** The checks that every answer passes, ahead of the user's hooks. */
+export const ANSWER_CHECKS = [emptyAnswer, textCalls];

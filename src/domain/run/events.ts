@@ -1,7 +1,27 @@
-import type { RunEvent, RunListener } from "../../ports/events.js";
+import type { Emit, RunEvent, RunListener } from "../../ports/events.js";
 
 /** How far a producer may run ahead of the reader. */
 const MAX_BACKLOG = 256;
+
+export class EventBus {
+  #listeners: readonly RunListener[] = [];
+
+  subscribe(listener: RunListener): () => void {
+    this.#listeners = [...this.#listeners, listener];
+    return () => {
+      this.#listeners = this.#listeners.filter((other) => other !== listener);
+    };
+  }
+
+  readonly emit: Emit = (event) => {
+    let waits: unknown[] | undefined;
+    for (const listener of this.#listeners) {
+      const wait = listener(event);
+      if ((wait as Partial<PromiseLike<unknown>> | undefined)?.then) waits = [...(waits ?? []), wait];
+    }
+    return waits && Promise.all(waits).then(() => {});
+  };
+}
 
 /** Turns pushed events into an async iterable. A slow reader holds the producer back, and leaving early stops it. */
 export async function* eventStream(

@@ -1,0 +1,31 @@
+import type { WordRemedy } from "../../ports/remedy.js";
+
+/** Remedies for someone at the command line, or in an editor that starts it. */
+export const commandLineRemedy: WordRemedy = (remedy) => {
+  switch (remedy.code) {
+    case "raise_step_limit":
+      return "Raise --max-iterations, or ask for less.";
+    case "raise_output_limit":
+      return "Raise --max-tokens, or ask for less.";
+    case "raise_cost_cap":
+      return "Raise --max-cost, or resume with a new one.";
+    case "lower_effort":
+      return "Lower --effort, or ask for less.";
+    case "free_storage":
+      return "Free some space, or point INDUSAGI_HOME at a folder that can be written.";
+    case "drop_tools":
+      return "To chat without tools, pass --no-tools.";
+    case "check_sandbox":
+      return "(see `indusagi doctor`)";
+    case "widen_mode":
+      return `--permissions ${remedy.mode} allows it.`;
+    case "sign_in": {
+      const variables = remedy.variables.join(" or ");
+      const login = `\`indusagi auth login ${remedy.provider}\``;
+      if (!remedy.canStore) return `Set ${variables}`;
+      return variables ? `Set ${variables}, or run ${login}` : `Run ${login}`;
+    }
+    case "resume_team":
+      return `indusagi team resume ${remedy.team}${remedy.queue ? ` --queue ${remedy.queue}` : ""}`;
+  }
+};

@@ -1,0 +1,25 @@
+import type { WordRemedy } from "../../ports/remedy.js";
+
+/** Remedies for a program that embeds the agent, in the names of its options. */
+export const libraryRemedy: WordRemedy = (remedy) => {
+  switch (remedy.code) {
+    case "raise_step_limit":
+      return "Raise maxIterations, or ask for less.";
+    case "raise_output_limit":
+      return "Raise maxTokens, or ask for less.";
+    case "raise_cost_cap":
+      return "Raise maxCost, or resume with a new one.";
+    case "lower_effort":
+      return "Lower the effort, or ask for less.";
+    case "free_storage":
+      return "Free some space, or point INDUSAGI_HOME at a folder that can be written.";
+    case "widen_mode":
+      return `The mode "${remedy.mode}" allows it, and so can an approver.`;
+    case "sign_in":
+      return remedy.variables.length > 0 ? `Set ${remedy.variables.join(" or ")}` : "";
+    case "resume_team":
+      return "run the same plan again";
+    default:
+      return "";
+  }
+};
