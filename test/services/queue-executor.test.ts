@@ -9,6 +9,7 @@ import { scriptedModel } from "../../src/adapters/models/scripted/scripted-model
 import { CHANNELS, KEYS, QUEUE } from "../../src/adapters/queue/layout.js";
 import { connectQueueExecutor } from "../../src/adapters/queue/queue-executor.js";
 import { startQueueWorker } from "../../src/adapters/queue/queue-worker.js";
+import { journalStore } from "../../src/adapters/stores/conversations/journal-store.js";
 import { taskExecutorContract } from "../../src/app/contracts/task-executor-contract.js";
 import { CostCap } from "../../src/domain/model-call/budget.js";
 import { ok } from "../../src/domain/result.js";
@@ -37,6 +38,7 @@ async function workerOn({ url }, ownModel, { mode = "full", ...options } = {}) {
   const models = createModelDirectory({ env: {}, loadScript: async () => ok([{ text: "a file was read" }]) });
   const { value: worker } = await startQueueWorker({
     ...{ url, ownModel, models, concurrency: 1, budget: new CostCap(), workspace: { mode } },
+    ...{ scriptProvider: "scripted", conversationsIn: journalStore },
     ...{ log: (line) => lines.push(line), ...parts, ...options },
   });
   onTestFinished(() => worker.close());
@@ -298,7 +300,7 @@ describe("waiting", () => {
 
   test("a queue without workers says so once, then pauses the team and leaves no job", async () => {
     const redis = await redisServer();
-    const lead = await leadOn(redis, {}, { patience: { workers: 2 } });
+    const lead = await leadOn(redis, {}, { timeouts: { workers: 2 } });
     const outcomes = await Promise.all([lead.execute(), lead.execute({ id: "second" })]);
     for (const { error } of outcomes)
       expect(error).toMatchObject({ kind: "invalid_state", message: expect.stringMatching(/no worker/) });
@@ -310,7 +312,7 @@ describe("waiting", () => {
     const redis = await redisServer();
     const { model, next, requests } = heldModel();
     const worker = await workerOn(redis, model);
-    const lead = await leadOn(redis, {}, { patience: { work: 4 } });
+    const lead = await leadOn(redis, {}, { timeouts: { work: 4 } });
     void lead.execute();
     const first = await next(0);
     await lead.executor.close(NAME.team, false);

@@ -13,7 +13,7 @@ const STOP_BEATS = 5;
 const MAX_RERUNS = 3;
 
 /** In seconds. */
-export interface Patience {
+export interface Timeouts {
   /** Before a team pauses because Redis is silent, or because no worker is connected. */
   readonly redis: number;
   readonly workers: number;
@@ -26,7 +26,7 @@ export interface DispatchParts {
   readonly connection: Connection;
   readonly ledger: Ledger;
   readonly depot: Depot;
-  readonly patience: Patience;
+  readonly timeouts: Timeouts;
   /** Tells the user when none is. */
   isAnyWorkerThere(): Promise<boolean>;
 }
@@ -99,10 +99,10 @@ export class Dispatch {
   }
 
   #sayIfWanted(): Promise<unknown> {
-    const { connection, patience } = this.parts;
+    const { connection, timeouts } = this.parts;
     const key = KEYS.wanted(this.order);
     if (this.signal.aborted) return connection.commands.del(key);
-    return connection.commands.set(key, "", "EX", patience[this.order.kind]);
+    return connection.commands.set(key, "", "EX", timeouts[this.order.kind]);
   }
 
   async #send(): Promise<TaskOutcome | undefined> {
@@ -147,10 +147,10 @@ export class Dispatch {
   }
 
   async #mindWorkers(isHeld: boolean): Promise<TaskOutcome | undefined> {
-    const { connection, patience } = this.parts;
+    const { connection, timeouts } = this.parts;
     this.#beatsWithoutWorkers = isHeld || (await this.parts.isAnyWorkerThere()) ? 0 : this.#beatsWithoutWorkers + 1;
-    if (this.#beatsWithoutWorkers < patience.workers) return undefined;
-    return failure("invalid_state", `no worker has been connected to ${connection.label} for ${patience.workers} s.`);
+    if (this.#beatsWithoutWorkers < timeouts.workers) return undefined;
+    return failure("invalid_state", `no worker has been connected to ${connection.label} for ${timeouts.workers} s.`);
   }
 }
 

@@ -3,22 +3,25 @@ import { hostname } from "node:os";
 import { modelName } from "../../domain/conversation/usage.js";
 import { ASK_MODE } from "../../domain/permissions/policy.js";
 import { fail, ok } from "../../domain/result.js";
-import { type LocalExecutorParts, modelOpener } from "../../domain/team/teammate/local-executor.js";
+import { type LocalExecutorOptions, modelOpener } from "../../domain/team/teammate/local-executor.js";
 import type { Budget } from "../../ports/budget.js";
 import type { RunError } from "../../ports/events.js";
 import type { LeadChannel } from "../../ports/executor.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { PermissionMode } from "../../ports/permission.js";
-import { SCRIPTED } from "../models/lookup.js";
 
 /** Some providers put the id in a URL's path, so no part of it may be `..`, or start a query. */
 const PLAIN_MODEL_NAME = /^[^/]+(\/[\w@~][\w.:@+-]*)+$/;
 
 /** A script is a file on this machine, so an order gets one only if it is the worker's own model. */
-export function modelsForOrders(models: ModelDirectory, own: ModelGateway): LocalExecutorParts["openModel"] {
+export function modelsForOrders(
+  models: ModelDirectory,
+  own: ModelGateway,
+  scriptProvider: string,
+): LocalExecutorOptions["openModel"] {
   const open = modelOpener(models, own);
   return (name) => {
-    const isOpenToOrders = PLAIN_MODEL_NAME.test(name) && !name.startsWith(`${SCRIPTED}/`);
+    const isOpenToOrders = PLAIN_MODEL_NAME.test(name) && !name.startsWith(`${scriptProvider}/`);
     if (isOpenToOrders || name === modelName(own.card)) return open(name);
     return fail(`it runs the model ${JSON.stringify(name)} only if it was started with that --model.`);
   };

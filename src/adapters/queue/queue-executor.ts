@@ -8,12 +8,12 @@ import type { Result } from "../../ports/result.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import { type Connection, connect } from "./connection.js";
 import { Depot } from "./depot.js";
-import { Dispatch, type DispatchParts, type Patience } from "./dispatch.js";
+import { Dispatch, type DispatchParts, type Timeouts } from "./dispatch.js";
 import { BEAT_MS, KEYS, type OrderName } from "./layout.js";
 import { Ledger } from "./ledger.js";
 import { failure, STOPPED } from "./messages.js";
 
-const PATIENCE: Patience = { redis: 10, workers: 60, work: 60, check: 10 };
+const TIMEOUTS: Timeouts = { redis: 10, workers: 60, work: 60, check: 10 };
 
 export interface QueueExecutorOptions {
   readonly url: string;
@@ -23,7 +23,7 @@ export interface QueueExecutorOptions {
   /** Answers for the user where they said "always", as it does for a local teammate. */
   readonly allowList?: AllowList;
   notify(text: string): void;
-  readonly patience?: Partial<Patience>;
+  readonly timeouts?: Partial<Timeouts>;
   readonly maxBundleBytes?: number;
 }
 
@@ -50,7 +50,7 @@ class QueueExecutor implements TaskExecutor {
       connection,
       ledger: new Ledger(connection),
       depot: new Depot(connection.bulk, options.snapshots, options.maxBundleBytes),
-      patience: { ...PATIENCE, ...options.patience },
+      timeouts: { ...TIMEOUTS, ...options.timeouts },
       isAnyWorkerThere: () => this.#isAnyWorkerThere(),
     };
     this.#pulse = setInterval(() => this.#takePulse(), BEAT_MS);
@@ -93,8 +93,8 @@ class QueueExecutor implements TaskExecutor {
 
   /** Counts beats and not time, so that a lead that was itself suspended doesn't blame Redis. */
   #takePulse(): void {
-    const { connection, patience } = this.#parts;
-    if (++this.#silentBeats > patience.redis) this.#lost.abort();
+    const { connection, timeouts } = this.#parts;
+    if (++this.#silentBeats > timeouts.redis) this.#lost.abort();
     connection.commands.ping().then(
       () => (this.#silentBeats = 0),
       () => {},
@@ -102,10 +102,10 @@ class QueueExecutor implements TaskExecutor {
   }
 
   async #isAnyWorkerThere(): Promise<boolean> {
-    const { connection, patience } = this.#parts;
+    const { connection, timeouts } = this.#parts;
     const isThere = (await connection.commands.exists(KEYS.workerAlive)) === 1;
     if (!isThere && !this.#hasWarned) {
-      const remedy = `Start one within ${patience.workers} s: indusagi worker --queue <url>`;
+      const remedy = `Start one within ${timeouts.workers} s: indusagi worker --queue <url>`;
       this.options.notify(`No worker is connected to ${connection.label}. ${remedy}`);
     }
     this.#hasWarned = !isThere;

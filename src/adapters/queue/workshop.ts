@@ -5,11 +5,11 @@ import type { AgentPorts, WorkspaceConfig } from "../../domain/agent/options.js"
 import { modelName } from "../../domain/conversation/usage.js";
 import { LocalExecutor } from "../../domain/team/teammate/local-executor.js";
 import type { Budget } from "../../ports/budget.js";
+import type { ConversationStore } from "../../ports/conversation.js";
 import type { LeadChannel, TaskJob, TaskOutcome, WorkJob } from "../../ports/executor.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import { makePrivateFolder } from "../base/files/private-files.js";
-import { journalStore } from "../stores/conversations/journal-store.js";
 import { modelsForOrders, onThisMachine, withinHouseRules } from "./house-rules.js";
 
 export interface WorkshopParts {
@@ -22,7 +22,10 @@ export interface WorkshopParts {
   readonly workspace: Omit<WorkspaceConfig, "folder">;
   readonly models: ModelDirectory;
   readonly ownModel: ModelGateway;
+  /** The provider whose models are files on this machine. A job may use one only if it is `ownModel`. */
+  readonly scriptProvider: string;
   readonly budget: Budget;
+  conversationsIn(folder: string): ConversationStore;
 }
 
 export interface Piece {
@@ -44,8 +47,8 @@ export class Workshop {
       ports: { ...ports, allowList: undefined },
       workspace: { ...workspace, project: undefined },
       snapshots: this.parts.snapshots,
-      openModel: modelsForOrders(models, ownModel),
-      conversations: () => journalStore(this.#conversationOf(order)),
+      openModel: modelsForOrders(models, ownModel, this.parts.scriptProvider),
+      conversations: () => this.parts.conversationsIn(this.#conversationOf(order)),
     });
     // A check asks no model, so the lead's needn't be usable here.
     const model = order.kind === "check" ? modelName(ownModel.card) : order.model;

@@ -2,8 +2,10 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { takeWriterLock } from "../../adapters/base/files/lock.js";
 import { createSnapshotStore } from "../../adapters/git/snapshot-store.js";
+import { SCRIPTED } from "../../adapters/models/lookup.js";
 import { parseAddress, secretsIn } from "../../adapters/queue/address.js";
 import { startQueueWorker } from "../../adapters/queue/queue-worker.js";
+import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
 import { CostCap } from "../../domain/model-call/budget.js";
 import { fail, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
@@ -46,6 +48,8 @@ export const handle: CommandHandler = async (context) => {
     workspace: settings.tools?.collection === "read-only" ? { ...workspace, mode: "read-only" } : workspace,
     models,
     ownModel: models.open(card.value),
+    scriptProvider: SCRIPTED,
+    conversationsIn: journalStore,
     budget: new CostCap(settings.maxCost),
     mask,
     log: (line) => notices.post(oneLine(mask.apply(line), MAX_LOGGED_CHARS)),

@@ -38,7 +38,7 @@ describe("an order", () => {
 
   test("may name any model of the catalog", () => {
     const models = createModelDirectory({ env: {} });
-    const open = modelsForOrders(models, scriptedModel([]));
+    const open = modelsForOrders(models, scriptedModel([]), "scripted");
     const names = [...models.cards().map(modelName), "ollama/hf.co/user/model:Q4_K_M"];
     expect(names.filter((name) => !open(name).ok)).toEqual([]);
   });

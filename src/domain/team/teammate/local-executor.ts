@@ -20,7 +20,7 @@ import { doWork } from "./teammate-work.js";
 
 const CHECK_TIMEOUT_SECS = 1800;
 
-export interface LocalExecutorParts {
+export interface LocalExecutorOptions {
   readonly ports: AgentPorts;
   /** This machine's rules. Its `mode` is a ceiling on every order; its `project`, if set, is the user's own tree. */
   readonly workspace: Omit<WorkspaceConfig, "folder">;
@@ -42,7 +42,7 @@ interface Assignment {
 export class LocalExecutor implements TaskExecutor {
   readonly #leases = new Map<string, WorkingCopy>();
 
-  constructor(private readonly parts: LocalExecutorParts) {}
+  constructor(private readonly parts: LocalExecutorOptions) {}
 
   async execute(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
     try {
@@ -173,7 +173,7 @@ function failure(kind: RunError["kind"], message: string): TaskOutcome {
 }
 
 /** Opens models by name. The lead's own gateway serves its name, since it may be one that no directory knows. */
-export function modelOpener(models: ModelDirectory, lead?: ModelGateway): LocalExecutorParts["openModel"] {
+export function modelOpener(models: ModelDirectory, lead?: ModelGateway): LocalExecutorOptions["openModel"] {
   return (name) => {
     if (lead && name === modelName(lead.card)) return ok(lead);
     const card = models.find(name);
