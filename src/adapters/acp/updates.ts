@@ -101,12 +101,10 @@ export class Updates {
 }
 
 function plan(tasks: readonly TaskItem[]): SessionUpdate {
-  const entries = tasks.map(
-    ({ title, status }): PlanEntry =>
-      status === "blocked"
-        ? { content: `${title} (blocked)`, status: "pending", priority: "medium" }
-        : { content: title, status, priority: "medium" },
-  );
+  const entries = tasks.map(({ title, status }): PlanEntry => {
+    if (status === "blocked") return { content: `${title} (blocked)`, status: "pending", priority: "medium" };
+    return { content: title, status, priority: "medium" };
+  });
   return { sessionUpdate: "plan", entries };
 }
 

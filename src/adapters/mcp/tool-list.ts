@@ -63,9 +63,8 @@ function readTool({ name, title, description, inputSchema, annotations }: JsonOb
 export function toolName(server: string, tool: string): string {
   const plain = `${server}__${tool}`;
   if (LEGAL_NAME.test(plain) && plain.indexOf("__") === server.length) return plain;
-  const hash = createHash("sha256")
-    .update(JSON.stringify([server, tool]))
-    .digest("hex");
+  const identity = JSON.stringify([server, tool]);
+  const hash = createHash("sha256").update(identity).digest("hex");
   const legal = plain.replace(/[^\w-]/g, "_").replace(/^(?=[\d-])/, "_");
   return `${legal.slice(0, 63 - HASH_LENGTH)}_${hash.slice(0, HASH_LENGTH)}`;
 }

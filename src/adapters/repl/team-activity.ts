@@ -33,18 +33,15 @@ export class TeamActivity {
         return [`[${event.teammate ?? "team"}] ${this.#name(event.task)} ${event.status}${attempt}${files}${reason}`];
       }
       case "check": {
-        const failure =
-          event.task === undefined && !this.#hasBegun
-            ? "fails already, so it will judge only the final tree"
-            : "failed";
-        return [
-          `[check] ${this.#name(event.task)}: ${oneLine(event.command, REASON_CHARS)} ${event.passed ? "passed" : failure}`,
-        ];
+        const isBaseline = event.task === undefined && !this.#hasBegun;
+        const failure = isBaseline ? "fails already, so it will judge only the final tree" : "failed";
+        const command = oneLine(event.command, REASON_CHARS);
+        return [`[check] ${this.#name(event.task)}: ${command} ${event.passed ? "passed" : failure}`];
       }
-      case "review":
-        return [
-          `[lead] plan for ${this.#name(event.task)} ${event.approved ? "approved" : `rejected: ${oneLine(event.feedback, REASON_CHARS)}`}`,
-        ];
+      case "review": {
+        const verdict = event.approved ? "approved" : `rejected: ${oneLine(event.feedback, REASON_CHARS)}`;
+        return [`[lead] plan for ${this.#name(event.task)} ${verdict}`];
+      }
       case "note":
         return [`[${event.from}] note: ${oneLine(event.text, REASON_CHARS)}`];
       case "teammate":

@@ -16,7 +16,7 @@ export interface CompletionSources {
   requestFiles(): void;
 }
 
-const STEPS: Readonly<Record<string, -1 | 1>> = { up: -1, "ctrl+p": -1, down: 1, "ctrl+n": 1 };
+export const LINE_STEPS: Readonly<Record<string, -1 | 1>> = { up: -1, "ctrl+p": -1, down: 1, "ctrl+n": 1 };
 const MAX_FILES = 100;
 
 /** The line being written, with its paste chips, history and completion menu. */
@@ -90,7 +90,7 @@ export class Composer {
     const item = this.#menu?.items[this.#menu.selected];
     if (!this.#menu || !trigger || !item) return false;
     const { items, selected } = this.#menu;
-    const step = STEPS[key];
+    const step = LINE_STEPS[key];
     if (key === "enter" && item.complete) {
       this.#draft = replace(this.#draft, trigger.start, item.text);
       this.#menu = undefined;
@@ -104,7 +104,7 @@ export class Composer {
   }
 
   press(key: string): void {
-    const step = STEPS[key];
+    const step = LINE_STEPS[key];
     const edited = step ? moveByLine(this.#draft, step) : edit(this.#draft, key);
     if (edited) {
       if (edited !== this.#draft) this.#change(edited);

@@ -16,9 +16,8 @@ const WORDS = /[\p{L}\p{M}\p{N}_]+|[\s\S]/gu;
 
 /** Numbered lines, with the changed words marked. Stops after `max` lines. */
 export function diffRows(hunks: readonly DiffHunk[], width: number, max = Infinity): Row[] {
-  const digits = String(
-    Math.max(0, ...hunks.map((hunk) => Math.max(hunk.oldStart, hunk.newStart) + hunk.lines.length)),
-  ).length;
+  const lastNumbers = hunks.map((hunk) => Math.max(hunk.oldStart, hunk.newStart) + hunk.lines.length);
+  const digits = String(Math.max(0, ...lastNumbers)).length;
   const rows: Row[] = [];
   let left = max;
   for (const hunk of hunks) {
@@ -28,14 +27,10 @@ export function diffRows(hunks: readonly DiffHunk[], width: number, max = Infini
     let { oldStart: before, newStart: after } = hunk;
     hunk.lines.slice(0, left).forEach((line, index) => {
       const sign = line.charAt(0);
-      const gutter = [
-        muted(String(sign === "-" ? before : after).padStart(digits)),
-        span(` ${sign} `, TONES[sign]?.[0]),
-      ];
-      const content = withChangedWords(
-        max === Infinity ? line : head(line, MAX_COMPARED_LENGTH + 1),
-        partners.get(index),
-      );
+      const number = String(sign === "-" ? before : after);
+      const gutter = [muted(number.padStart(digits)), span(` ${sign} `, TONES[sign]?.[0])];
+      const shown = max === Infinity ? line : head(line, MAX_COMPARED_LENGTH + 1);
+      const content = withChangedWords(shown, partners.get(index));
       const room = width - digits - 3;
       rows.push(...hang(wrap(max === Infinity ? content : clip(content, room * 3), room, "cells"), gutter));
       if (sign !== "+") before++;
@@ -95,11 +90,8 @@ export function patchRows(patch: string, width: number): Row[] {
     if (range) {
       const body = hunkBody(lines, at + 1, Number(range[2] ?? 1) + Number(range[4] ?? 1));
       if (!lines[at - 1]?.startsWith("+++ ")) rows.push([muted("  ⋮")]);
-      const hunk = {
-        oldStart: Number(range[1]),
-        newStart: Number(range[3]),
-        lines: body.filter((own) => own[0] !== "\\"),
-      };
+      const hunkLines = body.filter((own) => own[0] !== "\\");
+      const hunk = { oldStart: Number(range[1]), newStart: Number(range[3]), lines: hunkLines };
       for (const row of diffRows([hunk], width)) rows.push(row);
       at += body.length;
     } else if (line.startsWith("+++ ")) {

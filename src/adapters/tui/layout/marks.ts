@@ -39,10 +39,8 @@ export function elapsed(since: number, now: number): number {
 }
 
 export function lineCounts({ added, removed }: LineCounts): Row {
-  return joined(
-    [added > 0 ? [span(`+${added}`, "good")] : [], removed > 0 ? [span(`-${removed}`, "bad")] : []],
-    span(" "),
-  );
+  const counts = [added > 0 ? [span(`+${added}`, "good")] : [], removed > 0 ? [span(`-${removed}`, "bad")] : []];
+  return joined(counts, span(" "));
 }
 
 export function percent(share: number): string {
@@ -51,8 +49,6 @@ export function percent(share: number): string {
 
 /** Keys and what they do, such as `keyHints(["esc", "stop"])`. */
 export function keyHints(...hints: readonly (readonly [key: string, action: string])[]): Row {
-  return joined(
-    hints.map(([key, action]) => [span(key), muted(` ${action}`)]),
-    DOT,
-  );
+  const parts = hints.map(([key, action]) => [span(key), muted(` ${action}`)]);
+  return joined(parts, DOT);
 }

@@ -132,10 +132,6 @@ export function footerRow(status: SessionStatus, folder: string, width: number):
     width - 3,
     GAP,
   );
-  const side = (name: string) =>
-    joined(
-      fields.filter((own) => own.side === name).map(({ row }) => row),
-      spaces(GAP),
-    );
-  return [spaces(2), ...spread(side("left"), side("right"), width - 3)];
+  const side = (name: string) => fields.filter((own) => own.side === name).map(({ row }) => row);
+  return [spaces(2), ...spread(joined(side("left"), spaces(GAP)), joined(side("right"), spaces(GAP)), width - 3)];
 }

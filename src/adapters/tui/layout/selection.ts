@@ -20,10 +20,8 @@ export function selectedText(rows: readonly Row[], selection: Selection): string
     return range ? [(" ".repeat(range[0]) + rowText(sliceRow(row, ...range))).trimEnd()] : [];
   });
   const margin = Math.min(...lines.filter(Boolean).map((line) => line.search(/\S/)));
-  return lines
-    .map((line) => line.slice(margin))
-    .join("\n")
-    .trim();
+  const unindented = lines.map((line) => line.slice(margin));
+  return unindented.join("\n").trim();
 }
 
 function columnsAt(y: number, { from, to }: Selection): [number, number] | undefined {

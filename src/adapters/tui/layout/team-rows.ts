@@ -108,17 +108,17 @@ const GAP = 2;
 /** The pointer and number on the left, and one cell on the right. */
 const MARGINS = 5;
 const CHECKS = { passed: span("passed", "good"), failed: span("failed", "bad"), stale: span("stale", "warning") };
-const ACTIVITY: Column = { title: "doing now", rank: 1, maxWidth: 22, cell: activity };
+const ACTIVITY: Column = { title: "doing now", rank: 1, maxWidth: 22, cell: activityCell };
 
 const COLUMNS: readonly Column[] = [
-  { title: "agent", rank: 0, maxWidth: 14, cell: name },
-  { title: "task", rank: 4, maxWidth: 22, cell: task },
+  { title: "agent", rank: 0, maxWidth: 14, cell: nameCell },
+  { title: "task", rank: 4, maxWidth: 22, cell: taskCell },
   ACTIVITY,
-  { title: "quiet", rank: 7, maxWidth: 6, align: "right", cell: quiet },
+  { title: "quiet", rank: 7, maxWidth: 6, align: "right", cell: quietCell },
   { title: "changes", rank: 5, maxWidth: 11, align: "right", cell: ({ log }) => lineCounts(log.changes) },
   { title: "check", rank: 3, maxWidth: 6, cell: ({ check }) => (check ? [CHECKS[check]] : []) },
-  { title: "ctx", rank: 6, maxWidth: 4, align: "right", cell: context },
-  { title: "cost", rank: 2, maxWidth: 8, align: "right", cell: cost },
+  { title: "ctx", rank: 6, maxWidth: 4, align: "right", cell: contextCell },
+  { title: "cost", rank: 2, maxWidth: 8, align: "right", cell: costCell },
 ];
 
 /** A header, and a row for each agent that fits in `height`. The present action takes the spare width. */
@@ -134,13 +134,12 @@ function agentTableRows(team: TeamViewModel, width: number, height: number): Row
   const kept = fieldsThatFit(measured, room, GAP);
   const widths = kept.map((own) => own.width);
   const spare = room - totalWidth(widths, GAP);
-  const rowAt = (line: number) =>
-    joined(
-      kept.map(({ column, cells, width: own }) =>
-        fit(cells[line] ?? [], column === ACTIVITY ? own + spare : own, column.align),
-      ),
-      spaces(GAP),
+  const rowAt = (line: number) => {
+    const parts = kept.map(({ column, cells, width: own }) =>
+      fit(cells[line] ?? [], column === ACTIVITY ? own + spare : own, column.align),
     );
+    return joined(parts, spaces(GAP));
+  };
   const selected = board.selected ? agents.indexOf(board.selected) : 0;
   const asker = agents.findIndex((agent) => agent.name === team.request?.asker);
   const start = windowStart(agents.length, asker === -1 ? selected : asker, height - 1);
@@ -152,28 +151,28 @@ function agentTableRows(team: TeamViewModel, width: number, height: number): Row
   return [[spaces(4), ...rowAt(0)], ...rows.slice(start, start + height - 1)];
 }
 
-function name(agent: Teammate, { board, lead }: TeamViewModel): Row {
+function nameCell(agent: Teammate, { board, lead }: TeamViewModel): Row {
   return [strong(label(agent.name), agent.log === (board.selected?.log ?? lead) ? "accent" : undefined)];
 }
 
-function task({ task }: Teammate): Row {
+function taskCell({ task }: Teammate): Row {
   return task ? [span(`${task.number} ${task.title}`, isActive(task) ? undefined : "muted")] : [];
 }
 
-function context({ log }: Teammate): Row {
+function contextCell({ log }: Teammate): Row {
   return [muted(log.contextShare ? percent(log.contextShare) : "")];
 }
 
-function cost({ log }: Teammate): Row {
+function costCell({ log }: Teammate): Row {
   return [span(log.cost === undefined ? "" : formatCost(log.cost))];
 }
 
-function quiet({ task, log }: Teammate, { now }: TeamViewModel): Row {
+function quietCell({ task, log }: Teammate, { now }: TeamViewModel): Row {
   const ms = elapsed(log.lastEventAt, now);
   return isActive(task) && ms > 0 ? [span(formatDuration(ms), ms >= 60_000 ? "warning" : "muted")] : [];
 }
 
-function activity(agent: Teammate, { board, lead, request }: TeamViewModel): Row {
+function activityCell(agent: Teammate, { board, lead, request }: TeamViewModel): Row {
   const { task, log } = agent;
   if (request?.asker === agent.name)
     return [strong(`needs you: ${request.action} ${label(subjectOf(request))}`, "warning")];

@@ -123,11 +123,8 @@ function promptRows(text: string, { width, expanded }: RenderOptions): Row[] {
 function thinkingRows(text: string, width: number, expanded: boolean): Row[] {
   if (!text) return [];
   if (expanded) return hang(wrapText(text, width - 2, "muted"), [muted("∴ ")]);
-  const latest = label(
-    tail(text, 2000)
-      .split(/\n|(?<=[.?!]) /)
-      .at(-1) ?? "",
-  );
+  const sentences = tail(text, 2000).split(/\n|(?<=[.?!]) /);
+  const latest = label(sentences.at(-1) ?? "");
   return [clip([muted(`∴ ${latest.replaceAll("**", "")}`)], width)];
 }
 

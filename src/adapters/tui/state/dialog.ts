@@ -1,17 +1,15 @@
 import { printable } from "../../../domain/text/printable.js";
 import type { ApprovalRequest } from "../../../ports/permission.js";
 import type { Choice, Question } from "../../../ports/view.js";
+import { LINE_STEPS } from "../input/composer.js";
 import { type Draft, EMPTY_DRAFT, edit, insert } from "../input/editor.js";
 import { fuzzyFilter } from "../input/fuzzy.js";
 
 const LIST_STEPS: Readonly<Record<string, number>> = {
-  up: -1,
-  "ctrl+p": -1,
+  ...LINE_STEPS,
   "shift+tab": -1,
   wheelup: -1,
   pageup: -8,
-  down: 1,
-  "ctrl+n": 1,
   "ctrl+r": 1,
   tab: 1,
   wheeldown: 1,
