@@ -81,8 +81,8 @@ export interface LeadChannel extends Approver, Budget {
 
 /** Runs a team's orders, here or on other machines. */
 export interface TaskExecutor {
-  /** What `indusagi team resume` needs in order to come back to this executor. */
-  readonly resumeFlags?: string;
+  /** Whether resuming a team needs the queue's address again. */
+  readonly usesQueue?: boolean;
   /** Settles soon after the signal fires, and never throws. An interrupted order, sent again, carries on if it can. */
   execute(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<TaskOutcome>;
   /** The lead has stored the order's outcome, so whatever was kept for it can go. */

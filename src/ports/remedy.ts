@@ -12,8 +12,9 @@ export type Remedy =
       readonly variables: readonly string[];
       readonly canStore: boolean;
     }
-  /** `queue` is the address that the team's workers use, without its password. */
-  | { readonly code: "resume_team"; readonly team: string; readonly queue?: string };
+  | { readonly code: "resume_team"; readonly team: string; readonly usesQueue?: boolean }
+  /** Worded as the name of a worker's option, to end "started with". */
+  | { readonly code: "worker_model" | "worker_full_mode" };
 
 /** Gives the words, or none if this front door's users have no such remedy. */
 export type WordRemedy = (remedy: Remedy) => string;

@@ -1,11 +1,12 @@
 import type { Redis } from "ioredis";
 import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
+import { failure } from "../../domain/team/teammate/outcome.js";
 import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore, TreeId } from "../../ports/snapshots.js";
 import { KEEP_SECS, KEYS } from "./layout.js";
-import { decode, failure, OUTCOME, sanitize, TREE } from "./messages.js";
+import { decode, OUTCOME, sanitize, TREE } from "./messages.js";
 
 const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
 /** Past this size, a difference becomes the anchor that later ones are taken from, so that it isn't sent again. */

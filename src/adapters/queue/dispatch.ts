@@ -1,4 +1,5 @@
 import { onAbort, unlessAborted } from "../../domain/abort.js";
+import { failure, isInterruption, STOPPED } from "../../domain/team/teammate/outcome.js";
 import type { LeadChannel, TaskJob, TaskOutcome } from "../../ports/executor.js";
 import { Alarm } from "./alarm.js";
 import type { Connection } from "./connection.js";
@@ -6,7 +7,7 @@ import type { Depot } from "./depot.js";
 import { CHANNELS, jobIdOf, KEYS } from "./layout.js";
 import type { Ledger } from "./ledger.js";
 import { LinkServer } from "./link-server.js";
-import { decode, failure, isInterruption, STOPPED, sanitize, TO_LEAD, TOKEN } from "./messages.js";
+import { decode, sanitize, TO_LEAD, TOKEN } from "./messages.js";
 
 /** How long a stopped order's worker has to hand in its files. */
 const STOP_BEATS = 5;

@@ -1,7 +1,8 @@
 import { unlessAborted } from "../../domain/abort.js";
-import { allowEntry } from "../../domain/permissions/gate.js";
+import { checkAllowList } from "../../domain/permissions/gate.js";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { messageOf, ok } from "../../domain/result.js";
+import { failure, STOPPED } from "../../domain/team/teammate/outcome.js";
 import type { LeadChannel, TaskExecutor, TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { AllowList } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
@@ -11,7 +12,6 @@ import { Depot } from "./depot.js";
 import { Dispatch, type DispatchParts, type Timeouts } from "./dispatch.js";
 import { BEAT_MS, KEYS, type OrderName } from "./layout.js";
 import { Ledger } from "./ledger.js";
-import { failure, STOPPED } from "./messages.js";
 
 const TIMEOUTS: Timeouts = { redis: 10, workers: 60, work: 60, check: 10 };
 
@@ -34,7 +34,7 @@ export async function connectQueueExecutor(options: QueueExecutorOptions): Promi
 }
 
 class QueueExecutor implements TaskExecutor {
-  readonly resumeFlags = "--queue <url>";
+  readonly usesQueue = true;
   readonly #parts: DispatchParts;
   /** Fires when Redis has been silent for too long. Commands wait for it without end, so each is raced with this. */
   readonly #lost = new AbortController();
@@ -121,10 +121,10 @@ class QueueExecutor implements TaskExecutor {
       board: async (note) => mask.apply(await link.board(note)),
       news: async (closing) => mask.applyDeep(await link.news(closing)),
       async ask(request, signal) {
-        const entry = allowEntry(request);
-        if ((await allowList?.entries())?.includes(entry)) return { allow: true };
+        const { isAllowed, allowAlways } = await checkAllowList(allowList, request);
+        if (isAllowed) return { allow: true };
         const decision = await link.ask(request, signal);
-        if (decision.allow && decision.always) await allowList?.add(entry);
+        if (decision.allow && decision.always) await allowAlways();
         return mask.applyDeep(decision);
       },
     };

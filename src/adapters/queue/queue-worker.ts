@@ -4,6 +4,7 @@ import { unlessAborted } from "../../domain/abort.js";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { messageOf, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
+import { failure, isInterruption, STOPPED } from "../../domain/team/teammate/outcome.js";
 import type { Budget } from "../../ports/budget.js";
 import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
@@ -13,8 +14,8 @@ import { Keyring } from "./keyring.js";
 import { BEAT_MS, CHANNELS, jobIdOf, KEYS, QUEUE } from "./layout.js";
 import { Ledger } from "./ledger.js";
 import { LinkClient } from "./link-client.js";
-import { decode, failure, isInterruption, NAME, ORDER, STOPPED, sanitize, type ToLead } from "./messages.js";
-import { type Piece, Workshop, type WorkshopParts } from "./workshop.js";
+import { decode, NAME, ORDER, sanitize, type ToLead } from "./messages.js";
+import { type Piece, type WorkerExecutorOptions, Workshop } from "./workshop.js";
 
 /** A dead worker's order moves on within ten seconds. BullMQ's defaults take about a minute. */
 const LEASE = { lockDuration: 8000, stalledInterval: BEAT_MS, maxStalledCount: 3, runRetryDelay: BEAT_MS };
@@ -24,7 +25,7 @@ const SHUTDOWN_MS = 8000;
 /** A team that Redis no longer knows is removed after this long, which leaves time to resume it after a restart. */
 const SWEEP_MS = 3_600_000;
 
-export interface QueueWorkerOptions extends WorkshopParts {
+export interface QueueWorkerOptions extends WorkerExecutorOptions {
   readonly url: string;
   readonly concurrency: number;
   readonly mask: SecretMask;

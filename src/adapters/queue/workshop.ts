@@ -1,30 +1,26 @@
 import { existsSync } from "node:fs";
 import { readdir, rename, rm, stat, utimes } from "node:fs/promises";
+import { hostname } from "node:os";
 import { join } from "node:path";
-import type { AgentPorts, WorkspaceConfig } from "../../domain/agent/options.js";
-import { modelName } from "../../domain/conversation/usage.js";
+import type { AgentPorts } from "../../domain/agent/options.js";
 import { LocalExecutor } from "../../domain/team/teammate/local-executor.js";
-import type { Budget } from "../../ports/budget.js";
+import {
+  limitLead,
+  type WorkerPolicy,
+  withHostname,
+  workerModelOpener,
+} from "../../domain/team/teammate/worker-policy.js";
 import type { ConversationStore } from "../../ports/conversation.js";
 import type { LeadChannel, TaskJob, TaskOutcome, WorkJob } from "../../ports/executor.js";
-import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import { makePrivateFolder } from "../base/files/private-files.js";
-import { modelsForOrders, onThisMachine, withinHouseRules } from "./house-rules.js";
 
-export interface WorkshopParts {
+export interface WorkerExecutorOptions extends WorkerPolicy {
   /** A folder that no other running worker uses. */
   readonly stateDir: string;
   /** A store without a project, in that folder. */
   readonly snapshots: SnapshotStore;
   readonly ports: AgentPorts;
-  /** The worker's rules. Its `mode` is the most that any order gets. */
-  readonly workspace: Omit<WorkspaceConfig, "folder">;
-  readonly models: ModelDirectory;
-  readonly ownModel: ModelGateway;
-  /** The provider whose models are files on this machine. A job may use one only if it is `ownModel`. */
-  readonly scriptProvider: string;
-  readonly budget: Budget;
   conversationsIn(folder: string): ConversationStore;
 }
 
@@ -36,28 +32,25 @@ export interface Piece {
 
 /** A worker's copies and conversations, and the local executor that works in them. */
 export class Workshop {
-  constructor(private readonly parts: WorkshopParts) {}
+  constructor(private readonly options: WorkerExecutorOptions) {}
 
   async carryOut(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<Piece> {
-    const { ports, workspace, models, ownModel, budget } = this.parts;
-    const { mode = "workspace" } = workspace;
+    const { ports, workspace, snapshots, conversationsIn } = this.options;
     await this.#touch(order.team);
     if (order.kind === "work") await this.#takeUpConversation(order);
     const executor = new LocalExecutor({
       ports: { ...ports, allowList: undefined },
       workspace: { ...workspace, project: undefined },
-      snapshots: this.parts.snapshots,
-      openModel: modelsForOrders(models, ownModel, this.parts.scriptProvider),
-      conversations: () => this.parts.conversationsIn(this.#conversationOf(order)),
+      snapshots,
+      openModel: workerModelOpener(this.options),
+      conversations: () => conversationsIn(this.#conversationOf(order)),
     });
-    // A check asks no model, so the lead's needn't be usable here.
-    const model = order.kind === "check" ? modelName(ownModel.card) : order.model;
-    const outcome = await executor.execute({ ...order, model }, withinHouseRules(link, mode, budget), signal);
+    const outcome = await executor.execute(order, limitLead(link, this.options, hostname()), signal);
     const release = async () => {
       if (order.kind === "work") await rename(this.#conversationOf(order), this.#shelved(order, order.id));
       await executor.acknowledge(order);
     };
-    return { outcome: namingThisMachine(outcome), release };
+    return { outcome: withHostname(outcome, hostname()), release };
   }
 
   /** The teams that have had no order here since the given time. */
@@ -74,7 +67,7 @@ export class Workshop {
     // Conversations go first: one that outlived its copy would tell of work that is no longer there.
     for (const name of await namesIn(this.#folderOf(team)))
       await rm(join(this.#folderOf(team), name), { recursive: true });
-    await this.parts.snapshots.discard(team);
+    await this.options.snapshots.discard(team);
     await rm(this.#folderOf(team), { recursive: true });
   }
 
@@ -106,14 +99,8 @@ export class Workshop {
   }
 
   #folderOf(team: string): string {
-    return join(this.parts.stateDir, "teams", team);
+    return join(this.options.stateDir, "teams", team);
   }
-}
-
-function namingThisMachine(outcome: TaskOutcome): TaskOutcome {
-  const { error } = outcome;
-  const isLocal = error?.kind === "model_failed" || error?.kind === "tool_failed" || error?.kind === "invalid_state";
-  return isLocal ? { ...outcome, error: onThisMachine(error) } : outcome;
 }
 
 async function namesIn(folder: string): Promise<string[]> {

@@ -26,6 +26,10 @@ export const commandLineRemedy: WordRemedy = (remedy) => {
       return variables ? `Set ${variables}, or run ${login}` : `Run ${login}`;
     }
     case "resume_team":
-      return `indusagi team resume ${remedy.team}${remedy.queue ? ` --queue ${remedy.queue}` : ""}`;
+      return `indusagi team resume ${remedy.team}${remedy.usesQueue ? " --queue <url>" : ""}`;
+    case "worker_model":
+      return "that --model";
+    case "worker_full_mode":
+      return "--permissions full";
   }
 };

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { columns } from "../../adapters/repl/columns.js";
+import { commandLineRemedy } from "../../adapters/repl/remedies.js";
 import { journalTeamStore } from "../../adapters/stores/teams/journal-team-store.js";
 import { displayPath } from "../../domain/paths.js";
 import { fail, ok } from "../../domain/result.js";
-import { dropTeam } from "../../domain/team/lead/drop-team.js";
 import { reportOf } from "../../domain/team/lead/report.js";
 import { runPlan } from "../../domain/team/lead/run-plan.js";
-import { teamsIn } from "../../domain/team/lead/stored-teams.js";
-import type { TeamState } from "../../domain/team/lead/team-state.js";
+import { dropTeam, teamsIn } from "../../domain/team/lead/stored-teams.js";
 import { resolvePlan, withRelativeTargets } from "../../domain/team/plan/plan.js";
+import type { TeamState } from "../../domain/team/runtime/team-state.js";
 import { formatCost, formatDuration } from "../../domain/text/amounts.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { PLAN_SCHEMA } from "../../ports/plan-schema.js";
@@ -91,7 +91,12 @@ async function drop(context: BootContext, name: string | undefined): Promise<num
   const team = await unfinished(context, name);
   if (!team.ok) return team.error;
   const { container } = context;
-  const report = await dropTeam(name, await container.get(TOKENS.TeamStore)(), await container.get(TOKENS.Snapshots)());
+  const report = await dropTeam(
+    name,
+    await container.get(TOKENS.TeamStore)(),
+    await container.get(TOKENS.Snapshots)(),
+    commandLineRemedy,
+  );
   return report.ok ? print(context, JSON.stringify(report.value, null, 2)) : fault(report.error);
 }
 

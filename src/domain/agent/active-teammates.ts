@@ -1,24 +1,24 @@
-export interface CrewMember {
+interface TeammateControls {
   steer(input: string): void;
   stop(): void;
 }
 
-/** The teammates at work now, so that the user can reach one by name. */
+/** The running teammates, so that the user can reach one by name. */
 export class ActiveTeammates {
-  readonly #members = new Map<string, CrewMember>();
+  readonly #byName = new Map<string, TeammateControls>();
 
-  /** Returns a function that takes the member off again. */
-  join(name: string, member: CrewMember): () => void {
-    this.#members.set(name, member);
-    return () => void this.#members.delete(name);
+  /** Returns a function that removes the teammate. */
+  join(name: string, controls: TeammateControls): () => void {
+    this.#byName.set(name, controls);
+    return () => void this.#byName.delete(name);
   }
 
   steer(name: string, input: string): boolean {
-    this.#members.get(name)?.steer(input);
-    return this.#members.has(name);
+    this.#byName.get(name)?.steer(input);
+    return this.#byName.has(name);
   }
 
   stop(name: string): void {
-    this.#members.get(name)?.stop();
+    this.#byName.get(name)?.stop();
   }
 }

@@ -3,6 +3,7 @@ import type { JsonObject, UserBlock } from "../../ports/message.js";
 import type { ModelGateway } from "../../ports/model.js";
 import type { ApprovalDecision } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
+import type { TeamPlan } from "../../ports/team.js";
 import type { ToolResult } from "../../ports/tool.js";
 import { ABORTED, onAbort, unlessAborted } from "../abort.js";
 import type { Compactor } from "../compaction/compactor.js";
@@ -125,6 +126,16 @@ export class Agent {
       await run.recorder?.end();
       await announce(run, call, result);
       return result;
+    });
+  }
+
+  /** Leads the user's own plan, without the model. Validation, the gate and hooks apply as to a model's plan. */
+  leadPlan(plan: TeamPlan, goal: string, options: RunOptions = {}): Promise<ToolResult> {
+    const run = this.#createRun(goal);
+    return this.runs.schedule(run, options, async () => {
+      const call = { kind: "tool_call", id: `call_${run.id}`, name: "spawn_agent_team", input: { ...plan } } as const;
+      await this.#prepareHistory(run, goal);
+      return this.pipeline.execute(call, run).finally(() => run.recorder?.end());
     });
   }
 

@@ -55,18 +55,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
       const run = runs.active;
       if (!run) throw new Error("a team can only be led during a run");
       const limits = { maxIterations, maxTokens, effort };
-      return teamLeader.lead(plan, {
-        run,
-        callId,
-        gate,
-        approver,
-        budget,
-        model,
-        crew: teammates,
-        folder,
-        project,
-        limits,
-      });
+      return teamLeader.lead(plan, { run, callId, gate, approver, budget, model, teammates, folder, project, limits });
     });
   const { gate, deps, builtins, tools, hooks, pipeline } = assembleTools(
     { ...ports, mask },

@@ -8,7 +8,7 @@ import type { Gate } from "../permissions/gate.js";
 import type { Run } from "../run/run.js";
 import type { ActiveTeammates } from "./active-teammates.js";
 
-/** What a team borrows from the agent that leads it. */
+/** What a team uses of the agent that leads it. */
 export interface LeadContext {
   readonly run: Run;
   readonly callId: string;
@@ -16,13 +16,13 @@ export interface LeadContext {
   readonly approver: Approver;
   readonly budget: Budget;
   readonly model: ModelClient;
-  readonly crew: ActiveTeammates;
+  readonly teammates: ActiveTeammates;
   readonly folder: string;
   readonly project: string;
   readonly limits: Limits;
 }
 
 export interface TeamRunner {
-  /** Runs a plan to its end, or carries on with the unfinished team that has the same plan. */
-  lead(plan: TeamPlan, host: LeadContext): Promise<ToolResult>;
+  /** Runs a plan to its end, or resumes the unfinished team that has the same plan. */
+  lead(plan: TeamPlan, lead: LeadContext): Promise<ToolResult>;
 }

@@ -1,5 +1,5 @@
 import type { FileSystem } from "../../ports/files.js";
-import type { Access, AllowList, Approver, Grant, PermissionMode } from "../../ports/permission.js";
+import type { Access, AllowList, ApprovalDecision, Approver, Grant, PermissionMode } from "../../ports/permission.js";
 import type { WordRemedy } from "../../ports/remedy.js";
 import type { Failure, Result } from "../../ports/result.js";
 import type { SandboxPolicy, Shell } from "../../ports/shell.js";
@@ -11,10 +11,15 @@ import { oneLine } from "../text/clip.js";
 import { type ApprovalNeed, decide } from "./policy.js";
 import type { SecretMask } from "./secret-mask.js";
 
+export interface LimitedApprover extends Approver {
+  /** The refusal of a need that is beyond this approver, who is then not asked. */
+  refusalOf?(need: ApprovalNeed): ApprovalDecision | undefined;
+}
+
 export interface GateConfig {
   readonly files: FileSystem;
   readonly shell: Shell;
-  readonly approver: Approver;
+  readonly approver: LimitedApprover;
   readonly allowList?: AllowList;
   readonly mask: SecretMask;
   /** Who asks: `lead`, or a teammate's name. */
@@ -43,10 +48,16 @@ const PERMISSIONS: Record<PermissionMode, string> = {
 };
 const PLANNING = "read-only while planning. Explore, then answer with a plan; it must be approved before any change.";
 
-/** What "always allow" stores. A path is kept relative to the project, so that it holds in a teammate's copy too. */
-export function allowEntry({ action, subject }: Pick<ApprovalNeed, "action" | "subject">, project?: string): string {
+/** Looks up "always allow". A path is stored relative to the project, so that it holds in a teammate's copy too. */
+export async function checkAllowList(
+  list: AllowList | undefined,
+  need: Omit<ApprovalNeed, "unaskedIn">,
+  project?: string,
+) {
+  const { action, subject } = need;
   const isPath = action === "read" || action === "write";
-  return `${action}: ${isPath && project !== undefined ? displayPath(subject, project) : subject}`;
+  const entry = `${action}: ${isPath && project !== undefined ? displayPath(subject, project) : subject}`;
+  return { isAllowed: (await list?.entries())?.includes(entry) === true, allowAlways: () => list?.add(entry) };
 }
 
 /** Every tool call, hook and check passes here, whoever makes it. */
@@ -128,14 +139,15 @@ export class Gate {
     const { approver, allowList, asker, folder, project, mask, wordRemedy } = this.config;
     const { unaskedIn, remedy, ...given } = mask.applyDeep(question);
     const asked = { ...given, reason: withRemedy({ message: given.reason, remedy }, wordRemedy).message };
-    const entry = allowEntry(asked, project);
-    if ((await allowList?.entries())?.includes(entry)) return ok();
+    const { isAllowed, allowAlways } = await checkAllowList(allowList, asked, project);
+    if (isAllowed) return ok();
 
     const preview = access.kind === "write" ? await access.preview?.(path) : undefined;
     const hunks = preview?.ok ? mask.applyDeep(preview.value) : undefined;
     // A change that can't work isn't worth a question. Outside the project the reason is withheld: it may quote the file.
     if (preview && !preview.ok && unaskedIn !== "full") return { ...preview, isInvalid: true };
-    const answer = await approver.ask({ asker, ...asked, folder, hunks }, signal);
+    const answer =
+      approver.refusalOf?.({ ...asked, unaskedIn }) ?? (await approver.ask({ asker, ...asked, folder, hunks }, signal));
     if (!answer.allow) {
       if (!answer.unattended) return fail(`The user refused this${answer.reason ? `: ${answer.reason}` : "."}`);
       const need = `"${asked.action} ${oneLine(asked.subject, 200)}" needs approval, as ${asked.reason}`;
@@ -148,7 +160,7 @@ export class Gate {
     }
     const now = await this.realPathOf(access);
     if (!now.ok || now.value !== path) return fail("Refused: the path was relinked while the user was being asked.");
-    if (answer.always) await allowList?.add(entry);
+    if (answer.always) await allowAlways();
     return ok();
   }
 

@@ -28,7 +28,7 @@ export interface PolicyContext {
 }
 
 const READ_ONLY = { refusal: "this session is read-only" };
-export const ASK_MODE = "the mode is ask";
+const ASK_MODE = "the mode is ask";
 
 /** Git's own data and our settings decide what later runs outside the sandbox. */
 const GUARDED = /\/\.(git|indusagi)(\/|$)/i;

@@ -4,10 +4,10 @@ import { describe, expect, test } from "vitest";
 import { createModelDirectory } from "../../../src/adapters/models/directory.js";
 import { scriptedModel } from "../../../src/adapters/models/scripted/scripted-model.js";
 import { parseAddress, secretsIn } from "../../../src/adapters/queue/address.js";
-import { modelsForOrders } from "../../../src/adapters/queue/house-rules.js";
 import { ANSWERS, decode, ORDER, TO_LEAD } from "../../../src/adapters/queue/messages.js";
 import { modelName } from "../../../src/domain/conversation/usage.js";
 import { SecretMask } from "../../../src/domain/permissions/secret-mask.js";
+import { workerModelOpener } from "../../../src/domain/team/teammate/worker-policy.js";
 
 const SAMPLE = JSON.parse(readFileSync(new URL("samples/order-v1.json", import.meta.url), "utf8"));
 const read = (shape, value) => decode(shape, JSON.stringify(value));
@@ -38,7 +38,7 @@ describe("an order", () => {
 
   test("may name any model of the catalog", () => {
     const models = createModelDirectory({ env: {} });
-    const open = modelsForOrders(models, scriptedModel([]), "scripted");
+    const open = workerModelOpener({ models, ownModel: scriptedModel([]), scriptProvider: "scripted", workspace: {} });
     const names = [...models.cards().map(modelName), "ollama/hf.co/user/model:Q4_K_M"];
     expect(names.filter((name) => !open(name).ok)).toEqual([]);
   });

@@ -1,6 +1,6 @@
 import type { TaskAssignment, TaskReport, TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
 import { addSpending, NOTHING_SPENT, totalTokens } from "../../conversation/usage.js";
-import { statusOf, type TaskState, type TeamState } from "./team-state.js";
+import { statusOf, type TaskState, type TeamState } from "../runtime/team-state.js";
 
 export function previewOf({ charter: { goal, plan }, tasks }: TeamState): TeamPreview {
   return {

@@ -11,19 +11,12 @@ export async function runPlan(
   { goal = "", onEvent, ...options }: RunOptions & { readonly goal?: string } = {},
 ): Promise<Result<TeamReport>> {
   let report: TeamReport | undefined;
-  const { output } = await lead.callTool(
-    "spawn_agent_team",
-    { ...plan },
-    {
-      ...options,
-      title: goal,
-      onEvent(event) {
-        if (event.kind === "team" && event.event.kind === "ended") report = event.event.report;
-        // The call is only our way in, so the caller hears of the team and not of it.
-        const isOurCall = event.kind === "tool_started" || event.kind === "tool_finished";
-        return isOurCall ? undefined : onEvent?.(event);
-      },
+  const { output } = await lead.leadPlan(plan, goal, {
+    ...options,
+    onEvent(event) {
+      if (event.kind === "team" && event.event.kind === "ended") report = event.event.report;
+      return onEvent?.(event);
     },
-  );
+  });
   return report ? ok(report) : fail(output);
 }

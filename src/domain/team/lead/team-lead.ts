@@ -17,11 +17,12 @@ import type { Run } from "../../run/run.js";
 import { clipMiddle } from "../../text/clip.js";
 import { toolError } from "../../tools/results.js";
 import { type PlannedTask, resolvePlan, withRelativeTargets } from "../plan/plan.js";
+import { JobRunner } from "../runtime/job-runner.js";
+import { Team } from "../runtime/team.js";
+import { coveredAtStart, TeamState } from "../runtime/team-state.js";
 import { reportOf } from "./report.js";
-import { sit } from "./run-team.js";
-import { type HeldTeam, holdTeam, teamsIn } from "./stored-teams.js";
-import { Team, type TeamParts } from "./team.js";
-import { coveredAtStart, TeamState } from "./team-state.js";
+import { runTeam } from "./run-team.js";
+import { type OpenTeam, openTeam, teamsIn } from "./stored-teams.js";
 
 const DEFAULT_MAX_PARALLEL = 4;
 const MAX_TEAMS_A_TURN = 3;
@@ -47,10 +48,11 @@ export class TeamLead implements TeamRunner {
 
   constructor(private readonly ports: TeamPorts) {}
 
-  async lead(written: TeamPlan, host: LeadContext): Promise<ToolResult> {
-    const { run } = host;
-    const plan = this.ports.mask.applyDeep(withRelativeTargets(written, host.folder, host.project));
-    const folder = displayPath(host.folder, host.project);
+  async lead(written: TeamPlan, lead: LeadContext): Promise<ToolResult> {
+    const { run } = lead;
+    const { store, snapshots, mask, random, checkpoints, maxParallel = DEFAULT_MAX_PARALLEL } = this.ports;
+    const plan = mask.applyDeep(withRelativeTargets(written, lead.folder, lead.project));
+    const folder = displayPath(lead.folder, lead.project);
     const checked = resolvePlan(plan, folder);
     if (!checked.ok) return toolError(checked.error);
     const models = this.#teammateModels(plan);
@@ -59,43 +61,40 @@ export class TeamLead implements TeamRunner {
     if (led >= MAX_TEAMS_A_TURN) return toolError(`A turn may run ${led} teams. Finish the work yourself, or report.`);
     this.#teamsLed.set(run, led + 1);
 
-    const origin = `${run.state.id}/${host.callId}`;
-    const teams = await teamsIn(this.ports.store);
+    const origin = `${run.state.id}/${lead.callId}`;
+    const teams = await teamsIn(store);
     const ofThisCall = teams.find(({ charter }) => charter.origin === origin);
     if (ofThisCall?.ending) return resultOf(reportOf(ofThisCall));
     const hasThisPlan = ({ charter }: TeamState) =>
       charter.folder === folder && JSON.stringify(charter.plan) === JSON.stringify(plan);
     const known = ofThisCall ?? teams.find((team) => team.isResumable && hasThisPlan(team));
 
-    const executor = await this.ports.connect(host.model.gateway, (text) => void run.warn(text));
+    const warn = (text: string) => void run.warn(text);
+    const executor = await this.ports.connect(lead.model.gateway, warn);
     if (!executor.ok) return toolError(executor.error);
-    const name = known?.charter.name ?? `team-${this.ports.random.id()}`;
-    const held = known
-      ? await holdTeam(this.ports.store, name)
-      : await this.#charter({ name, plan, folder, origin }, checked.value, host);
-    const parts = { host, executor: executor.value, models: models.value };
-    if (held.ok) return resultOf(await this.#run(held.value, parts, known !== undefined));
-    await executor.value.close(name, false);
-    return toolError(`The team can't start: ${held.error}`);
-  }
+    const name = known?.charter.name ?? `team-${random.id()}`;
+    const opened = known
+      ? await openTeam(store, name)
+      : await this.#create({ name, plan, folder, origin }, checked.value, lead);
+    if (!opened.ok) {
+      await executor.value.close(name, false);
+      return toolError(`The team can't start: ${opened.error}`);
+    }
 
-  async #run(
-    { state, log }: HeldTeam,
-    { host, executor, models }: Pick<TeamParts, "host" | "executor" | "models">,
-    resumed: boolean,
-  ): Promise<TeamReport> {
-    const { snapshots, mask, checkpoints, maxParallel = DEFAULT_MAX_PARALLEL } = this.ports;
-    const { run } = host;
-    const { name, runId, goal } = state.charter;
-    // A resumed team files its changes under the run that started it, so that one undo reverts them all.
-    const recorder =
-      runId === run.id ? run.recorder : checkpoints?.recordTurn({ runId, prompt: goal }, (text) => void run.warn(text));
-    const team = new Team(state, { host, log, snapshots, executor, mask, recorder, models });
+    const { state, log } = opened.value;
+    const { runId, goal: prompt } = state.charter;
+    // A resumed team records its changes under the run that started it, so that one undo reverts them all.
+    const recorder = runId === run.id ? run.recorder : checkpoints?.recordTurn({ runId, prompt }, warn);
+    const team = new Team(state, log, snapshots, run, mask);
+    const jobs = new JobRunner(team, executor.value, lead, models.value);
+    const howToResume = run.wordRemedy({ code: "resume_team", team: name, usesQueue: executor.value.usesQueue });
     try {
-      return await sit(team, { resumed, maxParallel });
+      return resultOf(
+        await runTeam(team, jobs, lead, { resumed: known !== undefined, maxParallel, recorder, howToResume }),
+      );
     } finally {
       if (recorder !== run.recorder) await recorder?.end();
-      await executor.close(name, state.ending !== undefined);
+      await executor.value.close(name, state.ending !== undefined);
       if (state.ending) await snapshots.discard(name);
       await log.close();
     }
@@ -111,26 +110,26 @@ export class TeamLead implements TeamRunner {
     return ok(models);
   }
 
-  async #charter(
-    terms: { name: string; plan: TeamPlan; folder: string; origin: string },
+  async #create(
+    params: { name: string; plan: TeamPlan; folder: string; origin: string },
     tasks: readonly PlannedTask[],
     { run, model }: LeadContext,
-  ): Promise<Result<HeldTeam>> {
+  ): Promise<Result<OpenTeam>> {
     const { snapshots, store, clock } = this.ports;
-    const start = await snapshots.capture(coveredAtStart(terms.folder, tasks));
+    const start = await snapshots.capture(coveredAtStart(params.folder, tasks));
     if (!start.ok) return start;
-    const log = await store.create(terms.name);
+    const log = await store.create(params.name);
     if (!log.ok) return log;
     const prompt = promptsOf(run.state.messages).at(-1);
     const charter = {
-      ...terms,
+      ...params,
       goal: prompt ? requestOf(prompt) : run.state.title,
       model: modelName(model.gateway.card),
       createdAt: clock.now(),
       runId: run.id,
       start: start.value,
     };
-    await snapshots.retain(terms.name, start.value);
+    await snapshots.retain(params.name, start.value);
     const saved = await log.value.append({ version: 1, type: "chartered", charter });
     if (saved.ok) return ok({ state: new TeamState(charter, tasks), log: log.value });
     await log.value.close();

@@ -1,8 +1,14 @@
+import type { Result } from "../../../ports/result.js";
+import type { SnapshotStore, TreeId } from "../../../ports/snapshots.js";
 import type { Attempt } from "../../../ports/team-store.js";
-import type { Team } from "../lead/team.js";
-import type { TaskState } from "../lead/team-state.js";
+import { ok } from "../../result.js";
 
 const ADDED_CONFLICT_MARKER = /^\+(<{7}|>{7}) /m;
+
+export async function changedPaths(snapshots: SnapshotStore, from: TreeId, to: TreeId): Promise<Result<string[]>> {
+  const changes = await snapshots.changes(from, to);
+  return changes.ok ? ok(changes.value.map(({ path }) => path)) : changes;
+}
 
 export function conflictFeedback(paths: readonly string[]): string {
   return (
@@ -12,31 +18,22 @@ export function conflictFeedback(paths: readonly string[]): string {
 }
 
 /** A conflict without markers, as in a binary or deleted file, is resolved only if the teammate has changed the file. */
-export async function unresolvedConflict(
-  { parts: { snapshots } }: Team,
-  { conflict, tree }: Attempt,
-): Promise<string | undefined> {
+export async function unresolvedConflict(snapshots: SnapshotStore, { conflict, tree }: Attempt) {
   if (!conflict) return undefined;
-  const changes = await snapshots.changes(conflict.merged, tree);
-  const untouched = conflict.paths.filter(
-    (path) => !changes.ok || !changes.value.some((change) => change.path === path),
-  );
+  const changed = await changedPaths(snapshots, conflict.merged, tree);
+  const untouched = conflict.paths.filter((path) => !changed.ok || !changed.value.includes(path));
   if (untouched.length > 0) return `The conflict in ${untouched.join(", ")} is still unresolved.`;
   const patch = await snapshots.patch(conflict.theirs, tree);
   return patch.ok && ADDED_CONFLICT_MARKER.test(patch.value) ? "It still holds conflict markers." : undefined;
 }
 
-export function trespass(team: Team, task: TaskState, files: readonly string[]): string | undefined {
-  const owned = team.state.offLimitsTo(task).filter((path) => files.includes(path));
+export function ownershipViolation(offLimits: readonly string[], files: readonly string[]): string | undefined {
+  const owned = offLimits.filter((path) => files.includes(path));
   if (owned.length === 0) return undefined;
   return `It changes ${owned.join(", ")}, which another unfinished task owns. Take that change back.`;
 }
 
-export function clashWithUser(paths: readonly string[]): string {
-  return `It would overwrite an edit that was made meanwhile to ${paths.join(", ")}.`;
-}
-
-export function clashWithIgnored(paths: readonly string[]): string {
+export function ignoredFeedback(paths: readonly string[]): string {
   return (
     `It would overwrite ${paths.join(", ")}, where the user has something that git ignores. Delete that from your ` +
     "copy, which leaves the user's alone, and say in your answer what the user should change there."

@@ -1,13 +1,34 @@
-import type { LeadChannel, WorkJob } from "../../../ports/executor.js";
+import type { RunEvent } from "../../../ports/events.js";
+import type { LeadChannel, TaskOutcome, WorkJob } from "../../../ports/executor.js";
+import type { Message } from "../../../ports/message.js";
 import type { PermissionMode } from "../../../ports/permission.js";
 import { BOARD_SCHEMA } from "../../../ports/plan-schema.js";
+import type { WorkingCopy } from "../../../ports/snapshots.js";
 import type { Tool } from "../../../ports/tool.js";
-import { displayPath, isInside } from "../../paths.js";
+import type { Agent } from "../../agent/agent.js";
+import { promptsOf, requestOf } from "../../conversation/history.js";
+import { displayPath, isInside, resolvePath } from "../../paths.js";
 import type { Gate } from "../../permissions/gate.js";
 import { narrower } from "../../permissions/policy.js";
 import { ok } from "../../result.js";
 import type { RunHook } from "../../run/run-hook.js";
 import { defineTool } from "../../tools/compose.js";
+import { diffsOf } from "../../tools/describe-call.js";
+
+/** How often a teammate is asked to fix a copy that can't be captured. */
+const MAX_CAPTURE_RETRIES = 2;
+const COPY_WAS_LOST =
+  "Your copy of the project was lost, and this one is fresh. Your earlier changes are gone: redo them.";
+
+/** Where a teammate works, and the most that it may do there. */
+export interface TeammateScope {
+  readonly copy: WorkingCopy;
+  /** The working folder, inside the copy. */
+  readonly folder: string;
+  /** The user's own tree, if it is on this machine. */
+  readonly original?: string;
+  readonly maxMode: PermissionMode;
+}
 
 export function boardTool(link: LeadChannel): Tool {
   return defineTool({
@@ -21,21 +42,13 @@ export function boardTool(link: LeadChannel): Tool {
   });
 }
 
-export interface Post {
-  /** The root of the teammate's copy. */
-  readonly root: string;
-  /** The user's own tree, if it is on this machine. */
-  readonly original?: string;
-  /** The most that this machine allows. */
-  readonly ceiling: PermissionMode;
-  gate(): Gate;
-}
-
-/** Keeps a teammate in touch with its lead, within the lead's rights, and off files that aren't its own. */
-export function teammateHook(order: WorkJob, link: LeadChannel, post: Post): RunHook {
+/** Gives a teammate its lead's messages and mode, and keeps it off files that aren't its own. */
+export function teammateHook(order: WorkJob, link: LeadChannel, scope: TeammateScope, gate: () => Gate): RunHook {
+  const { original, maxMode } = scope;
+  const { root } = scope.copy;
   async function news(closing: boolean): Promise<string | undefined> {
     const { messages, mode } = await link.news(closing);
-    post.gate().update({ mode: narrower(mode, post.ceiling) });
+    gate().update({ mode: narrower(mode, maxMode) });
     return messages.join("\n\n") || undefined;
   }
   return {
@@ -45,16 +58,64 @@ export function teammateHook(order: WorkJob, link: LeadChannel, post: Post): Run
     },
     beforeSettle: async () => ok(await news(true)),
     async beforeTool({ access }) {
-      const path = access.kind === "write" ? await post.gate().realPathOf(access) : undefined;
+      const path = access.kind === "write" ? await gate().realPathOf(access) : undefined;
       if (!path?.ok) return undefined;
-      if (isInside(path.value, post.root)) {
-        const file = displayPath(path.value, post.root);
+      if (isInside(path.value, root)) {
+        const file = displayPath(path.value, root);
         return order.offLimits.includes(file)
           ? `Refused: another task owns ${file}. Post a note on the board.`
           : undefined;
       }
-      const isOriginal = post.original !== undefined && isInside(path.value, post.original);
-      return isOriginal ? `Refused: that is the user's tree. Change your own copy, in ${post.root}.` : undefined;
+      const isOriginal = original !== undefined && isInside(path.value, original);
+      return isOriginal ? `Refused: that is the user's tree. Change your own copy, in ${root}.` : undefined;
     },
   };
+}
+
+/** Runs or resumes a job, and captures what the teammate leaves in its copy. */
+export async function runTeammate(
+  agent: Agent,
+  order: WorkJob,
+  scope: TeammateScope,
+  link: LeadChannel,
+  signal: AbortSignal,
+): Promise<TaskOutcome> {
+  const { copy } = scope;
+  const options = { signal, onEvent: (event: RunEvent) => link.emit(withoutHistory(event)) };
+  agent.gate.update({ planning: order.drafting });
+  let prompt = firstPrompt(order, agent.conversation.state.messages, copy);
+  for (let retries = 0; ; retries++) {
+    const { answer: text, error, messages } = await agent.submit(prompt, options);
+    if (order.drafting) return { text, tree: order.tree, error };
+    const tree = await copy.capture([...order.include, ...filesWritten(messages, scope)]);
+    if (tree.ok) return { text, tree: tree.value, error };
+    if (error || retries === MAX_CAPTURE_RETRIES) {
+      return { text, error: { kind: "invalid_state", message: `${tree.error} The copy is in ${copy.root}.` } };
+    }
+    prompt = `Your work can't be taken as it is: ${tree.error}\nMend that, then answer again.\n\n${order.instruction}`;
+  }
+}
+
+/** Undefined if the job is already under way. Stored messages hold no job id, so the instruction identifies it. */
+function firstPrompt({ brief, instruction }: WorkJob, messages: readonly Message[], copy: WorkingCopy) {
+  if (messages.length === 0) return `${brief}\n\n${instruction}`;
+  const lastPrompt = promptsOf(messages).at(-1);
+  if (!lastPrompt || !requestOf(lastPrompt).endsWith(instruction)) return instruction;
+  const hasActed = messages.slice(messages.indexOf(lastPrompt)).some(({ role }) => role === "tool");
+  return hasActed && !copy.resumed ? `${COPY_WAS_LOST}\n\n${instruction}` : undefined;
+}
+
+/** The files that the file tools wrote, except dependencies. They are captured even if git ignores them. */
+function filesWritten(messages: readonly Message[], { copy, folder }: TeammateScope): string[] {
+  const results = messages.flatMap(({ role, blocks }) => (role === "tool" ? blocks : []));
+  const paths = results.flatMap(({ detail }) => diffsOf(detail)).map(({ path }) => resolvePath(folder, path));
+  const inCopy = paths.filter((path) => isInside(path, copy.root)).map((path) => displayPath(path, copy.root));
+  return [...new Set(inCopy)].filter((path) => !/(^|\/)(node_modules|\.venv|\.git)\//.test(path));
+}
+
+/** Drops the history from a snapshot, since the lead's views build theirs from the events. */
+function withoutHistory(event: RunEvent): RunEvent {
+  if (!("snapshot" in event)) return event;
+  const messages = event.kind === "snapshot" ? promptsOf(event.snapshot.messages).slice(-1) : [];
+  return { ...event, snapshot: { ...event.snapshot, messages } };
 }

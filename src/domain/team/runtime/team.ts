@@ -1,44 +1,35 @@
 import type { Spending } from "../../../ports/conversation.js";
 import type { RunError, TeamEvent } from "../../../ports/events.js";
-import type { TaskExecutor } from "../../../ports/executor.js";
 import type { SnapshotStore } from "../../../ports/snapshots.js";
 import type { TaskStage, TeamLog, TeamRecord } from "../../../ports/team-store.js";
-import type { TurnRecorder } from "../../../ports/undo.js";
-import type { LeadContext } from "../../agent/team-runner.js";
 import type { SecretMask } from "../../permissions/secret-mask.js";
-import { SerialQueue } from "../../serial-queue.js";
+import type { Run } from "../../run/run.js";
 import { statusOf, type TaskState, type TeamState } from "./team-state.js";
 
-export interface TeamParts {
-  readonly host: LeadContext;
-  readonly log: TeamLog;
-  readonly snapshots: SnapshotStore;
-  readonly executor: TaskExecutor;
-  readonly mask: SecretMask;
-  readonly recorder: TurnRecorder | undefined;
-  /** The `provider/id` of each teammate that has a model of its own. */
-  readonly models: ReadonlyMap<string, string>;
-}
-
-/** A team at work: its state, kept in step with its log, and what its tasks share. */
+/** A running team: its state, kept in step with its log, and whether it has paused. */
 export class Team {
-  /** One task lands at a time, so each is checked on exactly the tree that it leaves behind. */
-  readonly landings = new SerialQueue();
   #pause: RunError | undefined;
-  #checks = 0;
 
   constructor(
     readonly state: TeamState,
-    readonly parts: TeamParts,
+    readonly log: TeamLog,
+    readonly snapshots: SnapshotStore,
+    private readonly run: Run,
+    private readonly mask: SecretMask,
   ) {}
 
   get name(): string {
     return this.state.charter.name;
   }
 
-  /** Why no further step may start. The team can be resumed later. */
+  /** Whether the lead's run has stopped. A mere pause lets the tasks in progress go on. */
+  get isHalted(): boolean {
+    return this.run.haltedBy !== undefined;
+  }
+
+  /** Why no further task may start. The team can be resumed later. */
   get pausedBy(): RunError | undefined {
-    return this.parts.host.run.haltedBy ?? this.#pause;
+    return this.run.haltedBy ?? this.#pause;
   }
 
   pause(reason: RunError): undefined {
@@ -46,28 +37,30 @@ export class Team {
     return undefined;
   }
 
-  /** Numbers the checks of this sitting. */
-  nextCheck(): number {
-    return ++this.#checks;
+  /** For a failure of our own, such as git's or the disk's. */
+  pauseOnError(message: string): undefined {
+    return this.pause({ kind: "invalid_state", message });
   }
 
   /** Whether the record was stored. If not, everything stops, so that nothing happens unrecorded. */
   async record(unmasked: TeamRecord): Promise<boolean> {
-    const record = this.parts.mask.applyDeep(unmasked);
-    const saved = await this.parts.log.append(record);
+    const record = this.mask.applyDeep(unmasked);
+    const saved = await this.log.append(record);
     if (saved.ok) this.state.apply(record);
-    else this.parts.host.run.halt({ kind: "invalid_state", message: saved.error });
+    else this.run.halt({ kind: "invalid_state", message: saved.error });
     return saved.ok;
   }
 
   async emit(event: TeamEvent): Promise<void> {
-    await this.parts.host.run.emit({ kind: "team", team: this.name, event });
+    await this.run.emit({ kind: "team", team: this.name, event });
   }
 
-  async advance(task: TaskState, stage: TaskStage): Promise<boolean> {
+  /** Stores and announces a task's next stage. False if there is none, or it could not be stored. */
+  async advance(task: TaskState, stage: TaskStage | undefined): Promise<boolean> {
+    if (!stage) return false;
     const before = statusOf(task);
     const trees = "base" in stage ? [stage.base, stage.tree] : "tree" in stage ? [stage.tree] : [];
-    await Promise.all(trees.map((tree) => this.parts.snapshots.retain(this.name, tree)));
+    await Promise.all(trees.map((tree) => this.snapshots.retain(this.name, tree)));
     if (!(await this.record({ type: "stage", task: task.index, teammate: task.teammate, stage }))) return false;
     if (statusOf(task) !== before || ("feedback" in stage && stage.feedback)) await this.announce(task);
     return true;
@@ -84,7 +77,7 @@ export class Team {
   async charge(task: TaskState, spent: Spending): Promise<void> {
     await Promise.all([
       this.record({ type: "spent", agent: task.teammate ?? "", task: task.index, spent }),
-      this.parts.host.run.record({ type: "spent", spent }),
+      this.run.record({ type: "spent", spent }),
     ]);
   }
 }

@@ -5,6 +5,8 @@ import type { TaskStage, TeamDefinition, TeamRecord } from "../../../ports/team-
 import { addSpending, NOTHING_SPENT } from "../../conversation/usage.js";
 import { type PlannedTask, resolvePlan } from "../plan/plan.js";
 
+export type Stage<Kind extends TaskStage["kind"]> = Extract<TaskStage, { kind: Kind }>;
+
 export interface TaskState extends PlannedTask {
   stage: TaskStage;
   teammate?: string;
@@ -36,7 +38,7 @@ export function isRetryable({ stage }: TaskState): boolean {
   return stage.kind === "failed" && stage.retryable === true;
 }
 
-/** The working folder, marked by a final slash, and the files that tasks own. */
+/** The paths that are captured from the start: the working folder, with a final slash, and the tasks' own files. */
 export function coveredAtStart(folder: string, tasks: readonly PlannedTask[]): string[] {
   return [...(folder === "." ? [] : [`${folder}/`]), ...tasks.flatMap(({ owns }) => owns ?? [])];
 }
@@ -72,13 +74,13 @@ export class TeamState {
     return state;
   }
 
-  /** What is captured even if git ignores it. */
+  /** The paths that are captured even if git ignores them. */
   get coveredFiles(): string[] {
     const landed = this.tasks.flatMap(({ stage }) => (stage.kind === "completed" ? stage.files : []));
     return [...coveredAtStart(this.charter.folder, this.tasks), ...landed];
   }
 
-  /** Whether another sitting has anything to do. */
+  /** Whether resuming has anything to do. */
   get isResumable(): boolean {
     return !this.ending || this.tasks.some(isRetryable);
   }

@@ -1,6 +1,5 @@
-import type { TaskStage } from "../../../ports/team-store.js";
 import { clipMiddle, oneLine } from "../../text/clip.js";
-import { statusOf, type TaskState, type TeamState } from "./team-state.js";
+import { type Stage, statusOf, type TaskState, type TeamState } from "./team-state.js";
 
 export const MAX_ATTEMPTS = 3;
 export const MAX_DRAFTS = 3;
@@ -9,13 +8,13 @@ const MAX_LISTED_TASKS = 100;
 const MAX_LISTED_NOTES = 30;
 const MAX_GOAL_CHARS = 20_000;
 /** Shared among a task's dependencies. */
-const MAX_HANDOVER_CHARS = 60_000;
+const MAX_DEPENDENCY_NOTE_CHARS = 60_000;
 
 export const REVIEW_SYSTEM = `You lead a team of coding agents, and review a teammate's plan before it may change \
 anything. If the plan does its task, and only that, begin your reply with APPROVED. Otherwise say what must change.`;
 
-/** The opening of a task's conversation. */
-export function taskBrief(team: TeamState, task: TaskState): string {
+/** The first message of a task's conversation. */
+export function taskPrompt(team: TeamState, task: TaskState): string {
   const { goal, plan } = team.charter;
   const role = plan.teammates.find(({ name }) => name === task.teammate)?.role;
   const others = team.tasks.filter((other) => other !== task).slice(0, MAX_LISTED_TASKS);
@@ -26,7 +25,7 @@ export function taskBrief(team: TeamState, task: TaskState): string {
     `Your task: ${task.title}\n${task.description}`,
     task.target_file && `You own the file ${task.target_file}.`,
     others.length > 0 && `Other tasks, which are not yours:\n${others.map(taskLine).join("\n")}`,
-    ...handovers(team, task),
+    ...dependencyNotes(team, task),
     "You work in your own copy of the project, so use relative paths. Don't commit: your changes are merged for you.",
     checks.length > 0 && `They land only if this passes: ${checks.join(" and ")}`,
     "Your final answer, without a tool call, ends the task. It is all that the lead and later tasks hear from you.",
@@ -39,8 +38,8 @@ function taskLine({ title, target_file }: TaskState): string {
   return `- ${oneLine(title, 200)}${target_file ? ` (owns ${target_file})` : ""}`;
 }
 
-function handovers(team: TeamState, task: TaskState): string[] {
-  const share = Math.max(Math.floor(MAX_HANDOVER_CHARS / task.depends_on.length), 200);
+function dependencyNotes(team: TeamState, task: TaskState): string[] {
+  const share = Math.max(Math.floor(MAX_DEPENDENCY_NOTE_CHARS / task.depends_on.length), 200);
   return task.depends_on.flatMap((index) => {
     const done = team.tasks[index];
     if (done?.stage.kind !== "completed") return [];
@@ -48,12 +47,12 @@ function handovers(team: TeamState, task: TaskState): string[] {
   });
 }
 
-export function draftInstruction({ draft, feedback }: Extract<TaskStage, { kind: "drafting" }>): string {
+export function draftInstruction({ draft, feedback }: Stage<"drafting">): string {
   const ask = `Explore, then answer with your plan (draft ${draft} of ${MAX_DRAFTS}). You can't write until the lead approves it.`;
   return feedback === undefined ? ask : `The lead did not approve your plan:\n${feedback}\n\n${ask}`;
 }
 
-export function workInstruction({ attempt, feedback, approvedPlan }: Extract<TaskStage, { kind: "working" }>): string {
+export function workInstruction({ attempt, feedback, approvedPlan }: Stage<"working">): string {
   const plan = approvedPlan === undefined ? "" : `The lead approved this plan:\n${approvedPlan}\n\n`;
   if (feedback === undefined) return `${plan}Do the task now.`;
   return `${plan}Your work has not landed. ${feedback}\n\nThis is attempt ${attempt} of ${MAX_ATTEMPTS}.`;

@@ -1,0 +1,130 @@
+import type { CheckJob, LeadChannel, TaskExecutor, TaskJob, TaskOutcome, WorkJob } from "../../../ports/executor.js";
+import { onAbort } from "../../abort.js";
+import type { LeadContext } from "../../agent/team-runner.js";
+import { modelName } from "../../conversation/usage.js";
+import { ok } from "../../result.js";
+import { head } from "../../text/clip.js";
+import { boardText, taskPrompt } from "./prompts.js";
+import type { Team } from "./team.js";
+import type { TaskState } from "./team-state.js";
+
+const MAX_NOTE_CHARS = 4000;
+/** Each request reserves its worst case, so under a cost cap a model's whole output limit would make teammates queue. */
+const CAPPED_OUTPUT_TOKENS = 32_000;
+
+type Trees = Pick<TaskJob, "base" | "tree">;
+export type WorkParams = Trees & Pick<WorkJob, "id" | "instruction" | "drafting">;
+
+/** The id of an attempt's job, which is also the key of its copy. */
+export function attemptId(task: number, attempt: number): string {
+  return `task-${task}-attempt-${attempt}`;
+}
+
+/** Builds a team's jobs, runs them on its executor, and answers them over their channels. */
+export class JobRunner {
+  /** How many of the board's notes each task has received. */
+  readonly #notesRead = new Map<TaskState, number>();
+  #checks = 0;
+
+  constructor(
+    private readonly team: Team,
+    private readonly executor: TaskExecutor,
+    private readonly lead: LeadContext,
+    /** The `provider/id` of each teammate that has a model of its own. */
+    private readonly models: ReadonlyMap<string, string>,
+  ) {}
+
+  /** Runs a task's teammate. The user can steer or stop it by name meanwhile. */
+  async work(task: TaskState, params: WorkParams): Promise<TaskOutcome> {
+    const { state } = this.team;
+    const { budget, limits, run, teammates } = this.lead;
+    const maxTokens = limits.maxTokens ?? (budget.left === undefined ? undefined : CAPPED_OUTPUT_TOKENS);
+    const job: WorkJob = {
+      ...this.#commonFields(task),
+      ...params,
+      kind: "work",
+      task: task.index,
+      brief: taskPrompt(state, task),
+      offLimits: state.offLimitsTo(task),
+      include: state.coveredFiles,
+      limits: { ...limits, maxTokens },
+    };
+    const stopper = new AbortController();
+    const stopListening = onAbort(run.signal, () => stopper.abort());
+    const steering: string[] = [];
+    const leave = teammates.join(job.agent, { steer: (input) => steering.push(input), stop: () => stopper.abort() });
+    try {
+      return await this.executor.execute(job, this.#channelFor(task, steering, leave), stopper.signal);
+    } finally {
+      leave();
+      stopListening();
+    }
+  }
+
+  /** Runs a check on a tree, for a task or for the whole team. */
+  async check(command: string, { base, tree }: Trees, task?: TaskState): Promise<TaskOutcome> {
+    const { run } = this.lead;
+    // The run's id keeps a resumed team from getting a copy that a killed check left half-built.
+    const id = `check-${run.id}-${++this.#checks}`;
+    const job: CheckJob = { ...this.#commonFields(task), kind: "check", id, command, tree, base };
+    const outcome = await this.executor.execute(job, this.#channelFor(task), run.signal);
+    await this.acknowledge(id);
+    const { passed, text: output } = outcome;
+    if (passed !== undefined) await this.team.emit({ kind: "check", task: task?.index, command, passed, output });
+    return outcome;
+  }
+
+  acknowledge(id: string): Promise<void> {
+    return this.executor.acknowledge({ team: this.team.name, id });
+  }
+
+  #commonFields(task: TaskState | undefined) {
+    const { gate, project, model: leadModel } = this.lead;
+    const { name, folder, plan } = this.team.state.charter;
+    const agent = task?.teammate ?? "lead";
+    const model = this.models.get(agent) ?? modelName(leadModel.gateway.card);
+    const projectName = project.split("/").at(-1);
+    return { team: name, agent, model, mode: gate.modeInForce, folder, projectName, setup: plan.setup };
+  }
+
+  #takeUnreadNotes(task: TaskState): string[] {
+    const { notes } = this.team.state;
+    const unread = notes.slice(this.#notesRead.get(task) ?? 0).filter(({ from }) => from !== task.teammate);
+    this.#notesRead.set(task, notes.length);
+    return unread.map(({ from, text }) => `Board note from ${from}: ${text}`);
+  }
+
+  #channelFor(task: TaskState | undefined, steering: string[] = [], stopSteering = () => {}): LeadChannel {
+    const { team } = this;
+    const { approver, budget, gate } = this.lead;
+    const teammate = task?.teammate ?? "lead";
+    const emit: LeadChannel["emit"] = (event) =>
+      task && team.emit({ kind: "teammate", teammate, task: task.index, event });
+    return {
+      emit,
+      ask: (request, signal) => approver.ask({ ...request, asker: teammate }, signal),
+      async reserve(estimate, signal) {
+        const reserved = await budget.reserve(estimate, signal);
+        if (!reserved.ok) return reserved;
+        return ok({
+          settle(spent) {
+            reserved.value.settle(spent);
+            if (spent && task) void team.charge(task, spent);
+          },
+        });
+      },
+      async board(note) {
+        const post = note && { from: teammate, text: head(note, MAX_NOTE_CHARS) };
+        if (post && (await team.record({ type: "note", ...post }))) await team.emit({ kind: "note", ...post });
+        return boardText(team.state);
+      },
+      news: async (closing) => {
+        const said = steering.splice(0);
+        if (closing && said.length === 0) stopSteering();
+        const notes = task && !closing ? this.#takeUnreadNotes(task) : [];
+        for (const input of said) await emit({ kind: "steered", input });
+        return { messages: [...notes, ...said.map((input) => `The user says: ${input}`)], mode: gate.modeInForce };
+      },
+    };
+  }
+}

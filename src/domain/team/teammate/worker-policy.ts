@@ -1,0 +1,75 @@
+// The limits that a worker puts on every job, whatever the lead says.
+import type { Budget } from "../../../ports/budget.js";
+import type { RunError } from "../../../ports/events.js";
+import type { LeadChannel, TaskOutcome } from "../../../ports/executor.js";
+import type { ModelDirectory, ModelGateway } from "../../../ports/model.js";
+import type { WorkspaceConfig } from "../../agent/options.js";
+import { modelName } from "../../conversation/usage.js";
+import type { LimitedApprover } from "../../permissions/gate.js";
+import { fail, ok } from "../../result.js";
+import { modelOpener } from "./local-executor.js";
+
+export interface WorkerPolicy {
+  /** The worker's rules. Its `mode` is the most that any job gets. */
+  readonly workspace: Omit<WorkspaceConfig, "folder">;
+  readonly models: ModelDirectory;
+  readonly ownModel: ModelGateway;
+  /** The provider whose models are files on this machine. A job may use one only if it is `ownModel`. */
+  readonly scriptProvider: string;
+  readonly budget: Budget;
+}
+
+/** Some providers put the id in a URL's path, so no part of it may be `..`, or start a query. */
+const PLAIN_MODEL_NAME = /^[^/]+(\/[\w@~][\w.:@+-]*)+$/;
+
+export function workerModelOpener({ workspace, models, ownModel, scriptProvider }: WorkerPolicy) {
+  const open = modelOpener(models, ownModel);
+  return (name: string) => {
+    const isAllowed = PLAIN_MODEL_NAME.test(name) && !name.startsWith(`${scriptProvider}/`);
+    if (isAllowed || name === modelName(ownModel.card)) return open(name);
+    const option = workspace.wordRemedy?.({ code: "worker_model" }) || "that model";
+    return fail(`it runs the model ${JSON.stringify(name)} only if it was started with ${option}.`);
+  };
+}
+
+/** Names the machine in an error whose remedy, such as a key or a toolchain, lies there and not with the lead. */
+export function withHostname(outcome: TaskOutcome, hostname: string): TaskOutcome {
+  const { error } = outcome;
+  const isLocal = error?.kind === "model_failed" || error?.kind === "tool_failed" || error?.kind === "invalid_state";
+  return isLocal ? { ...outcome, error: onWorker(error, hostname) } : outcome;
+}
+
+function onWorker(error: RunError, hostname: string): RunError {
+  return { ...error, message: `on the worker at ${hostname}: ${error.message}` };
+}
+
+/** The lead can't approve what needs `full` unless the worker has that mode, nor spend past the worker's own cap. */
+export function limitLead(link: LeadChannel, policy: WorkerPolicy, hostname: string): LeadChannel & LimitedApprover {
+  const { workspace, budget } = policy;
+  return {
+    emit: link.emit,
+    board: (note) => link.board(note),
+    news: (closing) => link.news(closing),
+    ask: (request, signal) => link.ask(request, signal),
+    refusalOf({ unaskedIn, reason }) {
+      if (unaskedIn !== "full" || workspace.mode === "full") return undefined;
+      const option = workspace.wordRemedy?.({ code: "worker_full_mode" }) || "full permissions";
+      return { allow: false, reason: `${reason}, and this worker wasn't started with ${option}.` };
+    },
+    async reserve(estimate, signal) {
+      const own = await budget.reserve(estimate, signal);
+      if (!own.ok) return fail(onWorker(own.error, hostname));
+      const shared = await link.reserve(estimate, signal);
+      if (!shared.ok) {
+        own.value.settle(undefined);
+        return shared;
+      }
+      return ok({
+        settle(spent) {
+          own.value.settle(spent);
+          shared.value.settle(spent);
+        },
+      });
+    },
+  };
+}
