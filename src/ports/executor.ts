@@ -4,15 +4,15 @@ import type { Effort } from "./model.js";
 import type { Approver, PermissionMode } from "./permission.js";
 import type { TreeId } from "./snapshots.js";
 
-interface OrderBase {
-  /** Unique within the team, of `[\w-]`. An order with the same id is the same order, sent again after a crash. */
+interface JobBase {
+  /** Unique within the team, of `[\w-]`. A job with the same id is the same job, sent again after a crash. */
   readonly id: string;
   readonly team: string;
   /** Who asks, when something needs approval. */
   readonly agent: string;
   /** `provider/id`. */
   readonly model: string;
-  /** The most that the order may do. An executor may allow less. */
+  /** The most that the job may do. An executor may allow less. */
   readonly mode: PermissionMode;
   /** The tree to work on, and the one that `git diff` compares it with. */
   readonly tree: TreeId;
@@ -23,17 +23,17 @@ interface OrderBase {
   readonly projectName?: string;
   /** Prepares a copy that has no dependencies yet. */
   readonly setup?: string;
-  /** Those of the lead's store, for an executor on another machine. */
+  /** The ignore rules of the lead's store, for an executor on another machine. */
   readonly ignoreRules?: string;
 }
 
-/** One stretch of a teammate's conversation about a task. */
-export interface WorkJob extends OrderBase {
+/** One draft or attempt of a task. The jobs of a task share a conversation. */
+export interface WorkJob extends JobBase {
   readonly kind: "work";
   readonly task: number;
   /** Opens the conversation, if this executor doesn't hold it already. */
   readonly brief: string;
-  /** What to do now. It differs in each order of a task. */
+  /** What to do now. It differs in each job of a task. */
   readonly instruction: string;
   /** Only a plan is wanted, so nothing may be written. */
   readonly drafting: boolean;
@@ -43,8 +43,8 @@ export interface WorkJob extends OrderBase {
   readonly limits: { readonly maxIterations?: number; readonly maxTokens?: number; readonly effort?: Effort };
 }
 
-/** It fails if it rewrites a file that differs from `base`, since it then passed on another tree. */
-export interface CheckJob extends OrderBase {
+/** A check. It fails if it rewrites a file that differs from `base`, since it then passed on another tree. */
+export interface CheckJob extends JobBase {
   readonly kind: "check";
   readonly command: string;
 }
@@ -64,13 +64,13 @@ export interface TaskOutcome {
 }
 
 export interface TeamNews {
-  /** Board notes and the user's steering, worded for the teammate. Each is handed over once. */
+  /** Board notes and the user's steering, worded for the teammate. Each is returned once. */
   readonly messages: readonly string[];
   /** The lead's mode now. */
   readonly mode: PermissionMode;
 }
 
-/** A running order's way back to its lead. All that it carries is plain JSON. */
+/** A running job's connection to its lead. All that it carries is plain JSON. */
 export interface LeadChannel extends Approver, Budget {
   readonly emit: Emit;
   /** Posts a note, if one is given, and returns the board as text. */
@@ -79,14 +79,14 @@ export interface LeadChannel extends Approver, Budget {
   news(closing: boolean): Promise<TeamNews>;
 }
 
-/** Runs a team's orders, here or on other machines. */
+/** Runs a team's jobs, here or on other machines. */
 export interface TaskExecutor {
   /** Whether resuming a team needs the queue's address again. */
   readonly usesQueue?: boolean;
-  /** Settles soon after the signal fires, and never throws. An interrupted order, sent again, carries on if it can. */
-  execute(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<TaskOutcome>;
-  /** The lead has stored the order's outcome, so whatever was kept for it can go. */
-  acknowledge(order: Pick<TaskJob, "team" | "id">): Promise<void>;
+  /** Resolves soon after the signal fires, and never throws. An interrupted job, sent again, carries on if it can. */
+  execute(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<TaskOutcome>;
+  /** The lead has stored the job's outcome, so whatever was kept for it can go. */
+  acknowledge(job: Pick<TaskJob, "team" | "id">): Promise<void>;
   /** The lead is leaving. If the team has `finished`, its data is removed. */
   close(team: string, finished: boolean): Promise<void>;
 }

@@ -24,6 +24,12 @@ export interface Attempt {
   readonly approvedPlan?: string;
 }
 
+interface Landed {
+  readonly notes: string;
+  readonly files: readonly string[];
+  readonly checked: boolean;
+}
+
 /** Where a task stands, with all that is needed to carry on from there. */
 export type TaskStage =
   | { readonly kind: "waiting" }
@@ -32,25 +38,14 @@ export type TaskStage =
   | ({ readonly kind: "working"; readonly feedback?: string } & Attempt)
   | ({ readonly kind: "checking"; readonly notes: string } & Attempt)
   /** The project is being changed from `base` to `tree`. */
-  | ({
-      readonly kind: "landing";
-      readonly notes: string;
-      readonly files: readonly string[];
-      readonly checked: boolean;
-    } & Attempt)
-  | {
-      readonly kind: "completed";
-      readonly notes: string;
-      readonly files: readonly string[];
-      readonly checked: boolean;
-      readonly tree: TreeId;
-    }
+  | ({ readonly kind: "landing" } & Landed & Attempt)
+  | ({ readonly kind: "completed"; readonly tree: TreeId } & Landed)
   | {
       readonly kind: "failed";
       readonly reason: string;
       readonly notes?: string;
       readonly patch?: string;
-      /** The model could not be had, which is no fault of the task. */
+      /** The model was unavailable, which is no fault of the task. */
       readonly retryable?: boolean;
     }
   | { readonly kind: "skipped"; readonly reason: string };
@@ -64,7 +59,7 @@ export interface TeamDefinition {
   readonly folder: string;
   readonly model: string;
   readonly createdAt: number;
-  /** The run that undo files the team's changes under. */
+  /** The run that undo records the team's changes under. */
   readonly runId: string;
   /** The conversation and call that started it. */
   readonly origin: string;
@@ -82,7 +77,7 @@ export type TeamRecord =
   | { readonly type: "note"; readonly from: string; readonly text: string }
   /** An ended team starts its retryable tasks afresh, and those that were skipped, from this tree. */
   | { readonly type: "reopened"; readonly tree: TreeId }
-  /** `failure` says why the team as a whole fell short. */
+  /** `failure` says why the team as a whole failed. */
   | { readonly type: "ended"; readonly failure?: string };
 
 /** The sole writer of one team's records, until it is closed. */
@@ -96,7 +91,7 @@ export interface TeamLog {
 /** One project's teams. */
 export interface TeamStore {
   create(name: string): Promise<Result<TeamLog>>;
-  /** Fails, naming the holder, while another process leads the team. */
+  /** Fails, naming the lock's holder, while another process leads the team. */
   open(name: string): Promise<Result<{ readonly log: TeamLog; readonly records: readonly TeamRecord[] }>>;
   /** Each team's records, newest team first. A damaged one is left out. */
   list(): Promise<readonly (readonly TeamRecord[])[]>;

@@ -36,7 +36,7 @@ export function parseAddress(text: string): Result<Address> {
   }
 }
 
-/** What to mask. The whole URL is among it, since a short password is not masked by itself. */
+/** The secrets to mask. They include the whole URL, since a short password is not masked by itself. */
 export function secretsIn(url: string): string[] {
   const address = parseAddress(url);
   const password = address.ok ? address.value.password : undefined;

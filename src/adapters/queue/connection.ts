@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { isIP } from "node:net";
 import type * as BullMq from "bullmq";
 import type { Redis, RedisOptions } from "ioredis";
@@ -11,7 +12,7 @@ const RECONNECT_MS = 500;
 const NOT_INSTALLED =
   "--queue needs two more packages. Install them beside indusagi-agent: npm install -g bullmq ioredis (without -g in a project)";
 
-/** Reaches Redis once, or says why not. From then on it reconnects by itself, and commands wait meanwhile. */
+/** Connects to Redis, or says why not. From then on it reconnects by itself, and commands wait meanwhile. */
 export async function connect(url: string): Promise<Result<Connection>> {
   const address = parseAddress(url);
   if (!address.ok) return address;
@@ -19,66 +20,60 @@ export async function connect(url: string): Promise<Result<Connection>> {
   if (typeof packages === "string") return fail(`${NOT_INSTALLED}. ${packages.split("\n")[0]}`);
 
   const [bullmq, ioredis] = packages;
-  const options = optionsFor(address.value);
-  const open = () => new ioredis.Redis(options).on("error", () => {});
-  const clients = { commands: open(), bulk: open(), subscriber: open() };
-  const connection = new Connection(address.value, bullmq, options, clients);
-  const ready = Promise.all(Object.values(clients).map(whenReady)).then(() => ok(), fail);
+  const connection = new Connection(address.value.label, optionsFor(address.value), bullmq, ioredis.Redis);
+  const ready = connection.ready().then(() => ok(), fail);
   const outcome = (await unlessAborted(ready, AbortSignal.timeout(CONNECT_MS))) ?? fail("it doesn't answer");
   if (outcome.ok) return ok(connection);
   connection.close();
   const remedy = "Check that Redis runs there, and the URL's scheme and password.";
-  return fail(
-    `can't use the queue at ${address.value.label}: ${messageOf(outcome.error).replace(/\.$/, "")}. ${remedy}`,
-  );
+  const cause = messageOf(outcome.error).replace(/\.$/, "");
+  return fail(`can't use the queue at ${connection.label}: ${cause}. ${remedy}`);
 }
 
 function optionsFor({ host, port, db, username, password, secure }: Address) {
   const tls = secure ? { servername: isIP(host) ? undefined : host } : undefined;
-  const patient = { maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS, keepAlive: 10_000 };
-  return { host, port, db, username, password, tls, ...patient } satisfies RedisOptions;
-}
-
-function whenReady(client: Redis): Promise<unknown> {
-  return new Promise((resolve, reject) => client.once("ready", resolve).once("error", reject));
+  const retries = { maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS, keepAlive: 10_000 };
+  return { host, port, db, username, password, tls, ...retries } satisfies RedisOptions;
 }
 
 export class Connection {
-  readonly label: string;
   readonly commands: Redis;
   /** Carries bundles, so that a large one holds up nothing else. */
   readonly bulk: Redis;
   readonly #subscriber: Redis;
-  readonly #db: number;
   readonly #listeners = new Map<string, (text: string) => void>();
 
   constructor(
-    address: Address,
-    readonly bullmq: typeof BullMq,
-    /** For the connections that BullMQ opens itself. */
+    readonly label: string,
+    /** Also for the connections that BullMQ opens itself. */
     readonly options: ReturnType<typeof optionsFor>,
-    clients: Record<"commands" | "bulk" | "subscriber", Redis>,
+    readonly bullmq: typeof BullMq,
+    Client: typeof Redis,
   ) {
-    this.label = address.label;
-    this.#db = address.db;
-    this.commands = clients.commands;
-    this.bulk = clients.bulk;
-    this.#subscriber = clients.subscriber.on("message", (channel, text) => this.#listeners.get(channel)?.(text));
+    const open = () => new Client(options).on("error", () => {});
+    this.commands = open();
+    this.bulk = open();
+    this.#subscriber = open().on("message", (channel, text) => this.#listeners.get(channel)?.(text));
+  }
+
+  /** Rejects at the first error. */
+  ready(): Promise<unknown> {
+    return Promise.all([this.commands, this.bulk, this.#subscriber].map((client) => once(client, "ready")));
   }
 
   /** Returns a function that stops listening. */
-  async listen(name: string, hear: (text: string) => void): Promise<() => void> {
+  async listen(name: string, listener: (text: string) => void): Promise<() => void> {
     const channel = this.#channel(name);
-    this.#listeners.set(channel, hear);
+    this.#listeners.set(channel, listener);
     await this.#subscriber.subscribe(channel);
     return () => {
-      if (this.#listeners.get(channel) !== hear) return;
+      if (this.#listeners.get(channel) !== listener) return;
       this.#listeners.delete(channel);
       this.#subscriber.unsubscribe(channel).catch(() => {});
     };
   }
 
-  /** Arrives in order, or not at all. */
+  /** Messages arrive in order, or not at all. */
   send(name: string, message: unknown): void {
     if (this.commands.status !== "ready") return;
     this.commands.publish(this.#channel(name), JSON.stringify(message)).catch(() => {});
@@ -90,6 +85,6 @@ export class Connection {
 
   /** Redis shares its channels among all databases. */
   #channel(name: string): string {
-    return `${name}@${this.#db}`;
+    return `${name}@${this.options.db}`;
   }
 }

@@ -1,15 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { onAbort, unlessAborted } from "../../domain/abort.js";
 import { failure, isInterruption, STOPPED } from "../../domain/team/teammate/outcome.js";
-import type { LeadChannel, TaskJob, TaskOutcome } from "../../ports/executor.js";
-import { Alarm } from "./alarm.js";
+import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
+import type { BundleStore } from "./bundle-store.js";
 import type { Connection } from "./connection.js";
-import type { Depot } from "./depot.js";
-import { CHANNELS, jobIdOf, KEYS } from "./layout.js";
-import type { Ledger } from "./ledger.js";
-import { LinkServer } from "./link-server.js";
+import type { JobQueue } from "./job-queue.js";
+import type { LeadChannelServer } from "./lead-channel-server.js";
 import { decode, sanitize, TO_LEAD, TOKEN } from "./messages.js";
+import { BEAT_MS, CHANNELS, KEYS } from "./redis-names.js";
 
-/** How long a stopped order's worker has to hand in its files. */
+/** How long a stopped job's worker has to send its files. */
 const STOP_BEATS = 5;
 const MAX_RERUNS = 3;
 
@@ -18,26 +18,17 @@ export interface Timeouts {
   /** Before a team pauses because Redis is silent, or because no worker is connected. */
   readonly redis: number;
   readonly workers: number;
-  /** Before a worker gives up an order of each kind whose lead has gone silent. A resumed lead orders new checks. */
+  /** Before a worker gives up a job of each kind whose lead has gone silent. A resumed lead jobs new checks. */
   readonly work: number;
   readonly check: number;
 }
 
-export interface DispatchParts {
-  readonly connection: Connection;
-  readonly ledger: Ledger;
-  readonly depot: Depot;
-  readonly timeouts: Timeouts;
-  /** Tells the user when none is. */
-  isAnyWorkerThere(): Promise<boolean>;
-}
-
-/** Sees one order through the queue, from whatever state an earlier lead or a restart of Redis left it in. */
+/** Sends one job and polls for its outcome, from whatever state an earlier lead or a restart of Redis left it in. */
 export class Dispatch {
-  readonly #alarm = new Alarm();
-  readonly #server: LinkServer;
+  /** Aborted to poll at once. */
+  #pollNow = new AbortController();
   readonly #stopListening: () => void;
-  #hangUp = () => {};
+  #unsubscribe = () => {};
   #closed = false;
   #sent = false;
   #reruns = 0;
@@ -45,30 +36,32 @@ export class Dispatch {
   #beatsWithoutWorkers = 0;
 
   constructor(
-    private readonly parts: DispatchParts,
-    private readonly order: TaskJob,
-    link: LeadChannel,
+    private readonly connection: Connection,
+    private readonly queue: JobQueue,
+    private readonly bundles: BundleStore,
+    private readonly timeouts: Timeouts,
+    private readonly job: TaskJob,
+    private readonly server: LeadChannelServer,
     private readonly signal: AbortSignal,
+    private readonly isAnyWorkerAlive: () => Promise<boolean>,
   ) {
-    this.#server = new LinkServer(parts.connection, order, link, signal);
-    this.#stopListening = onAbort(signal, () => this.#alarm.ring());
+    this.#stopListening = onAbort(signal, () => this.#pollNow.abort());
   }
 
   async run(): Promise<TaskOutcome> {
-    const { connection, ledger } = this.parts;
-    this.#hangUp = await connection.listen(CHANNELS.lead(this.order), (text) => {
+    this.#unsubscribe = await this.connection.listen(CHANNELS.lead(this.job), (text) => {
       const message = decode(TO_LEAD, text);
-      if (message?.type === "look") this.#alarm.ring();
-      else if (message) this.#server.hear(message);
+      if (message?.type === "look") this.#pollNow.abort();
+      else if (message) this.server.receive(message);
     });
-    // An earlier lead's order that nobody has begun is sent afresh, on this lead's terms.
-    if ((await this.#state()) !== "completed") await ledger.remove(this.order);
+    // An earlier lead's job that no worker has begun is sent again, with this lead's parameters.
+    if ((await this.queue.stateOf(this.job)) !== "completed") await this.queue.remove(this.job);
 
-    for (let beat = false; !this.#closed; beat = await this.#alarm.wait()) {
-      const outcome = await this.#look(beat);
+    for (let beat = false; !this.#closed; beat = await this.#waitToPoll()) {
+      const outcome = await this.#poll(beat);
       if (!outcome) continue;
-      await connection.commands.del(KEYS.wanted(this.order));
-      if (isInterruption(outcome)) await ledger.remove(this.order);
+      await this.connection.commands.del(KEYS.wanted(this.job));
+      if (isInterruption(outcome)) await this.queue.remove(this.job);
       return outcome;
     }
     return STOPPED;
@@ -76,82 +69,89 @@ export class Dispatch {
 
   close(): void {
     this.#closed = true;
-    this.#alarm.ring();
-    this.#hangUp();
+    this.#pollNow.abort();
+    this.#unsubscribe();
     this.#stopListening();
-    this.#server.close();
+    this.server.close();
+  }
+
+  /** Whether a whole beat has passed. */
+  async #waitToPoll(): Promise<boolean> {
+    const { signal } = this.#pollNow;
+    await sleep(BEAT_MS, undefined, { signal }).catch(() => {});
+    this.#pollNow = new AbortController();
+    return !signal.aborted;
   }
 
   /** The outcome, if there is one yet. */
-  async #look(beat: boolean): Promise<TaskOutcome | undefined> {
-    const [state, isHeld] = await Promise.all([this.#state(), this.#server.checkLease(), this.#sayIfWanted()]);
+  async #poll(beat: boolean): Promise<TaskOutcome | undefined> {
+    const [state, isHeld] = await Promise.all([
+      this.queue.stateOf(this.job),
+      this.server.checkLease(),
+      this.#renewWanted(),
+    ]);
     if (state === "completed") return this.#collect();
     if (state === "failed") {
-      const job = await this.parts.ledger.queue.getJob(jobIdOf(this.order));
-      return failure("invalid_state", `the workers gave up on ${this.order.id}: ${job?.failedReason}.`);
+      const entry = await this.queue.entryOf(this.job);
+      return failure("invalid_state", `the workers gave up on ${this.job.id}: ${entry?.failedReason}.`);
     }
     if (this.signal.aborted) return this.#stop(isHeld, beat);
     if (state === "unknown") return this.#send();
-    return beat ? this.#mindWorkers(isHeld) : undefined;
+    return beat ? this.#checkForWorkers(isHeld) : undefined;
   }
 
-  #state(): Promise<string> {
-    return this.parts.ledger.queue.getJobState(jobIdOf(this.order));
-  }
-
-  #sayIfWanted(): Promise<unknown> {
-    const { connection, timeouts } = this.parts;
-    const key = KEYS.wanted(this.order);
-    if (this.signal.aborted) return connection.commands.del(key);
-    return connection.commands.set(key, "", "EX", timeouts[this.order.kind]);
+  #renewWanted(): Promise<unknown> {
+    const key = KEYS.wanted(this.job);
+    if (this.signal.aborted) return this.connection.commands.del(key);
+    return this.connection.commands.set(key, "", "EX", this.timeouts[this.job.kind]);
   }
 
   async #send(): Promise<TaskOutcome | undefined> {
-    const { ledger, depot } = this.parts;
-    await ledger.enrol(this.order);
-    const sent = await unlessAborted(depot.sendTrees(this.order), this.signal);
+    await this.queue.register(this.job);
+    const sent = await unlessAborted(this.bundles.sendTrees(this.job), this.signal);
     if (!sent || this.#closed) return STOPPED;
     // Resuming would only meet the same tree, so this doesn't pause the team.
     if (!sent.ok) return failure("tool_failed", sent.error);
-    await this.#sayIfWanted();
-    await ledger.add(this.order);
+    await this.#renewWanted();
+    await this.queue.add(this.job);
     this.#sent = true;
     return undefined;
   }
 
   async #collect(): Promise<TaskOutcome | undefined> {
-    const { ledger, depot } = this.parts;
-    const job = await ledger.queue.getJob(jobIdOf(this.order));
-    const fetched = await depot.fetchOutcome(this.order, sanitize(TOKEN, job?.returnvalue) ?? "");
-    const outcome = fetched.ok ? this.#withinRights(fetched.value) : refused(fetched.error);
-    // What interrupted it is over, if it was an earlier lead's trouble, or if this lead only seemed to be dead.
-    const isOver = isInterruption(outcome) && (!this.#sent || outcome.error?.kind === "aborted");
-    if (!isOver || this.signal.aborted) return outcome;
+    const entry = await this.queue.entryOf(this.job);
+    const fetched = await this.bundles.fetchOutcome(this.job, sanitize(TOKEN, entry?.returnvalue) ?? "");
+    const outcome = fetched.ok ? this.#refuseForbiddenChanges(fetched.value) : refused(fetched.error);
+    // An interruption is retried if it happened under an earlier lead, or if this lead only seemed to be dead.
+    const shouldRerun = isInterruption(outcome) && (!this.#sent || outcome.error?.kind === "aborted");
+    if (!shouldRerun || this.signal.aborted) return outcome;
     if (++this.#reruns > MAX_RERUNS) return failure("invalid_state", "the workers keep losing touch with the lead.");
-    await ledger.remove(this.order);
+    await this.queue.remove(this.job);
     return this.#send();
   }
 
-  #withinRights(outcome: TaskOutcome): TaskOutcome {
-    const { order } = this;
-    const mayWrite = order.kind === "work" && !order.drafting && this.#server.mayWrite;
-    if (mayWrite || outcome.tree === undefined || outcome.tree === order.tree) return outcome;
+  #refuseForbiddenChanges(outcome: TaskOutcome): TaskOutcome {
+    const { job } = this;
+    const mayWrite = job.kind === "work" && !job.drafting && this.server.mayWrite;
+    if (mayWrite || outcome.tree === undefined || outcome.tree === job.tree) return outcome;
     return refused("it changes files, which the order didn't allow");
   }
 
   async #stop(isHeld: boolean, beat: boolean): Promise<TaskOutcome | undefined> {
-    this.#server.nudge();
+    this.server.notifyWorker();
     if (beat) this.#beatsSinceStop++;
     if (this.#beatsSinceStop >= STOP_BEATS) return STOPPED;
     // It may have been completed this very moment, with files that are worth keeping.
-    return isHeld || (await this.#state()) === "completed" ? undefined : STOPPED;
+    return isHeld || (await this.queue.stateOf(this.job)) === "completed" ? undefined : STOPPED;
   }
 
-  async #mindWorkers(isHeld: boolean): Promise<TaskOutcome | undefined> {
-    const { connection, timeouts } = this.parts;
-    this.#beatsWithoutWorkers = isHeld || (await this.parts.isAnyWorkerThere()) ? 0 : this.#beatsWithoutWorkers + 1;
-    if (this.#beatsWithoutWorkers < timeouts.workers) return undefined;
-    return failure("invalid_state", `no worker has been connected to ${connection.label} for ${timeouts.workers} s.`);
+  async #checkForWorkers(isHeld: boolean): Promise<TaskOutcome | undefined> {
+    this.#beatsWithoutWorkers = isHeld || (await this.isAnyWorkerAlive()) ? 0 : this.#beatsWithoutWorkers + 1;
+    if (this.#beatsWithoutWorkers < this.timeouts.workers) return undefined;
+    return failure(
+      "invalid_state",
+      `no worker has been connected to ${this.connection.label} for ${this.timeouts.workers} s.`,
+    );
   }
 }
 

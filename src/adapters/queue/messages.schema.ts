@@ -25,7 +25,7 @@ const path = { ...text, not: matching(/^\/|\0|(^|\/)\.\.(\/|$)/) };
 /** Safe as a folder's name, and as part of a key. */
 const name = matching(/^\w[\w-]{0,127}$/);
 const tree = matching(/^[0-9a-f]{40}$/);
-/** BullMQ's name for one attempt at a job. */
+/** BullMQ's name for one delivery at a job. */
 const token = matching(/^[\w:-]{1,128}$/);
 
 const jobFields = {
@@ -88,17 +88,17 @@ const approval: Schema<Infer<typeof refused | typeof allowed>> = { anyOf: [refus
 
 /** In both directions, `look` tells the receiver to read the job's state again. */
 const toLead = union("type", { event: { token, event: TEAMMATE_EVENT }, call: { token, id: name, call }, look: {} });
-const toAttempt = union("type", { answer: { id: name, value: {} }, look: {} });
+const toDelivery = union("type", { answer: { id: name, value: {} }, look: {} });
 
 export const NAME = sanitizer(name);
 export const TREE = sanitizer(tree);
 export const TOKEN = sanitizer(token);
-export const ORDER = sanitizer<TaskJob>(job);
+export const JOB = sanitizer<TaskJob>(job);
 export const OUTCOME = sanitizer<TaskOutcome>(
   object({ text, tree: optional(tree), passed: optional(flag), error: optional(RUN_ERROR) }),
 );
 export const TO_LEAD = sanitizer(toLead);
-export const TO_ATTEMPT = sanitizer(toAttempt);
+export const TO_DELIVERY = sanitizer(toDelivery);
 export const ANSWERS = {
   sync: sanitizer(oneOf([null])),
   ask: sanitizer(approval),
@@ -111,5 +111,5 @@ export const ANSWERS = {
 export type Call = Infer<typeof call>;
 export type Answer<Method extends Call["method"] = Call["method"]> = Guarded<(typeof ANSWERS)[Method]>;
 export type ToLead = Infer<typeof toLead>;
-export type ToAttempt = Infer<typeof toAttempt>;
+export type ToDelivery = Infer<typeof toDelivery>;
 type Guarded<Guard> = Guard extends Validator<infer T> ? T : never;

@@ -8,18 +8,18 @@ import { failure, isInterruption, STOPPED } from "../../domain/team/teammate/out
 import type { Budget } from "../../ports/budget.js";
 import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
+import { BundleStore } from "./bundle-store.js";
 import { type Connection, connect } from "./connection.js";
-import { Depot } from "./depot.js";
-import { Keyring } from "./keyring.js";
-import { BEAT_MS, CHANNELS, jobIdOf, KEYS, QUEUE } from "./layout.js";
-import { Ledger } from "./ledger.js";
-import { LinkClient } from "./link-client.js";
-import { decode, NAME, ORDER, sanitize, type ToLead } from "./messages.js";
-import { type Piece, type WorkerExecutorOptions, Workshop } from "./workshop.js";
+import { JobQueue } from "./job-queue.js";
+import { LeadChannelClient } from "./lead-channel-client.js";
+import { decode, JOB, NAME, sanitize, type ToLead } from "./messages.js";
+import { ProviderAvailability } from "./provider-availability.js";
+import { BEAT_MS, CHANNELS, jobIdOf, KEYS, QUEUE } from "./redis-names.js";
+import { type JobResult, WorkerExecutor, type WorkerExecutorOptions } from "./worker-executor.js";
 
-/** A dead worker's order moves on within ten seconds. BullMQ's defaults take about a minute. */
+/** A dead worker's job moves on within ten seconds. BullMQ's defaults take about a minute. */
 const LEASE = { lockDuration: 8000, stalledInterval: BEAT_MS, maxStalledCount: 3, runRetryDelay: BEAT_MS };
-/** An idle worker that misses its wake-up call looks for itself after this long. */
+/** An idle worker that misses a notification polls after this long. */
 const IDLE_SECS = BEAT_MS / 1000;
 const SHUTDOWN_MS = 8000;
 /** A team that Redis no longer knows is removed after this long, which leaves time to resume it after a restart. */
@@ -29,15 +29,15 @@ export interface QueueWorkerOptions extends WorkerExecutorOptions {
   readonly url: string;
   readonly concurrency: number;
   readonly mask: SecretMask;
-  /** One line for each thing that happens. It may hold outside text. */
+  /** One line for each thing that happens. Untrusted: escape it before showing it. */
   log(line: string): void;
   readonly maxBundleBytes?: number;
 }
 
 export interface RunningWorker {
-  /** Fires when the worker has reached its own cost cap. It then takes no more orders, and should be closed. */
+  /** Fires when the worker has reached its own cost cap. It then takes no more jobs, and should be closed. */
   readonly exhausted: AbortSignal;
-  /** Stops the orders in hand, and puts them back for other workers. */
+  /** Stops the running jobs, and puts them back for other workers. */
   close(): Promise<void>;
 }
 
@@ -52,19 +52,19 @@ export async function startQueueWorker(options: QueueWorkerOptions): Promise<Res
 class QueueWorker implements RunningWorker {
   readonly #exhaustion = new AbortController();
   readonly exhausted = this.#exhaustion.signal;
-  readonly #workshop: Workshop;
-  readonly #keyring: Keyring;
-  readonly #depot: Depot;
-  readonly #ledger: Ledger;
+  readonly #executor: WorkerExecutor;
+  readonly #providers: ProviderAvailability;
+  readonly #bundles: BundleStore;
+  readonly #queue: JobQueue;
   readonly #worker: Worker;
-  readonly #attempts = new Map<LinkClient, { readonly order: TaskJob; readonly ended: Promise<unknown> }>();
-  /** What to do for a job once BullMQ has stored its outcome. */
-  readonly #releases = new WeakMap<Job, Piece["release"]>();
-  /** Releases and removals. A new attempt waits for those before it. */
-  readonly #chores = new SerialQueue();
-  #sweeping: NodeJS.Timeout | undefined;
-  #pulse: NodeJS.Timeout | undefined;
-  #lastPassedOn: string | undefined;
+  readonly #deliveries = new Map<LeadChannelClient, { readonly job: TaskJob; readonly ended: Promise<unknown> }>();
+  /** Each job's release, to call once BullMQ has stored its outcome. */
+  readonly #releases = new WeakMap<Job, JobResult["release"]>();
+  /** Releases and removals. A new delivery waits for those before it. */
+  readonly #cleanup = new SerialQueue();
+  #sweepTimer: NodeJS.Timeout | undefined;
+  #heartbeat: NodeJS.Timeout | undefined;
+  #lastRequeued: string | undefined;
   #closed: Promise<void> | undefined;
   #closing = false;
   #isOnline = true;
@@ -73,12 +73,12 @@ class QueueWorker implements RunningWorker {
     private readonly connection: Connection,
     private readonly options: QueueWorkerOptions,
   ) {
-    this.#workshop = new Workshop({ ...options, budget: this.#stoppingAtCap(options.budget) });
-    this.#keyring = new Keyring(connection, options.models);
-    this.#depot = new Depot(connection.bulk, options.snapshots, options.maxBundleBytes);
-    this.#ledger = new Ledger(connection);
+    this.#executor = new WorkerExecutor({ ...options, budget: this.#stoppingAtCap(options.budget) });
+    this.#providers = new ProviderAvailability(connection, options.models);
+    this.#bundles = new BundleStore(connection.bulk, options.snapshots, options.maxBundleBytes);
+    this.#queue = new JobQueue(connection);
     const settings = { ...LEASE, connection: connection.options, prefix: QUEUE.prefix, autorun: false };
-    this.#worker = new connection.bullmq.Worker(QUEUE.name, (job, token = "") => this.#process(job, token), {
+    this.#worker = new connection.bullmq.Worker(QUEUE.name, (entry, token = "") => this.#process(entry, token), {
       ...settings,
       concurrency: options.concurrency,
       drainDelay: IDLE_SECS,
@@ -87,20 +87,20 @@ class QueueWorker implements RunningWorker {
 
   async start(): Promise<void> {
     const { connection, options } = this;
-    connection.commands.on("close", () => this.#noteOnline(false)).on("ready", () => this.#noteOnline(true));
-    this.#worker.on("error", (error) => this.#report(error)).on("completed", (job) => this.#completed(job));
+    connection.commands.on("close", () => this.#setOnline(false)).on("ready", () => this.#setOnline(true));
+    this.#worker.on("error", this.#report).on("completed", (entry) => this.#completed(entry));
     await connection.listen(CHANNELS.workers, (text) => {
       const team = decode(NAME, text);
-      if (team) this.#dropIfEnded(team).catch((thrown) => this.#report(thrown));
+      if (team) this.#dropIfEnded(team).catch(this.#report);
     });
-    const sweep = () => this.#sweep().catch((thrown) => this.#report(thrown));
-    this.#sweeping = setInterval(sweep, SWEEP_MS);
-    await Promise.all([sweep(), this.#keyring.load()]);
-    this.#pulse = setInterval(() => this.#sayAlive(), BEAT_MS);
-    this.#sayAlive();
-    this.#worker.run().catch((thrown) => this.#report(thrown));
-    const terms = `${options.concurrency} at a time, with at most ${options.workspace.mode} permissions`;
-    options.log(`Taking tasks from ${connection.label}, ${terms}.`);
+    const sweep = () => this.#sweep().catch(this.#report);
+    this.#sweepTimer = setInterval(sweep, SWEEP_MS);
+    await Promise.all([sweep(), this.#providers.load()]);
+    this.#heartbeat = setInterval(() => this.#announce(), BEAT_MS);
+    this.#announce();
+    this.#worker.run().catch(this.#report);
+    const limits = `${options.concurrency} at a time, with at most ${options.workspace.mode} permissions`;
+    options.log(`Taking tasks from ${connection.label}, ${limits}.`);
   }
 
   close(): Promise<void> {
@@ -110,63 +110,63 @@ class QueueWorker implements RunningWorker {
 
   async #shutDown(): Promise<void> {
     this.#closing = true;
-    clearInterval(this.#sweeping);
-    clearInterval(this.#pulse);
-    const closed = this.#worker.close(!this.#isOnline).then(() => this.#chores.run(async () => {}));
-    for (const link of this.#attempts.keys()) link.stop();
+    clearInterval(this.#sweepTimer);
+    clearInterval(this.#heartbeat);
+    const closed = this.#worker.close(!this.#isOnline).then(() => this.#cleanup.run(async () => {}));
+    for (const channel of this.#deliveries.keys()) channel.stop();
     await unlessAborted(closed, AbortSignal.timeout(SHUTDOWN_MS));
     this.connection.close();
   }
 
-  /** Returns the token under which the outcome is filed. BullMQ stores it only for the attempt that holds the lease. */
-  async #process(job: Job, token: string): Promise<string> {
+  /** Returns the token under which the outcome is stored. BullMQ stores it only for the delivery that holds the lease. */
+  async #process(entry: Job, token: string): Promise<string> {
     const { UnrecoverableError, WaitingError } = this.connection.bullmq;
-    const order = sanitize(ORDER, job.data);
-    if (!order || job.id !== jobIdOf(order)) {
+    const job = sanitize(JOB, entry.data);
+    if (!job || entry.id !== jobIdOf(job)) {
       this.options.log("Refused an order that is malformed.");
       throw new UnrecoverableError("the order is malformed");
     }
-    if (await this.#keyring.isForAnother(order)) return this.#passOn(job, token, order);
-    const link = new LinkClient(this.connection, order, token, this.options.mask);
-    if (this.#closing) link.stop();
-    const attempt = this.#stop((other) => jobIdOf(other) === job.id).then(() => this.#attempt(order, link));
-    this.#attempts.set(link, { order, ended: attempt.catch(() => {}) });
+    if (await this.#providers.isForAnother(job)) return this.#requeue(entry, token, job);
+    const channel = new LeadChannelClient(this.connection, job, token, this.options.mask);
+    if (this.#closing) channel.stop();
+    const delivery = this.#stop((other) => jobIdOf(other) === entry.id).then(() => this.#deliver(job, channel));
+    this.#deliveries.set(channel, { job, ended: delivery.catch(() => {}) });
     try {
-      const { outcome, release } = await attempt;
-      if (link.lostLease || (this.#closing && isInterruption(outcome))) {
-        this.options.log(`${job.id}: left to another attempt.`);
-        if (order.kind === "check") this.#do(release);
+      const { outcome, release } = await delivery;
+      if (channel.lostLease || (this.#closing && isInterruption(outcome))) {
+        this.options.log(`${entry.id}: left to another attempt.`);
+        if (job.kind === "check") this.#cleanUp(release);
         // After a `WaitingError`, BullMQ would use the token for its next job, which may be this very one.
-        if (link.lostLease) throw new Error("the worker lost its lease");
-        await job.moveToWait(token);
+        if (channel.lostLease) throw new Error("the worker lost its lease");
+        await entry.moveToWait(token);
         throw new WaitingError();
       }
-      const filed = await this.#depot.sendOutcome(order, token, this.options.mask.applyDeep(outcome));
-      if (order.kind === "check" || !isInterruption(filed)) this.#releases.set(job, release);
-      this.options.log(`${job.id}: ${summaryOf(filed)}`);
+      const stored = await this.#bundles.sendOutcome(job, token, this.options.mask.applyDeep(outcome));
+      if (job.kind === "check" || !isInterruption(stored)) this.#releases.set(entry, release);
+      this.options.log(`${entry.id}: ${summaryOf(stored)}`);
       return token;
     } finally {
-      this.#attempts.delete(link);
-      link.close();
+      this.#deliveries.delete(channel);
+      channel.close();
     }
   }
 
-  /** The rest keeps this worker from taking the order straight back. */
-  async #passOn(job: Job, token: string, { model }: TaskJob): Promise<never> {
-    if (this.#lastPassedOn !== job.id) this.options.log(`${job.id}: left to a worker that has a key for ${model}.`);
-    this.#lastPassedOn = job.id;
-    await job.moveToWait(token);
+  /** Sleeps, so that another worker can take the job. */
+  async #requeue(entry: Job, token: string, { model }: TaskJob): Promise<never> {
+    if (this.#lastRequeued !== entry.id) this.options.log(`${entry.id}: left to a worker that has a key for ${model}.`);
+    this.#lastRequeued = entry.id;
+    await entry.moveToWait(token);
     await sleep(BEAT_MS);
     throw new this.connection.bullmq.WaitingError();
   }
 
-  /** Closing before the refusal is heard hands the order back, where the refusal would pause its whole team. */
+  /** Closes the worker before the refusal is returned, so the job is requeued. A refusal would pause its team. */
   #stoppingAtCap(budget: Budget): Budget {
     return {
       reserve: async (estimate, signal) => {
         const reserved = await budget.reserve(estimate, signal);
         if (!reserved.ok && reserved.error.kind === "cost_budget" && estimate.worstCase !== undefined) {
-          this.close().catch((thrown) => this.#report(thrown));
+          this.close().catch(this.#report);
           this.#exhaustion.abort();
         }
         return reserved;
@@ -174,70 +174,68 @@ class QueueWorker implements RunningWorker {
     };
   }
 
-  async #attempt(order: TaskJob, link: LinkClient): Promise<Piece> {
-    const untouched = (outcome: TaskOutcome) => ({ outcome, release: async () => {} });
-    await unlessAborted(link.open(), link.signal);
-    await this.#chores.run(async () => {});
-    if (link.signal.aborted) return untouched(STOPPED);
-    this.options.log(`${jobIdOf(order)}: started.`);
-    const fetched = await unlessAborted(this.#depot.fetchTrees(order), link.signal);
-    if (!fetched) return untouched(STOPPED);
-    if (!fetched.ok) return untouched(failure("invalid_state", `a worker can't start: ${fetched.error}.`));
-    const piece = await this.#workshop.carryOut(order, link, link.signal);
-    await link.flush();
-    return { ...piece, outcome: await this.#keyring.excuse(order, piece.outcome) };
+  async #deliver(job: TaskJob, channel: LeadChannelClient): Promise<JobResult> {
+    const notStarted = (outcome: TaskOutcome) => ({ outcome, release: async () => {} });
+    await unlessAborted(channel.open(), channel.signal);
+    await this.#cleanup.run(async () => {});
+    if (channel.signal.aborted) return notStarted(STOPPED);
+    this.options.log(`${jobIdOf(job)}: started.`);
+    const fetched = await unlessAborted(this.#bundles.fetchTrees(job), channel.signal);
+    if (!fetched) return notStarted(STOPPED);
+    if (!fetched.ok) return notStarted(failure("invalid_state", `a worker can't start: ${fetched.error}.`));
+    const result = await this.#executor.execute(job, channel, channel.signal);
+    await channel.flush();
+    return { ...result, outcome: await this.#providers.reclassifyMissingKey(job, result.outcome) };
   }
 
-  #completed(job: Job): void {
-    const order = sanitize(ORDER, job.data);
-    if (!order) return;
-    this.connection.send(CHANNELS.lead(order), { type: "look" } satisfies ToLead);
-    const release = this.#releases.get(job);
-    if (release) this.#do(release);
-    this.#ledger
-      .hasTeam(order.team)
-      .then((isKnown) => isKnown || this.#ledger.remove(order))
-      .catch((thrown) => this.#report(thrown));
+  #completed(entry: Job): void {
+    const job = sanitize(JOB, entry.data);
+    if (!job) return;
+    this.connection.send(CHANNELS.lead(job), { type: "look" } satisfies ToLead);
+    const release = this.#releases.get(entry);
+    if (release) this.#cleanUp(release);
+    const removeIfOrphaned = async () => (await this.#queue.hasTeam(job.team)) || this.#queue.remove(job);
+    removeIfOrphaned().catch(this.#report);
   }
 
-  /** Stops the attempts at some orders, and waits until they have left their copies. */
-  async #stop(matches: (order: TaskJob) => boolean): Promise<void> {
-    const attempts = [...this.#attempts].filter(([, { order }]) => matches(order));
-    for (const [link] of attempts) link.stop();
-    await Promise.all(attempts.map(([, { ended }]) => ended));
+  /** Stops the deliveries at some jobs, and waits until they have left their copies. */
+  async #stop(matches: (job: TaskJob) => boolean): Promise<void> {
+    const deliveries = [...this.#deliveries].filter(([, { job }]) => matches(job));
+    for (const [channel] of deliveries) channel.stop();
+    await Promise.all(deliveries.map(([, { ended }]) => ended));
   }
 
   async #sweep(): Promise<void> {
-    for (const team of await this.#workshop.teamsIdleSince(Date.now() - SWEEP_MS)) await this.#dropIfEnded(team);
+    for (const team of await this.#executor.teamsIdleSince(Date.now() - SWEEP_MS)) await this.#dropIfEnded(team);
   }
 
   async #dropIfEnded(team: string): Promise<void> {
-    if (await this.#ledger.hasTeam(team)) return;
-    await this.#stop((order) => order.team === team);
-    this.#do(() => this.#workshop.discard(team));
+    if (await this.#queue.hasTeam(team)) return;
+    await this.#stop((job) => job.team === team);
+    this.#cleanUp(() => this.#executor.discard(team));
   }
 
-  #do(chore: () => Promise<void>): void {
-    this.#chores.run(chore).catch((thrown) => this.#report(thrown));
+  #cleanUp(work: () => Promise<void>): void {
+    this.#cleanup.run(work).catch(this.#report);
   }
 
-  #sayAlive(): void {
+  #announce(): void {
     if (!this.#isOnline) return;
     this.connection.commands.set(KEYS.workerAlive, "", "PX", LEASE.lockDuration).catch(() => {});
-    this.#keyring.announce(LEASE.lockDuration);
+    this.#providers.announce(LEASE.lockDuration);
   }
 
-  #noteOnline(isOnline: boolean): void {
+  #setOnline(isOnline: boolean): void {
     if (isOnline === this.#isOnline || this.#closing) return;
     this.#isOnline = isOnline;
     const { label } = this.connection;
     this.options.log(isOnline ? `Reconnected to ${label}.` : `Lost ${label}. Trying again until it is back.`);
   }
 
-  /** While Redis is away, every try would say the same. */
-  #report(thrown: unknown): void {
+  /** Silent while Redis is down, when every retry would log the same error. */
+  readonly #report = (thrown: unknown): void => {
     if (this.#isOnline && !this.#closing) this.options.log(messageOf(thrown));
-  }
+  };
 }
 
 function summaryOf({ error, passed }: TaskOutcome): string {

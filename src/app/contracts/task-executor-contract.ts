@@ -7,6 +7,7 @@ import type { Spending } from "../../ports/conversation.js";
 import type { RunEvent } from "../../ports/events.js";
 import type { LeadChannel, TaskExecutor, TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { ModelGateway, ModelRequest } from "../../ports/model.js";
+import type { PermissionMode } from "../../ports/permission.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import { type ContractCase, casesOf, type Rules, succeeded } from "./contract-case.js";
 
@@ -15,7 +16,7 @@ export interface TaskExecutorSubject {
   readonly project: string;
   /** The lead's store of that project. */
   readonly snapshots: SnapshotStore;
-  /** An executor whose orders may use this model and any mode. Called again, it stands for a resumed lead's. */
+  /** An executor whose jobs may use this model and any mode. Called again, it stands for a resumed lead's. */
   connect(model: ModelGateway): Promise<TaskExecutor>;
 }
 
@@ -23,7 +24,9 @@ const TEAM = "team-contract";
 const DONE: ScriptedReply = { text: "Done." };
 const call = (name: string, input: Record<string, string>): ScriptedReply => ({ calls: [{ name, input }] });
 const write = (path: string, content = "new\n") => call("write_file", { path, content });
-const heard = ({ messages }: ModelRequest) => JSON.stringify(messages);
+const WRITES_A = [write("a.txt"), DONE];
+const inMode = (mode: PermissionMode) => async () => ({ messages: [], mode });
+const sentText = ({ messages }: ModelRequest) => JSON.stringify(messages);
 const isFirstStep = ({ messages }: ModelRequest) => messages.every(({ role }) => role === "user");
 
 /** A lead with a one-file project, which notes what reaches it. */
@@ -33,23 +36,34 @@ async function leadOf({ project, snapshots, connect }: TaskExecutorSubject, scri
   const model = scriptedModel(script, { price: { input: 1000, output: 1000 } });
   const events: RunEvent[] = [];
   const settled: (Spending | undefined)[] = [];
-  const link: LeadChannel = {
+  const channel: LeadChannel = {
     emit: (event) => void events.push(event),
     ask: async () => ({ allow: false }),
     reserve: async () => ok({ settle: (spent) => void settled.push(spent) }),
     board: async () => "",
-    news: async () => ({ messages: [], mode: "full" }),
+    news: inMode("full"),
   };
-  const terms = { team: TEAM, agent: "ada", model: modelName(model.card), mode: "full", folder: ".", task: 0 } as const;
+  const common = {
+    team: TEAM,
+    agent: "ada",
+    model: modelName(model.card),
+    mode: "full",
+    folder: ".",
+    task: 0,
+  } as const;
   const work = { brief: "The brief.", instruction: "Do it.", drafting: false, offLimits: [], include: [], limits: {} };
   let executor = await connect(model);
   return {
     start,
     events,
     settled,
-    execute(changes: Partial<TaskJob> = {}, linked: Partial<LeadChannel> = {}, signal = new AbortController().signal) {
-      const order = { ...terms, ...work, kind: "work", id: "first", base: start, tree: start, ...changes };
-      return executor.execute(order as TaskJob, { ...link, ...linked }, signal);
+    execute(
+      changes: Partial<TaskJob> = {},
+      overrides: Partial<LeadChannel> = {},
+      signal = new AbortController().signal,
+    ) {
+      const job = { ...common, ...work, kind: "work", id: "first", base: start, tree: start, ...changes };
+      return executor.execute(job as TaskJob, { ...channel, ...overrides }, signal);
     },
     async changedBy({ tree }: TaskOutcome) {
       assert(tree, "the outcome has no tree");
@@ -86,7 +100,7 @@ const RULES: Rules<TaskExecutorSubject> = {
   ),
 
   "has passed on every event in order, and settled each request once, when it returns": given(
-    [write("a.txt"), DONE].map((reply) => ({ ...reply, usage: { inputTokens: 1000, outputTokens: 0 } })),
+    WRITES_A.map((reply) => ({ ...reply, usage: { inputTokens: 1000, outputTokens: 0 } })),
     async (lead) => {
       await lead.execute();
       const kinds = ["snapshot", "usage", "tool_started", "tool_finished", "text_delta", "usage", "settled"];
@@ -101,7 +115,7 @@ const RULES: Rules<TaskExecutorSubject> = {
     },
   ),
 
-  "runs a check on exactly the order's tree, after the setup": given([write("a.txt"), DONE], async (lead) => {
+  "runs a check on exactly the job's tree, after the setup": given(WRITES_A, async (lead) => {
     const { tree } = await lead.execute();
     const check = { kind: "check", command: "cat a.txt ready", setup: "echo prepared > ready" } as const;
     const passing = await lead.execute({ ...check, id: "with", tree, base: tree });
@@ -110,8 +124,8 @@ const RULES: Rules<TaskExecutorSubject> = {
     equal((await lead.execute({ ...check, id: "without" })).passed, false);
   }),
 
-  "carries nothing over from an acknowledged order": given(
-    (request) => (isFirstStep(request) ? write(heard(request).includes("Other") ? "b.txt" : "a.txt") : DONE),
+  "carries nothing over from an acknowledged job": given(
+    (request) => (isFirstStep(request) ? write(sentText(request).includes("Other") ? "b.txt" : "a.txt") : DONE),
     async (lead) => {
       await lead.execute();
       await lead.acknowledge("first");
@@ -120,42 +134,32 @@ const RULES: Rules<TaskExecutorSubject> = {
   ),
 
   "asks the lead, and does only what is approved": given([write("yes.txt"), write("no.txt"), DONE], async (lead) => {
-    const outcome = await lead.execute(
-      { mode: "ask" },
-      {
-        news: async () => ({ messages: [], mode: "ask" }),
-        ask: async ({ subject }) => (subject.endsWith("yes.txt") ? { allow: true } : { allow: false }),
-      },
-    );
+    const ask: LeadChannel["ask"] = async ({ subject }) => ({ allow: subject.endsWith("yes.txt") });
+    const outcome = await lead.execute({ mode: "ask" }, { ask, news: inMode("ask") });
     deepEqual(await lead.changedBy(outcome), ["yes.txt"]);
   }),
 
-  "writes nothing while drafting, off limits, or after the lead narrows its mode": given(
-    [write("a.txt"), DONE],
-    async (lead) => {
-      const outcomes = await Promise.all([
-        lead.execute({ drafting: true }),
-        lead.execute({ id: "second", task: 1, offLimits: ["a.txt"] }),
-        lead.execute({ id: "third", task: 2 }, { news: async () => ({ messages: [], mode: "read-only" }) }),
-      ]);
-      for (const outcome of outcomes) deepEqual([outcome.text, outcome.tree], ["Done.", lead.start]);
-    },
-  ),
+  "writes nothing while drafting, off limits, or after the lead narrows its mode": given(WRITES_A, async (lead) => {
+    const outcomes = await Promise.all([
+      lead.execute({ drafting: true }),
+      lead.execute({ id: "second", task: 1, offLimits: ["a.txt"] }),
+      lead.execute({ id: "third", task: 2 }, { news: inMode("read-only") }),
+    ]);
+    for (const outcome of outcomes) deepEqual([outcome.text, outcome.tree], ["Done.", lead.start]);
+  }),
 
   "posts to the board, and hands its text and the news to the model": given(
-    (request) => (isFirstStep(request) ? call("team_board", { note: "hello" }) : { text: heard(request) }),
+    (request) => (isFirstStep(request) ? call("team_board", { note: "hello" }) : { text: sentText(request) }),
     async (lead) => {
       const messages = ["some news"];
-      const { text } = await lead.execute(
-        {},
-        { board: async (note) => `seen ${note}`, news: async () => ({ messages: messages.splice(0), mode: "full" }) },
-      );
+      const news: LeadChannel["news"] = async () => ({ messages: messages.splice(0), mode: "full" });
+      const { text } = await lead.execute({}, { news, board: async (note) => `seen ${note}` });
       match(text, /some news.*seen hello/);
     },
   ),
 
-  "asks no model without a reservation, and runs the same order again once there is one": given(
-    [write("a.txt"), DONE],
+  "asks no model without a reservation, and runs the same job again once there is one": given(
+    WRITES_A,
     async (lead) => {
       const refusal = { kind: "cost_budget", message: "the cap was reached" } as const;
       const refused = await lead.execute({}, { reserve: async () => fail(refusal) });
@@ -181,7 +185,7 @@ const RULES: Rules<TaskExecutorSubject> = {
     },
   ),
 
-  "ends a question that is open when it is stopped, and runs the same order again": given(
+  "ends a question that is open when it is stopped, and runs the same job again": given(
     (request) => (request.messages.length > 3 ? DONE : write("a.txt")),
     async (lead) => {
       const stopper = new AbortController();
@@ -190,14 +194,14 @@ const RULES: Rules<TaskExecutorSubject> = {
           signal.addEventListener("abort", () => resolve({ allow: false }));
           stopper.abort();
         });
-      const news: LeadChannel["news"] = async () => ({ messages: [], mode: "ask" });
+      const news = inMode("ask");
       equal((await lead.execute({ mode: "ask" }, { ask, news }, stopper.signal)).error?.kind, "aborted");
       await lead.resume();
       deepEqual(await lead.changedBy(await lead.execute()), ["a.txt"]);
     },
   ),
 
-  "gives a resumed lead the outcome that was never acknowledged": given([write("a.txt"), DONE], async (lead) => {
+  "gives a resumed lead the outcome that was never acknowledged": given(WRITES_A, async (lead) => {
     const { tree } = await lead.execute();
     await lead.resume();
     const again = await lead.execute();

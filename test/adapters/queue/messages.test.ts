@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { createModelDirectory } from "../../../src/adapters/models/directory.js";
 import { scriptedModel } from "../../../src/adapters/models/scripted/scripted-model.js";
 import { parseAddress, secretsIn } from "../../../src/adapters/queue/address.js";
-import { ANSWERS, decode, ORDER, TO_LEAD } from "../../../src/adapters/queue/messages.js";
+import { ANSWERS, decode, JOB, TO_LEAD } from "../../../src/adapters/queue/messages.js";
 import { modelName } from "../../../src/domain/conversation/usage.js";
 import { SecretMask } from "../../../src/domain/permissions/secret-mask.js";
 import { workerModelOpener } from "../../../src/domain/team/teammate/worker-policy.js";
@@ -14,7 +14,7 @@ const read = (shape, value) => decode(shape, JSON.stringify(value));
 
 describe("an order", () => {
   test("of the first format is read whole", () => {
-    expect(read(ORDER, SAMPLE)).toEqual(SAMPLE);
+    expect(read(JOB, SAMPLE)).toEqual(SAMPLE);
   });
 
   test.each([
@@ -29,11 +29,11 @@ describe("an order", () => {
     { tree: "--all" },
     { mode: "root" },
   ])("is refused with %o", (change) => {
-    expect(read(ORDER, { ...SAMPLE, ...change })).toBeUndefined();
+    expect(read(JOB, { ...SAMPLE, ...change })).toBeUndefined();
   });
 
   test("can't pass an agent's other options as limits", () => {
-    expect(read(ORDER, { ...SAMPLE, limits: { mode: "full", maxTokens: 9 } }).limits).toEqual({ maxTokens: 9 });
+    expect(read(JOB, { ...SAMPLE, limits: { mode: "full", maxTokens: 9 } }).limits).toEqual({ maxTokens: 9 });
   });
 
   test("may name any model of the catalog", () => {

@@ -1,3 +1,4 @@
+import type { Spending } from "../../../ports/conversation.js";
 import type { TaskAssignment, TaskReport, TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
 import { addSpending, NOTHING_SPENT, totalTokens } from "../../conversation/usage.js";
 import { statusOf, type TaskState, type TeamState } from "../runtime/team-state.js";
@@ -18,7 +19,7 @@ export function reportOf(state: TeamState, advice?: string): TeamReport {
   const completed = tally("completed");
   const reason = [advice, state.ending?.failure].filter(Boolean).join("\n") || undefined;
   const isWhole = state.ending !== undefined && completed === state.tasks.length && reason === undefined;
-  const total = [...state.spentBy.values()].reduce(addSpending, NOTHING_SPENT);
+  const total = amountsOf([...state.spentBy.values()].reduce(addSpending, NOTHING_SPENT));
   return {
     status: isWhole ? "completed" : completed > 0 ? "partial" : "failed",
     team_name: state.charter.name,
@@ -27,15 +28,11 @@ export function reportOf(state: TeamState, advice?: string): TeamReport {
     tasks_completed: completed,
     tasks_failed: tally("failed"),
     tasks_skipped: tally("skipped"),
-    total_tokens_used: totalTokens(total.usage),
-    total_cost: rounded(total.cost),
+    total_tokens_used: total.tokens,
+    total_cost: total.cost,
     reason,
     tasks: state.tasks.map(taskReport),
-    agents: [...state.spentBy].map(([name, { usage, cost }]) => ({
-      name,
-      tokens: totalTokens(usage),
-      cost: rounded(cost),
-    })),
+    agents: [...state.spentBy].map(([name, spent]) => ({ name, ...amountsOf(spent) })),
   };
 }
 
@@ -53,13 +50,12 @@ function taskReport(task: TaskState): TaskReport {
     checked: stage.kind === "completed" && stage.checked,
     notes: ("notes" in stage && stage.notes) || "",
     files: stage.kind === "completed" ? stage.files : [],
-    tokens: totalTokens(spent.usage),
-    cost: rounded(spent.cost),
+    ...amountsOf(spent),
     reason: "reason" in stage ? stage.reason : undefined,
     patch: stage.kind === "failed" ? stage.patch : undefined,
   };
 }
 
-function rounded(usd: number): number {
-  return Number(usd.toFixed(6));
+function amountsOf({ usage, cost }: Spending) {
+  return { tokens: totalTokens(usage), cost: Number(cost.toFixed(6)) };
 }

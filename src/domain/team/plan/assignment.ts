@@ -1,19 +1,12 @@
 import type { TaskSpec, TeammateSpec } from "../../../ports/team.js";
 
-const STOP_WORDS = new Set(
-  "a all an and any are as at be by do for from in into is it its of on or our that the their this to with you your".split(
-    " ",
-  ),
-);
+const STOP_WORDS =
+  /^(a|all|an|and|any|are|as|at|be|by|do|for|from|in|into|is|it|its|of|on|or|our|that|the|their|this|to|with|you|your)$/;
 
 /** Whole words in any script, in lower case. */
 export function wordsOf(...texts: readonly (string | undefined)[]): Set<string> {
-  const words =
-    texts
-      .join(" ")
-      .toLowerCase()
-      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  return new Set(words.filter((word) => !STOP_WORDS.has(word)));
+  const text = texts.join(" ").toLowerCase();
+  return new Set(text.match(/[\p{L}\p{M}\p{N}]+/gu)?.filter((word) => !STOP_WORDS.test(word)));
 }
 
 /** A teammate's name for each task: the one sharing the most words with it, and of equals the least loaded. */

@@ -24,7 +24,7 @@ const CHECK_TIMEOUT_SECS = 1800;
 
 export interface LocalExecutorOptions {
   readonly ports: AgentPorts;
-  /** This machine's rules. Its `mode` limits every order; its `project`, if set, is the user's own tree. */
+  /** This machine's rules. Its `mode` limits every job; its `project`, if set, is the user's own tree. */
   readonly workspace: Omit<WorkspaceConfig, "folder">;
   readonly snapshots: SnapshotStore;
   openModel(name: string): Result<ModelGateway>;
@@ -32,18 +32,18 @@ export interface LocalExecutorOptions {
   conversations(team: string): ConversationStore;
 }
 
-/** Runs each order in this process, in a copy of the project. */
+/** Runs each job in this process, in a copy of the project. */
 export class LocalExecutor implements TaskExecutor {
   readonly #leases = new Map<string, WorkingCopy>();
 
   constructor(private readonly options: LocalExecutorOptions) {}
 
-  async execute(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
+  async execute(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
     try {
-      if (order.kind === "check") return await this.#inCopy(order, link, signal, (execution) => execution.check(order));
-      const model = this.options.openModel(order.model);
+      if (job.kind === "check") return await this.#inCopy(job, channel, signal, (execution) => execution.check(job));
+      const model = this.options.openModel(job.model);
       if (!model.ok) return failure("model_failed", model.error);
-      return await this.#inCopy(order, link, signal, (execution) => execution.work(order, model.value));
+      return await this.#inCopy(job, channel, signal, (execution) => execution.work(job, model.value));
     } catch (thrown) {
       return failure("model_failed", `the teammate crashed: ${messageOf(thrown)}`);
     }
@@ -61,26 +61,26 @@ export class LocalExecutor implements TaskExecutor {
     if (finished) await this.options.snapshots.discard(team);
   }
 
-  /** Leases the order's copy and runs its setup command, before `run`. */
+  /** Leases the job's copy and runs its setup command, before `run`. */
   async #inCopy(
-    order: TaskJob,
-    link: LeadChannel,
+    job: TaskJob,
+    channel: LeadChannel,
     signal: AbortSignal,
     run: (execution: Execution) => Promise<TaskOutcome>,
   ): Promise<TaskOutcome> {
-    const { team, id: key, base, tree, projectName: name, ignoreRules } = order;
+    const { team, id: key, base, tree, projectName: name, ignoreRules } = job;
     const copy = await this.options.snapshots.lease({ team, key, base, tree, name, ignoreRules });
     if (!copy.ok) return failure("invalid_state", copy.error);
     this.#leases.set(`${team}/${key}`, copy.value);
-    const folder = await this.#folderIn(copy.value.root, order.folder);
+    const folder = await this.#folderIn(copy.value.root, job.folder);
     if (!folder.ok) return failure("tool_failed", folder.error);
     const { project: original, mode: maxMode = "workspace" } = this.options.workspace;
     const scope = { copy: copy.value, folder: folder.value, original, maxMode };
-    const execution = new Execution(this.options, scope, link, signal);
-    if (order.setup && copy.value.bare) {
-      const setup = await execution.command(order, order.setup);
+    const execution = new Execution(this.options, scope, channel, signal);
+    if (job.setup && copy.value.bare) {
+      const setup = await execution.command(job, job.setup);
       if (setup.error) return setup;
-      if (!setup.passed) return failure("tool_failed", `The setup command \`${order.setup}\` failed:\n${setup.text}`);
+      if (!setup.passed) return failure("tool_failed", `The setup command \`${job.setup}\` failed:\n${setup.text}`);
       await copy.value.markPrepared();
     }
     return run(execution);
@@ -97,25 +97,25 @@ export class LocalExecutor implements TaskExecutor {
   }
 }
 
-/** One order in its copy. */
+/** One job in its copy. */
 class Execution {
   constructor(
     private readonly options: LocalExecutorOptions,
     private readonly scope: TeammateScope,
-    private readonly link: LeadChannel,
+    private readonly channel: LeadChannel,
     private readonly signal: AbortSignal,
   ) {}
 
   /** Runs a command through the gate, without the user's hooks. */
-  async command(order: TaskJob, command: string): Promise<TaskOutcome> {
-    const { link, signal } = this;
-    const { ports, config } = this.#environment(order);
+  async command(job: TaskJob, command: string): Promise<TaskOutcome> {
+    const { channel, signal } = this;
+    const { ports, config } = this.#environment(job);
     const runs = new RunQueue(ports.random, ports.mask, config.wordRemedy ?? (() => ""));
     const { pipeline, builtins } = assembleTools(ports, { ...config, hooks: undefined }, runs);
     const run = runs.create(Conversation.fresh(ports.random.id()));
     const input = { command, timeout_secs: CHECK_TIMEOUT_SECS };
     const call = { kind: "tool_call", id: `call_${run.id}`, name: "run_command", input } as const;
-    return runs.schedule(run, { signal, onEvent: link.emit }, async () => {
+    return runs.schedule(run, { signal, onEvent: channel.emit }, async () => {
       const result = await start(run, call, pipeline).finally(() => builtins.stopCommands());
       await announce(run, call, result);
       if (signal.aborted) return STOPPED;
@@ -124,37 +124,37 @@ class Execution {
     });
   }
 
-  async check(order: CheckJob): Promise<TaskOutcome> {
+  async check(job: CheckJob): Promise<TaskOutcome> {
     const { snapshots } = this.options;
-    const outcome = await this.command(order, order.command);
-    if (!outcome.passed || order.base === order.tree) return outcome;
-    const landing = await changedPaths(snapshots, order.base, order.tree);
+    const outcome = await this.command(job, job.command);
+    if (!outcome.passed || job.base === job.tree) return outcome;
+    const landing = await changedPaths(snapshots, job.base, job.tree);
     if (!landing.ok) return failure("invalid_state", landing.error);
     const after = await this.scope.copy.capture(landing.value);
-    const changed = after.ok ? await changedPaths(snapshots, order.tree, after.value) : after;
+    const changed = after.ok ? await changedPaths(snapshots, job.tree, after.value) : after;
     const rewritten = changed.ok ? changed.value.filter((path) => landing.value.includes(path)) : [];
     const text = `It passed only after rewriting ${rewritten.join(", ")}. Run it yourself, and keep its changes.`;
     return rewritten.length === 0 ? outcome : { passed: false, text };
   }
 
-  async work(order: WorkJob, model: ModelGateway): Promise<TaskOutcome> {
-    const { scope, link, signal } = this;
-    const conversation = await this.#conversationFor(order);
+  async work(job: WorkJob, model: ModelGateway): Promise<TaskOutcome> {
+    const { scope, channel, signal } = this;
+    const conversation = await this.#conversationFor(job);
     if (!conversation.ok) return failure("invalid_state", conversation.error);
-    const { ports, config } = this.#environment(order);
+    const { ports, config } = this.#environment(job);
     const agent: Agent = assembleAgent(ports, {
       ...config,
-      ...order.limits,
+      ...job.limits,
       model,
       conversation: conversation.value,
-      toolBoxes: [toolBoxOf([boardTool(link)])],
-      runHooks: [teammateHook(order, link, scope, () => agent.gate)],
+      toolBoxes: [toolBoxOf([boardTool(channel)])],
+      runHooks: [teammateHook(job, channel, scope, () => agent.gate)],
     });
-    return runTeammate(agent, order, scope, link, signal).finally(() => agent.close());
+    return runTeammate(agent, job, scope, channel, signal).finally(() => agent.close());
   }
 
   /** This machine's ports and rules, moved into the copy. Undo doesn't record a copy, and a teammate leads no team. */
-  #environment(order: TaskJob) {
+  #environment(job: TaskJob) {
     const { ports, workspace } = this.options;
     const { copy, folder, original, maxMode } = this.scope;
     const { boundary } = workspace;
@@ -169,11 +169,11 @@ class Execution {
         folder,
         project: copy.root,
         boundary: { ...boundary, writable, readable },
-        mode: narrower(order.mode, maxMode),
+        mode: narrower(job.mode, maxMode),
         collection: "coding",
-        name: order.agent,
-        approver: this.link,
-        budget: this.link,
+        name: job.agent,
+        approver: this.channel,
+        budget: this.channel,
       },
     } as const;
   }

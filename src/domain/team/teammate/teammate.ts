@@ -30,7 +30,7 @@ export interface TeammateScope {
   readonly maxMode: PermissionMode;
 }
 
-export function boardTool(link: LeadChannel): Tool {
+export function boardTool(channel: LeadChannel): Tool {
   return defineTool({
     name: "team_board",
     description:
@@ -38,16 +38,16 @@ export function boardTool(link: LeadChannel): Tool {
     inputSchema: BOARD_SCHEMA,
     effect: "read",
     access: () => ({ kind: "none" }),
-    run: async ({ note }) => ({ output: await link.board(note) }),
+    run: async ({ note }) => ({ output: await channel.board(note) }),
   });
 }
 
 /** Gives a teammate its lead's messages and mode, and keeps it off files that aren't its own. */
-export function teammateHook(order: WorkJob, link: LeadChannel, scope: TeammateScope, gate: () => Gate): RunHook {
+export function teammateHook(job: WorkJob, channel: LeadChannel, scope: TeammateScope, gate: () => Gate): RunHook {
   const { original, maxMode } = scope;
   const { root } = scope.copy;
   async function news(closing: boolean): Promise<string | undefined> {
-    const { messages, mode } = await link.news(closing);
+    const { messages, mode } = await channel.news(closing);
     gate().update({ mode: narrower(mode, maxMode) });
     return messages.join("\n\n") || undefined;
   }
@@ -62,7 +62,7 @@ export function teammateHook(order: WorkJob, link: LeadChannel, scope: TeammateS
       if (!path?.ok) return undefined;
       if (isInside(path.value, root)) {
         const file = displayPath(path.value, root);
-        return order.offLimits.includes(file)
+        return job.offLimits.includes(file)
           ? `Refused: another task owns ${file}. Post a note on the board.`
           : undefined;
       }
@@ -75,24 +75,24 @@ export function teammateHook(order: WorkJob, link: LeadChannel, scope: TeammateS
 /** Runs or resumes a job, and captures what the teammate leaves in its copy. */
 export async function runTeammate(
   agent: Agent,
-  order: WorkJob,
+  job: WorkJob,
   scope: TeammateScope,
-  link: LeadChannel,
+  channel: LeadChannel,
   signal: AbortSignal,
 ): Promise<TaskOutcome> {
   const { copy } = scope;
-  const options = { signal, onEvent: (event: RunEvent) => link.emit(withoutHistory(event)) };
-  agent.gate.update({ planning: order.drafting });
-  let prompt = firstPrompt(order, agent.conversation.state.messages, copy);
+  const options = { signal, onEvent: (event: RunEvent) => channel.emit(withoutHistory(event)) };
+  agent.gate.update({ planning: job.drafting });
+  let prompt = firstPrompt(job, agent.conversation.state.messages, copy);
   for (let retries = 0; ; retries++) {
     const { answer: text, error, messages } = await agent.submit(prompt, options);
-    if (order.drafting) return { text, tree: order.tree, error };
-    const tree = await copy.capture([...order.include, ...filesWritten(messages, scope)]);
+    if (job.drafting) return { text, tree: job.tree, error };
+    const tree = await copy.capture([...job.include, ...filesWritten(messages, scope)]);
     if (tree.ok) return { text, tree: tree.value, error };
     if (error || retries === MAX_CAPTURE_RETRIES) {
       return { text, error: { kind: "invalid_state", message: `${tree.error} The copy is in ${copy.root}.` } };
     }
-    prompt = `Your work can't be taken as it is: ${tree.error}\nMend that, then answer again.\n\n${order.instruction}`;
+    prompt = `Your work can't be taken as it is: ${tree.error}\nMend that, then answer again.\n\n${job.instruction}`;
   }
 }
 

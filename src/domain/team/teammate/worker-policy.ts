@@ -44,13 +44,13 @@ function onWorker(error: RunError, hostname: string): RunError {
 }
 
 /** The lead can't approve what needs `full` unless the worker has that mode, nor spend past the worker's own cap. */
-export function limitLead(link: LeadChannel, policy: WorkerPolicy, hostname: string): LeadChannel & LimitedApprover {
+export function limitLead(channel: LeadChannel, policy: WorkerPolicy, hostname: string): LeadChannel & LimitedApprover {
   const { workspace, budget } = policy;
   return {
-    emit: link.emit,
-    board: (note) => link.board(note),
-    news: (closing) => link.news(closing),
-    ask: (request, signal) => link.ask(request, signal),
+    emit: channel.emit,
+    board: (note) => channel.board(note),
+    news: (closing) => channel.news(closing),
+    ask: (request, signal) => channel.ask(request, signal),
     refusalOf({ unaskedIn, reason }) {
       if (unaskedIn !== "full" || workspace.mode === "full") return undefined;
       const option = workspace.wordRemedy?.({ code: "worker_full_mode" }) || "full permissions";
@@ -59,7 +59,7 @@ export function limitLead(link: LeadChannel, policy: WorkerPolicy, hostname: str
     async reserve(estimate, signal) {
       const own = await budget.reserve(estimate, signal);
       if (!own.ok) return fail(onWorker(own.error, hostname));
-      const shared = await link.reserve(estimate, signal);
+      const shared = await channel.reserve(estimate, signal);
       if (!shared.ok) {
         own.value.settle(undefined);
         return shared;

@@ -8,59 +8,59 @@ import type { RunEvent } from "../../ports/events.js";
 import type { LeadChannel, TeamNews } from "../../ports/executor.js";
 import type { ApprovalDecision, ApprovalRequest } from "../../ports/permission.js";
 import type { Connection } from "./connection.js";
-import { BEAT_MS, CHANNELS, KEYS, type OrderName } from "./layout.js";
-import { ANSWERS, type Answer, type Call, decode, TO_ATTEMPT, type ToLead } from "./messages.js";
+import { ANSWERS, type Answer, type Call, decode, TO_DELIVERY, type ToLead } from "./messages.js";
+import { BEAT_MS, CHANNELS, type JobName, KEYS } from "./redis-names.js";
 
-/** How long an attempt goes on while Redis is silent. Its lease has lapsed by then. */
+/** How long a delivery goes on while Redis is silent. Its lease has expired by then. */
 const MAX_SILENT_BEATS = 15;
-/** How long a stopped attempt still tries to tell its lead what it has spent. */
-const LAST_WORDS_MS = 2000;
+/** How long a stopped delivery still tries to tell its lead what it has spent. */
+const FINAL_REPORT_MS = 2000;
 
 /**
- * A worker's end of one attempt's link. A call is repeated until it is answered, so it outlasts a lost message, and
+ * A worker's end of one delivery's channel. A call is retried until it is answered, so it survives a lost message, and
  * reaches the next lead if this one dies. Nothing is assumed meanwhile: no budget, no approval.
  */
-export class LinkClient implements LeadChannel {
-  /** Whether the attempt was stopped because BullMQ's lease is no longer its own. */
+export class LeadChannelClient implements LeadChannel {
+  /** Whether the delivery was stopped because BullMQ's lease is no longer its own. */
   lostLease = false;
   readonly #stopper = new AbortController();
-  readonly #silencer = new AbortController();
+  readonly #closed = new AbortController();
   readonly #waiting = new Map<string, (value: unknown) => void>();
   readonly #settlements: Promise<unknown>[] = [];
-  #hangUp = () => {};
-  #pulse: NodeJS.Timeout | undefined;
+  #unsubscribe = () => {};
+  #heartbeat: NodeJS.Timeout | undefined;
   #silentBeats = 0;
   #wasAnswered = false;
 
   constructor(
     private readonly connection: Connection,
-    private readonly order: OrderName,
+    private readonly job: JobName,
     private readonly token: string,
     private readonly mask: SecretMask,
   ) {
-    onAbort(this.signal, () => setTimeout(() => this.#silencer.abort(), LAST_WORDS_MS).unref());
+    onAbort(this.signal, () => setTimeout(() => this.#closed.abort(), FINAL_REPORT_MS).unref());
   }
 
-  /** Fires when the attempt must stop. */
+  /** Fires when the delivery must stop. */
   get signal(): AbortSignal {
     return this.#stopper.signal;
   }
 
-  /** Waits until a lead has answered, or the attempt is stopped. */
+  /** Waits until a lead has answered, or the delivery is stopped. */
   async open(): Promise<void> {
-    this.#pulse = setInterval(() => this.#takePulse(), BEAT_MS);
-    this.#hangUp = await this.connection.listen(CHANNELS.attempt(this.order, this.token), (text) => {
-      const message = decode(TO_ATTEMPT, text);
+    this.#heartbeat = setInterval(() => this.#onHeartbeat(), BEAT_MS);
+    this.#unsubscribe = await this.connection.listen(CHANNELS.delivery(this.job, this.token), (text) => {
+      const message = decode(TO_DELIVERY, text);
       if (message?.type === "answer") this.#waiting.get(message.id)?.(message.value);
-      else if (message) void this.#checkStanding();
+      else if (message) void this.#checkLease();
     });
-    await Promise.all([this.#checkStanding(), this.#call({ method: "sync" }, this.signal)]);
+    await Promise.all([this.#checkLease(), this.#call({ method: "sync" }, this.signal)]);
   }
 
   /** Waits until the lead has every event, and all that was spent. */
   async flush(): Promise<void> {
     if (!this.#wasAnswered) return;
-    await Promise.all([...this.#settlements, this.#call({ method: "sync" }, this.#silencer.signal)]);
+    await Promise.all([...this.#settlements, this.#call({ method: "sync" }, this.#closed.signal)]);
   }
 
   stop(): void {
@@ -68,10 +68,10 @@ export class LinkClient implements LeadChannel {
   }
 
   close(): void {
-    clearInterval(this.#pulse);
-    this.#silencer.abort();
+    clearInterval(this.#heartbeat);
+    this.#closed.abort();
     this.stop();
-    this.#hangUp();
+    this.#unsubscribe();
   }
 
   readonly emit = (event: RunEvent): void => this.#send({ type: "event", token: this.token, event });
@@ -93,12 +93,12 @@ export class LinkClient implements LeadChannel {
     const answer = await this.#call({ method: "reserve", estimate }, signal, reservation);
     if (!answer || answer.refusal) return fail(answer?.refusal ?? ABORTED);
     const settle = (spent: Spending | undefined) => {
-      this.#settlements.push(this.#call({ method: "settle", reservation, spent }, this.#silencer.signal));
+      this.#settlements.push(this.#call({ method: "settle", reservation, spent }, this.#closed.signal));
     };
     return ok({ settle });
   }
 
-  /** Undefined if the signal fires first. An answer of the wrong shape is no answer. */
+  /** Undefined if the signal fires first. An invalid answer is ignored. */
   async #call<Made extends Call>(
     call: Made,
     signal: AbortSignal,
@@ -113,30 +113,30 @@ export class LinkClient implements LeadChannel {
       });
     });
     const send = () => this.#send({ type: "call", token: this.token, id, call });
-    const repeating = setInterval(send, BEAT_MS);
+    const retryTimer = setInterval(send, BEAT_MS);
     send();
     try {
       return await unlessAborted(answered, signal);
     } finally {
-      clearInterval(repeating);
+      clearInterval(retryTimer);
       this.#waiting.delete(id);
     }
   }
 
   #send(message: ToLead): void {
-    this.connection.send(CHANNELS.lead(this.order), this.mask.applyDeep(message));
+    this.connection.send(CHANNELS.lead(this.job), this.mask.applyDeep(message));
   }
 
-  #takePulse(): void {
+  #onHeartbeat(): void {
     if (++this.#silentBeats > MAX_SILENT_BEATS) this.#loseLease();
-    else void this.#checkStanding();
+    else void this.#checkLease();
   }
 
-  async #checkStanding(): Promise<void> {
-    const keys = [KEYS.lease(this.order), KEYS.wanted(this.order)];
-    const standing = await this.connection.commands.mget(keys).catch(() => undefined);
-    if (!standing) return;
-    const [holder, wanted] = standing;
+  async #checkLease(): Promise<void> {
+    const keys = [KEYS.lease(this.job), KEYS.wanted(this.job)];
+    const values = await this.connection.commands.mget(keys).catch(() => undefined);
+    if (!values) return;
+    const [holder, wanted] = values;
     this.#silentBeats = 0;
     if (holder !== this.token) this.#loseLease();
     else if (wanted === null) this.stop();

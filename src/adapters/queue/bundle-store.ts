@@ -5,16 +5,16 @@ import { failure } from "../../domain/team/teammate/outcome.js";
 import type { TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore, TreeId } from "../../ports/snapshots.js";
-import { KEEP_SECS, KEYS } from "./layout.js";
 import { decode, OUTCOME, sanitize, TREE } from "./messages.js";
+import { KEEP_SECS, KEYS } from "./redis-names.js";
 
 const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
-/** Past this size, a difference becomes the anchor that later ones are taken from, so that it isn't sent again. */
+/** Past this size, a difference becomes the anchor that later ones are based on, so that it isn't sent again. */
 const REANCHOR_BYTES = 64 * 2 ** 10;
 const ANCHOR = "anchor";
 
 /** Moves trees and outcomes between one machine's snapshot store and Redis. */
-export class Depot {
+export class BundleStore {
   readonly #trees = new SerialQueue();
   readonly #refusals = new Map<TreeId, string>();
 
@@ -24,7 +24,7 @@ export class Depot {
     private readonly maxBytes = MAX_BUNDLE_BYTES,
   ) {}
 
-  /** A team's first tree goes whole, and each later one as its difference from one that has gone. */
+  /** A team's first tree is sent whole, and each later one as its difference from one that was sent. */
   sendTrees({ team, base, tree }: TaskJob): Promise<Result<void>> {
     return this.#trees.run(async () => {
       const sent = await this.#sendTree(team, base);
@@ -37,39 +37,39 @@ export class Depot {
   fetchTrees({ team, base, tree }: TaskJob): Promise<Result<void>> {
     return this.#trees.run(async () => {
       for (const wanted of new Set([base, tree])) {
-        const chain = await this.#chain(team, wanted, (link) => this.snapshots.has(link));
+        const chain = await this.#chain(team, wanted, (step) => this.snapshots.has(step));
         if (!chain) return fail("the project's files are missing from the queue");
-        for (const link of chain) {
-          const taken = await this.#takeIn(KEYS.trees(team), `bundle:${link}`, link);
-          if (!taken.ok) return taken;
+        for (const step of chain) {
+          const unpacked = await this.#unpack(KEYS.trees(team), `bundle:${step}`, step);
+          if (!unpacked.ok) return unpacked;
         }
       }
       return ok();
     });
   }
 
-  /** Files an outcome under its attempt, and returns what was filed. */
-  async sendOutcome(order: TaskJob, token: string, outcome: TaskOutcome): Promise<TaskOutcome> {
-    const changed = outcome.tree === order.tree ? undefined : outcome.tree;
-    const bundle = changed ? await this.snapshots.pack(changed, order.tree, this.maxBytes) : ok(new Uint8Array());
-    const filed = bundle.ok ? outcome : failure(outcome.error?.kind ?? "tool_failed", bundle.error);
+  /** Stores an outcome under its delivery, and returns what was stored. */
+  async sendOutcome(job: TaskJob, token: string, outcome: TaskOutcome): Promise<TaskOutcome> {
+    const changed = outcome.tree === job.tree ? undefined : outcome.tree;
+    const bundle = changed ? await this.snapshots.pack(changed, job.tree, this.maxBytes) : ok(new Uint8Array());
+    const stored = bundle.ok ? outcome : failure(outcome.error?.kind ?? "tool_failed", bundle.error);
     const fields = {
-      [`outcome:${token}`]: JSON.stringify(filed),
+      [`outcome:${token}`]: JSON.stringify(stored),
       [`bundle:${token}`]: bundle.ok ? asBuffer(bundle.value) : "",
     };
-    await this.#store(KEYS.results(order), fields);
-    return filed;
+    await this.#store(KEYS.results(job), fields);
+    return stored;
   }
 
   /** The outcome, once its tree is in this store. */
-  async fetchOutcome(order: TaskJob, token: string): Promise<Result<TaskOutcome>> {
-    const key = KEYS.results(order);
+  async fetchOutcome(job: TaskJob, token: string): Promise<Result<TaskOutcome>> {
+    const key = KEYS.results(job);
     const outcome = decode(OUTCOME, (await this.#read(key, `outcome:${token}`))?.toString() ?? null);
-    const answer = order.kind === "work" ? outcome?.tree : outcome?.passed;
+    const answer = job.kind === "work" ? outcome?.tree : outcome?.passed;
     if (!outcome || (answer === undefined && !outcome.error)) return fail("it is malformed");
-    if (outcome.tree === undefined || outcome.tree === order.tree) return ok(outcome);
-    const taken = await this.#takeIn(key, `bundle:${token}`, outcome.tree);
-    return taken.ok ? ok(outcome) : taken;
+    if (outcome.tree === undefined || outcome.tree === job.tree) return ok(outcome);
+    const unpacked = await this.#unpack(key, `bundle:${token}`, outcome.tree);
+    return unpacked.ok ? ok(outcome) : unpacked;
   }
 
   async #sendTree(team: string, tree: TreeId, near?: TreeId): Promise<Result<void>> {
@@ -97,18 +97,18 @@ export class Depot {
   }
 
   /** The trees whose bundles, in this order, make up `tree`. Undefined if Redis lacks one. */
-  async #chain(team: string, tree: TreeId, isHeld?: (link: TreeId) => Promise<boolean>): Promise<TreeId[] | undefined> {
+  async #chain(team: string, tree: TreeId, isHeld?: (step: TreeId) => Promise<boolean>): Promise<TreeId[] | undefined> {
     const chain: TreeId[] = [];
-    for (let link = tree; link !== "" && !(await isHeld?.(link)); ) {
-      const known = await this.redis.hget(KEYS.trees(team), `known:${link}`);
-      if (known === null || chain.includes(link)) return undefined;
-      chain.unshift(link);
-      link = known;
+    for (let step = tree; step !== "" && !(await isHeld?.(step)); ) {
+      const known = await this.redis.hget(KEYS.trees(team), `known:${step}`);
+      if (known === null || chain.includes(step)) return undefined;
+      chain.unshift(step);
+      step = known;
     }
     return chain;
   }
 
-  async #takeIn(key: string, field: string, tree: TreeId): Promise<Result<void>> {
+  async #unpack(key: string, field: string, tree: TreeId): Promise<Result<void>> {
     const bundle = await this.#read(key, field);
     return bundle ? this.snapshots.unpack(bundle, tree) : fail("its bundle is missing or too large");
   }

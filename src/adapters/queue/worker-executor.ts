@@ -24,36 +24,36 @@ export interface WorkerExecutorOptions extends WorkerPolicy {
   conversationsIn(folder: string): ConversationStore;
 }
 
-export interface Piece {
+export interface JobResult {
   readonly outcome: TaskOutcome;
-  /** Gives up the copy. Until then the same order, sent again, carries on in it. */
+  /** Releases the copy. Until then the same job, sent again, resumes in it. */
   release(): Promise<void>;
 }
 
 /** A worker's copies and conversations, and the local executor that works in them. */
-export class Workshop {
+export class WorkerExecutor {
   constructor(private readonly options: WorkerExecutorOptions) {}
 
-  async carryOut(order: TaskJob, link: LeadChannel, signal: AbortSignal): Promise<Piece> {
+  async execute(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<JobResult> {
     const { ports, workspace, snapshots, conversationsIn } = this.options;
-    await this.#touch(order.team);
-    if (order.kind === "work") await this.#takeUpConversation(order);
+    await this.#touch(job.team);
+    if (job.kind === "work") await this.#adoptConversation(job);
     const executor = new LocalExecutor({
       ports: { ...ports, allowList: undefined },
       workspace: { ...workspace, project: undefined },
       snapshots,
       openModel: workerModelOpener(this.options),
-      conversations: () => conversationsIn(this.#conversationOf(order)),
+      conversations: () => conversationsIn(this.#openFolder(job)),
     });
-    const outcome = await executor.execute(order, limitLead(link, this.options, hostname()), signal);
+    const outcome = await executor.execute(job, limitLead(channel, this.options, hostname()), signal);
     const release = async () => {
-      if (order.kind === "work") await rename(this.#conversationOf(order), this.#shelved(order, order.id));
-      await executor.acknowledge(order);
+      if (job.kind === "work") await rename(this.#openFolder(job), this.#finishedFolder(job, job.id));
+      await executor.acknowledge(job);
     };
     return { outcome: withHostname(outcome, hostname()), release };
   }
 
-  /** The teams that have had no order here since the given time. */
+  /** The teams that have had no job here since the given time. */
   async teamsIdleSince(epochMs: number): Promise<string[]> {
     const idle = [];
     for (const team of await namesIn(this.#folderOf(""))) {
@@ -64,7 +64,7 @@ export class Workshop {
 
   async discard(team: string): Promise<void> {
     if (!existsSync(this.#folderOf(team))) return;
-    // Conversations go first: one that outlived its copy would tell of work that is no longer there.
+    // Conversations go first: one that outlived its copy would describe work that is no longer there.
     for (const name of await namesIn(this.#folderOf(team)))
       await rm(join(this.#folderOf(team), name), { recursive: true });
     await this.options.snapshots.discard(team);
@@ -72,17 +72,17 @@ export class Workshop {
   }
 
   /**
-   * An order carries on with its own conversation, which lasts as long as its copy, or else with the one that ended
-   * the task's last order here. Never with its own finished one: the files that it tells of went with the copy.
+   * A job carries on with its own conversation, which lasts as long as its copy, or else with the one that ended
+   * the task's last job here. Never with its own finished one: the files that it describes went with the copy.
    */
-  async #takeUpConversation(order: WorkJob): Promise<void> {
-    const own = this.#conversationOf(order);
+  async #adoptConversation(job: WorkJob): Promise<void> {
+    const own = this.#openFolder(job);
     if (existsSync(own)) return;
-    await rm(this.#shelved(order, order.id), { recursive: true, force: true });
-    const shelf = this.#shelved(order, "");
-    await makePrivateFolder(shelf);
-    const [earlier] = await namesIn(shelf);
-    await (earlier ? rename(join(shelf, earlier), own) : makePrivateFolder(own));
+    await rm(this.#finishedFolder(job, job.id), { recursive: true, force: true });
+    const finished = this.#finishedFolder(job, "");
+    await makePrivateFolder(finished);
+    const [earlier] = await namesIn(finished);
+    await (earlier ? rename(join(finished, earlier), own) : makePrivateFolder(own));
   }
 
   async #touch(team: string): Promise<void> {
@@ -90,11 +90,11 @@ export class Workshop {
     await utimes(this.#folderOf(team), new Date(), new Date());
   }
 
-  #conversationOf({ team, id }: TaskJob): string {
+  #openFolder({ team, id }: TaskJob): string {
     return join(this.#folderOf(team), `open-${id}`);
   }
 
-  #shelved({ team, task }: WorkJob, id: string): string {
+  #finishedFolder({ team, task }: WorkJob, id: string): string {
     return join(this.#folderOf(team), `finished-${task}`, id);
   }
 
