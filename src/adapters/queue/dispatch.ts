@@ -18,7 +18,7 @@ export interface Timeouts {
   /** Before a team pauses because Redis is silent, or because no worker is connected. */
   readonly redis: number;
   readonly workers: number;
-  /** Before a worker gives up a job of each kind whose lead has gone silent. A resumed lead jobs new checks. */
+  /** Before a worker gives up a job of each kind whose lead has gone silent. A resumed lead sends new checks. */
   readonly work: number;
   readonly check: number;
 }
@@ -85,15 +85,12 @@ export class Dispatch {
 
   /** The outcome, if there is one yet. */
   async #poll(beat: boolean): Promise<TaskOutcome | undefined> {
-    const [state, isHeld] = await Promise.all([
-      this.queue.stateOf(this.job),
-      this.server.checkLease(),
-      this.#renewWanted(),
-    ]);
+    const { queue, server, job } = this;
+    const [state, isHeld] = await Promise.all([queue.stateOf(job), server.checkLease(), this.#renewWanted()]);
     if (state === "completed") return this.#collect();
     if (state === "failed") {
-      const entry = await this.queue.entryOf(this.job);
-      return failure("invalid_state", `the workers gave up on ${this.job.id}: ${entry?.failedReason}.`);
+      const entry = await queue.entryOf(job);
+      return failure("invalid_state", `the workers gave up on ${job.id}: ${entry?.failedReason}.`);
     }
     if (this.signal.aborted) return this.#stop(isHeld, beat);
     if (state === "unknown") return this.#send();
@@ -146,12 +143,10 @@ export class Dispatch {
   }
 
   async #checkForWorkers(isHeld: boolean): Promise<TaskOutcome | undefined> {
+    const { connection, timeouts } = this;
     this.#beatsWithoutWorkers = isHeld || (await this.isAnyWorkerAlive()) ? 0 : this.#beatsWithoutWorkers + 1;
-    if (this.#beatsWithoutWorkers < this.timeouts.workers) return undefined;
-    return failure(
-      "invalid_state",
-      `no worker has been connected to ${this.connection.label} for ${this.timeouts.workers} s.`,
-    );
+    if (this.#beatsWithoutWorkers < timeouts.workers) return undefined;
+    return failure("invalid_state", `no worker has been connected to ${connection.label} for ${timeouts.workers} s.`);
   }
 }
 

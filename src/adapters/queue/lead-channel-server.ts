@@ -83,16 +83,13 @@ export class LeadChannelServer {
     if (message.type === "event") return delivery && this.channel.emit(message.event);
 
     const { id, call } = message;
-    const answer = this.#answers.get(id) ?? this.#begin(id, call, delivery);
+    // A stale delivery may do one thing: report what it has spent.
+    const begin = () =>
+      call.method === "settle" ? this.#settle(call, delivery) : delivery && this.#answer(id, call, delivery);
+    const answer = this.#answers.get(id) ?? begin();
     if (!answer) return this.#send(token, { type: "look" });
     this.#answers.set(id, answer);
     answer.then((value) => this.#send(token, { type: "answer", id, value })).catch(() => {});
-  }
-
-  /** A stale delivery may do one thing: report what it has spent. */
-  #begin(id: string, call: Call, delivery: Delivery | undefined): Promise<Answer> | undefined {
-    if (call.method === "settle") return this.#settle(call, delivery);
-    return delivery && this.#answer(id, call, delivery);
   }
 
   async #answer(id: string, call: Exclude<Call, Settlement>, delivery: Delivery): Promise<Answer> {

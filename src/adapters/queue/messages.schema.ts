@@ -25,7 +25,7 @@ const path = { ...text, not: matching(/^\/|\0|(^|\/)\.\.(\/|$)/) };
 /** Safe as a folder's name, and as part of a key. */
 const name = matching(/^\w[\w-]{0,127}$/);
 const tree = matching(/^[0-9a-f]{40}$/);
-/** BullMQ's name for one delivery at a job. */
+/** BullMQ's name for one delivery of a job. */
 const token = matching(/^[\w:-]{1,128}$/);
 
 const jobFields = {

@@ -27,7 +27,7 @@ export class ProviderAvailability {
     return (await this.connection.commands.exists(KEYS.keyHolder(providerOf(job)))) === 1;
   }
 
-  /** A missing key is no fault of the task's, so it pauses the team and costs no delivery. */
+  /** A missing key is no fault of the task's, so it pauses the team and costs no attempt. */
   async reclassifyMissingKey(job: TaskJob, outcome: TaskOutcome): Promise<TaskOutcome> {
     if (outcome.error?.kind !== "model_failed" || !(await this.#lacksKeyFor(job))) return outcome;
     const message = `no worker has a key for ${job.model}; ${outcome.error.message}`;

@@ -36,44 +36,30 @@ export async function connectQueueExecutor(options: QueueExecutorOptions): Promi
 
 class QueueExecutor implements TaskExecutor {
   readonly usesQueue = true;
-  readonly #queue: JobQueue;
-  readonly #bundles: BundleStore;
-  readonly #timeouts: Timeouts;
   /** Fires when Redis has been silent for too long. Commands wait for it without end, so each is raced with this. */
   readonly #lost = new AbortController();
-  readonly #heartbeat: NodeJS.Timeout;
+  readonly #heartbeat = setInterval(() => this.#onHeartbeat(), BEAT_MS);
   #silentBeats = 0;
   #hasWarned = false;
 
   constructor(
     private readonly connection: Connection,
     private readonly options: QueueExecutorOptions,
-  ) {
-    this.#queue = new JobQueue(connection);
-    this.#bundles = new BundleStore(connection.bulk, options.snapshots, options.maxBundleBytes);
-    this.#timeouts = { ...TIMEOUTS, ...options.timeouts };
-    this.#heartbeat = setInterval(() => this.#onHeartbeat(), BEAT_MS);
-  }
+    private readonly queue = new JobQueue(connection),
+    private readonly bundles = new BundleStore(connection.bulk, options.snapshots, options.maxBundleBytes),
+    private readonly timeouts = { ...TIMEOUTS, ...options.timeouts },
+  ) {}
 
   async execute(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
     if (signal.aborted) return STOPPED;
     const rules = await this.options.snapshots.ignoreRules();
     if (!rules.ok) return failure("invalid_state", rules.error);
     const sent = this.options.mask.applyDeep({ ...job, ignoreRules: rules.value });
-    const { connection } = this;
+    const { connection, queue, bundles, timeouts } = this;
     const { label } = connection;
     const server = new LeadChannelServer(connection, sent, this.#forWorkers(channel), signal);
     const isAlive = () => this.#isAnyWorkerAlive();
-    const dispatch = new Dispatch(
-      connection,
-      this.#queue,
-      this.#bundles,
-      this.#timeouts,
-      sent,
-      server,
-      signal,
-      isAlive,
-    );
+    const dispatch = new Dispatch(connection, queue, bundles, timeouts, sent, server, signal, isAlive);
     try {
       const outcome = await unlessAborted(dispatch.run(), this.#lost.signal);
       return outcome ?? failure("invalid_state", `the queue at ${label} has stopped answering. Check that Redis runs.`);
@@ -85,11 +71,11 @@ class QueueExecutor implements TaskExecutor {
   }
 
   async acknowledge(job: JobName): Promise<void> {
-    await this.#tryRemoving(Promise.all([this.#queue.remove(job), this.connection.commands.del(KEYS.wanted(job))]));
+    await this.#tryRemoving(Promise.all([this.queue.remove(job), this.connection.commands.del(KEYS.wanted(job))]));
   }
 
   async close(team: string, finished: boolean): Promise<void> {
-    if (finished) await this.#tryRemoving(this.#queue.removeTeam(team));
+    if (finished) await this.#tryRemoving(this.queue.removeTeam(team));
     clearInterval(this.#heartbeat);
     this.#lost.abort();
     this.connection.close();
@@ -102,7 +88,7 @@ class QueueExecutor implements TaskExecutor {
 
   /** Counts beats and not time, so that a lead that was itself suspended doesn't blame Redis. */
   #onHeartbeat(): void {
-    if (++this.#silentBeats > this.#timeouts.redis) this.#lost.abort();
+    if (++this.#silentBeats > this.timeouts.redis) this.#lost.abort();
     this.connection.commands.ping().then(
       () => (this.#silentBeats = 0),
       () => {},
@@ -112,7 +98,7 @@ class QueueExecutor implements TaskExecutor {
   async #isAnyWorkerAlive(): Promise<boolean> {
     const isAlive = (await this.connection.commands.exists(KEYS.workerAlive)) === 1;
     if (!isAlive && !this.#hasWarned) {
-      const remedy = `Start one within ${this.#timeouts.workers} s: indusagi worker --queue <url>`;
+      const remedy = `Start one within ${this.timeouts.workers} s: indusagi worker --queue <url>`;
       this.options.notify(`No worker is connected to ${this.connection.label}. ${remedy}`);
     }
     this.#hasWarned = !isAlive;

@@ -53,9 +53,6 @@ class QueueWorker implements RunningWorker {
   readonly #exhaustion = new AbortController();
   readonly exhausted = this.#exhaustion.signal;
   readonly #executor: WorkerExecutor;
-  readonly #providers: ProviderAvailability;
-  readonly #bundles: BundleStore;
-  readonly #queue: JobQueue;
   readonly #worker: Worker;
   readonly #deliveries = new Map<LeadChannelClient, { readonly job: TaskJob; readonly ended: Promise<unknown> }>();
   /** Each job's release, to call once BullMQ has stored its outcome. */
@@ -72,11 +69,11 @@ class QueueWorker implements RunningWorker {
   constructor(
     private readonly connection: Connection,
     private readonly options: QueueWorkerOptions,
+    private readonly providers = new ProviderAvailability(connection, options.models),
+    private readonly bundles = new BundleStore(connection.bulk, options.snapshots, options.maxBundleBytes),
+    private readonly queue = new JobQueue(connection),
   ) {
     this.#executor = new WorkerExecutor({ ...options, budget: this.#stoppingAtCap(options.budget) });
-    this.#providers = new ProviderAvailability(connection, options.models);
-    this.#bundles = new BundleStore(connection.bulk, options.snapshots, options.maxBundleBytes);
-    this.#queue = new JobQueue(connection);
     const settings = { ...LEASE, connection: connection.options, prefix: QUEUE.prefix, autorun: false };
     this.#worker = new connection.bullmq.Worker(QUEUE.name, (entry, token = "") => this.#process(entry, token), {
       ...settings,
@@ -95,7 +92,7 @@ class QueueWorker implements RunningWorker {
     });
     const sweep = () => this.#sweep().catch(this.#report);
     this.#sweepTimer = setInterval(sweep, SWEEP_MS);
-    await Promise.all([sweep(), this.#providers.load()]);
+    await Promise.all([sweep(), this.providers.load()]);
     this.#heartbeat = setInterval(() => this.#announce(), BEAT_MS);
     this.#announce();
     this.#worker.run().catch(this.#report);
@@ -126,7 +123,7 @@ class QueueWorker implements RunningWorker {
       this.options.log("Refused an order that is malformed.");
       throw new UnrecoverableError("the order is malformed");
     }
-    if (await this.#providers.isForAnother(job)) return this.#requeue(entry, token, job);
+    if (await this.providers.isForAnother(job)) return this.#requeue(entry, token, job);
     const channel = new LeadChannelClient(this.connection, job, token, this.options.mask);
     if (this.#closing) channel.stop();
     const delivery = this.#stop((other) => jobIdOf(other) === entry.id).then(() => this.#deliver(job, channel));
@@ -141,7 +138,7 @@ class QueueWorker implements RunningWorker {
         await entry.moveToWait(token);
         throw new WaitingError();
       }
-      const stored = await this.#bundles.sendOutcome(job, token, this.options.mask.applyDeep(outcome));
+      const stored = await this.bundles.sendOutcome(job, token, this.options.mask.applyDeep(outcome));
       if (job.kind === "check" || !isInterruption(stored)) this.#releases.set(entry, release);
       this.options.log(`${entry.id}: ${summaryOf(stored)}`);
       return token;
@@ -180,12 +177,12 @@ class QueueWorker implements RunningWorker {
     await this.#cleanup.run(async () => {});
     if (channel.signal.aborted) return notStarted(STOPPED);
     this.options.log(`${jobIdOf(job)}: started.`);
-    const fetched = await unlessAborted(this.#bundles.fetchTrees(job), channel.signal);
+    const fetched = await unlessAborted(this.bundles.fetchTrees(job), channel.signal);
     if (!fetched) return notStarted(STOPPED);
     if (!fetched.ok) return notStarted(failure("invalid_state", `a worker can't start: ${fetched.error}.`));
     const result = await this.#executor.execute(job, channel, channel.signal);
     await channel.flush();
-    return { ...result, outcome: await this.#providers.reclassifyMissingKey(job, result.outcome) };
+    return { ...result, outcome: await this.providers.reclassifyMissingKey(job, result.outcome) };
   }
 
   #completed(entry: Job): void {
@@ -194,11 +191,11 @@ class QueueWorker implements RunningWorker {
     this.connection.send(CHANNELS.lead(job), { type: "look" } satisfies ToLead);
     const release = this.#releases.get(entry);
     if (release) this.#cleanUp(release);
-    const removeIfOrphaned = async () => (await this.#queue.hasTeam(job.team)) || this.#queue.remove(job);
+    const removeIfOrphaned = async () => (await this.queue.hasTeam(job.team)) || this.queue.remove(job);
     removeIfOrphaned().catch(this.#report);
   }
 
-  /** Stops the deliveries at some jobs, and waits until they have left their copies. */
+  /** Stops the deliveries of some jobs, and waits until they have left their copies. */
   async #stop(matches: (job: TaskJob) => boolean): Promise<void> {
     const deliveries = [...this.#deliveries].filter(([, { job }]) => matches(job));
     for (const [channel] of deliveries) channel.stop();
@@ -210,7 +207,7 @@ class QueueWorker implements RunningWorker {
   }
 
   async #dropIfEnded(team: string): Promise<void> {
-    if (await this.#queue.hasTeam(team)) return;
+    if (await this.queue.hasTeam(team)) return;
     await this.#stop((job) => job.team === team);
     this.#cleanUp(() => this.#executor.discard(team));
   }
@@ -222,7 +219,7 @@ class QueueWorker implements RunningWorker {
   #announce(): void {
     if (!this.#isOnline) return;
     this.connection.commands.set(KEYS.workerAlive, "", "PX", LEASE.lockDuration).catch(() => {});
-    this.#providers.announce(LEASE.lockDuration);
+    this.providers.announce(LEASE.lockDuration);
   }
 
   #setOnline(isOnline: boolean): void {

@@ -29,7 +29,7 @@ export const KEYS = {
   trees: (team: string) => `${PREFIX}:team:${team}:trees`,
   /** Exists while a lead waits for the job, and expires when that lead is dead. */
   wanted: ({ team, id }: JobName) => `${PREFIX}:team:${team}:wanted:${id}`,
-  /** A hash of each delivery's outcome and bundle. The job's return value names the delivery that counts. */
+  /** A hash of each delivery's outcome and bundle. The entry's return value names the delivery that counts. */
   results: ({ team, id }: JobName) => `${PREFIX}:team:${team}:results:${id}`,
   /** BullMQ's own lease, which holds the token of the one delivery that may run. */
   lease: (job: JobName) => `${PREFIX}:${QUEUE.name}:${jobIdOf(job)}:lock`,

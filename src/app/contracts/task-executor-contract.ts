@@ -3,8 +3,6 @@ import { writeFile } from "node:fs/promises";
 import { type Script, type ScriptedReply, scriptedModel } from "../../adapters/models/scripted/scripted-model.js";
 import { modelName } from "../../domain/conversation/usage.js";
 import { fail, ok } from "../../domain/result.js";
-import type { Spending } from "../../ports/conversation.js";
-import type { RunEvent } from "../../ports/events.js";
 import type { LeadChannel, TaskExecutor, TaskJob, TaskOutcome } from "../../ports/executor.js";
 import type { ModelGateway, ModelRequest } from "../../ports/model.js";
 import type { PermissionMode } from "../../ports/permission.js";
@@ -34,36 +32,25 @@ async function leadOf({ project, snapshots, connect }: TaskExecutorSubject, scri
   await writeFile(`${project}/start.txt`, "start\n");
   const start = succeeded(await snapshots.capture([]));
   const model = scriptedModel(script, { price: { input: 1000, output: 1000 } });
-  const events: RunEvent[] = [];
-  const settled: (Spending | undefined)[] = [];
+  const eventKinds: string[] = [];
+  const costs: (number | undefined)[] = [];
   const channel: LeadChannel = {
-    emit: (event) => void events.push(event),
+    emit: ({ kind }) => void eventKinds.push(kind),
     ask: async () => ({ allow: false }),
-    reserve: async () => ok({ settle: (spent) => void settled.push(spent) }),
+    reserve: async () => ok({ settle: (spent) => void costs.push(spent?.cost) }),
     board: async () => "",
     news: inMode("full"),
   };
-  const common = {
-    team: TEAM,
-    agent: "ada",
-    model: modelName(model.card),
-    mode: "full",
-    folder: ".",
-    task: 0,
-  } as const;
+  const common = { team: TEAM, agent: "ada", model: modelName(model.card), mode: "full", folder: ".", task: 0 };
   const work = { brief: "The brief.", instruction: "Do it.", drafting: false, offLimits: [], include: [], limits: {} };
   let executor = await connect(model);
   return {
     start,
-    events,
-    settled,
-    execute(
-      changes: Partial<TaskJob> = {},
-      overrides: Partial<LeadChannel> = {},
-      signal = new AbortController().signal,
-    ) {
+    eventKinds,
+    costs,
+    execute(changes: Partial<TaskJob> = {}, lead: Partial<LeadChannel> = {}, signal = new AbortController().signal) {
       const job = { ...common, ...work, kind: "work", id: "first", base: start, tree: start, ...changes };
-      return executor.execute(job as TaskJob, { ...channel, ...overrides }, signal);
+      return executor.execute(job as TaskJob, { ...channel, ...lead }, signal);
     },
     async changedBy({ tree }: TaskOutcome) {
       assert(tree, "the outcome has no tree");
@@ -104,14 +91,8 @@ const RULES: Rules<TaskExecutorSubject> = {
     async (lead) => {
       await lead.execute();
       const kinds = ["snapshot", "usage", "tool_started", "tool_finished", "text_delta", "usage", "settled"];
-      deepEqual(
-        lead.events.map(({ kind }) => kind),
-        kinds,
-      );
-      deepEqual(
-        lead.settled.map((spent) => spent?.cost),
-        [1, 1],
-      );
+      deepEqual(lead.eventKinds, kinds);
+      deepEqual(lead.costs, [1, 1]);
     },
   ),
 
@@ -194,8 +175,7 @@ const RULES: Rules<TaskExecutorSubject> = {
           signal.addEventListener("abort", () => resolve({ allow: false }));
           stopper.abort();
         });
-      const news = inMode("ask");
-      equal((await lead.execute({ mode: "ask" }, { ask, news }, stopper.signal)).error?.kind, "aborted");
+      equal((await lead.execute({ mode: "ask" }, { ask, news: inMode("ask") }, stopper.signal)).error?.kind, "aborted");
       await lead.resume();
       deepEqual(await lead.changedBy(await lead.execute()), ["a.txt"]);
     },
@@ -205,7 +185,7 @@ const RULES: Rules<TaskExecutorSubject> = {
     const { tree } = await lead.execute();
     await lead.resume();
     const again = await lead.execute();
-    deepEqual([again.text, again.tree, lead.settled.length], ["Done.", tree, 2]);
+    deepEqual([again.text, again.tree, lead.costs.length], ["Done.", tree, 2]);
   }),
 
   "reports a failing model or setup in the outcome": given(

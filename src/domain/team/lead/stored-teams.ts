@@ -4,7 +4,7 @@ import type { SnapshotStore } from "../../../ports/snapshots.js";
 import type { TaskStage, TeamLog, TeamRecord, TeamStore } from "../../../ports/team-store.js";
 import { fail, ok } from "../../result.js";
 import { attemptId } from "../runtime/job-runner.js";
-import { failedStage } from "../runtime/task-failures.js";
+import { failedStage } from "../runtime/team.js";
 import { isOver, isRetryable, type TaskState, TeamState } from "../runtime/team-state.js";
 import { reportOf } from "./report.js";
 
@@ -64,12 +64,12 @@ async function lastStage(
 ): Promise<Result<TaskStage>> {
   const { stage, index } = task;
   if (stage.kind === "failed") return ok({ ...stage, retryable: false });
-  if (stage.kind === "checking") return failedStage({ snapshots, log }, task, DROPPED, stage);
+  if (stage.kind === "checking") return failedStage(snapshots, log, task, DROPPED, stage);
   if (stage.kind !== "working") return ok({ kind: "skipped", reason: DROPPED });
   const { attempt, base, tree } = stage;
   const copy = await snapshots.lease({ team: state.charter.name, key: attemptId(index, attempt), base, tree });
   const left = copy.ok ? await copy.value.capture(state.coveredFiles) : copy;
-  return left.ok ? failedStage({ snapshots, log }, task, DROPPED, { ...stage, tree: left.value }) : left;
+  return left.ok ? failedStage(snapshots, log, task, DROPPED, { ...stage, tree: left.value }) : left;
 }
 
 async function record({ state, log }: OpenTeam, entry: TeamRecord): Promise<Result<void>> {

@@ -4,8 +4,7 @@ import type { LeadContext } from "../../agent/team-runner.js";
 import type { MergeQueue } from "../merge/merge-queue.js";
 import { attemptId, type JobRunner, type WorkParams } from "../runtime/job-runner.js";
 import { draftInstruction, MAX_DRAFTS, REVIEW_SYSTEM, reviewQuestion, workInstruction } from "../runtime/prompts.js";
-import { afterError, failTask, type NextStage, retryTask } from "../runtime/task-failures.js";
-import type { Team } from "../runtime/team.js";
+import type { NextStage, Team } from "../runtime/team.js";
 import { isOver, type Stage, type TaskState, type TeamState } from "../runtime/team-state.js";
 
 const STARTS_AGAIN = "The model failed, so the task starts again, in a fresh copy without your changes.";
@@ -35,7 +34,7 @@ export class TaskDriver {
         const { draft, tree } = stage;
         const params = { id: `task-${index}-draft-${draft}`, base: tree, tree, instruction: draftInstruction(stage) };
         return this.#work(task, { ...params, drafting: true }, async ({ error, text }) =>
-          error ? afterError(team, task, error) : { kind: "reviewing", draft, plan: text },
+          error ? team.afterError(task, error) : { kind: "reviewing", draft, plan: text },
         );
       }
       case "reviewing":
@@ -67,13 +66,13 @@ export class TaskDriver {
     const reply = await model.completeOnce(run, REVIEW_SYSTEM, question, (spent) =>
       team.record({ type: "spent", agent: "lead", task: task.index, spent }),
     );
-    if (!reply.ok) return afterError(team, task, reply.error);
+    if (!reply.ok) return team.afterError(task, reply.error);
     const feedback = reply.value;
     const approved = /^[*#\s]*APPROVED\b/.test(feedback);
     await team.emit({ kind: "review", task: task.index, approved, feedback });
     if (approved) return firstAttempt(team.state, task, plan);
     if (draft >= MAX_DRAFTS)
-      return failTask(team, task, `Its plan was rejected ${draft} times. The last review: ${feedback}`);
+      return team.failTask(task, `Its plan was rejected ${draft} times. The last review: ${feedback}`);
     return { kind: "drafting", draft: draft + 1, tree: team.state.head, feedback };
   }
 }
@@ -92,6 +91,6 @@ async function afterAttempt(team: Team, task: TaskState, stage: Stage<"working">
   const { kind: _kind, feedback: _feedback, ...attempt } = stage;
   const work = { ...attempt, tree: outcome.tree ?? stage.tree, notes: outcome.text };
   if (!outcome.error) return { kind: "checking", ...work };
-  if (outcome.error.kind !== "turn_budget") return afterError(team, task, outcome.error, work);
-  return retryTask(team, task, work, "The attempt ran out of steps. Finish what is left, then answer.");
+  if (outcome.error.kind !== "turn_budget") return team.afterError(task, outcome.error, work);
+  return team.retryTask(task, work, "The attempt ran out of steps. Finish what is left, then answer.");
 }

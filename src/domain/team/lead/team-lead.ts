@@ -88,10 +88,9 @@ export class TeamLead implements TeamRunner {
     const team = new Team(state, log, snapshots, run, mask);
     const jobs = new JobRunner(team, executor.value, lead, models.value);
     const howToResume = run.wordRemedy({ code: "resume_team", team: name, usesQueue: executor.value.usesQueue });
+    const options = { resumed: known !== undefined, maxParallel, recorder, howToResume };
     try {
-      return resultOf(
-        await runTeam(team, jobs, lead, { resumed: known !== undefined, maxParallel, recorder, howToResume }),
-      );
+      return resultOf(await runTeam(team, jobs, lead, options));
     } finally {
       if (recorder !== run.recorder) await recorder?.end();
       await executor.value.close(name, state.ending !== undefined);

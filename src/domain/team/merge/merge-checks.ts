@@ -27,10 +27,8 @@ export async function unresolvedConflict(snapshots: SnapshotStore, { conflict, t
   return patch.ok && ADDED_CONFLICT_MARKER.test(patch.value) ? "It still holds conflict markers." : undefined;
 }
 
-export function ownershipViolation(offLimits: readonly string[], files: readonly string[]): string | undefined {
-  const owned = offLimits.filter((path) => files.includes(path));
-  if (owned.length === 0) return undefined;
-  return `It changes ${owned.join(", ")}, which another unfinished task owns. Take that change back.`;
+export function ownershipFeedback(paths: readonly string[]): string {
+  return `It changes ${paths.join(", ")}, which another unfinished task owns. Take that change back.`;
 }
 
 export function ignoredFeedback(paths: readonly string[]): string {

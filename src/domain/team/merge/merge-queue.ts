@@ -6,14 +6,13 @@ import { resolvePath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { SerialQueue } from "../../serial-queue.js";
 import type { JobRunner } from "../runtime/job-runner.js";
-import { afterError, failTask, type NextStage, retryTask } from "../runtime/task-failures.js";
-import type { Team } from "../runtime/team.js";
+import type { NextStage, Team } from "../runtime/team.js";
 import type { Stage, TaskState } from "../runtime/team-state.js";
 import {
   changedPaths,
   conflictFeedback,
   ignoredFeedback,
-  ownershipViolation,
+  ownershipFeedback,
   unresolvedConflict,
 } from "./merge-checks.js";
 
@@ -44,7 +43,7 @@ export class MergeQueue {
   async #land(task: TaskState, checking: Stage<"checking">, restarts = 0): NextStage {
     const { team } = this;
     const unresolved = await unresolvedConflict(team.snapshots, checking);
-    if (unresolved) return retryTask(team, task, checking, unresolved);
+    if (unresolved) return team.retryTask(task, checking, unresolved);
     const work = { ...checking, conflict: undefined };
 
     const now = await this.observeProject();
@@ -55,43 +54,32 @@ export class MergeQueue {
     const merged = { base: now.value, tree, editsSeen: team.state.outsideEdits.length };
     const userEdits = team.state.outsideEdits.slice(work.editsSeen);
     const contested = conflicts.filter((path) => userEdits.includes(path));
-    if (contested.length > 0) {
-      return failTask(
-        team,
-        task,
-        `It would overwrite an edit that was made meanwhile to ${contested.join(", ")}.`,
-        work,
-      );
-    }
+    const overwrites = `It would overwrite an edit that was made meanwhile to ${contested.join(", ")}.`;
+    if (contested.length > 0) return team.failTask(task, overwrites, work);
     if (conflicts.length > 0) {
       const conflict = { paths: conflicts, theirs: now.value, merged: tree, own: { base: work.base, tree: work.tree } };
-      return retryTask(team, task, work, conflictFeedback(conflicts), { ...merged, conflict });
+      return team.retryTask(task, work, conflictFeedback(conflicts), { ...merged, conflict });
     }
 
     const changes = await changedPaths(team.snapshots, now.value, tree);
     if (!changes.ok) return team.pauseOnError(changes.error);
     const files = changes.value;
-    const violation = ownershipViolation(team.state.offLimitsTo(task), files);
-    if (violation) return retryTask(team, task, work, violation, merged);
+    const forbidden = team.state.offLimitsTo(task).filter((path) => files.includes(path));
+    if (forbidden.length > 0) return team.retryTask(task, work, ownershipFeedback(forbidden), merged);
 
     const checks = team.state.checksFor(task, files.length > 0);
     for (const command of checks) {
       const { error, passed, text } = await this.jobs.check(command, merged, task);
-      if (error) return afterError(team, task, error, work);
+      if (error) return team.afterError(task, error, work);
       const feedback = `The check \`${command}\` failed on your work merged with the team's, which your copy now holds:\n${text}`;
-      if (!passed) return retryTask(team, task, work, feedback, merged);
+      if (!passed) return team.retryTask(task, work, feedback, merged);
     }
     const later = checks.length > 0 ? await this.observeProject() : now;
     const hasMoved = !later.ok || later.value !== now.value;
     if (hasMoved && restarts < MAX_RESTARTS) return this.#land(task, work, restarts + 1);
 
-    const landing: Stage<"landing"> = {
-      ...work,
-      ...merged,
-      kind: "landing",
-      files,
-      checked: checks.length > 0 && !hasMoved,
-    };
+    const checked = checks.length > 0 && !hasMoved;
+    const landing: Stage<"landing"> = { ...work, ...merged, kind: "landing", files, checked };
     if (team.isHalted || !(await team.advance(task, landing))) return undefined;
     return this.#write(task, landing, restarts);
   }
@@ -107,16 +95,16 @@ export class MergeQueue {
     for (const changed of changing) await changed?.();
 
     if (!applied) return undefined;
-    if (!applied.ok) return failTask(team, task, `It could not be written to the project: ${applied.error}`, landing);
+    if (!applied.ok) return team.failTask(task, `It could not be written to the project: ${applied.error}`, landing);
     const { blockedBy } = applied.value;
     if (blockedBy.length === 0) return { kind: "completed", notes, files, checked, tree };
     const { attempt, editsSeen, approvedPlan } = landing;
     const work: Stage<"checking"> = { kind: "checking", attempt, base, tree, editsSeen, approvedPlan, notes };
     // If the project is as it was checked, then the files in the way are ones that git ignores.
     const now = await this.observeProject();
-    if (now.ok && now.value === base) return retryTask(team, task, work, ignoredFeedback(blockedBy));
+    if (now.ok && now.value === base) return team.retryTask(task, work, ignoredFeedback(blockedBy));
     if (restarts >= MAX_RESTARTS) {
-      return failTask(team, task, `It would overwrite ${blockedBy.join(", ")}, which keeps changing.`, landing);
+      return team.failTask(task, `It would overwrite ${blockedBy.join(", ")}, which keeps changing.`, landing);
     }
     return (await team.advance(task, work)) ? this.#land(task, work, restarts + 1) : undefined;
   }

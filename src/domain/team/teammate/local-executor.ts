@@ -2,7 +2,7 @@ import type { ConversationStore } from "../../../ports/conversation.js";
 import type { CheckJob, LeadChannel, TaskExecutor, TaskJob, TaskOutcome, WorkJob } from "../../../ports/executor.js";
 import type { ModelDirectory, ModelGateway } from "../../../ports/model.js";
 import type { Result } from "../../../ports/result.js";
-import type { Relocation, Shell } from "../../../ports/shell.js";
+import type { Shell } from "../../../ports/shell.js";
 import type { SnapshotStore, WorkingCopy } from "../../../ports/snapshots.js";
 import type { Agent } from "../../agent/agent.js";
 import { assembleAgent, assembleTools } from "../../agent/assemble.js";
@@ -160,8 +160,7 @@ class Execution {
     const { boundary } = workspace;
     const writable = (boundary?.writable ?? []).filter((path) => original === undefined || !isInside(path, original));
     const readable = [...(boundary?.readable ?? []), ...copy.readable, ...(original === undefined ? [] : [original])];
-    const shell =
-      ports.shell && original !== undefined ? relocated(ports.shell, { from: original, to: copy.root }) : ports.shell;
+    const shell = ports.shell && relocated(ports.shell, this.scope);
     return {
       ports: { ...ports, mask: ports.mask ?? new SecretMask(), shell, checkpoints: undefined, teamLeader: undefined },
       config: {
@@ -189,8 +188,9 @@ class Execution {
 }
 
 /** A shell for a task's copy. With the user's environment as it is, a check could pass on the user's own files. */
-function relocated(shell: Shell, relocation: Relocation): Shell {
-  return { sandbox: () => shell.sandbox(), start: (spec) => shell.start({ ...spec, relocation }) };
+function relocated(shell: Shell, { original: from, copy: { root: to } }: TeammateScope): Shell {
+  if (from === undefined) return shell;
+  return { sandbox: () => shell.sandbox(), start: (spec) => shell.start({ ...spec, relocation: { from, to } }) };
 }
 
 /** Opens models by name. The lead's own gateway serves its name, since it may be one that no directory knows. */
