@@ -7,13 +7,15 @@ export { BRAND, envName, Locator, type Locator as ShellLocator } from "../adapte
 export { END_OF_INPUT, TextView } from "../adapters/cli-text/text-view.js";
 export { applyUpgrades, UPGRADES, type Upgrade } from "../adapters/settings/upgrades.js";
 export { journalStore } from "../adapters/stores/conversations/journal-store.js";
+export type { ToolCollection as ToolCollectionName } from "../ports/settings.js";
 export { type Closable, closeAll } from "./boot/closables.js";
-export type { AgentDeps, BootContext, Stage } from "./boot/context.js";
+export type { AgentDeps, BootContext, MakeAgent, Stage } from "./boot/context.js";
 export type { BootIo } from "./boot/io.js";
 export { DEFAULT_SETTINGS, loadSettings } from "./boot/load-settings.js";
 export { FALLBACK_MODEL_ID, resolveModelId } from "./boot/model-choice.js";
 export { BOOT_STAGES, buildBootContext, runStages } from "./boot/stages.js";
-export { TOKENS, type Token } from "./container/tokens.js";
+export type { Token } from "./container/module.js";
+export { TOKENS } from "./container/tokens.js";
 export * from "./domain.js";
 export { AGENT_FLAG_SPECS, FLAG_SPECS, type FlagKind, type FlagSpec, type FlagValue } from "./invocation/flags.js";
 export {
@@ -28,15 +30,14 @@ export { type CreateAgentOptions, createAgent, type RunTeamOptions, runTeam } fr
 export { type ContainerOptions, closeContainer, createEmbeddedContainer } from "./library/embedded-container.js";
 export { openConversation } from "./library/open-conversation.js";
 export { runAuthCommand } from "./library/run-auth-command.js";
-export type { MakeAgent, ToolCollectionName, ToolSettings } from "./library/type-names.js";
 export { run } from "./run.js";
 export {
   type NoRunnerError,
   OneShotRunner,
   ReplRunner,
   RUNNERS,
+  type Runner,
   selectRunner,
   WireRunner,
 } from "./runners/registry.js";
-export type { Runner } from "./runners/runner.js";
 export { resolveVersion } from "./version.js";

@@ -6,7 +6,7 @@ import { printable } from "../domain/text/printable.js";
 import { type Closable, closeAll } from "./boot/closables.js";
 import { type BootIo, isAttended, processIo } from "./boot/io.js";
 import { buildBootContext } from "./boot/stages.js";
-import { secretNames } from "./container/machine-module.js";
+import { secretNames } from "./container/agent-module.js";
 import { TOKENS } from "./container/tokens.js";
 import type { CommandName } from "./invocation/flags.js";
 import { type ParsedInvocation, tokenizeInvocation } from "./invocation/parse.js";

@@ -99,10 +99,14 @@ export interface RetrySettings {
   readonly idleTimeoutSecs: number;
 }
 
+export interface ToolSettings {
+  readonly collection?: ToolCollection;
+}
+
 export interface Settings {
   readonly defaultModel?: string;
   readonly systemPrompt?: string;
-  readonly tools?: { readonly collection?: ToolCollection };
+  readonly tools?: ToolSettings;
   readonly mcpServers?: readonly McpServerSettings[];
   readonly compaction?: Partial<CompactionSettings>;
   readonly permissions?: { readonly mode?: PermissionMode };

@@ -8,6 +8,7 @@ import { BOOT_STAGES, buildBootContext } from "../../src/app/boot/stages.js";
 import { TOKENS } from "../../src/app/container/tokens.js";
 import { tokenizeInvocation } from "../../src/app/invocation/parse.js";
 import { RUNNERS, selectRunner } from "../../src/app/runners/registry.js";
+import { scriptedModel } from "../../src/app/testing.js";
 import { composeToolBoxes, toolBoxOf } from "../../src/domain/tools/compose.js";
 import { modelServer } from "../support/cli.js";
 import { runHere, scripted } from "../support/in-process.js";
@@ -272,6 +273,44 @@ describe("trust", () => {
     const accepted = await runHere(argv(), { cwd: project(), attended: true, lines: ["1"] });
     const again = await runHere(argv(), { cwd: accepted.cwd, home: accepted.home });
     expect([ran(accepted), again.stderr]).toEqual([true, ""]);
+  });
+});
+
+describe("a mode's container", () => {
+  const PORTS = ["ModelGateway", "ToolBox", "Credentials", "Input", "Output", "Runner"];
+
+  it.each([
+    ["hi", true],
+    ["-i", true],
+    ["--json", false],
+    ["--acp", false],
+    ["worker", false],
+  ])("for '%s' supplies the ports and a runner, and a view: %s", async (line, hasView) => {
+    const { container } = await boot(line);
+    for (const name of PORTS) expect(container.get(TOKENS[name]), name).toBeDefined();
+    expect(container.isBound(TOKENS.View)).toBe(hasView);
+  });
+
+  async function runWith(line, token, value) {
+    const context = await boot(line);
+    const written = [];
+    context.container.rebind(TOKENS.Output).toConstantValue({ write: (text) => void written.push(text) });
+    context.container.rebind(TOKENS.ModelGateway).toConstantValue(scriptedModel([{ text: "Swapped." }]));
+    if (token) context.container.rebind(token).toConstantValue(value);
+    const code = await selectRunner(context.invocation).value.run(context);
+    await closeAll(context.closables);
+    return { code, written: written.join("") };
+  }
+
+  it("swaps the model with one binding", async () => {
+    expect(await runWith("hi")).toEqual({ code: 0, written: "Swapped.\n" });
+  });
+
+  it("swaps the view with one binding", async () => {
+    const [lines, events] = [["hi"], []];
+    const view = { render: (event) => events.push(event), prompt: async () => lines.shift(), close() {} };
+    expect(await runWith("-i", TOKENS.View, async () => view)).toEqual({ code: 0, written: "" });
+    expect(events).toContainEqual(expect.objectContaining({ kind: "text_delta", text: "Swapped." }));
   });
 });
 

@@ -2,12 +2,13 @@ import type { PlanEntry, SessionUpdate, ToolCallUpdate, ToolKind } from "@agentc
 import { resolvePath } from "../../domain/paths.js";
 import { oneLine, tail } from "../../domain/text/clip.js";
 import { revealed } from "../../domain/text/printable.js";
-import { describeCall, diffsOf } from "../../domain/tools/describe-call.js";
+import { diffsOf } from "../../domain/tools/results.js";
 import type { RunEvent, TeamEvent, ToolOutcome } from "../../ports/events.js";
 import type { Message, TaskItem } from "../../ports/message.js";
 import type { ApprovalRequest } from "../../ports/permission.js";
 import type { SessionStatus } from "../../ports/view.js";
 import { noticeLines } from "../repl/activity.js";
+import { describeCall } from "../repl/describe-call.js";
 import { TeamActivity } from "../repl/team-activity.js";
 import { chunk, diffs, programMessage, verbatim } from "./content.js";
 

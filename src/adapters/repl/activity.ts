@@ -2,8 +2,8 @@ import { addSpending, NOTHING_SPENT } from "../../domain/conversation/usage.js";
 import { taskLines } from "../../domain/task-list/task-list.js";
 import { count, formatDuration, formatTokens } from "../../domain/text/amounts.js";
 import { head, oneLine } from "../../domain/text/clip.js";
-import { describeCall } from "../../domain/tools/describe-call.js";
 import type { RunEvent, ToolOutcome } from "../../ports/events.js";
+import { describeCall } from "./describe-call.js";
 import { describeSpending } from "./describe-spending.js";
 import { TeamActivity } from "./team-activity.js";
 

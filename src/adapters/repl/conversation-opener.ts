@@ -12,10 +12,10 @@ import type {
 } from "../../ports/conversation.js";
 import type { Result } from "../../ports/result.js";
 
-export interface DeskParts {
+interface OpenerDeps {
   readonly store: ConversationStore;
   /** Takes the new conversation when another process holds `store`'s only file. */
-  readonly spare: ConversationStore;
+  readonly fallbackStore: ConversationStore;
   readonly folder: string;
   readonly clock: Clock;
   readonly random: Randomness;
@@ -24,25 +24,25 @@ export interface DeskParts {
 
 /** Hands out a folder's conversations, new or stored, and tells the user what it did. */
 export class ConversationOpener {
-  constructor(private readonly parts: DeskParts) {}
+  constructor(private readonly deps: OpenerDeps) {}
 
   list(limit: number) {
-    return this.parts.store.list({ folder: this.parts.folder, limit });
+    return this.deps.store.list({ folder: this.deps.folder, limit });
   }
 
   /** `seed` makes it a fork. */
-  async start(seed?: ConversationState, store = this.parts.store): Promise<Result<Conversation>> {
-    const id = this.parts.random.id();
+  async start(seed?: ConversationState, store = this.deps.store): Promise<Result<Conversation>> {
+    const id = this.deps.random.id();
     const created = await store.create(id);
-    if (!created.ok) return this.#afterFailure(created.error, store === this.parts.spare, seed);
+    if (!created.ok) return this.#afterFailure(created.error, store === this.deps.fallbackStore, seed);
     const { log, archivedAs } = created.value;
-    if (archivedAs) this.parts.notify(`The previous conversation is kept in ${archivedAs}`, "info");
+    if (archivedAs) this.deps.notify(`The previous conversation is kept in ${archivedAs}`, "info");
     return ok(Conversation.fresh(id, log, seed));
   }
 
   /** The given conversation, or else the folder's latest, or else a new one. */
   async resume(id?: string): Promise<Result<Conversation>> {
-    const { store, folder, notify } = this.parts;
+    const { store, folder, notify } = this.deps;
     const opened = await (id === undefined ? store.openLatest(folder) : store.open(id));
     if (opened.ok) return this.#announce(opened.value);
     if (opened.error.kind !== "missing") return this.#afterFailure(opened.error);
@@ -51,24 +51,24 @@ export class ConversationOpener {
     return this.start();
   }
 
-  /** The given conversation and no other, for someone who has one to stay in. */
+  /** Opens this id, or fails. It never falls back to a new conversation. */
   async open(id: string): Promise<Result<Conversation>> {
-    const opened = await this.parts.store.open(id);
+    const opened = await this.deps.store.open(id);
     return opened.ok ? this.#announce(opened.value) : fail(explain(opened.error));
   }
 
   /** The latest conversation, if it had this system prompt of the user's, or else a new one. */
   async resumeUnder(systemOverride: string | undefined): Promise<Result<Conversation>> {
-    const opened = await this.parts.store.openLatest(this.parts.folder);
+    const opened = await this.deps.store.openLatest(this.deps.folder);
     if (!opened.ok) return opened.error.kind === "missing" ? this.start() : this.#afterFailure(opened.error);
     if (opened.value.state.systemOverride === systemOverride) return this.#announce(opened.value);
-    this.parts.notify("The system prompt has changed, so this is a new conversation.");
+    this.deps.notify("The system prompt has changed, so this is a new conversation.");
     await opened.value.log.close();
     return this.start();
   }
 
   #announce({ state, log, summary, warnings }: StoredConversation & { log: ConversationLog }): Result<Conversation> {
-    const { folder, clock, notify } = this.parts;
+    const { folder, clock, notify } = this.deps;
     const size = `${count(state.messages.length, "message")}, ${formatBytes(summary.bytes)}`;
     const age = formatDuration(Math.max(clock.now() - summary.updatedAt, 0));
     notify(`Resumed "${state.title}" (${size}, last used ${age} ago).`, "info");
@@ -77,10 +77,10 @@ export class ConversationOpener {
     return ok(Conversation.resumed(state, log));
   }
 
-  #afterFailure({ kind, message }: OpenFailure, isSpare = false, seed?: ConversationState) {
-    if (kind !== "held" || isSpare) return fail(message);
-    this.parts.notify(`${message}\nThis is a new conversation.`);
-    return this.start(seed, this.parts.spare);
+  #afterFailure({ kind, message }: OpenFailure, isFallback = false, seed?: ConversationState) {
+    if (kind !== "held" || isFallback) return fail(message);
+    this.deps.notify(`${message}\nThis is a new conversation.`);
+    return this.start(seed, this.deps.fallbackStore);
   }
 }
 

@@ -1,10 +1,12 @@
 import { onAbort, unlessAborted } from "../../domain/abort.js";
+import type { Agent } from "../../domain/agent/agent.js";
 import type { PermissionMode } from "../../ports/permission.js";
-import type { SessionControls } from "../../ports/view.js";
+import type { InteractiveView, SessionControls } from "../../ports/view.js";
+import type { ReplServices } from "./commands/command.js";
 import { commandHelp, findCommand } from "./commands/index.js";
 import { offerSignIn } from "./commands/models.js";
 import { offerPlan } from "./commands/permissions.js";
-import type { Session } from "./session.js";
+import { type NoticeLevel, Session } from "./session.js";
 import { skillNote, slashWord } from "./skill-prompt.js";
 
 const NEXT_MODE: Record<PermissionMode, PermissionMode> = {
@@ -23,15 +25,20 @@ export interface ReplOptions {
   /** Ends the session. */
   readonly signal: AbortSignal;
   /** Called once the view shows the conversation, so that what is said next isn't wiped away. */
-  onReady?(): void;
+  onReady?(say: (text: string, level: NoticeLevel) => void): void;
   /** Registers for Ctrl-C. The handler returns whether it had something to stop. */
   onInterrupt?(handler: () => boolean): void;
 }
 
 /** Read, submit, render: handles the view's lines one at a time, until the input ends or the user leaves. */
-export async function runRepl(session: Session, options: ReplOptions): Promise<void> {
+export async function runRepl(
+  agent: Agent,
+  view: InteractiveView,
+  services: ReplServices,
+  options: ReplOptions,
+): Promise<{ readonly endedOnFailure: boolean }> {
   const { firstLine, firstRun, awaitsPrompt, signal, onReady, onInterrupt } = options;
-  const { agent, view } = session.parts;
+  const session = new Session(agent, view, services);
   let busy = false;
   const whileBusy = async (work: () => Promise<unknown>) => {
     busy = true;
@@ -46,22 +53,23 @@ export async function runRepl(session: Session, options: ReplOptions): Promise<v
     return busy;
   });
   const unsubscribe = agent.subscribe((event) => view.render(event));
-  view.attach?.(controlsOf(session));
+  view.attach?.(controlsOf(session, services));
 
   if (agent.conversation.begun) session.showConversation();
-  onReady?.();
-  if (firstRun) await whileBusy(() => offerSignIn(session));
-  if (firstLine) await whileBusy(() => handleLine(session, firstLine));
+  onReady?.((text, level) => session.say(text, level));
+  if (firstRun) await whileBusy(() => offerSignIn(session, services));
+  if (firstLine) await whileBusy(() => handleLine(session, services, firstLine));
   else if (agent.hasCallToResume && !awaitsPrompt) await whileBusy(() => session.submit(undefined));
   while (!session.leaving && !signal.aborted) {
     const line = await unlessAborted(view.prompt(), signal);
     if (typeof line !== "string") break;
-    await whileBusy(() => handleLine(session, line));
+    await whileBusy(() => handleLine(session, services, line));
   }
   unsubscribe();
+  return { endedOnFailure: session.lastRunFailed && !session.leaving };
 }
 
-async function handleLine(session: Session, line: string): Promise<void> {
+async function handleLine(session: Session, services: ReplServices, line: string): Promise<void> {
   const text = line.trim();
   if (text === "") return;
   if (text.startsWith("!")) return runShell(session, text.slice(1).trim());
@@ -72,8 +80,8 @@ async function handleLine(session: Session, line: string): Promise<void> {
   // Such words are more likely a prompt, which running the command would throw away.
   if (command && !command.args && called.args)
     return session.say(`/${called.name} takes nothing after it, so nothing was done.`, "error");
-  if (command) return command.run(session, called.args);
-  const instructions = skillNote(text, session.parts.skills);
+  if (command) return command.run(session, called.args, services);
+  const instructions = skillNote(text, services.skills);
   if (instructions) await offerPlan(session, await session.prompt(text, instructions));
   else session.say(`There is no command /${called.name}. /help lists them.`, "error");
 }
@@ -92,8 +100,8 @@ async function runShell(session: Session, command: string): Promise<void> {
   );
 }
 
-function controlsOf(session: Session): SessionControls {
-  const { agent, skills, listFiles } = session.parts;
+function controlsOf(session: Session, { skills, listFiles }: ReplServices): SessionControls {
+  const { agent } = session;
   return {
     status: () => session.status(),
     commands: () => commandHelp(skills),

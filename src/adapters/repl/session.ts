@@ -5,63 +5,48 @@ import { contextTokens } from "../../domain/conversation/tokens.js";
 import { modelName } from "../../domain/conversation/usage.js";
 import type { CostCap } from "../../domain/model-call/budget.js";
 import type { RunOptions } from "../../domain/run/run-queue.js";
-import type { Clock } from "../../ports/clock.js";
 import type { RunEvent } from "../../ports/events.js";
 import type { FileSystem } from "../../ports/files.js";
 import type { UserBlock } from "../../ports/message.js";
 import type { Effort, ModelDirectory } from "../../ports/model.js";
-import type { AllowList } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
-import type { Skill } from "../../ports/skills.js";
-import type { UndoHistory } from "../../ports/undo.js";
 import type { InteractiveView, Question, SessionStatus } from "../../ports/view.js";
 import { withAttachments } from "./attachments.js";
-import type { ConversationOpener } from "./conversation-opener.js";
-import { resumeWithNotices } from "./conversation-opener.js";
+import { type ConversationOpener, resumeWithNotices } from "./conversation-opener.js";
 
-export interface SessionParts {
-  readonly agent: Agent;
-  readonly view: InteractiveView;
+export interface SessionDeps {
   readonly opener: ConversationOpener;
   readonly models: ModelDirectory;
   readonly files: FileSystem;
-  readonly undo: UndoHistory;
-  readonly allowList: AllowList;
-  readonly clock: Clock;
-  readonly skills: readonly Skill[];
   readonly folder: string;
   readonly effort?: Effort;
   readonly budget: Pick<CostCap, "left">;
-  /** The providers that take an API key, each with its default model if it has one. */
-  readonly providers: readonly { readonly id: string; readonly name: string; readonly defaultModel?: string }[];
-  storeApiKey(provider: string, key: string): Promise<Result<void>>;
-  listFiles(): Promise<readonly string[]>;
-  /** A line for each MCP server. */
-  describeServers(): readonly string[];
 }
 
-type NoticeLevel = Extract<RunEvent, { kind: "notice" }>["level"];
+export type NoticeLevel = Extract<RunEvent, { kind: "notice" }>["level"];
 
 /** An agent, its view, and what slash commands do with the two. */
 export class Session {
-  readonly agent: Agent;
   /** Set to end the session after the current line. */
   leaving = false;
   lastRunFailed = false;
   /** The conversation's runs that may have changed files, oldest first. It outlasts a compaction. */
   runIds: string[] = [];
   #line = new AbortController();
-  /** What is said while the conversation changes, since a view starts afresh on the new one. */
-  #unsaid: (() => void)[] | undefined;
+  /** Notices held back during a switch of conversation, which clears the view. */
+  #heldBack: (() => void)[] | undefined;
 
-  constructor(readonly parts: SessionParts) {
-    this.agent = parts.agent;
+  constructor(
+    readonly agent: Agent,
+    private readonly view: InteractiveView,
+    private readonly deps: SessionDeps,
+  ) {
     this.#recallRuns();
   }
 
   /** Whether someone can answer questions. */
   get attended(): boolean {
-    return this.parts.view.ask !== undefined;
+    return this.view.ask !== undefined;
   }
 
   get runOptions(): RunOptions {
@@ -78,12 +63,12 @@ export class Session {
   }
 
   say(text: string, level: NoticeLevel = "info"): void {
-    if (this.#unsaid) this.#unsaid.push(() => this.say(text, level));
-    else void this.parts.view.render({ kind: "notice", level, text });
+    if (this.#heldBack) this.#heldBack.push(() => this.say(text, level));
+    else void this.view.render({ kind: "notice", level, text });
   }
 
   async ask(question: Question): Promise<string | undefined> {
-    return this.parts.view.ask?.(question, this.#line.signal);
+    return this.view.ask?.(question, this.#line.signal);
   }
 
   async confirm(title: string, body: string | undefined, yes: string): Promise<boolean> {
@@ -98,31 +83,30 @@ export class Session {
   async prompt(text: string, ...notes: UserBlock[]): Promise<RunOutcome> {
     const isFile = async (path: string) => {
       const real = await this.agent.gate.realPathOf({ kind: "read", path });
-      return real.ok && (await this.parts.files.kindOf(real.value)) === "file";
+      return real.ok && (await this.deps.files.kindOf(real.value)) === "file";
     };
     return this.submit([...(await withAttachments(text, this.agent, isFile, this.runOptions)), ...notes]);
   }
 
   async submit(input: Input | undefined): Promise<RunOutcome> {
-    const blocks =
-      input === undefined ? undefined : [...blocksOf(input), ...(this.parts.view.takeAttachments?.() ?? [])];
+    const blocks = input === undefined ? undefined : [...blocksOf(input), ...(this.view.takeAttachments?.() ?? [])];
     const outcome = await this.agent.submit(blocks, this.runOptions);
     this.runIds.push(outcome.runId);
     this.lastRunFailed = outcome.error !== undefined;
     return outcome;
   }
 
-  /** Leaves this conversation for another. If that can't be opened, this one is taken up again. */
+  /** Leaves this conversation for another. If that can't be opened, this one is resumed. */
   async switchConversation(open: () => Promise<Result<Conversation>>): Promise<boolean> {
     const { begun, state } = this.agent.conversation;
     // A store of one file has one writer, so the old conversation must close first.
     await this.agent.switchTo(Conversation.fresh(state.id));
-    const unsaid: (() => void)[] = [];
-    this.#unsaid = unsaid;
+    const heldBack: (() => void)[] = [];
+    this.#heldBack = heldBack;
     const wanted = await this.#resumeConversation(await open());
-    this.#unsaid = undefined;
+    this.#heldBack = undefined;
     if (wanted.ok) this.showConversation();
-    for (const say of unsaid) say();
+    for (const say of heldBack) say();
     if (wanted.ok) {
       this.#recallRuns();
       for (const news of wanted.value) this.say(news);
@@ -130,7 +114,7 @@ export class Session {
     }
     this.say(wanted.error, "error");
     const back = await this.#resumeConversation(
-      await (begun ? this.parts.opener.resume(state.id) : this.parts.opener.start()),
+      await (begun ? this.deps.opener.resume(state.id) : this.deps.opener.start()),
     );
     this.leaving = !back.ok;
     return false;
@@ -142,16 +126,16 @@ export class Session {
   }
 
   async #resumeConversation(opened: Result<Conversation>): Promise<Result<string[]>> {
-    return opened.ok ? resumeWithNotices(this.agent, opened.value, this.parts.models) : opened;
+    return opened.ok ? resumeWithNotices(this.agent, opened.value, this.deps.models) : opened;
   }
 
   showConversation(): void {
     const { tasks } = this.agent.conversation.state;
-    void this.parts.view.render({ kind: "conversation", snapshot: this.agent.snapshot(), tasks });
+    void this.view.render({ kind: "conversation", snapshot: this.agent.snapshot(), tasks });
   }
 
   status(): SessionStatus {
-    const { folder, effort, budget } = this.parts;
+    const { folder, effort, budget } = this.deps;
     const { gate, conversation, model } = this.agent;
     return {
       folder,

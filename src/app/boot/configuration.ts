@@ -2,41 +2,34 @@ import type { Configuration, ConfigurationOptions } from "../../adapters/setting
 import { loadConfiguration } from "../../adapters/settings/load-configuration.js";
 import { applyUpgrades } from "../../adapters/settings/upgrades.js";
 import { unlessAborted } from "../../domain/abort.js";
+import { fail, ok } from "../../domain/result.js";
 import type { PermissionMode } from "../../ports/permission.js";
+import type { Result } from "../../ports/result.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
 import { TOKENS } from "../container/tokens.js";
-import { callsModels, numberFlag, textFlag } from "../invocation/parse.js";
-import { type BootContext, badUsage, type Stage } from "./context.js";
+import { callsModels, numberFlag, type ParsedInvocation, textFlag } from "../invocation/parse.js";
+import type { Configured, Located } from "./context.js";
 import { isAttended } from "./io.js";
 import { defaultOptions } from "./load-settings.js";
 import { providerByEnvironment } from "./model-choice.js";
 
-export const loadConfigurationStage: Stage<BootContext> = {
-  name: "loadConfiguration",
-  async apply(context) {
-    const { container, notices, locator } = context;
-    const options = optionsFor(context);
-    const found = await loadConfiguration(options);
-    const configuration = (await trustedNow(found, context)) ? await loadConfiguration(options) : found;
-    for (const notice of configuration.notices) notices.post(notice);
-    if (configuration.lostEndpointIn && callsModels(context.invocation)) {
-      return {
-        ...context,
-        stop: badUsage(
-          `Fix ${configuration.lostEndpointIn} first: without its baseUrl, requests could go to the wrong host.`,
-        ),
-      };
-    }
-    await applyUpgrades(locator);
-    const settings = withFlags(configuration.settings, options, context);
-    container.bind(TOKENS.Settings).toConstantValue(settings);
-    return { ...context, settings, settingsFiles: configuration.files };
-  },
-};
+/** Loads the settings, after asking whether to trust the project's. */
+export async function configure(context: Located): Promise<Result<Configured>> {
+  const { notices, locator, invocation } = context;
+  const options = optionsFor(context);
+  const found = await loadConfiguration(options);
+  const configuration = (await trustedNow(found, context)) ? await loadConfiguration(options) : found;
+  for (const notice of configuration.notices) notices.post(notice);
+  if (configuration.lostEndpointIn && callsModels(invocation)) {
+    return fail(`Fix ${configuration.lostEndpointIn} first: without its baseUrl, requests could go to the wrong host.`);
+  }
+  await applyUpgrades(locator);
+  const settings = withFlags(configuration.settings, options, invocation);
+  return ok({ ...context, settings, settingsFiles: configuration.files });
+}
 
-function optionsFor({ locator, cwd, invocation, container }: BootContext): ConfigurationOptions {
+function optionsFor({ locator, cwd, invocation, env }: Located): ConfigurationOptions {
   const defaults = defaultOptions(locator, cwd);
-  const { env } = container.get(TOKENS.Host);
   return {
     ...defaults,
     trusted: invocation.flags.trust === true,
@@ -46,7 +39,7 @@ function optionsFor({ locator, cwd, invocation, container }: BootContext): Confi
 }
 
 /** Asks about a project's settings, if someone is there to answer. */
-async function trustedNow({ untrusted }: Configuration, context: BootContext): Promise<boolean> {
+async function trustedNow({ untrusted }: Configuration, context: Located): Promise<boolean> {
   const { invocation, io, container, notices, signal } = context;
   if (!untrusted || !isAttended(io) || (invocation.mode !== "repl" && invocation.mode !== "print")) return false;
   const view = await container.get(TOKENS.View)();
@@ -67,7 +60,7 @@ async function trustedNow({ untrusted }: Configuration, context: BootContext): P
 }
 
 /** Flags outrank every file, and the command's defaults fill the gaps. */
-function withFlags(settings: Settings, defaults: ConfigurationOptions, { invocation }: BootContext): Settings {
+function withFlags(settings: Settings, defaults: ConfigurationOptions, invocation: ParsedInvocation): Settings {
   const legacyMode = invocation.flags["allow-all-commands"] ? "full" : undefined;
   const mode = textFlag<PermissionMode>(invocation, "permissions") ?? legacyMode ?? settings.permissions?.mode;
   const collection = textFlag<ToolCollection>(invocation, "tools") ?? settings.tools?.collection;

@@ -34,6 +34,12 @@ export interface BootIo {
   onCrash?(cleanUp: (error?: unknown) => void): void;
 }
 
+/** For library code, which never touches the process's streams. */
+export const NO_STREAMS: BootIo = {
+  input: { nextLine: async () => undefined },
+  output: { write() {}, writeError() {} },
+};
+
 export function isAttended({ terminals }: BootIo): boolean {
   return terminals?.input === true && terminals.output;
 }

@@ -8,7 +8,7 @@ import type { Result } from "../../ports/result.js";
 import type { Settings } from "../../ports/settings.js";
 import { TOKENS } from "../container/tokens.js";
 import { callsModels, textFlag } from "../invocation/parse.js";
-import type { BootContext } from "./context.js";
+import type { ChosenModel, Configured, WithModel } from "./context.js";
 
 /** An alias of the current Sonnet. */
 export const FALLBACK_MODEL_ID = "claude-sonnet-4";
@@ -26,7 +26,7 @@ export const NO_CREDENTIAL = `no model provider is set up. Do one of these:
   Use a cloud:        indusagi -m <id>  (Azure, Bedrock and Vertex are never picked unasked; see indusagi models)
   Watch the demo:     npm run demo  (in a clone; it needs no key)`;
 
-type Chosen = Result<{ readonly card: ModelCard; readonly choice: BootContext["modelChoice"] }>;
+type Chosen = Result<ChosenModel>;
 
 /** The first of the given id, the settings' default and the fallback that names a model. An unknown id is skipped. */
 export function resolveModelId({ defaultModel, providers }: Settings, invocationModel?: string): string {
@@ -40,11 +40,13 @@ export function providerByEnvironment(env: Environment): string {
   return env.LLM_PROVIDER?.toLowerCase() === "openai" || hasOnlyOpenAi ? "openai" : "anthropic";
 }
 
-export function chooseModel(context: BootContext, models: ModelDirectory): Promise<Chosen> {
-  return context.invocation.command === "agent" ? chooseForAgent(context, models) : chooseForIndusagi(context, models);
+export async function resolveModel(context: Configured): Promise<Result<WithModel>> {
+  const choose = context.invocation.command === "agent" ? chooseForAgent : chooseForIndusagi;
+  const model = await choose(context, context.container.get(TOKENS.ModelsUnder)(context.settings));
+  return model.ok ? ok({ ...context, model: model.value, modelId: modelName(model.value.card) }) : model;
 }
 
-async function chooseForIndusagi(context: BootContext, models: ModelDirectory): Promise<Chosen> {
+async function chooseForIndusagi(context: Configured, models: ModelDirectory): Promise<Chosen> {
   const flag = textFlag(context.invocation, "model");
   // A mistyped flag is an error: skipping it could send code to another vendor.
   if (flag) return chosen("named", models.find(flag));
@@ -52,8 +54,7 @@ async function chooseForIndusagi(context: BootContext, models: ModelDirectory): 
   if (configured) return chosen("default", ok(configured));
   if (await models.isUsable("anthropic")) return chosen("default", models.find(FALLBACK_MODEL_ID));
 
-  const { env } = context.container.get(TOKENS.Host);
-  for (const { id, fallback, defaultModel } of providerTable(context.settings.providers, env)) {
+  for (const { id, fallback, defaultModel } of providerTable(context.settings.providers, context.env)) {
     const card =
       fallback && defaultModel && (await models.isUsable(id)) ? models.find(`${id}/${defaultModel}`) : undefined;
     if (!card?.ok) continue;
@@ -64,8 +65,8 @@ async function chooseForIndusagi(context: BootContext, models: ModelDirectory): 
   return chosen("keyless", models.find(FALLBACK_MODEL_ID));
 }
 
-async function chooseForAgent(context: BootContext, models: ModelDirectory): Promise<Chosen> {
-  const { env } = context.container.get(TOKENS.Host);
+async function chooseForAgent(context: Configured, models: ModelDirectory): Promise<Chosen> {
+  const { env } = context;
   const given = textFlag(context.invocation, "provider")?.toLowerCase();
   const provider = given === "claude" ? "anthropic" : (given ?? providerByEnvironment(env));
   const rows = providerTable(context.settings.providers, env);
@@ -97,12 +98,12 @@ async function chooseForAgent(context: BootContext, models: ModelDirectory): Pro
   return chosen(choice, own ? cardFor(fallback) : models.find(`${provider}/${fallback}`));
 }
 
-function configuredCard({ settings, notices }: BootContext, models: ModelDirectory): ModelCard | undefined {
+function configuredCard({ settings, notices }: Configured, models: ModelDirectory): ModelCard | undefined {
   const card = settings.defaultModel === undefined ? undefined : models.find(settings.defaultModel);
   if (card && !card.ok) notices.post(`The defaultModel setting was skipped: ${card.error}.`);
   return card?.ok ? card.value : undefined;
 }
 
-function chosen(choice: BootContext["modelChoice"], card: Result<ModelCard>): Chosen {
+function chosen(choice: ChosenModel["choice"], card: Result<ModelCard>): Chosen {
   return card.ok ? ok({ card: card.value, choice }) : card;
 }

@@ -1,33 +1,50 @@
-import { join, resolve } from "node:path";
-import { TextView } from "../../adapters/cli-text/text-view.js";
+import { resolve } from "node:path";
+import { createFormatValidator } from "../../adapters/base/validation/ajv-validator.js";
+import { LineDialogue } from "../../adapters/cli-text/line-dialogue.js";
+import { ConversationOpener } from "../../adapters/repl/conversation-opener.js";
 import { createAllowList } from "../../adapters/stores/allow-list.js";
 import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
 import { singleFileStore } from "../../adapters/stores/conversations/single-file-store.js";
 import { createCredentialStore } from "../../adapters/stores/credential-store.js";
 import { learnedCompatFile } from "../../adapters/stores/learned-compat.js";
-import { once } from "../../domain/once.js";
+import { assembleAgent } from "../../domain/agent/assemble.js";
+import { CostCap } from "../../domain/model-call/budget.js";
+import { printable } from "../../domain/text/printable.js";
 import type { ConversationStore } from "../../ports/conversation.js";
-import { type BootIo, isAttended } from "../boot/io.js";
-import { type ParsedInvocation, textFlag } from "../invocation/parse.js";
-import { resolveVersion } from "../version.js";
-import { defineModule } from "./module.js";
+import { numberFlag, type ParsedInvocation, textFlag } from "../invocation/parse.js";
+import type { Module } from "./module.js";
 import { type Paths, TOKENS as T } from "./tokens.js";
 
-export interface CommandLine {
-  readonly invocation: ParsedInvocation;
-  readonly io: BootIo;
-}
-
-/** What every mode of the two commands keeps in the user's profile. */
-export function profileModule({ invocation }: CommandLine) {
-  return defineModule((provide) => {
-    provide(T.Queue, [], () => ({ url: textFlag(invocation, "queue") }));
-    provide(T.Credentials, [T.Paths], ({ locator }) => createCredentialStore(locator.authStorePath()));
-    provide(T.LearnedCompat, [T.Paths], ({ locator }) => learnedCompatFile(locator.learnedCompatPath()));
-    provide(T.AllowList, [T.Paths], ({ locator, project }) => createAllowList(locator.projectStateDir(project)));
-    provide(T.Conversations, [T.Paths], (paths) => conversationsFor(invocation, paths));
+/** The standard streams, or what the caller gave in their place. */
+export const streamsModule: Module = (provide) => {
+  provide(T.Input, { io: T.Io }, ({ io }) => io.input);
+  provide(T.Output, { io: T.Io }, ({ io }) => io.output);
+  provide(T.Dialogue, { input: T.Input, output: T.Output }, ({ input, output }) => new LineDialogue(input, output));
+  provide(T.Print, { io: T.Io, output: T.Output }, ({ io, output }) => async (text) => {
+    await output.write(`${io.terminals?.output ? printable(text) : text}\n`);
+    return 0;
   });
-}
+};
+
+/** What the commands keep in the user's profile. */
+export const profileModule: Module = (provide) => {
+  const needs = { paths: T.Paths };
+  provide(T.Credentials, needs, ({ paths }) => createCredentialStore(paths.locator.authStorePath()));
+  provide(T.LearnedCompat, needs, ({ paths }) => learnedCompatFile(paths.locator.learnedCompatPath()));
+  provide(T.AllowList, needs, ({ paths }) => createAllowList(paths.locator.projectStateDir(paths.project)));
+  provide(T.Transcripts, needs, ({ paths }) => journalStore(paths.locator.sessionsDir(), { unabridged: true }));
+  provide(T.Conversations, { ...needs, invocation: T.Invocation }, ({ paths, invocation }) =>
+    conversationsFor(invocation, paths),
+  );
+  provide(
+    T.Opener,
+    { ...needs, store: T.Conversations, clock: T.Clock, random: T.Randomness, notices: T.Notices },
+    ({ paths: { locator, folder }, notices, ...ports }) => {
+      const fallbackStore = journalStore(locator.sessionsDir());
+      return new ConversationOpener({ ...ports, fallbackStore, folder, notify: notices.post });
+    },
+  );
+};
 
 function conversationsFor(invocation: ParsedInvocation, { locator, folder }: Paths): ConversationStore {
   const file = textFlag(invocation, "session");
@@ -37,43 +54,40 @@ function conversationsFor(invocation: ParsedInvocation, { locator, folder }: Pat
     : journalStore(locator.sessionsDir());
 }
 
-/** The view of a one-shot run or a subcommand. Standard output is kept for the answer. */
-export function oneShotModule({ invocation, io }: CommandLine) {
-  const isVerbose = invocation.command === "agent" || invocation.subcommand === "team";
-  const streams = !isVerbose && invocation.flags["output-schema"] === undefined;
-  const activity = isVerbose || (io.terminals?.error ?? false);
-  return defineModule((provide) => {
-    provide(T.View, [], () =>
-      once(async () => io.view ?? new TextView({ ...textViewIo(io), streams, activity, faults: false })),
-    );
-  });
-}
-
-/** The terminal UI when someone attends a capable terminal, and plain text otherwise. */
-export function replModule({ invocation, io }: CommandLine) {
-  return defineModule((provide) => {
-    provide(T.View, [T.Host, T.Paths, T.Mask], ({ env, closables }, { locator, project }, mask) =>
-      once(async () => {
-        const screen = isAttended(io) && !invocation.flags.plain && env.TERM !== "dumb" ? io.screen : undefined;
-        if (io.view || !screen) return io.view ?? new TextView(textViewIo(io));
-        const { createTuiView } = await import("../../adapters/tui/tui-view.js");
-        const historyPath = join(locator.projectStateDir(project), "prompts.jsonl");
-        const view = createTuiView({
-          stdin: screen.stdin,
-          stdout: screen.stdout,
-          env,
-          historyPath,
-          mask,
-          version: resolveVersion(),
+/** Agents as the command line and the settings describe them. */
+export const commandAgentModule: Module = (provide) => {
+  provide(T.ModelGateway, { models: T.Models, model: T.ChosenModel }, ({ models, model }) => models.open(model.card));
+  provide(T.Budget, { settings: T.Settings }, ({ settings }) => new CostCap(settings.maxCost));
+  provide(T.AnswerValidator, {}, () => createFormatValidator());
+  provide(
+    T.MakeAgent,
+    {
+      ports: T.AgentPorts,
+      model: T.ModelGateway,
+      toolBox: T.ToolBox,
+      mcp: T.McpServers,
+      budget: T.Budget,
+      workspace: T.WorkspaceConfig,
+      settings: T.Settings,
+      invocation: T.Invocation,
+      host: T.Host,
+    },
+    ({ ports, model, toolBox, mcp, budget, workspace, settings, invocation, host }) =>
+      (overrides = {}) => {
+        const agent = assembleAgent(ports, {
+          ...workspace,
+          model,
+          collection: invocation.flags["no-tools"] ? "none" : settings.tools?.collection,
+          toolBoxes: [toolBox],
+          budget,
+          maxIterations: numberFlag(invocation, "max-iterations"),
+          maxTokens: numberFlag(invocation, "max-tokens"),
+          effort: textFlag(invocation, "effort"),
+          ...overrides,
+          runHooks: [mcp, ...(overrides.runHooks ?? [])],
         });
-        closables.push(() => view.restore());
-        io.onCrash?.(() => view.restore());
-        return view;
-      }),
-    );
-  });
-}
-
-function textViewIo(io: BootIo) {
-  return { input: io.input, output: io.output, attended: isAttended(io), toTerminal: io.terminals?.output };
-}
+        host.closables.push(() => agent.close());
+        return agent;
+      },
+  );
+};

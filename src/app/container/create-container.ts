@@ -1,43 +1,27 @@
 // inversify keeps its metadata through this, and leaves it to us to supply.
 import "reflect-metadata/lite";
-import { Container, type ContainerModule } from "inversify";
-import type { Mode } from "../invocation/parse.js";
-import { type CommandLine, oneShotModule, profileModule, replModule } from "./command-modules.js";
-import { machineModule } from "./machine-module.js";
-import { defineModule } from "./module.js";
-import { networkModule } from "./network-module.js";
-import { projectModule } from "./project-module.js";
-import { type Host, TOKENS as T } from "./tokens.js";
+import { Container } from "inversify";
+import type { Module, Needs, Provide, Resolved } from "./module.js";
 
-const agentModule = defineModule((provide) => {
-  provide(
-    T.WorkPorts,
-    [T.Clock, T.Randomness, T.Validator, T.Mask, T.Files, T.Searcher, T.Differ, T.Shell, T.Web, T.AllowList],
-    (clock, random, validator, mask, files, searcher, differ, shell, web, allowList) => {
-      return { clock, random, validator, mask, files, searcher, differ, shell, web, allowList };
-    },
-  );
-  provide(T.AgentPorts, [T.WorkPorts, T.Undo, T.TeamRunner], (ports, checkpoints, teamLeader) => {
-    return { ...ports, checkpoints, teamLeader };
-  });
-});
-
-/** Each mode's front door. The protocols bring their own, and have no view. */
-const FRONT_DOORS: Partial<Record<Mode, (commandLine: CommandLine) => ContainerModule>> = {
-  print: oneShotModule,
-  subcommand: oneShotModule,
-  repl: replModule,
-};
-
-/** The container of one command's mode. The boot stages add `Paths`, `Settings` and `WorkspaceConfig` as they work them out. */
-export function createContainer(mode: Mode, host: Host, commandLine: CommandLine): Container {
-  const frontDoor = FRONT_DOORS[mode]?.(commandLine);
-  return containerWith(host, profileModule(commandLine), ...(frontDoor ? [frontDoor] : []));
+/** A container with these modules' bindings, and its parent's. Nothing is made until something is resolved. */
+export function createContainer(modules: readonly Module[], parent?: Container): Container {
+  const container = new Container({ parent, jitless: true });
+  const provide: Provide = (token, needs, make) => {
+    const makeFrom = (...values: unknown[]) => make(byName(needs, values));
+    container
+      .bind(token)
+      .toResolvedValue(makeFrom as never, Object.values(needs) as never)
+      .inSingletonScope();
+  };
+  for (const module of modules) module(provide);
+  return container;
 }
 
-export function containerWith(host: Host, ...modules: ContainerModule[]): Container {
-  const container = new Container({ jitless: true });
-  container.bind(T.Host).toConstantValue(host);
-  container.load(machineModule, networkModule, projectModule, agentModule, ...modules);
-  return container;
+export function resolveNeeds<const N extends Needs>(container: Container, needs: N): Resolved<N> {
+  const values = Object.values(needs).map((token) => container.get(token));
+  return byName(needs, values);
+}
+
+function byName<N extends Needs>(needs: N, values: readonly unknown[]): Resolved<N> {
+  return Object.fromEntries(Object.keys(needs).map((name, index) => [name, values[index]])) as Resolved<N>;
 }

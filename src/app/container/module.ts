@@ -1,23 +1,26 @@
-import { ContainerModule } from "inversify";
-import type { Lazy, Token } from "./tokens.js";
+/** A symbol at run time. It is typed as a class because that is the one identifier from which inversify infers `T`. */
+export type Token<T> = abstract new () => T;
 
-type Tokens<Values extends readonly unknown[]> = { readonly [Index in keyof Values]: Token<Values[Index]> };
+/** A service whose code loads on first use. Calling it again gives the same one. */
+export type Lazy<T> = () => Promise<T>;
+
+/** What something needs from the container, by the names under which it gets them. */
+export type Needs = Readonly<Record<string, Token<unknown>>>;
+
+export type Resolved<N extends Needs> = { readonly [Name in keyof N]: N[Name] extends Token<infer T> ? T : never };
 
 /** Binds a token to a singleton that is made from other tokens' values. */
-export type Provide = <T, const Needs extends readonly unknown[] = []>(
+export type Provide = <T, const N extends Needs>(
   token: Token<T>,
-  needs: Tokens<Needs>,
-  make: (...values: Needs) => NoInfer<T>,
+  needs: N,
+  make: (values: Resolved<N>) => NoInfer<T>,
 ) => void;
 
-export function defineModule(declare: (provide: Provide) => void): ContainerModule {
-  return new ContainerModule(({ bind }) => {
-    declare((token, needs, make) => {
-      bind(token)
-        .toResolvedValue(make as never, [...needs] as never)
-        .inSingletonScope();
-    });
-  });
+/** A group of bindings. */
+export type Module = (provide: Provide) => void;
+
+export function constant<T>(token: Token<T>, value: NoInfer<T>): Module {
+  return (provide) => provide(token, {}, () => value);
 }
 
 type AsyncMethods<Port> = { [Name in keyof Port]: (...args: never[]) => Promise<unknown> };

@@ -1,98 +1,97 @@
 import { join } from "node:path";
 import { secretsIn } from "../../adapters/queue/address.js";
-import type { QueueExecutorOptions } from "../../adapters/queue/queue-executor.js";
 import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
 import type { TeamRunner } from "../../domain/agent/team-runner.js";
 import { once } from "../../domain/once.js";
 import { ok } from "../../domain/result.js";
-import type { SnapshotStore } from "../../ports/snapshots.js";
 import type { Checkpoints, UndoHistory } from "../../ports/undo.js";
-import { defineModule, lazyPort } from "./module.js";
-import { type ConnectExecutor, type Lazy, type Paths, TOKENS as T } from "./tokens.js";
+import { type Lazy, lazyPort, type Module } from "./module.js";
+import { type Paths, TOKENS as T } from "./tokens.js";
+
+const GIT_NEEDS = { paths: T.Paths, env: T.ChildEnvironment, supervisor: T.Supervisor };
 
 /** The snapshot store and what stands on it: undo and teams. None of it loads before it is used. */
-export const projectModule = defineModule((provide) => {
-  provide(T.Undo, [T.Paths, T.ChildEnvironment, T.Supervisor], (paths, env, supervisor) => {
-    const options = { ...storePlaces(paths), folder: paths.folder, env, supervisor };
+export const projectModule: Module = (provide) => {
+  provide(T.Undo, GIT_NEEDS, ({ paths, ...processes }) => {
+    const options = { ...storePlaces(paths), folder: paths.folder, ...processes };
     const load = once(async () => (await import("../../adapters/git/undo-history.js")).createUndoHistory(options));
     return { ...lazyPort<UndoHistory>(load, ["undo", "redo", "rewind", "diff"]), ...lazyCheckpoints(load) };
   });
 
-  provide(T.Snapshots, [T.Paths, T.ChildEnvironment, T.Supervisor], (paths, env, supervisor) => {
-    const options = { ...storePlaces(paths), env, supervisor };
+  provide(T.Snapshots, GIT_NEEDS, ({ paths, ...processes }) => {
+    const options = { ...storePlaces(paths), ...processes };
     return once(async () => (await import("../../adapters/git/snapshot-store.js")).createSnapshotStore(options));
   });
 
-  provide(T.TeamStore, [T.Paths], (paths) =>
-    once(async () =>
-      (await import("../../adapters/stores/teams/journal-team-store.js")).journalTeamStore(teamsFolder(paths)),
-    ),
-  );
-
-  provide(
-    T.Executor,
-    [T.Paths, T.WorkspaceConfig, T.WorkPorts, T.Snapshots, T.Models, T.Queue, T.Mask],
-    (paths, workspace, ports, loadSnapshots, models, { url }, mask) => {
-      if (url !== undefined) return queueConnector(url, { mask, allowList: ports.allowList }, loadSnapshots);
-      return async (leadModel) => {
-        const [{ LocalExecutor, modelOpener }, snapshots] = await Promise.all([
-          import("../../domain/team/index.js"),
-          loadSnapshots(),
-        ]);
-        const conversations = (team: string) => journalStore(join(teamsFolder(paths), team));
-        // Each order carries the lead's present mode, which the user may have raised since boot.
-        const rules = { ...workspace, mode: "full" } as const;
-        return ok(
-          new LocalExecutor({
-            ports,
-            workspace: rules,
-            snapshots,
-            conversations,
-            openModel: modelOpener(models, leadModel),
-          }),
-        );
-      };
-    },
-  );
+  provide(T.TeamStore, { paths: T.Paths }, ({ paths }) => async (warn) => {
+    const { journalTeamStore } = await import("../../adapters/stores/teams/journal-team-store.js");
+    return journalTeamStore(teamsFolder(paths), warn);
+  });
 
   provide(
     T.TeamRunner,
-    [T.WorkPorts, T.Mask, T.Settings, T.TeamStore, T.Snapshots, T.Models, T.Undo, T.Executor],
-    ({ clock, random }, mask, { team }, loadStore, loadSnapshots, models, checkpoints, connect) => {
+    {
+      clock: T.Clock,
+      random: T.Randomness,
+      mask: T.Mask,
+      models: T.Models,
+      checkpoints: T.Undo,
+      connect: T.Executor,
+      settings: T.Settings,
+      loadStore: T.TeamStore,
+      loadSnapshots: T.Snapshots,
+    },
+    ({ settings, loadStore, loadSnapshots, ...ports }) => {
       const load = async () => {
-        const [{ TeamLead }, store, snapshots] = await Promise.all([
-          import("../../domain/team/index.js"),
-          loadStore(),
-          loadSnapshots(),
-        ]);
-        return new TeamLead({ clock, random, mask, store, snapshots, models, checkpoints, connect, ...team });
+        const team = import("../../domain/team/index.js");
+        const [{ TeamLead }, store, snapshots] = await Promise.all([team, loadStore(), loadSnapshots()]);
+        return new TeamLead({ ...ports, store, snapshots, ...settings.team });
       };
       return lazyPort<TeamRunner>(once(load), ["lead"]);
     },
   );
-});
+};
 
-function queueConnector(
-  url: string,
-  parts: Pick<QueueExecutorOptions, "mask" | "allowList">,
-  loadSnapshots: Lazy<SnapshotStore>,
-): ConnectExecutor {
-  // The password is masked from the start, whether or not a team ever runs.
-  for (const secret of secretsIn(url)) parts.mask.add(secret);
-  return async (_leadModel, notify) => {
-    const [{ connectQueueExecutor }, snapshots] = await Promise.all([
-      import("../../adapters/queue/queue-executor.js"),
-      loadSnapshots(),
-    ]);
-    return connectQueueExecutor({ ...parts, url, snapshots, notify });
-  };
+/** Where teams' tasks run: on the workers of the queue at this URL, or else in this process. */
+export function executorModule(queueUrl: string | undefined): Module {
+  return queueUrl === undefined ? localExecutorModule : queueExecutorModule(queueUrl);
+}
+
+const localExecutorModule: Module = (provide) =>
+  provide(
+    T.Executor,
+    { paths: T.Paths, config: T.WorkspaceConfig, ports: T.WorkPorts, loadSnapshots: T.Snapshots, models: T.Models },
+    ({ paths, config, ports, loadSnapshots, models }) =>
+      async (leadModel) => {
+        const team = import("../../domain/team/index.js");
+        const [{ LocalExecutor, modelOpener }, snapshots] = await Promise.all([team, loadSnapshots()]);
+        const conversations = (name: string) => journalStore(join(teamsFolder(paths), name));
+        // Each job carries the lead's present mode, which the user may have raised since boot.
+        const workspace = { ...config, mode: "full" } as const;
+        const openModel = modelOpener(models, leadModel);
+        return ok(new LocalExecutor({ ports, workspace, snapshots, conversations, openModel }));
+      },
+  );
+
+function queueExecutorModule(url: string): Module {
+  const needs = { mask: T.Mask, allowList: T.AllowList, loadSnapshots: T.Snapshots };
+  return (provide) =>
+    provide(T.Executor, needs, ({ loadSnapshots, ...ports }) => {
+      // The password is masked from the start, whether or not a team ever runs.
+      for (const secret of secretsIn(url)) ports.mask.add(secret);
+      return async (_leadModel, notify) => {
+        const queue = import("../../adapters/queue/queue-executor.js");
+        const [{ connectQueueExecutor }, snapshots] = await Promise.all([queue, loadSnapshots()]);
+        return connectQueueExecutor({ ...ports, url, snapshots, notify });
+      };
+    });
 }
 
 function storePlaces({ locator, project }: Paths) {
   return { project, stateDir: locator.projectStateDir(project), exclude: [locator.profileDir(), locator.agentDir()] };
 }
 
-export function teamsFolder({ locator, project }: Paths): string {
+function teamsFolder({ locator, project }: Paths): string {
   return join(locator.projectStateDir(project), "team-journals");
 }
 

@@ -1,34 +1,41 @@
 import type { Fetch } from "../../adapters/base/http/fetch.js";
 import type { Locator } from "../../adapters/base/locator.js";
 import type { ProcessSupervisor } from "../../adapters/base/process/supervisor.js";
+import type { LineDialogue } from "../../adapters/cli-text/line-dialogue.js";
 import type { McpToolBox } from "../../adapters/mcp/mcp-tool-box.js";
+import type { RunningWorker } from "../../adapters/queue/queue-worker.js";
+import type { ReplServices } from "../../adapters/repl/commands/command.js";
+import type { ConversationOpener } from "../../adapters/repl/conversation-opener.js";
+import type { ConsultedFile } from "../../adapters/settings/configuration.js";
+import type { Agent } from "../../domain/agent/agent.js";
 import type { AgentPorts, WorkspaceConfig } from "../../domain/agent/options.js";
 import type { TeamRunner } from "../../domain/agent/team-runner.js";
+import type { CostCap } from "../../domain/model-call/budget.js";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
+import type { RunHook } from "../../domain/run/run-hook.js";
 import type { Clock, Randomness } from "../../ports/clock.js";
 import type { ConversationStore } from "../../ports/conversation.js";
 import type { CredentialStore } from "../../ports/credentials.js";
 import type { TaskExecutor } from "../../ports/executor.js";
 import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
-import type { Environment } from "../../ports/io.js";
+import type { Environment, InputSource, OutputSink } from "../../ports/io.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { AllowList } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
-import type { LearnedCompat, McpServerSettings, Settings } from "../../ports/settings.js";
+import type { LearnedCompat, Settings } from "../../ports/settings.js";
 import type { Shell } from "../../ports/shell.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import type { TeamStore } from "../../ports/team-store.js";
-import type { SchemaValidator } from "../../ports/tool.js";
+import type { SchemaValidator, ToolBox } from "../../ports/tool.js";
 import type { Checkpoints, UndoHistory } from "../../ports/undo.js";
 import type { InteractiveView } from "../../ports/view.js";
 import type { Web } from "../../ports/web.js";
 import type { Closable } from "../boot/closables.js";
-
-/** A symbol at run time. It is typed as a class because that is the one identifier from which inversify infers `T`. */
-export type Token<T> = abstract new () => T;
-
-/** A service whose code loads on first use. Calling it again gives the same one. */
-export type Lazy<T> = () => Promise<T>;
+import type { AgentDeps, ChosenModel, MakeAgent, Stop } from "../boot/context.js";
+import type { BootIo } from "../boot/io.js";
+import type { Notices } from "../boot/notices.js";
+import type { ParsedInvocation } from "../invocation/parse.js";
+import type { Lazy, Needs, Resolved, Token } from "./module.js";
 
 /** What a container takes from the program around it. */
 export interface Host {
@@ -47,10 +54,25 @@ export interface Paths {
   readonly spillDir: string;
 }
 
-export type ConnectExecutor = (
-  leadModel: ModelGateway,
-  notify: (text: string) => void,
-) => Promise<Result<TaskExecutor>>;
+/** As a tool box, the servers' tools. As a hook, it holds the first request until they have connected or failed. */
+export interface McpServers extends ToolBox, RunHook, Pick<McpToolBox, "status"> {
+  /** Begins to connect now, and not at the first request. */
+  start(): Promise<void>;
+}
+
+export interface OpenedAgent {
+  readonly agent: Agent;
+  /** No model was chosen, and none can be used. */
+  readonly keyless: boolean;
+}
+
+/** Boots another command line, and resolves `needs` from its container. */
+export type Boot = <const N extends Needs>(
+  command: { readonly invocation: ParsedInvocation; readonly io: BootIo; readonly closables: Closable[] },
+  needs: N,
+) => Promise<Result<Resolved<N>, Stop>>;
+
+type ConnectExecutor = (leadModel: ModelGateway, notify: (text: string) => void) => Promise<Result<TaskExecutor>>;
 
 function token<T>(name: string): Token<T> {
   return Symbol.for(`indusagi.${name}`) as unknown as Token<T>;
@@ -58,13 +80,26 @@ function token<T>(name: string): Token<T> {
 
 /** Everything that a container can supply. Rebind one before it is first used to replace it. */
 export const TOKENS = {
+  // Plain values, from boot or from the library's options.
   Host: token<Host>("Host"),
   Paths: token<Paths>("Paths"),
   Settings: token<Settings>("Settings"),
   WorkspaceConfig: token<WorkspaceConfig>("WorkspaceConfig"),
-  /** Where teams send their tasks. Without a URL, they run in this process. */
-  Queue: token<{ readonly url?: string }>("Queue"),
 
+  // The ports that each mode chooses.
+  /** The model of an agent that names none. */
+  ModelGateway: token<ModelGateway>("ModelGateway"),
+  /** Tools besides the built-in ones. */
+  ToolBox: token<ToolBox>("ToolBox"),
+  Credentials: token<CredentialStore>("Credentials"),
+  Input: token<InputSource>("Input"),
+  Output: token<OutputSink>("Output"),
+  View: token<Lazy<InteractiveView>>("View"),
+  Conversations: token<ConversationStore>("Conversations"),
+  AllowList: token<AllowList>("AllowList"),
+  LearnedCompat: token<LearnedCompat | undefined>("LearnedCompat"),
+
+  // The ports that every mode shares.
   Clock: token<Clock>("Clock"),
   Randomness: token<Randomness>("Randomness"),
   Validator: token<SchemaValidator>("Validator"),
@@ -74,25 +109,47 @@ export const TOKENS = {
   Differ: token<Differ>("Differ"),
   Shell: token<Shell>("Shell"),
   Web: token<Web>("Web"),
-  Models: token<ModelDirectory>("Models"),
-  LearnedCompat: token<LearnedCompat | undefined>("LearnedCompat"),
-  Credentials: token<CredentialStore>("Credentials"),
-  Conversations: token<ConversationStore>("Conversations"),
-  AllowList: token<AllowList>("AllowList"),
-  Undo: token<Checkpoints & UndoHistory>("Undo"),
-  View: token<Lazy<InteractiveView>>("View"),
-  ConnectServers: token<(servers: readonly McpServerSettings[]) => Promise<McpToolBox>>("ConnectServers"),
-
-  Snapshots: token<Lazy<SnapshotStore>>("Snapshots"),
-  TeamStore: token<Lazy<TeamStore>>("TeamStore"),
-  Executor: token<ConnectExecutor>("Executor"),
-  TeamRunner: token<TeamRunner>("TeamRunner"),
-
+  Fetch: token<Lazy<Fetch>>("Fetch"),
   Supervisor: token<ProcessSupervisor>("Supervisor"),
   /** The environment of child processes, without the provider secrets. */
   ChildEnvironment: token<Environment>("ChildEnvironment"),
-  Fetch: token<Lazy<Fetch>>("Fetch"),
+  ModelsUnder: token<(settings: Settings) => ModelDirectory>("ModelsUnder"),
+  Models: token<ModelDirectory>("Models"),
+  McpServers: token<McpServers>("McpServers"),
+  Undo: token<Checkpoints & UndoHistory>("Undo"),
+  Snapshots: token<Lazy<SnapshotStore>>("Snapshots"),
+  /** `warn` hears of damaged journals. */
+  TeamStore: token<(warn?: (text: string) => void) => Promise<TeamStore>>("TeamStore"),
+  Executor: token<ConnectExecutor>("Executor"),
+  TeamRunner: token<TeamRunner>("TeamRunner"),
   /** The ports that teammates and leads have in common. */
   WorkPorts: token<AgentPorts>("WorkPorts"),
   AgentPorts: token<AgentPorts>("AgentPorts"),
+
+  // Only in the commands' containers.
+  /** The mode's work. It gives an exit code, or a reason to stop. */
+  Runner: token<() => Promise<number | Stop>>("Runner"),
+  Invocation: token<ParsedInvocation>("Invocation"),
+  Io: token<BootIo>("Io"),
+  Signal: token<AbortSignal>("Signal"),
+  Notices: token<Notices>("Notices"),
+  SettingsFiles: token<readonly ConsultedFile[]>("SettingsFiles"),
+  ChosenModel: token<ChosenModel>("ChosenModel"),
+  Boot: token<Boot>("Boot"),
+  /** One cap for all of the command's agents. */
+  Budget: token<CostCap>("Budget"),
+  MakeAgent: token<MakeAgent>("MakeAgent"),
+  /** Makes an agent on the conversation that the flags ask for. */
+  OpenAgent: token<(overrides?: AgentDeps) => Promise<Result<OpenedAgent, Stop>>>("OpenAgent"),
+  MaskStoredSecrets: token<() => Promise<void>>("MaskStoredSecrets"),
+  Opener: token<ConversationOpener>("Opener"),
+  /** Stored conversations with the messages that compaction replaced. */
+  Transcripts: token<ConversationStore>("Transcripts"),
+  /** Checks formats too, such as `email`. */
+  AnswerValidator: token<SchemaValidator>("AnswerValidator"),
+  /** Prints an answer or a report, which may hold untrusted text. */
+  Print: token<(text: string) => Promise<0>>("Print"),
+  Dialogue: token<LineDialogue>("Dialogue"),
+  ReplServices: token<ReplServices>("ReplServices"),
+  StartWorker: token<(options: { url: string; concurrency: number }) => Promise<Result<RunningWorker>>>("StartWorker"),
 } as const;

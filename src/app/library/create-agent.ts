@@ -12,17 +12,16 @@ import type { Limits, ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { TeamPlan, TeamReport } from "../../ports/team.js";
 import type { Tool } from "../../ports/tool.js";
-import { FALLBACK_MODEL_ID } from "../boot/model-choice.js";
-import { TOKENS } from "../container/tokens.js";
+import { resolveNeeds } from "../container/create-container.js";
+import { TOKENS as T } from "../container/tokens.js";
 import { checkAgentOptions, checkTeamOptions, checkTools, defined } from "./check-options.js";
 import {
   type ContainerOptions,
   closeContainer,
   createEmbeddedContainer,
-  hasFolder,
   knownPorts,
+  openModel,
 } from "./embedded-container.js";
-import { EMBEDDED_SERVERS } from "./embedded-servers.js";
 
 export interface CreateAgentOptions
   extends ContainerOptions,
@@ -42,6 +41,15 @@ export interface CreateAgentOptions
   /** Shared ports, in place of the container options but `ports`. Closing the agent leaves the container open. */
   readonly container?: Container;
 }
+
+const NEEDS = {
+  settings: T.Settings,
+  workspace: T.WorkspaceConfig,
+  agentPorts: T.AgentPorts,
+  models: T.Models,
+  toolBox: T.ToolBox,
+  mcp: T.McpServers,
+};
 
 /** Two agents on one conversation would interleave their steps in its history. */
 const conversationsInUse = new WeakSet<Conversation>();
@@ -65,10 +73,9 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
   }
 
   const container = shared ?? createEmbeddedContainer({ ...place, ports });
-  const settings = container.get(TOKENS.Settings);
-  const workspace = container.get(TOKENS.WorkspaceConfig);
+  const { settings, workspace, agentPorts, models, toolBox, mcp } = resolveNeeds(container, NEEDS);
   const collection = rest.collection ?? settings.tools?.collection ?? "none";
-  if (collection !== "none" && !hasFolder(container)) {
+  if (collection !== "none" && workspace.folder === undefined) {
     throw new TypeError("the built-in tools need a folder to work in; pass one as `folder`");
   }
   checkTools(tools, collection === "none" ? [] : COLLECTIONS[collection]);
@@ -76,17 +83,16 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
   if (shared && collection === "all" && !replaced.teamLeader && Object.keys(replaced).length > 0) {
     throw new TypeError("teammates use the container's ports and not `ports`; give those to the container");
   }
-  const servers = settings.mcpServers?.length ? [container.get(EMBEDDED_SERVERS)] : [];
 
   // Undo is for a person at a terminal, and would cost every turn of a server two snapshots.
-  const allPorts: AgentPorts = { ...container.get(TOKENS.AgentPorts), checkpoints: undefined, ...replaced };
+  const allPorts: AgentPorts = { ...agentPorts, checkpoints: undefined, ...replaced };
   const agent = assembleAgent(allPorts, {
     ...workspace,
     ...defined(rest),
     collection,
-    model: typeof model === "object" ? model : openModel(container, model ?? settings.defaultModel),
-    toolBoxes: [toolBoxOf(tools), ...toolBoxes, ...servers],
-    runHooks: [...servers, ...runHooks],
+    model: typeof model === "string" ? openModel(models, model) : (model ?? container.get(T.ModelGateway)),
+    toolBoxes: [toolBoxOf(tools), ...toolBoxes, toolBox],
+    runHooks: [mcp, ...runHooks],
     system: { ...workspace.system, ...defined({ override: system }) },
     budget: new CostCap(maxCost ?? settings.maxCost),
     async onClose() {
@@ -96,13 +102,6 @@ export function createAgent(options: CreateAgentOptions = {}): Agent {
   });
   conversationsInUse.add(agent.conversation);
   return agent;
-}
-
-function openModel(container: Container, id = FALLBACK_MODEL_ID): ModelGateway {
-  const models = container.get(TOKENS.Models);
-  const card = models.find(id);
-  if (!card.ok) throw new TypeError(card.error);
-  return models.open(card.value);
 }
 
 /** Teammates have the coding tools and the built-in instructions, so nothing here changes those. */
@@ -124,7 +123,7 @@ export async function runTeam(
   { goal, signal, onEvent, ...options }: RunTeamOptions = {},
 ): Promise<Result<TeamReport>> {
   checkTeamOptions(defined(options));
-  const settings = options.container?.get(TOKENS.Settings) ?? options.settings;
+  const settings = options.container?.get(T.Settings) ?? options.settings;
   if (settings?.tools?.collection === "read-only") {
     throw new TypeError('teams need the coding tools, but settings.tools.collection is "read-only"');
   }

@@ -10,14 +10,20 @@ import { EMPTY_FOLDER } from "../../domain/agent/assemble.js";
 import type { AgentPorts } from "../../domain/agent/options.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
+import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
 import type { Settings } from "../../ports/settings.js";
 import { closeAll } from "../boot/closables.js";
-import { containerWith } from "../container/create-container.js";
-import { defineModule } from "../container/module.js";
-import { TOKENS as T, type Token } from "../container/tokens.js";
-import { workspaceConfigOf } from "../container/workspace-config.js";
+import { NO_STREAMS } from "../boot/io.js";
+import { FALLBACK_MODEL_ID } from "../boot/model-choice.js";
+import { workspaceConfigOf } from "../boot/workspace-config.js";
+import { agentModule } from "../container/agent-module.js";
+import { baseModule } from "../container/base-module.js";
+import { createContainer } from "../container/create-container.js";
+import { mcpModule } from "../container/mcp-module.js";
+import { constant, type Module, type Token } from "../container/module.js";
+import { executorModule, projectModule } from "../container/project-module.js";
+import { TOKENS as T } from "../container/tokens.js";
 import { checkContainerOptions, checkSettings, defined } from "./check-options.js";
-import { EMBEDDED_SERVERS, embeddedServers } from "./embedded-servers.js";
 import { libraryRemedy } from "./remedies.js";
 
 export interface ContainerOptions {
@@ -50,15 +56,20 @@ const PORT_TOKENS: Record<keyof AgentPorts, Token<unknown>> = {
   teamLeader: T.TeamRunner,
 };
 
-/** An embedded agent has none of the user's stored conversations, credentials or approvals. */
-const embeddedModule = defineModule((provide) => {
-  provide(T.Conversations, [], () => new MemoryConversationStore());
-  provide(T.Credentials, [], () => ({
+/** An embedded agent has none of the user's streams, stored conversations, credentials or approvals. */
+const embeddedModule: Module = (provide) => {
+  provide(T.Input, {}, () => NO_STREAMS.input);
+  provide(T.Output, {}, () => NO_STREAMS.output);
+  provide(T.ModelGateway, { models: T.Models, settings: T.Settings }, ({ models, settings }) =>
+    openModel(models, settings.defaultModel ?? FALLBACK_MODEL_ID),
+  );
+  provide(T.Conversations, {}, () => new MemoryConversationStore());
+  provide(T.Credentials, {}, () => ({
     readAll: async () => ok({}),
     update: async () => fail("this agent has no credential store"),
   }));
-  provide(T.LearnedCompat, [], () => undefined);
-  provide(T.AllowList, [], () => {
+  provide(T.LearnedCompat, {}, () => undefined);
+  provide(T.AllowList, {}, () => {
     const entries: string[] = [];
     return {
       entries: async () => entries,
@@ -66,20 +77,7 @@ const embeddedModule = defineModule((provide) => {
       clear: async () => ok(void entries.splice(0)),
     };
   });
-  provide(T.WorkspaceConfig, [T.Paths, T.Settings, T.Host], (paths, settings, { env }) => {
-    const workspace = workspaceConfigOf(paths, settings, env);
-    return {
-      ...workspace,
-      folder: paths.folder === EMPTY_FOLDER ? undefined : paths.folder,
-      wordRemedy: libraryRemedy,
-      restrictReads: true,
-      system: { preamble: settings.systemPrompt },
-    };
-  });
-  provide(EMBEDDED_SERVERS, [T.Settings, T.ConnectServers, T.Host], ({ mcpServers = [] }, connect, { closables }) =>
-    embeddedServers(() => connect(mcpServers), closables),
-  );
-});
+};
 
 /**
  * The ports of embedded agents. Rebind any token before the first agent is made; many agents can share one.
@@ -91,14 +89,30 @@ export function createEmbeddedContainer(options: ContainerOptions = {}): Contain
   const address = options.queue === undefined ? undefined : parseAddress(options.queue);
   if (address && !address.ok) throw new TypeError(address.error);
   const folder = folderOf(options);
+  const settings = settingsOf(options);
   const locator = new Locator(env);
   // A folder of its own, so that no other container's agents can read this one's command output.
   const spillDir = join(locator.profileDir(), "embedded", systemRandomness.id());
   const closables = [() => rm(spillDir, { recursive: true, force: true })];
-  const container = containerWith({ env, closables, notify: onNotice }, embeddedModule);
-  container.bind(T.Paths).toConstantValue({ locator, folder, project: folder, spillDir });
-  container.bind(T.Settings).toConstantValue(settingsOf(options));
-  container.bind(T.Queue).toConstantValue({ url: options.queue });
+  const paths = { locator, folder: folder ?? EMPTY_FOLDER, project: folder ?? EMPTY_FOLDER, spillDir };
+  const embedded = {
+    folder,
+    wordRemedy: libraryRemedy,
+    restrictReads: true,
+    system: { preamble: settings.systemPrompt },
+  };
+  const container = createContainer([
+    constant(T.Host, { env, closables, notify: onNotice }),
+    constant(T.Paths, paths),
+    constant(T.Settings, settings),
+    constant(T.WorkspaceConfig, { ...workspaceConfigOf(paths, settings, env), ...embedded }),
+    baseModule,
+    agentModule,
+    projectModule,
+    executorModule(options.queue),
+    mcpModule(settings.mcpServers ?? []),
+    embeddedModule,
+  ]);
   for (const [name, port] of Object.entries(knownPorts(options.ports))) {
     container.rebind(PORT_TOKENS[name as keyof AgentPorts]).toConstantValue(port);
   }
@@ -110,8 +124,10 @@ export function closeContainer(container: Container): Promise<void> {
   return closeAll(container.get(T.Host).closables);
 }
 
-export function hasFolder(container: Container): boolean {
-  return container.get(T.Paths).folder !== EMPTY_FOLDER;
+export function openModel(models: ModelDirectory, id: string): ModelGateway {
+  const card = models.find(id);
+  if (!card.ok) throw new TypeError(card.error);
+  return models.open(card.value);
 }
 
 /** The ports that are really given. A misspelt name would leave the real adapter in use, so it is refused. */
@@ -121,8 +137,8 @@ export function knownPorts(ports: Partial<AgentPorts> | undefined): Partial<Agen
   throw new TypeError(`"${unknown}" is not a port; the ports are ${Object.keys(PORT_TOKENS).join(", ")}`);
 }
 
-function folderOf({ folder, ports }: ContainerOptions): string {
-  if (folder === undefined) return EMPTY_FOLDER;
+function folderOf({ folder, ports }: ContainerOptions): string | undefined {
+  if (folder === undefined) return undefined;
   if (!isAbsolute(folder)) throw new TypeError(`folder must be an absolute path, but is "${folder}"`);
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(folder);
   if (ports?.files) return resolve(folder);

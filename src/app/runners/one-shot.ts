@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { createFormatValidator } from "../../adapters/base/validation/ajv-validator.js";
 import { skillPrompt } from "../../adapters/repl/skill-prompt.js";
+import { readCheckedJson } from "../../adapters/settings/json-file.js";
 import { unlessAborted } from "../../domain/abort.js";
 import type { Agent } from "../../domain/agent/agent.js";
 import { note, pendingCalls } from "../../domain/conversation/history.js";
@@ -10,32 +10,43 @@ import type { RunOptions } from "../../domain/run/run-queue.js";
 import type { InputSource } from "../../ports/io.js";
 import type { JsonObject, UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
-import type { SchemaValidator } from "../../ports/tool.js";
-import type { SessionControls } from "../../ports/view.js";
-import { type BootContext, badUsage, fault } from "../boot/context.js";
+import type { InteractiveView, SessionControls } from "../../ports/view.js";
+import { badUsage, fault } from "../boot/context.js";
 import { NO_CREDENTIAL } from "../boot/model-choice.js";
-import { readCheckedJson } from "../checked-json.js";
-import { TOKENS } from "../container/tokens.js";
+import type { Resolved } from "../container/module.js";
+import { TOKENS as T } from "../container/tokens.js";
 import { textFlag } from "../invocation/parse.js";
-import { openAgent } from "./open-agent.js";
-import { print } from "./print.js";
-import type { CommandHandler } from "./runner.js";
+import { defineRunner } from "./runner.js";
 
 const SCHEMA_ROOTS = ["type", "properties", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"];
 
+const NEEDS = {
+  invocation: T.Invocation,
+  io: T.Io,
+  input: T.Input,
+  signal: T.Signal,
+  notices: T.Notices,
+  paths: T.Paths,
+  workspace: T.WorkspaceConfig,
+  validator: T.AnswerValidator,
+  openAgent: T.OpenAgent,
+  loadView: T.View,
+  print: T.Print,
+};
+type Deps = Resolved<typeof NEEDS>;
+
 /** Runs one prompt. `indusagi` streams the text; `agent`, or an output schema, prints only the final answer. */
-export const handleOneShot: CommandHandler = async (context) => {
-  const { invocation, container, signal } = context;
-  const validator = createFormatValidator();
-  const schema = await outputSchema(context, validator);
+export const runner = defineRunner(NEEDS, async (deps) => {
+  const { invocation, signal, workspace, validator, openAgent, loadView, print } = deps;
+  const schema = await outputSchema(deps);
   if (!schema.ok) return badUsage(schema.error);
-  const prompt = (await unlessAborted(readPrompt(context), signal)) ?? fail("stopped");
+  const prompt = (await unlessAborted(readPrompt(deps), signal)) ?? fail("stopped");
   if (!prompt.ok) return fault(prompt.error);
   const resumes = invocation.flags.continue || invocation.flags.resume;
   if (prompt.value === "" && !resumes) return 0;
 
   const runHooks = schema.value ? [outputSchemaHook(schema.value, validator)] : [];
-  const opened = await openAgent(context, { runHooks });
+  const opened = await openAgent({ runHooks });
   if (!opened.ok) return opened.error;
   const { agent, keyless } = opened.value;
   // With no prompt, a turn that was cut short carries on.
@@ -44,37 +55,37 @@ export const handleOneShot: CommandHandler = async (context) => {
   if (prompt.value === "" && !isCutShort) return 0;
   if (keyless) return fault(NO_CREDENTIAL);
 
-  const { skills = [] } = container.get(TOKENS.WorkspaceConfig);
-  const blocks: UserBlock[] = skillPrompt(prompt.value, skills) ?? [{ kind: "text", text: prompt.value }];
+  const blocks: UserBlock[] = skillPrompt(prompt.value, workspace.skills ?? []) ?? [
+    { kind: "text", text: prompt.value },
+  ];
   if (schema.value) blocks.push(note(schemaInstruction(schema.value)));
-  const options = await showRun(agent, context);
+  const options = showRun(agent, await loadView(), signal);
   let streamed = false;
   agent.subscribe(({ kind }) => {
     streamed ||= kind === "text_delta";
   });
   const { error, answer } = await agent.submit(prompt.value === "" ? undefined : blocks, options);
   if (error) return fault(error.message);
-  if (schema.value) return print(context, jsonText(answer));
-  return invocation.command === "agent" || !streamed ? print(context, answer) : 0;
-};
+  if (schema.value) return print(jsonText(answer));
+  return invocation.command === "agent" || !streamed ? print(answer) : 0;
+});
 
 /** Connects an agent to the mode's view, for a run outside a REPL. */
-export async function showRun(agent: Agent, { container, signal }: BootContext): Promise<RunOptions> {
-  const view = await container.get(TOKENS.View)();
+export function showRun(agent: Agent, view: InteractiveView, signal: AbortSignal): RunOptions {
   const controls: Pick<SessionControls, "approve"> = { approve: (id, decision) => agent.approve(id, decision) };
   view.attach?.(controls as SessionControls);
   return { signal, approvals: view.ask !== undefined, onEvent: (event) => view.render(event) };
 }
 
 /** The words on the command line, with standard input in place of a `-`, or else after them. */
-async function readPrompt({ invocation, io, notices }: BootContext): Promise<Result<string>> {
+async function readPrompt({ invocation, io, input, notices }: Deps): Promise<Result<string>> {
   const { positionals, prompt = "" } = invocation;
   const hasDash = positionals.includes("-");
   const optional = positionals.length > 0 && !hasDash;
-  const piped = await (io.readAll?.(optional, notices.post) ?? (optional ? ok("") : allLines(io.input)));
+  const piped = await (io.readAll?.(optional, notices.post) ?? (optional ? ok("") : allLines(input)));
   if (!piped.ok) return piped;
-  const input = piped.value.replace(/\r?\n$/, "");
-  const parts = hasDash ? [positionals.map((word) => (word === "-" ? input : word)).join(" ")] : [prompt, input];
+  const text = piped.value.replace(/\r?\n$/, "");
+  const parts = hasDash ? [positionals.map((word) => (word === "-" ? text : word)).join(" ")] : [prompt, text];
   return ok(parts.filter((part) => part.trim() !== "").join("\n\n"));
 }
 
@@ -87,13 +98,10 @@ async function allLines(input: InputSource): Promise<Result<string>> {
   return ok(lines.join("\n"));
 }
 
-async function outputSchema(
-  { invocation, cwd }: BootContext,
-  validator: SchemaValidator,
-): Promise<Result<JsonObject | undefined>> {
+async function outputSchema({ invocation, paths, validator }: Deps): Promise<Result<JsonObject | undefined>> {
   const file = textFlag(invocation, "output-schema");
   if (file === undefined) return ok(undefined);
-  const read = await readCheckedJson(resolve(cwd, file), { type: "object" }, validator);
+  const read = await readCheckedJson(resolve(paths.folder, file), { type: "object" }, validator);
   if (!read.ok) return read;
   const schema = read.value as JsonObject;
   // A wrapper or a misspelt keyword would let every answer pass.

@@ -1,47 +1,49 @@
 import { fail, ok } from "../../domain/result.js";
+import { printable } from "../../domain/text/printable.js";
 import type { Result } from "../../ports/result.js";
+import { closeAll } from "../boot/closables.js";
+import type { BootContext } from "../boot/context.js";
+import { TOKENS } from "../container/tokens.js";
 import type { Mode, ParsedInvocation } from "../invocation/parse.js";
-import type { SubcommandName } from "../invocation/subcommands.js";
-import { handleOneShot } from "./one-shot.js";
-import { type CommandHandler, defineRunner, type Runner } from "./runner.js";
 
-type Loader = () => Promise<{ readonly handle: CommandHandler }>;
-
-const SUBCOMMAND_DRIVES: Record<SubcommandName, Loader> = {
-  auth: () => import("../subcommands/auth.js"),
-  team: () => import("../subcommands/team.js"),
-  worker: () => import("../subcommands/worker.js"),
-  undo: () => import("../subcommands/undo.js"),
-  sessions: () => import("../subcommands/sessions.js"),
-  models: () => import("../subcommands/models.js"),
-  doctor: () => import("../subcommands/doctor.js"),
-};
-
-function loaded(load: Loader): CommandHandler {
-  return async (context) => (await load()).handle(context);
+/** Runs one mode of a booted command. */
+export interface Runner {
+  readonly id: string;
+  accepts(invocation: ParsedInvocation): boolean;
+  /** Returns the exit code, and never exits. */
+  run(context: BootContext): Promise<number>;
 }
 
-export const OneShotRunner = defineRunner("one-shot", "print", handleOneShot);
-export const WireRunner = defineRunner(
-  "wire",
-  "wire",
-  loaded(() => import("./wire.js")),
-);
-export const ReplRunner = defineRunner(
-  "repl",
-  "repl",
-  loaded(() => import("./repl.js")),
-);
-const AcpRunner = defineRunner(
-  "acp",
-  "acp",
-  loaded(() => import("./acp.js")),
-);
-const SubcommandRunner = defineRunner("subcommand", "subcommand", (context) =>
-  loaded(SUBCOMMAND_DRIVES[context.invocation.subcommand as SubcommandName])(context),
-);
+export const OneShotRunner = runnerOf("print", "one-shot");
+export const WireRunner = runnerOf("wire");
+export const ReplRunner = runnerOf("repl");
 
-export const RUNNERS: readonly Runner[] = [OneShotRunner, WireRunner, ReplRunner, AcpRunner, SubcommandRunner];
+export const RUNNERS: readonly Runner[] = [
+  OneShotRunner,
+  WireRunner,
+  ReplRunner,
+  runnerOf("acp"),
+  runnerOf("subcommand"),
+];
+
+function runnerOf(mode: Mode, id: string = mode): Runner {
+  return {
+    id,
+    accepts: (invocation) => invocation.mode === mode,
+    async run(context) {
+      const report = (text: string) => context.io.output.writeError(`${printable(text)}\n`);
+      // The REPL shows notices in its view.
+      if (mode !== "repl" || context.stop) context.notices.showWith(report);
+      const outcome = context.stop ? context.stop : await context.container.get(TOKENS.Runner)();
+      if (typeof outcome === "number") return outcome;
+      // A message printed on the terminal UI's screen would vanish with it.
+      await closeAll(context.closables);
+      context.notices.showWith(report);
+      if (!context.signal.aborted) report(outcome.message);
+      return outcome.exitCode;
+    },
+  };
+}
 
 export interface NoRunnerError {
   readonly mode: Mode;

@@ -1,11 +1,12 @@
 import { serveWire } from "../../adapters/wire/wire.js";
-import { openAgent } from "./open-agent.js";
-import type { CommandHandler } from "./runner.js";
+import { TOKENS as T } from "../container/tokens.js";
+import { defineRunner } from "./runner.js";
 
-export const handle: CommandHandler = async (context) => {
-  const { io, invocation, signal } = context;
-  const opened = await openAgent(context);
+const NEEDS = { openAgent: T.OpenAgent, invocation: T.Invocation, input: T.Input, output: T.Output, signal: T.Signal };
+
+export const runner = defineRunner(NEEDS, async ({ openAgent, invocation, ...streams }) => {
+  const opened = await openAgent();
   if (!opened.ok) return opened.error;
-  await serveWire(opened.value.agent, { input: io.input, output: io.output, firstPrompt: invocation.prompt, signal });
+  await serveWire(opened.value.agent, { ...streams, firstPrompt: invocation.prompt });
   return 0;
-};
+});

@@ -10,25 +10,32 @@ import { oneLine } from "../../domain/text/clip.js";
 import type { ModelReply } from "../../ports/model.js";
 import { badUsage, fault } from "../boot/context.js";
 import { NO_CREDENTIAL } from "../boot/model-choice.js";
-import { TOKENS } from "../container/tokens.js";
+import type { Resolved } from "../container/module.js";
+import { TOKENS as T } from "../container/tokens.js";
 import { numberFlag, textFlag } from "../invocation/parse.js";
-import { print } from "../runners/print.js";
-import type { CommandHandler } from "../runners/runner.js";
+import type { Outcome } from "../runners/runner.js";
 
 const UNDER_A_CENT = 0.0095;
 
+export const LIVE_NEEDS = {
+  invocation: T.Invocation,
+  signal: T.Signal,
+  chosen: T.ChosenModel,
+  gateway: T.ModelGateway,
+  clock: T.Clock,
+  random: T.Randomness,
+  validator: T.Validator,
+  mask: T.Mask,
+  print: T.Print,
+};
+
 /** Tries the model for real, and reports what worked. It exits 1 unless the tool call did. */
-export const handle: CommandHandler = async (context) => {
-  const { container, invocation, modelId, modelChoice, signal } = context;
-  if (modelChoice === "keyless") return fault(NO_CREDENTIAL);
-  const models = container.get(TOKENS.Models);
-  const card = models.find(modelId);
-  if (!card.ok) return badUsage(card.error);
-  const gateway = models.open(card.value);
-  const { clock, random, validator } = container.get(TOKENS.WorkPorts);
-  const mask = container.get(TOKENS.Mask);
+export async function tryModel(deps: Resolved<typeof LIVE_NEEDS>): Outcome {
+  const { invocation, signal, chosen, gateway, clock, random, validator, mask, print } = deps;
+  if (chosen.choice === "keyless") return fault(NO_CREDENTIAL);
+  const modelId = modelName(gateway.card);
   const maxCost = numberFlag(invocation, "max-cost") ?? UNDER_A_CENT;
-  const effort = textFlag<"low">(invocation, "effort") ?? (card.value.thinking && "low");
+  const effort = textFlag<"low">(invocation, "effort") ?? (gateway.card.thinking && "low");
   const check = await checkLive(gateway, { clock, random, validator, mask }, { maxCost, effort, signal });
   if (!check.ok) {
     const cents = Math.ceil(check.error * 100) / 100;
@@ -40,7 +47,7 @@ export const handle: CommandHandler = async (context) => {
   const { requests, notices, spent, usedResult } = check.value;
   const replies = requests.flatMap(({ reply }) => (reply.ok ? reply.value : []));
   const rows = [
-    ["Model", modelName(gateway.card)],
+    ["Model", modelId],
     ["Endpoint", gateway.origin.slice(modelId.length + 1)],
     [
       "Window",
@@ -56,9 +63,9 @@ export const handle: CommandHandler = async (context) => {
       reply.ok ? [] : [["Refusal", `request ${index + 1}: ${withRemedy(reply.error, commandLineRemedy).message}`]],
     ),
   ];
-  await print(context, mask.apply(columns(rows)));
+  await print(mask.apply(columns(rows)));
   return usedResult ? 0 : 1;
-};
+}
 
 function streaming({ requests }: LiveCheck): string {
   const answered = requests.filter(({ reply }) => reply.ok);

@@ -1,27 +1,45 @@
 import { gitVersion } from "../../adapters/git/version.js";
 import { providerTable } from "../../adapters/models/providers.js";
 import { columns } from "../../adapters/repl/columns.js";
-import type { BootContext } from "../boot/context.js";
-import { TOKENS } from "../container/tokens.js";
-import { print } from "../runners/print.js";
-import type { CommandHandler } from "../runners/runner.js";
+import { modelName } from "../../domain/conversation/usage.js";
+import type { Resolved } from "../container/module.js";
+import { TOKENS as T } from "../container/tokens.js";
+import { defineRunner, type Outcome } from "../runners/runner.js";
 import { resolveVersion } from "../version.js";
+import { LIVE_NEEDS, tryModel } from "./doctor-live.js";
+
+const NEEDS = {
+  ...LIVE_NEEDS,
+  host: T.Host,
+  paths: T.Paths,
+  settings: T.Settings,
+  settingsFiles: T.SettingsFiles,
+  workspace: T.WorkspaceConfig,
+  store: T.Credentials,
+  shell: T.Shell,
+  supervisor: T.Supervisor,
+  childEnv: T.ChildEnvironment,
+};
+type Deps = Resolved<typeof NEEDS>;
+
+export const runner = defineRunner(NEEDS, (deps) => (deps.invocation.flags.live ? tryModel(deps) : report(deps)));
 
 /** Reports what is in force, by trying it where it can be tried. */
-export const handle: CommandHandler = async (context) => {
-  if (context.invocation.flags.live) return (await import("./doctor-live.js")).handle(context);
-  const { settings, settingsFiles, locator, cwd, project, modelId } = context;
+async function report(deps: Deps): Outcome {
+  const { settings, settingsFiles, chosen, workspace, supervisor, childEnv, print } = deps;
+  const { locator, folder, project } = deps.paths;
+  const git = await gitVersion(supervisor, childEnv, project);
   const sections: [string, readonly string[]][] = [
     ["Version", [`indusagi ${resolveVersion()}, Node ${process.versions.node}, ${process.platform}`]],
-    ["Folder", [cwd]],
+    ["Folder", [folder]],
     ["Project", [project]],
     ["Profile", [locator.profileDir()]],
     ["Settings", settingsFiles.map(({ path, state }) => `${path}: ${state}`)],
-    ["Model", [modelId]],
-    ["Credentials", await credentials(context)],
+    ["Model", [modelName(chosen.card)]],
+    ["Credentials", await credentials(deps)],
     ["Permissions", [`${settings.permissions?.mode}`]],
-    ["Sandbox", await sandbox(context)],
-    ["Git", [await git(context)]],
+    ["Sandbox", await sandbox(deps)],
+    ["Git", [git ?? "not found; teams need it, and so does undoing what commands did"]],
     [
       "Hooks",
       Object.entries(settings.hooks ?? {}).flatMap(([event, hooks]) =>
@@ -29,18 +47,17 @@ export const handle: CommandHandler = async (context) => {
       ),
     ],
     ["MCP servers", settings.mcpServers?.map(({ id }) => id) ?? []],
-    ["Skills", context.container.get(TOKENS.WorkspaceConfig).skills?.map(({ name }) => name) ?? []],
+    ["Skills", workspace.skills?.map(({ name }) => name) ?? []],
   ];
   const rows = sections.flatMap(([title, lines]) =>
     (lines.length > 0 ? lines : ["none"]).map((line, index) => [index === 0 ? title : "", line]),
   );
-  return print(context, columns(rows));
-};
+  return print(columns(rows));
+}
 
 /** By name only. */
-async function credentials({ container, settings }: BootContext): Promise<string[]> {
-  const { env } = container.get(TOKENS.Host);
-  const stored = await container.get(TOKENS.Credentials).readAll();
+async function credentials({ host: { env }, store, settings }: Deps): Promise<string[]> {
+  const stored = await store.readAll();
   const variables = providerTable(settings.providers, env).flatMap(({ id, keyVariables, cloud }) =>
     [...keyVariables, ...(cloud?.variables ?? [])].filter((name) => env[name]).map((name) => `${id}: ${name}`),
   );
@@ -50,8 +67,8 @@ async function credentials({ container, settings }: BootContext): Promise<string
   ];
 }
 
-async function sandbox({ container, settings }: BootContext): Promise<string[]> {
-  const { backend, canBlockNetwork, protectsGit, problems } = await container.get(TOKENS.Shell).sandbox();
+async function sandbox({ shell, settings }: Deps): Promise<string[]> {
+  const { backend, canBlockNetwork, protectsGit, problems } = await shell.sandbox();
   if (backend === "none") return ["none works, so every command asks first", ...problems];
   const blocked = canBlockNetwork
     ? "blocked"
@@ -64,10 +81,4 @@ async function sandbox({ container, settings }: BootContext): Promise<string[]> 
     ...(settings.sandbox?.read ?? []).map((path) => `also reads ${path}`),
     ...problems,
   ];
-}
-
-/** Finds git as undo does, and so never runs one from inside the project. */
-async function git({ container, project }: BootContext): Promise<string> {
-  const version = await gitVersion(container.get(TOKENS.Supervisor), container.get(TOKENS.ChildEnvironment), project);
-  return version ?? "not found; teams need it, and so does undoing what commands did";
 }

@@ -1,27 +1,21 @@
 import { columns } from "../../adapters/repl/columns.js";
 import { describeCard } from "../../adapters/repl/describe-model.js";
 import { modelName } from "../../domain/conversation/usage.js";
-import { TOKENS } from "../container/tokens.js";
-import { print } from "../runners/print.js";
-import type { CommandHandler } from "../runners/runner.js";
+import { TOKENS as T } from "../container/tokens.js";
+import { defineRunner } from "../runners/runner.js";
 
 const LEGEND =
   "Prices are US dollars per million tokens. provider/id names any model, listed or not, such as ollama/<name>.";
 
-export const handle: CommandHandler = async (context) => {
-  const models = context.container.get(TOKENS.Models);
+const NEEDS = { models: T.Models, chosen: T.ChosenModel, print: T.Print };
+
+export const runner = defineRunner(NEEDS, async ({ models, chosen, print }) => {
   const rows = models.cards().map(async (card) => {
-    const state = (await models.isUsable(card.provider)) ? "usable" : "not set up";
     const name = modelName(card);
-    return [
-      name,
-      name === context.modelId ? `${state}, default` : state,
-      describeCard(card),
-      card.aliases?.join(", ") ?? "",
-    ];
+    const usable = (await models.isUsable(card.provider)) ? "usable" : "not set up";
+    const state = name === modelName(chosen.card) ? `${usable}, default` : usable;
+    return [name, state, describeCard(card), card.aliases?.join(", ") ?? ""];
   });
-  return print(
-    context,
-    `${columns([["MODEL", "STATE", "LIMIT AND PRICE", "ALIASES"], ...(await Promise.all(rows))])}\n\n${LEGEND}`,
-  );
-};
+  const table = columns([["MODEL", "STATE", "LIMIT AND PRICE", "ALIASES"], ...(await Promise.all(rows))]);
+  return print(`${table}\n\n${LEGEND}`);
+});

@@ -1,42 +1,42 @@
 import { columns } from "../../adapters/repl/columns.js";
 import { conversationAsMarkdown } from "../../adapters/repl/conversation-markdown.js";
-import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
 import { formatBytes, formatDuration } from "../../domain/text/amounts.js";
-import type { BootContext } from "../boot/context.js";
-import { TOKENS } from "../container/tokens.js";
-import { print } from "../runners/print.js";
-import type { CommandHandler } from "../runners/runner.js";
+import type { Resolved } from "../container/module.js";
+import { TOKENS as T } from "../container/tokens.js";
+import { defineRunner, type Outcome } from "../runners/runner.js";
 
-export const handle: CommandHandler = (context) =>
-  context.invocation.positionals[0] === "export" ? exportOne(context) : list(context);
+const NEEDS = {
+  invocation: T.Invocation,
+  notices: T.Notices,
+  paths: T.Paths,
+  clock: T.Clock,
+  conversations: T.Conversations,
+  transcripts: T.Transcripts,
+  print: T.Print,
+};
+type Deps = Resolved<typeof NEEDS>;
 
-async function list(context: BootContext) {
-  const { container, invocation, cwd } = context;
+export const runner = defineRunner(NEEDS, (deps) =>
+  deps.invocation.positionals[0] === "export" ? exportOne(deps) : list(deps),
+);
+
+async function list({ invocation, paths, clock, conversations, print }: Deps): Outcome {
   const { all } = invocation.flags;
-  const now = container.get(TOKENS.Clock).now();
-  const stored = await container.get(TOKENS.Conversations).list({ folder: all ? undefined : cwd });
+  const stored = await conversations.list({ folder: all ? undefined : paths.folder });
   const rows = stored.map(({ id, updatedAt, bytes, folder, title }) => {
-    return [
-      id,
-      `${formatDuration(Math.max(now - updatedAt, 0))} ago`,
-      formatBytes(bytes),
-      ...(all ? [folder] : []),
-      title,
-    ];
+    const age = `${formatDuration(Math.max(clock.now() - updatedAt, 0))} ago`;
+    return [id, age, formatBytes(bytes), ...(all ? [folder] : []), title];
   });
-  return print(
-    context,
-    columns(rows) || (all ? "No conversations." : "No conversations in this folder. --all lists every folder's."),
-  );
+  const none = all ? "No conversations." : "No conversations in this folder. --all lists every folder's.";
+  return print(columns(rows) || none);
 }
 
-async function exportOne(context: BootContext): ReturnType<CommandHandler> {
-  const store = journalStore(context.locator.sessionsDir(), { unabridged: true });
-  const id = context.invocation.positionals[1] ?? (await store.list({ folder: context.cwd, limit: 1 }))[0]?.id;
+async function exportOne({ invocation, paths, transcripts, notices, print }: Deps): Outcome {
+  const id = invocation.positionals[1] ?? (await transcripts.list({ folder: paths.folder, limit: 1 }))[0]?.id;
   if (id === undefined)
     return { exitCode: 1, message: "This folder has no conversation. Name one: indusagi sessions export <id>" };
-  const stored = await store.read(id);
+  const stored = await transcripts.read(id);
   if (!stored.ok) return { exitCode: 1, message: stored.error.message };
-  for (const warning of stored.value.warnings) context.notices.post(warning);
-  return print(context, conversationAsMarkdown(stored.value.state));
+  for (const warning of stored.value.warnings) notices.post(warning);
+  return print(conversationAsMarkdown(stored.value.state));
 }

@@ -1,19 +1,18 @@
-import { previewRestoration, reportRestoration } from "../../adapters/repl/undo-dialogue.js";
+import { describeUndoPreview, describeUndoResult } from "../../adapters/repl/describe-undo.js";
 import { unlessAborted } from "../../domain/abort.js";
-import { TOKENS } from "../container/tokens.js";
-import { print } from "../runners/print.js";
-import type { CommandHandler } from "../runners/runner.js";
+import { TOKENS as T } from "../container/tokens.js";
+import { defineRunner } from "../runners/runner.js";
 
-export const handle: CommandHandler = async (context) => {
-  const { container, invocation, signal } = context;
+const NEEDS = { invocation: T.Invocation, signal: T.Signal, history: T.Undo, loadView: T.View, print: T.Print };
+
+export const runner = defineRunner(NEEDS, async ({ invocation, signal, history, loadView, print }) => {
   const [verb, past] = invocation.flags.redo ? ["Redo", "Redone"] : ["Undo", "Undone"];
-  const history = container.get(TOKENS.Undo);
   const offer = await (invocation.flags.redo ? history.redo() : history.undo());
   if (!offer.ok) return { exitCode: 1, message: offer.error };
-  await print(context, previewRestoration(offer.value));
+  await print(describeUndoPreview(offer.value));
 
   if (!invocation.flags.yes) {
-    const view = await container.get(TOKENS.View)();
+    const view = await loadView();
     const asked = view.ask?.({
       style: "confirm",
       title: `${verb} these changes?`,
@@ -24,7 +23,5 @@ export const handle: CommandHandler = async (context) => {
     if ((await unlessAborted(asked, signal)) !== "yes") return { exitCode: 1, message: "Nothing was changed." };
   }
   const done = await offer.value.apply();
-  return done.ok
-    ? print(context, reportRestoration(past, done.value, offer.value))
-    : { exitCode: 1, message: done.error };
-};
+  return done.ok ? print(describeUndoResult(past, done.value, offer.value)) : { exitCode: 1, message: done.error };
+});

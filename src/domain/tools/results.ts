@@ -1,5 +1,5 @@
 import type { FileFailure } from "../../ports/files.js";
-import type { ToolResult } from "../../ports/tool.js";
+import type { FileDiff, ToolDetail, ToolResult } from "../../ports/tool.js";
 
 export const MAX_RESULT_CHARS = 30_000;
 
@@ -17,4 +17,9 @@ export const NOT_RUN = stopped("Not run: the turn was stopped first.");
 export function fileError(verb: string, path: string, { code, message }: FileFailure): ToolResult {
   const advice = code === "missing" ? ". To find it, give search_files a file_pattern." : "";
   return toolError(`Can't ${verb} ${path}: ${message}${advice}`);
+}
+
+/** The files that a call changed. */
+export function diffsOf(detail: ToolDetail | undefined): readonly FileDiff[] {
+  return detail?.kind === "diff" ? [detail] : detail?.kind === "diffs" ? detail.files : [];
 }

@@ -1,7 +1,25 @@
+import type { Clock } from "../../../ports/clock.js";
+import type { AllowList } from "../../../ports/permission.js";
+import type { Result } from "../../../ports/result.js";
+import type { Skill } from "../../../ports/skills.js";
+import type { UndoHistory } from "../../../ports/undo.js";
 import type { CommandHelp } from "../../../ports/view.js";
-import type { Session } from "../session.js";
+import type { Session, SessionDeps } from "../session.js";
+
+/** What slash commands may use besides the session. Each takes only what it needs. */
+export interface ReplServices extends SessionDeps {
+  readonly history: UndoHistory;
+  readonly allowList: AllowList;
+  readonly clock: Clock;
+  readonly skills: readonly Skill[];
+  /** The providers that take an API key, each with its default model if it has one. */
+  readonly providers: readonly { readonly id: string; readonly name: string; readonly defaultModel?: string }[];
+  readonly mcp: { status(): readonly { id: string; state: string; tools: number; detail?: string }[] };
+  storeApiKey(provider: string, key: string): Promise<Result<void>>;
+  listFiles(): Promise<readonly string[]>;
+}
 
 export interface SlashCommand extends CommandHelp {
   readonly aliases?: readonly string[];
-  run(session: Session, args: string): void | Promise<void>;
+  run(session: Session, args: string, services: ReplServices): void | Promise<void>;
 }

@@ -4,8 +4,8 @@ import { formatDuration } from "../../../domain/text/amounts.js";
 import { oneLine } from "../../../domain/text/clip.js";
 import type { Choice } from "../../../ports/view.js";
 import { columns } from "../columns.js";
+import { describeUndoPreview } from "../describe-undo.js";
 import type { Session } from "../session.js";
-import { previewRestoration } from "../undo-dialogue.js";
 import type { SlashCommand } from "./command.js";
 import { restore } from "./undo.js";
 
@@ -15,9 +15,8 @@ export const clear: SlashCommand = {
   name: "clear",
   aliases: ["new"],
   summary: "Start a new conversation; the old one stays stored",
-  async run(session) {
-    if (await session.switchConversation(() => session.parts.opener.start()))
-      session.say("Started a new conversation.");
+  async run(session, _args, { opener }) {
+    if (await session.switchConversation(() => opener.start())) session.say("Started a new conversation.");
   },
 };
 
@@ -25,8 +24,7 @@ export const resume: SlashCommand = {
   name: "resume",
   args: "[id]",
   summary: "Switch to another of this folder's conversations",
-  async run(session, args) {
-    const { opener, clock } = session.parts;
+  async run(session, args, { opener, clock }) {
     const stored = args ? [] : await opener.list(MAX_LISTED_CONVERSATIONS);
     const current = session.agent.conversation.state.id;
     const choices = stored.map(({ id, title, updatedAt }) => ({
@@ -53,7 +51,7 @@ export const rewind: SlashCommand = {
   name: "rewind",
   args: "[number] [--files]",
   summary: "Fork from before an earlier prompt, optionally restoring the files",
-  async run(session, args) {
+  async run(session, args, { opener, history }) {
     const { state } = session.agent.conversation;
     const prompts = promptsOf(state.messages);
     const choices = prompts.map((prompt, index) => ({
@@ -71,14 +69,14 @@ export const rewind: SlashCommand = {
     const [first] = dropped;
     if (!first) return session.say(`There is no prompt ${number}. /rewind lists them.`, "error");
 
-    const offer = await session.parts.undo.rewind(dropped.map(({ runId }) => runId));
+    const offer = await history.rewind(dropped.map(({ runId }) => runId));
     const scope = words.includes("--files")
       ? "files"
       : offer.ok
-        ? await askScope(session, previewRestoration(offer.value))
+        ? await askScope(session, describeUndoPreview(offer.value))
         : "talk";
     if (scope === undefined) return session.say("Nothing was rewound.");
-    if (!(await session.switchConversation(() => session.parts.opener.start(forkBefore(state, first))))) return;
+    if (!(await session.switchConversation(() => opener.start(forkBefore(state, first))))) return;
     session.say(`Forked from before: ${oneLine(requestOf(first), 100)}\nThe longer conversation stays stored.`);
     if (scope === "files" && offer.ok) await restore(session, "Restored", offer.value);
     else if (scope === "files" && !offer.ok) session.say(offer.error);

@@ -12,8 +12,8 @@ import { diff, redo, undo } from "./undo.js";
 const help: SlashCommand = {
   name: "help",
   summary: "List the commands",
-  run(session) {
-    const rows = commandHelp(session.parts.skills).map(({ name, args = "", summary }) => [`/${name} ${args}`, summary]);
+  run(session, _args, { skills }) {
+    const rows = commandHelp(skills).map(({ name, args = "", summary }) => [`/${name} ${args}`, summary]);
     session.say(columns([...rows, ["!<command>", "Run a shell command"], ["@<path>", "Attach a file to a prompt"]]));
   },
 };

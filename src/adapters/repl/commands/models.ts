@@ -1,46 +1,47 @@
 import { modelName } from "../../../domain/conversation/usage.js";
+import type { ModelDirectory } from "../../../ports/model.js";
 import { describeCard } from "../describe-model.js";
 import type { Session } from "../session.js";
-import type { SlashCommand } from "./command.js";
+import type { ReplServices, SlashCommand } from "./command.js";
 import { pick } from "./conversation.js";
 
 const LOCAL = "ollama";
+/** After the largest providers, so that a picker shows it without scrolling. */
+const LOCAL_POSITION = 3;
 
 export const model: SlashCommand = {
   name: "model",
   args: "[id]",
   summary: "Switch model, keeping the conversation",
-  async run(session, args) {
-    const { models } = session.parts;
-    if (args) return switchModel(session, args);
+  async run(session, args, { models }) {
+    if (args) return switchModel(session, models, args);
     const usable = await Promise.all(models.cards().map(({ provider }) => models.isUsable(provider)));
     const cards = models.cards().filter((_card, index) => usable[index]);
     const choices = cards.map((card) => ({ value: modelName(card), label: modelName(card), hint: describeCard(card) }));
     session.say(`The model is ${session.status().model}.`);
     if (choices.length === 0) return session.say("No provider has a credential. /login stores one.");
     const id = await pick(session, "Switch to which model?", choices, "/model <id>");
-    if (id !== undefined) await switchModel(session, id);
+    if (id !== undefined) await switchModel(session, models, id);
   },
 };
 
 export const login: SlashCommand = {
   name: "login",
   summary: "Store an API key, or choose a local model",
-  run: (session) => (session.attended ? offerSignIn(session) : session.say("Run: indusagi auth login <provider>")),
+  run: (session, _args, services) =>
+    session.attended ? offerSignIn(session, services) : session.say("Run: indusagi auth login <provider>"),
 };
 
 /** Where a first run without a key leads. */
-export async function offerSignIn(session: Session): Promise<void> {
-  const { providers, storeApiKey } = session.parts;
-  const choices = [
-    ...providers.map(({ id, name }) => ({ value: id, label: name, hint: "enter an API key" })),
-    { value: LOCAL, label: "A local model", hint: "through Ollama, with no key" },
-  ];
+export async function offerSignIn(session: Session, { providers, models, storeApiKey }: ReplServices): Promise<void> {
+  const hosted = providers.map(({ id, name }) => ({ value: id, label: name, hint: "enter an API key" }));
+  const local = { value: LOCAL, label: "A local model", hint: "through Ollama, with no key" };
+  const choices = hosted.toSpliced(LOCAL_POSITION, 0, local);
   const id = await session.ask({ style: "pick", title: "Which model provider do you want to use?", choices });
   if (id === undefined) return session.say("Nothing was set up. /login brings this back.");
   if (id === LOCAL) {
     const name = await session.ask({ style: "text", title: "Which Ollama model?", body: "`ollama list` shows yours." });
-    return name ? switchModel(session, `${LOCAL}/${name.trim()}`) : undefined;
+    return name ? switchModel(session, models, `${LOCAL}/${name.trim()}`) : undefined;
   }
   const provider = providers.find((candidate) => candidate.id === id);
   const body = "It is stored in your profile, where only you can read it.";
@@ -49,11 +50,10 @@ export async function offerSignIn(session: Session): Promise<void> {
   const stored = await storeApiKey(id, key.trim());
   session.say(stored.ok ? "The key is stored." : stored.error, stored.ok ? "info" : "error");
   const needsSwitch = stored.ok && session.agent.model.card.provider !== id;
-  if (needsSwitch && provider?.defaultModel) await switchModel(session, `${id}/${provider.defaultModel}`);
+  if (needsSwitch && provider?.defaultModel) await switchModel(session, models, `${id}/${provider.defaultModel}`);
 }
 
-async function switchModel(session: Session, id: string): Promise<void> {
-  const { models } = session.parts;
+async function switchModel(session: Session, models: ModelDirectory, id: string): Promise<void> {
   const card = models.find(id);
   if (!card.ok) return session.say(card.error, "error");
   session.agent.model = models.open(card.value);

@@ -41,8 +41,8 @@ export const permissions: SlashCommand = {
   name: "permissions",
   args: "[mode | forget]",
   summary: "Show or set the mode, or forget what is always allowed",
-  async run(session, args) {
-    const { allowList, agent } = session.parts;
+  async run(session, args, { allowList }) {
+    const { agent } = session;
     if (args === "forget") {
       const cleared = await allowList.clear();
       return session.say(cleared.ok ? "Nothing is always allowed in this project now." : cleared.error);

@@ -1,5 +1,5 @@
 import { taskLines } from "../../../domain/task-list/task-list.js";
-import { formatCost, formatTokens } from "../../../domain/text/amounts.js";
+import { count, formatCost, formatTokens } from "../../../domain/text/amounts.js";
 import { columns } from "../columns.js";
 import { describeSpending } from "../describe-spending.js";
 import type { SlashCommand } from "./command.js";
@@ -42,5 +42,10 @@ export const cost: SlashCommand = {
 export const mcp: SlashCommand = {
   name: "mcp",
   summary: "Show the MCP servers",
-  run: (session) => session.say(session.parts.describeServers().join("\n") || "No MCP servers. Add one with --mcp."),
+  run(session, _args, services) {
+    const lines = services.mcp
+      .status()
+      .map(({ id, state, tools, detail }) => `${id}: ${state}, ${count(tools, "tool")}${detail ? ` (${detail})` : ""}`);
+    session.say(lines.join("\n") || "No MCP servers. Add one with --mcp.");
+  },
 };

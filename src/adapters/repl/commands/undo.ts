@@ -1,14 +1,14 @@
 import type { Result } from "../../../ports/result.js";
 import type { UndoOffer } from "../../../ports/undo.js";
+import { describeUndoPreview, describeUndoResult } from "../describe-undo.js";
 import type { Session } from "../session.js";
-import { previewRestoration, reportRestoration } from "../undo-dialogue.js";
 import type { SlashCommand } from "./command.js";
 
 export const diff: SlashCommand = {
   name: "diff",
   summary: "Show what this conversation changed",
-  async run(session) {
-    const text = await session.parts.undo.diff(session.runIds);
+  async run(session, _args, { history }) {
+    const text = await history.diff(session.runIds);
     session.say(text.ok ? text.value : text.error, text.ok ? "diff" : "info");
   },
 };
@@ -17,19 +17,19 @@ export const undo: SlashCommand = {
   name: "undo",
   args: "[--yes]",
   summary: "Revert the last turn's changes to files, commands' too",
-  run: async (session, args) => offerToRestore(session, "Undo", "Undone", await session.parts.undo.undo(), args),
+  run: async (session, args, { history }) => offerToRestore(session, "Undo", "Undone", await history.undo(), args),
 };
 
 export const redo: SlashCommand = {
   name: "redo",
   args: "[--yes]",
   summary: "Bring back what /undo reverted",
-  run: async (session, args) => offerToRestore(session, "Redo", "Redone", await session.parts.undo.redo(), args),
+  run: async (session, args, { history }) => offerToRestore(session, "Redo", "Redone", await history.redo(), args),
 };
 
 async function offerToRestore(session: Session, verb: string, past: string, offer: Result<UndoOffer>, args: string) {
   if (!offer.ok) return session.say(offer.error);
-  const preview = previewRestoration(offer.value);
+  const preview = describeUndoPreview(offer.value);
   const agreed = args === "--yes";
   if (agreed || !session.attended) session.say(preview);
   if (!agreed && !session.attended) return session.say(`To go ahead: /${verb.toLowerCase()} --yes`);
@@ -41,6 +41,6 @@ async function offerToRestore(session: Session, verb: string, past: string, offe
 
 export async function restore(session: Session, past: string, offer: UndoOffer): Promise<boolean> {
   const done = await offer.apply();
-  session.say(done.ok ? reportRestoration(past, done.value, offer) : done.error, done.ok ? "info" : "error");
+  session.say(done.ok ? describeUndoResult(past, done.value, offer) : done.error, done.ok ? "info" : "error");
   return done.ok;
 }

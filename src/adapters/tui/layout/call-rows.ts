@@ -1,5 +1,5 @@
 import { count, formatDuration } from "../../../domain/text/amounts.js";
-import { diffsOf } from "../../../domain/tools/describe-call.js";
+import { diffsOf } from "../../../domain/tools/results.js";
 import type { FileDiff } from "../../../ports/tool.js";
 import { lineCount } from "../input/pastes.js";
 import { changedLines } from "../state/changes.js";

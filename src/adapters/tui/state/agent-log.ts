@@ -1,10 +1,11 @@
 import { formatBytes, formatDuration, formatTokens } from "../../../domain/text/amounts.js";
 import { clipMiddle, tail } from "../../../domain/text/clip.js";
 import { printable } from "../../../domain/text/printable.js";
-import { describeCall, diffsOf } from "../../../domain/tools/describe-call.js";
+import { diffsOf } from "../../../domain/tools/results.js";
 import type { RunEvent, ToolOutcome } from "../../../ports/events.js";
 import type { Message, TaskItem, ToolResultBlock } from "../../../ports/message.js";
 import type { TeamReport } from "../../../ports/team.js";
+import { describeCall } from "../../repl/describe-call.js";
 import { label } from "../text/untrusted-text.js";
 import { NO_CHANGES, withEdit } from "./changes.js";
 import { isStoredReport, reportIn, statusLineOf, userText } from "./stored-messages.js";

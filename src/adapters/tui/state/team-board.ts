@@ -1,5 +1,5 @@
 import { count } from "../../../domain/text/amounts.js";
-import { diffsOf } from "../../../domain/tools/describe-call.js";
+import { diffsOf } from "../../../domain/tools/results.js";
 import type { TeamEvent } from "../../../ports/events.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
 import { fullText, type Line } from "../input/pastes.js";

@@ -1,5 +1,5 @@
 import { head, tail } from "../../../domain/text/clip.js";
-import { diffsOf } from "../../../domain/tools/describe-call.js";
+import { diffsOf } from "../../../domain/tools/results.js";
 import type { TeamPreview, TeamReport } from "../../../ports/team.js";
 import type { ToolDetail } from "../../../ports/tool.js";
 import type { Changes } from "./changes.js";

@@ -13,7 +13,7 @@ import { narrower } from "../../permissions/policy.js";
 import { ok } from "../../result.js";
 import type { RunHook } from "../../run/run-hook.js";
 import { defineTool } from "../../tools/compose.js";
-import { diffsOf } from "../../tools/describe-call.js";
+import { diffsOf } from "../../tools/results.js";
 
 /** How often a teammate is asked to fix a copy that can't be captured. */
 const MAX_CAPTURE_RETRIES = 2;

@@ -6,7 +6,7 @@ import { isInside } from "../../domain/paths.js";
 import { credentialStores } from "../../domain/permissions/boundary.js";
 import type { Environment } from "../../ports/io.js";
 import type { Settings } from "../../ports/settings.js";
-import type { Paths } from "./tokens.js";
+import type { Paths } from "../container/tokens.js";
 
 /** Variables that name a file of credentials. */
 const CREDENTIAL_FILES = [

@@ -1,5 +1,4 @@
-import type { FileDiff, ToolDetail } from "../../ports/tool.js";
-import { pathsInPatch } from "../files/patch-format.js";
+import { pathsInPatch } from "../../domain/files/patch-format.js";
 
 export interface CallDescription {
   readonly verb: string;
@@ -31,9 +30,4 @@ export function describeCall(name: string, input: unknown): CallDescription {
   const [verb, ...keys] = phrase;
   const values = keys.map((key) => (input as Record<string, unknown> | undefined)?.[key]);
   return { verb, subject: values.filter((value) => value !== undefined && value !== null).join(" ") };
-}
-
-/** The files that a call changed. */
-export function diffsOf(detail: ToolDetail | undefined): readonly FileDiff[] {
-  return detail?.kind === "diff" ? [detail] : detail?.kind === "diffs" ? detail.files : [];
 }

@@ -6,7 +6,7 @@ import type { UndoPreview } from "../../ports/undo.js";
 const MAX_LISTED = 50;
 
 /** What an undo or a redo would do. */
-export function previewRestoration({ prompts, changes, skipped, uncovered }: UndoPreview): string {
+export function describeUndoPreview({ prompts, changes, skipped, uncovered }: UndoPreview): string {
   return [
     ...prompts.map((prompt) => `Turn: ${oneLine(prompt, 100)}`),
     ...listed(changes.map(({ action, path }) => `  ${action.padEnd(8)} ${revealed(path)}`)),
@@ -16,8 +16,8 @@ export function previewRestoration({ prompts, changes, skipped, uncovered }: Und
   ].join("\n");
 }
 
-/** What it did. Files are named again only if the preview didn't spare them. */
-export function reportRestoration(verb: string, done: UndoPreview, preview: UndoPreview): string {
+/** What it did. A skipped file is named only if the preview didn't name it. */
+export function describeUndoResult(verb: string, done: UndoPreview, preview: UndoPreview): string {
   const newlySkipped = done.skipped.filter((path) => !preview.skipped.includes(path));
   return [`${verb}: ${count(done.changes.length, "file")} changed.`, ...skippedLines(newlySkipped)].join("\n");
 }

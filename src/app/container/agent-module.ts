@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import { childEnvironment } from "../../adapters/base/process/child-environment.js";
+import { secretVariables } from "../../adapters/models/providers.js";
+import { once } from "../../domain/once.js";
+import type { Searcher } from "../../ports/files.js";
+import type { Settings } from "../../ports/settings.js";
+import type { Shell } from "../../ports/shell.js";
+import type { Web } from "../../ports/web.js";
+import { lazyPort, type Module } from "./module.js";
+import { TOKENS as T } from "./tokens.js";
+
+const SEARCH_KEYS = ["BRAVE_API_KEY", "TAVILY_API_KEY"];
+
+export function secretNames({ providers, webSearch }: Settings): string[] {
+  return [...secretVariables(providers), ...SEARCH_KEYS, ...(webSearch?.apiKeyEnv ? [webSearch.apiKeyEnv] : [])];
+}
+
+/** The ports that an agent works through. */
+export const agentModule: Module = (provide) => {
+  provide(T.Models, { modelsUnder: T.ModelsUnder, settings: T.Settings }, ({ modelsUnder, settings }) =>
+    modelsUnder(settings),
+  );
+
+  provide(T.ChildEnvironment, { host: T.Host, settings: T.Settings, mask: T.Mask }, ({ host, settings, mask }) => {
+    const names = secretNames(settings);
+    for (const name of names) mask.add(host.env[name]);
+    const withheld = names.filter((name) => !settings.sandbox?.passEnv?.includes(name));
+    return childEnvironment(host.env, withheld);
+  });
+
+  provide(T.Searcher, { supervisor: T.Supervisor, env: T.ChildEnvironment }, (options) => {
+    const load = async () =>
+      (await import("../../adapters/filesystem/search/ripgrep-searcher.js")).createSearcher(options);
+    return lazyPort<Searcher>(once(load), ["search"]);
+  });
+
+  provide(
+    T.Shell,
+    { supervisor: T.Supervisor, env: T.ChildEnvironment, mask: T.Mask, paths: T.Paths },
+    ({ paths: { locator, project, spillDir }, ...ports }) => {
+      const cacheDir = join(locator.profileDir(), "sandbox");
+      const options = { ...ports, project, spillDir, home: locator.home, cacheDir };
+      const load = async () => (await import("../../adapters/shell/shell.js")).createShell(options);
+      return lazyPort<Shell>(once(load), ["sandbox", "start"]);
+    },
+  );
+
+  provide(T.Web, { host: T.Host, settings: T.Settings, loadFetch: T.Fetch }, ({ host, settings, loadFetch }) => {
+    const load = async () => {
+      const { createWeb } = await import("../../adapters/web/web.js");
+      return createWeb({ fetch: await loadFetch(), env: host.env, search: settings.webSearch });
+    };
+    return lazyPort<Web>(once(load), ["search", "fetch"]);
+  });
+
+  provide(
+    T.WorkPorts,
+    {
+      clock: T.Clock,
+      random: T.Randomness,
+      validator: T.Validator,
+      mask: T.Mask,
+      files: T.Files,
+      searcher: T.Searcher,
+      differ: T.Differ,
+      shell: T.Shell,
+      web: T.Web,
+      allowList: T.AllowList,
+    },
+    (ports) => ports,
+  );
+
+  provide(T.AgentPorts, { work: T.WorkPorts, checkpoints: T.Undo, teamLeader: T.TeamRunner }, ({ work, ...own }) => {
+    return { ...work, ...own };
+  });
+};

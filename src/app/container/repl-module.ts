@@ -1,0 +1,47 @@
+import { storeApiKey } from "../../adapters/auth/api-key.js";
+import { providerTable } from "../../adapters/models/providers.js";
+import { displayPath } from "../../domain/paths.js";
+import type { Effort } from "../../ports/model.js";
+import { textFlag } from "../invocation/parse.js";
+import type { Module } from "./module.js";
+import { TOKENS as T } from "./tokens.js";
+
+const MAX_COMPLETED_FILES = 100_000;
+
+const NEEDS = {
+  opener: T.Opener,
+  models: T.Models,
+  files: T.Files,
+  history: T.Undo,
+  allowList: T.AllowList,
+  clock: T.Clock,
+  budget: T.Budget,
+  mcp: T.McpServers,
+  invocation: T.Invocation,
+  signal: T.Signal,
+  settings: T.Settings,
+  paths: T.Paths,
+  workspace: T.WorkspaceConfig,
+  credentials: T.Credentials,
+  searcher: T.Searcher,
+};
+
+/** What slash commands work with. */
+export const replModule: Module = (provide) =>
+  provide(
+    T.ReplServices,
+    NEEDS,
+    ({ invocation, signal, settings, paths, workspace, credentials, searcher, ...ports }) => ({
+      ...ports,
+      skills: workspace.skills ?? [],
+      folder: paths.folder,
+      effort: textFlag<Effort>(invocation, "effort"),
+      providers: providerTable(settings.providers).filter(({ fallback }) => fallback),
+      storeApiKey: (provider, key) => storeApiKey(credentials, provider, key),
+      async listFiles() {
+        const query = { path: paths.folder, maxResults: MAX_COMPLETED_FILES, skip: workspace.boundary?.hidden ?? [] };
+        const found = await searcher.search(query, signal);
+        return found.ok ? found.value.hits.map(({ path }) => displayPath(path, paths.folder)) : [];
+      },
+    }),
+  );
