@@ -310,7 +310,7 @@ describe("a mode's container", () => {
     const [lines, events] = [["hi"], []];
     const view = { render: (event) => events.push(event), prompt: async () => lines.shift(), close() {} };
     expect(await runWith("-i", TOKENS.View, async () => view)).toEqual({ code: 0, written: "" });
-    expect(events).toContainEqual(expect.objectContaining({ kind: "text_delta", text: "Swapped." }));
+    expect(events).toContainEqual(expect.objectContaining({ kind: "text_delta", delta: "Swapped." }));
   });
 });
 
