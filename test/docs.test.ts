@@ -2,13 +2,13 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { providerTable } from "../src/adapters/models/providers.js";
-import { SLASH_COMMANDS } from "../src/adapters/repl/commands/index.js";
+import { SLASH_COMMANDS } from "../src/adapters/repl/commands/table.js";
 import { SETTINGS_SCHEMA } from "../src/adapters/settings/settings.schema.js";
 import { parseRequest } from "../src/adapters/wire/wire-format.js";
 import { FLAG_TABLES } from "../src/app/invocation/flags.js";
 import { SUBCOMMANDS } from "../src/app/invocation/subcommands.js";
 import { resolvePlan } from "../src/domain/team/plan/plan.js";
-import { COLLECTIONS } from "../src/domain/tools/builtin/index.js";
+import { COLLECTIONS } from "../src/domain/tools/builtin/collections.js";
 import { runHere } from "./support/in-process.js";
 import { scratchFolder } from "./support/scratch.js";
 

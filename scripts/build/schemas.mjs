@@ -9,7 +9,7 @@ import { build } from "esbuild";
 const PORT_SCHEMAS = `
   import { SCRIPT_SCHEMA } from "./src/adapters/models/scripted/script-schema.ts";
   import { BOARD_SCHEMA } from "./src/ports/plan-schema.ts";
-  import { COLLECTIONS } from "./src/domain/tools/builtin/index.ts";
+  import { COLLECTIONS } from "./src/domain/tools/builtin/collections.ts";
   import { validator } from "./src/adapters/base/validation/own-validators.ts";
   const schemas = [...COLLECTIONS.all.map((tool) => tool.inputSchema), BOARD_SCHEMA, SCRIPT_SCHEMA];
   export const PRECOMPILED = Object.fromEntries(schemas.map((schema) => [JSON.stringify(schema), validator(schema)]));

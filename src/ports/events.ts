@@ -1,8 +1,7 @@
-import type { Message, TaskItem, ToolCallBlock, Usage } from "./message.js";
+import type { Message, TaskItem, ToolCallBlock, ToolDetail, Usage } from "./message.js";
 import type { ApprovalRequest } from "./permission.js";
 import type { Remedy } from "./remedy.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "./team.js";
-import type { ToolDetail } from "./tool.js";
 
 export type Phase = "idle" | "invoking" | "streaming" | "dispatching" | "compacting" | "settled" | "faulted";
 

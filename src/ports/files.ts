@@ -81,6 +81,13 @@ export interface DiffHunk {
   readonly lines: readonly string[];
 }
 
+export interface FileDiff {
+  readonly path: string;
+  readonly created: boolean;
+  readonly deleted?: boolean;
+  readonly hunks: readonly DiffHunk[];
+}
+
 export interface Differ {
   /** Quick on any input: a change too large to compare is shown as a replacement, and cut short. */
   hunks(before: string, after: string): Promise<readonly DiffHunk[]>;

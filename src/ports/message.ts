@@ -1,4 +1,4 @@
-import type { ToolDetail } from "./tool.js";
+import type { FileDiff } from "./files.js";
 
 export type JsonObject = { readonly [key: string]: unknown };
 
@@ -37,6 +37,15 @@ export interface ImageBlock {
   /** Base64. */
   readonly data: string;
 }
+
+/** The part of a result that is for the screen. The model never sees it. */
+export type ToolDetail =
+  | ({ readonly kind: "diff" } & FileDiff)
+  /** A change to several files. */
+  | { readonly kind: "diffs"; readonly files: readonly FileDiff[] }
+  | { readonly kind: "command"; readonly exitCode?: number; readonly durationMs: number }
+  | { readonly kind: "denied" }
+  | { readonly kind: "stopped" };
 
 export interface ToolResultBlock {
   readonly kind: "tool_result";

@@ -1,5 +1,4 @@
-import type { DiffHunk } from "./files.js";
-import type { ImageBlock, JsonObject, TaskItem } from "./message.js";
+import type { ImageBlock, JsonObject, TaskItem, ToolDetail } from "./message.js";
 import type { Access, Grant } from "./permission.js";
 import type { Result } from "./result.js";
 
@@ -11,22 +10,6 @@ export interface ToolDescriptor {
   /** A Lark grammar for a tool whose one argument is the text `input`. A model that can, writes that text bare. */
   readonly grammar?: string;
 }
-
-export interface FileDiff {
-  readonly path: string;
-  readonly created: boolean;
-  readonly deleted?: boolean;
-  readonly hunks: readonly DiffHunk[];
-}
-
-/** The part of a result that is for the screen. The model never sees it. */
-export type ToolDetail =
-  | ({ readonly kind: "diff" } & FileDiff)
-  /** A change to several files. */
-  | { readonly kind: "diffs"; readonly files: readonly FileDiff[] }
-  | { readonly kind: "command"; readonly exitCode?: number; readonly durationMs: number }
-  | { readonly kind: "denied" }
-  | { readonly kind: "stopped" };
 
 export interface ToolResult {
   readonly output: string;

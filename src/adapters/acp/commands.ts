@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { CommandHelp } from "../../ports/view.js";
-import { findCommand } from "../repl/commands/index.js";
+import { findCommand } from "../repl/commands/table.js";
 
 /**
  * Commands that don't fit an editor, each with what to do in its place. The editor knows a thread by its conversation's

@@ -4,8 +4,9 @@ import type { ProviderSecret, SecretSource } from "../../ports/credentials.js";
 import type { Environment } from "../../ports/io.js";
 import type { ModelFailure } from "../../ports/model.js";
 import type { Remedy } from "../../ports/remedy.js";
-import type { Result, Retryable } from "../../ports/result.js";
+import type { Retryable } from "../../ports/result.js";
 import type { Fetch } from "../base/http/fetch.js";
+import { type Authorization, type CloudSignIn, fatal, transient } from "./authorization.js";
 import { firstSet } from "./environment.js";
 import type { ProviderRow } from "./providers.js";
 
@@ -15,20 +16,6 @@ export interface CredentialSources {
   /** Told of each secret before it is used, so that it can be masked. */
   readonly onSecret?: (value: string) => void;
 }
-
-export type HeaderTable = Readonly<Record<string, string>>;
-
-/** What lets one request in. */
-export interface Authorization {
-  /** With no final slash. */
-  readonly baseUrl: string;
-  readonly secret?: ProviderSecret;
-  /** For a scheme that signs the request itself. Returns all the headers to send. */
-  readonly sign?: (url: URL, headers: HeaderTable, body: Uint8Array) => Promise<HeaderTable>;
-}
-
-/** Keeps its tokens between requests. */
-export type CloudSignIn = (baseUrl: string) => Promise<Result<Authorization, ModelFailure>>;
 
 const SECRET_HEADER = /auth|key|token|secret/;
 
@@ -90,14 +77,6 @@ export function createAuthorizer({ env, secrets, onSecret = () => {} }: Credenti
 
 export function signInTo(route: ProviderRow): Remedy {
   return { code: "sign_in", provider: route.id, variables: credentialVariables(route), canStore: !route.cloud };
-}
-
-export function fatal(message: string, remedy?: Remedy) {
-  return fail<ModelFailure>({ kind: "fatal", message, ...(remedy && { remedy }) });
-}
-
-export function transient(message: string) {
-  return fail<ModelFailure>({ kind: "transient", message });
 }
 
 function credentialVariables({ keyVariables, cloud }: ProviderRow): readonly string[] {

@@ -2,12 +2,20 @@ import { imagesOf } from "../../domain/conversation/images.js";
 import { messageOf } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import type { Message } from "../../ports/message.js";
-import type { ModelFailure } from "../../ports/model.js";
+import type { ModelCard, ModelFailure, ModelRequest } from "../../ports/model.js";
 import { isTransientNetworkFault, isTransientStatus } from "../base/http/transient.js";
+import type { Authorization } from "./authorization.js";
 import { signInTo } from "./credentials.js";
-import type { CallContext } from "./provider-call.js";
+import type { ProviderRow } from "./providers.js";
 import { waitIn } from "./refusal-facts.js";
 import { refusedImages } from "./refused-images.js";
+
+interface FailedCall {
+  readonly card: ModelCard;
+  readonly route: ProviderRow;
+  readonly access: Authorization;
+  readonly request: ModelRequest;
+}
 
 /** An error that the provider sent. One from inside a stream has no status. */
 export interface Refusal {
@@ -37,7 +45,7 @@ const MODEL_SLIP = /tool_use_failed|output_parse_failed|error parsing tool call/
 const BAD_REQUEST = /invalid_(request|prompt|argument)|authentication_error|permission_error|not_found/i;
 
 /** `request` is the body that was refused. */
-export function classify(refusal: Refusal, context: CallContext, request?: Buffer): ModelFailure {
+export function classify(refusal: Refusal, context: FailedCall, request?: Buffer): ModelFailure {
   const { route, card } = context;
   const error = errorIn(refusal.body);
   const status = httpStatus(error.code, refusal.status) ?? refusal.status;
@@ -61,14 +69,14 @@ export function classify(refusal: Refusal, context: CallContext, request?: Buffe
   };
 }
 
-export function classifyThrown(thrown: unknown, context: CallContext): ModelFailure {
+export function classifyThrown(thrown: unknown, context: FailedCall): ModelFailure {
   const reason = tidy(messageOf(thrown), context);
   const cause = reason === "aborted" ? "the connection broke during the reply" : reason;
   return { kind: isTransientNetworkFault(cause) ? "transient" : "fatal", message: `${context.route.name}: ${cause}` };
 }
 
 /** A model's decision not to answer. */
-export function declined({ card }: CallContext, reason: string): ModelFailure {
+export function declined({ card }: FailedCall, reason: string): ModelFailure {
   const message = `${card.id} declined to answer (${reason}). Rephrase, or try another model`;
   return { kind: "fatal", code: "refusal", message };
 }
@@ -104,7 +112,7 @@ function errorIn(body: string): { readonly message: string; readonly code?: unkn
 }
 
 /** Some providers quote the key that they refuse. */
-function tidy(text: string, { access: { secret } }: CallContext): string {
+function tidy(text: string, { access: { secret } }: FailedCall): string {
   return oneLine(secret && secret.value.length >= 8 ? text.replaceAll(secret.value, "[key]") : text, 600);
 }
 

@@ -3,7 +3,7 @@ import type { DeltaListener, ModelCard, ModelFailure, ModelReply, ModelRequest }
 import type { Result } from "../../ports/result.js";
 import type { Compat } from "../../ports/settings.js";
 import type { Fetch, FetchResponse } from "../base/http/fetch.js";
-import type { Authorization, HeaderTable } from "./credentials.js";
+import type { Authorization, HeaderTable } from "./authorization.js";
 import { classify, classifyThrown, type Refusal } from "./failures.js";
 import type { ProviderRow } from "./providers.js";
 import { ReplyDraft } from "./reply-draft.js";

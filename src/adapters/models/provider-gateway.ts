@@ -14,8 +14,8 @@ import type {
 import type { Result } from "../../ports/result.js";
 import type { Compat, LearnedCompat, Protocol } from "../../ports/settings.js";
 import type { Fetch } from "../base/http/fetch.js";
+import { type Authorization, fatal } from "./authorization.js";
 import { compatAfter, isEffortField, mergeCompat } from "./compat.js";
-import { type Authorization, fatal } from "./credentials.js";
 import type { CallContext, Invoke } from "./provider-call.js";
 import type { ProviderRow } from "./providers.js";
 import { limitsIn, NAMES_OUTPUT_LIMIT, outputLimitIn } from "./refusal-facts.js";

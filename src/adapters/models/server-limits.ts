@@ -3,7 +3,7 @@ import { onAbort } from "../../domain/abort.js";
 import { isObject } from "../../domain/json.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Fetch } from "../base/http/fetch.js";
-import type { Authorization } from "./credentials.js";
+import type { Authorization } from "./authorization.js";
 import { LM_STUDIO_REMEDY, OLLAMA_REMEDY, type ProviderRow } from "./providers.js";
 
 export interface ServerWindow {

@@ -3,9 +3,9 @@ import type { Agent } from "../../domain/agent/agent.js";
 import type { PermissionMode } from "../../ports/permission.js";
 import type { InteractiveView, SessionControls } from "../../ports/view.js";
 import type { ReplServices } from "./commands/command.js";
-import { commandHelp, findCommand } from "./commands/index.js";
 import { offerSignIn } from "./commands/models.js";
 import { offerPlan } from "./commands/permissions.js";
+import { commandHelp, findCommand } from "./commands/table.js";
 import { type NoticeLevel, Session } from "./session.js";
 import { skillNote, slashWord } from "./skill-prompt.js";
 

@@ -3,7 +3,7 @@ import { parseAddress } from "../../adapters/queue/address.js";
 import { commandLineRemedy } from "../../adapters/repl/remedies.js";
 import { loadSkills } from "../../adapters/settings/skills/load-skills.js";
 import { ok } from "../../domain/result.js";
-import { COLLECTIONS } from "../../domain/tools/builtin/index.js";
+import { COLLECTIONS } from "../../domain/tools/builtin/collections.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings, Settings } from "../../ports/settings.js";
 import { textFlag } from "../invocation/parse.js";

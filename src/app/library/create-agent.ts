@@ -6,7 +6,7 @@ import type { Conversation } from "../../domain/conversation/conversation.js";
 import { CostCap } from "../../domain/model-call/budget.js";
 import type { RunOptions } from "../../domain/run/run-queue.js";
 import { runPlan } from "../../domain/team/lead/run-plan.js";
-import { COLLECTIONS } from "../../domain/tools/builtin/index.js";
+import { COLLECTIONS } from "../../domain/tools/builtin/collections.js";
 import { toolBoxOf } from "../../domain/tools/compose.js";
 import type { Limits, ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";

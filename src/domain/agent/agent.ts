@@ -18,7 +18,7 @@ import { fail, ok } from "../result.js";
 import { eventStream } from "../run/events.js";
 import type { Run } from "../run/run.js";
 import type { RunOptions, RunQueue } from "../run/run-queue.js";
-import type { BuiltinToolBox } from "../tools/builtin-tool-box.js";
+import type { BuiltinToolBox } from "../tools/builtin/tool-box.js";
 import type { ToolPipeline } from "../tools/pipeline.js";
 import type { ActiveTeammates } from "./active-teammates.js";
 import { announce, closePendingCalls, start } from "./dispatch.js";

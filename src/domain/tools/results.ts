@@ -1,5 +1,6 @@
-import type { FileFailure } from "../../ports/files.js";
-import type { FileDiff, ToolDetail, ToolResult } from "../../ports/tool.js";
+import type { FileDiff, FileFailure } from "../../ports/files.js";
+import type { ToolDetail } from "../../ports/message.js";
+import type { ToolResult } from "../../ports/tool.js";
 
 export const MAX_RESULT_CHARS = 30_000;
 

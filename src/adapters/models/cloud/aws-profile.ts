@@ -2,7 +2,12 @@ import { join } from "node:path";
 import { fromIni } from "@aws-sdk/credential-provider-ini";
 import type { Environment } from "../../../ports/io.js";
 import type { Fetch } from "../../base/http/fetch.js";
-import type { AwsKeys } from "./aws.js";
+
+export interface AwsKeys {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
+}
 
 interface AwsRequest {
   readonly method: string;

@@ -3,14 +3,9 @@ import { SignatureV4 } from "@smithy/signature-v4";
 import { messageOf, ok } from "../../../domain/result.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Fetch } from "../../base/http/fetch.js";
-import { type Authorization, type CloudSignIn, fatal } from "../credentials.js";
+import { type Authorization, type CloudSignIn, fatal } from "../authorization.js";
 import { awsRegion, firstSet } from "../environment.js";
-
-export interface AwsKeys {
-  readonly accessKeyId: string;
-  readonly secretAccessKey: string;
-  readonly sessionToken?: string;
-}
+import type { AwsKeys } from "./aws-profile.js";
 
 /** Signs with the keys in the environment, or else with those of AWS_PROFILE. It searches nowhere else. */
 export function createSignIn(env: Environment, fetch: Fetch, onSecret: (value: string) => void): CloudSignIn {

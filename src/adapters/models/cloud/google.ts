@@ -6,7 +6,7 @@ import type { Environment } from "../../../ports/io.js";
 import type { Fetch } from "../../base/http/fetch.js";
 import { isTransientStatus } from "../../base/http/transient.js";
 import { withWebResponses } from "../../base/http/web-fetch.js";
-import { type Authorization, type CloudSignIn, fatal, transient } from "../credentials.js";
+import { type Authorization, type CloudSignIn, fatal, transient } from "../authorization.js";
 import { firstSet, vertexLocation } from "../environment.js";
 
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";

@@ -1,6 +1,6 @@
 import { count, formatDuration } from "../../../domain/text/amounts.js";
 import { diffsOf } from "../../../domain/tools/results.js";
-import type { FileDiff } from "../../../ports/tool.js";
+import type { FileDiff } from "../../../ports/files.js";
 import { lineCount } from "../input/pastes.js";
 import { changedLines } from "../state/changes.js";
 import type { CallEntry } from "../state/transcript.js";

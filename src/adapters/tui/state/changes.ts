@@ -1,5 +1,4 @@
-import type { DiffHunk } from "../../../ports/files.js";
-import type { FileDiff } from "../../../ports/tool.js";
+import type { DiffHunk, FileDiff } from "../../../ports/files.js";
 
 export interface LineCounts {
   readonly added: number;

@@ -1,7 +1,7 @@
 import { head, tail } from "../../../domain/text/clip.js";
 import { diffsOf } from "../../../domain/tools/results.js";
+import type { ToolDetail } from "../../../ports/message.js";
 import type { TeamPreview, TeamReport } from "../../../ports/team.js";
-import type { ToolDetail } from "../../../ports/tool.js";
 import type { Changes } from "./changes.js";
 
 export interface CallEntry {

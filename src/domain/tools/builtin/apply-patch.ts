@@ -1,5 +1,6 @@
+import type { FileDiff } from "../../../ports/files.js";
 import type { Result } from "../../../ports/result.js";
-import type { CallPart, FileDiff, ToolResult } from "../../../ports/tool.js";
+import type { CallPart, ToolResult } from "../../../ports/tool.js";
 import { commitChanges } from "../../files/change-set.js";
 import { type FilePatch, hunkText, PATCH_GRAMMAR, parsePatch } from "../../files/patch-format.js";
 import { displayPath } from "../../paths.js";

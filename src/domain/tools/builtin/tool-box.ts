@@ -1,8 +1,8 @@
-import type { ModelCard } from "../../ports/model.js";
-import type { ToolCollection } from "../../ports/settings.js";
-import type { Tool, ToolBox } from "../../ports/tool.js";
-import { COLLECTIONS, EDIT_TOOLS } from "./builtin/index.js";
-import type { Builtin, ToolDeps } from "./tool-deps.js";
+import type { ModelCard } from "../../../ports/model.js";
+import type { ToolCollection } from "../../../ports/settings.js";
+import type { Tool, ToolBox } from "../../../ports/tool.js";
+import type { Builtin, ToolDeps } from "../tool-deps.js";
+import { COLLECTIONS, EDIT_TOOLS } from "./collections.js";
 
 type EditTool = NonNullable<ModelCard["editTool"]>;
 
