@@ -20,7 +20,7 @@ export interface Spending {
   readonly cost: number;
 }
 
-/** How the user had things set, to be taken up again on resuming. */
+/** The user's settings, which are restored when the conversation is resumed. */
 export interface SessionSettings {
   readonly model: string;
   readonly mode: PermissionMode;
@@ -95,7 +95,7 @@ export interface StoredConversation {
 }
 
 export interface OpenFailure {
-  /** `held`: a live process writes it, and the message names that process. `refused`: not ours, newer or unreadable. */
+  /** `held`: locked by a live process, which the message names. `refused`: a foreign, newer or unreadable file. */
   readonly kind: "missing" | "held" | "refused";
   readonly message: string;
 }

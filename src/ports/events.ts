@@ -58,7 +58,7 @@ export type TeamEvent =
       readonly attempt?: number;
       /** Why it failed, was skipped or went back to its teammate. */
       readonly reason?: string;
-      /** What it landed. */
+      /** The files that it merged into the project. */
       readonly files?: readonly string[];
     }
   /** Without `task`, the plan's check on the starting or the final tree. */
@@ -74,7 +74,7 @@ export type TeamEvent =
   | { readonly kind: "teammate"; readonly teammate: string; readonly task: number; readonly event: RunEvent }
   | { readonly kind: "ended"; readonly report: TeamReport };
 
-/** All that a front door can show. Plain JSON; any text in it may come from outside. */
+/** Everything that a front door can show. It is plain JSON, and any text in it is untrusted. */
 export type RunEvent =
   /** A submit begins. */
   | { readonly kind: "snapshot"; readonly snapshot: Snapshot }
@@ -123,5 +123,5 @@ export type RunEvent =
 /** Return a promise to hold the run back until it settles. */
 export type RunListener = (event: RunEvent) => unknown;
 
-/** Delivers an event at once, and returns a promise only if a listener asks for time. */
+/** Delivers an event at once. It returns a promise only if a listener applies backpressure. */
 export type Emit = (event: RunEvent) => void | Promise<void>;

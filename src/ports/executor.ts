@@ -8,11 +8,11 @@ interface JobBase {
   /** Unique within the team, of `[\w-]`. A job with the same id is the same job, sent again after a crash. */
   readonly id: string;
   readonly team: string;
-  /** Who asks, when something needs approval. */
+  /** The agent's name in approval requests. */
   readonly agent: string;
   /** `provider/id`. */
   readonly model: string;
-  /** The most that the job may do. An executor may allow less. */
+  /** The widest permission mode for the job. An executor may narrow it. */
   readonly mode: PermissionMode;
   /** The tree to work on, and the one that `git diff` compares it with. */
   readonly tree: TreeId;

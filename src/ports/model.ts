@@ -34,7 +34,7 @@ export interface ModelCard {
   readonly vision?: boolean;
   /** The tool that the model edits files with. By default `edit_file`, which comes with `write_file`. */
   readonly editTool?: "edit_file" | "apply_patch";
-  /** The traits that nobody stated. What the user asks for, or the server says, takes their place. */
+  /** The traits whose values are guesses. A value from the user or from the server replaces the guess. */
   readonly guessed?: readonly GuessedTrait[];
   /** How the user can widen the window, where that is a setting of the server. */
   readonly windowRemedy?: string;
@@ -56,7 +56,7 @@ export interface ModelRequest {
   readonly sessionId: string;
   /** No later request will extend this one, so it isn't worth paying to cache. */
   readonly oneOff?: boolean;
-  /** Stands for one conversation, whose requests never overlap. A gateway may keep work for its next request on it. */
+  /** Identifies one conversation, whose requests never overlap. A gateway may use it as a key for cached work. */
   readonly sender?: object;
 }
 

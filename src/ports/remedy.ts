@@ -1,6 +1,6 @@
 import type { PermissionMode } from "./permission.js";
 
-/** What would get past a failure. The core names it, and each front door words it for its own users. */
+/** What would fix a failure. The domain gives a code, and each front door words it for its own users. */
 export type Remedy =
   | { readonly code: "raise_step_limit" | "raise_output_limit" | "raise_cost_cap" | "lower_effort" }
   | { readonly code: "free_storage" | "drop_tools" | "check_sandbox" }

@@ -61,7 +61,7 @@ export interface TeamDefinition {
   readonly createdAt: number;
   /** The run that undo records the team's changes under. */
   readonly runId: string;
-  /** The conversation and call that started it. */
+  /** The conversation and the tool call that started the team. */
   readonly origin: string;
   readonly start: TreeId;
 }

@@ -7,7 +7,7 @@ export interface ToolDescriptor {
   readonly description: string;
   /** A JSON Schema with an object at its root. */
   readonly inputSchema: JsonObject;
-  /** A Lark grammar for a tool whose one argument is the text `input`. A model that can, writes that text bare. */
+  /** A Lark grammar for a tool whose one argument is the text `input`. Capable models send that text without JSON. */
   readonly grammar?: string;
 }
 
@@ -44,7 +44,7 @@ export interface CallPart {
 
 /** A tool runs only with input that passed its schema, and only after the gate allowed its access. */
 export interface Tool<Input = JsonObject> extends ToolDescriptor {
-  /** Neighbouring reads run together; a change runs alone, in order. */
+  /** Consecutive reads run concurrently. A change runs alone, in order. */
   readonly effect: "read" | "change";
   /** Set if running an interrupted call again carries on where it stopped. */
   readonly resumable?: boolean;

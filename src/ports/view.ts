@@ -65,7 +65,7 @@ export interface SessionControls {
 }
 
 /**
- * The face of an interactive session. The session is busy from the moment that `prompt` settles until it is called
+ * The view of an interactive session. The session is busy from the moment that `prompt` settles until it is called
  * again, and it interprets `/commands`, `!commands` and `@paths` itself. A view echoes the user's line.
  */
 export interface InteractiveView {

@@ -2,7 +2,7 @@ import { textOf } from "../../src/domain/conversation/history.js";
 import { runPlan } from "../../src/domain/team/lead/run-plan.js";
 import { testAgent } from "./agent.js";
 
-export const write = (path, content) => ({
+export const writeByCommand = (path, content) => ({
   calls: [{ name: "run_command", input: { command: `printf %s '${content}' > ${path}` } }],
 });
 export const task = (title, more = {}) => ({ title, description: `Do ${title}.`, ...more });

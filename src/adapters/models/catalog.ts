@@ -21,7 +21,7 @@ function claude(price: Price): Traits {
   return { contextWindow: 1_000_000, maxOutputTokens: 128_000, thinking: "adaptive", efforts: TO_MAX, price };
 }
 
-/** The window ends where the price rises, though the settings may widen it. */
+/** The default window stops at the higher price tier. The settings can widen it. */
 function gpt(below: Rates, efforts = TO_MAX): Traits {
   const { input, output, cacheRead = 0, cacheWrite = 0 } = below;
   const price = tiered(below, 272_000, rates(input * 2, output * 1.5, cacheRead * 2, cacheWrite * 2));

@@ -10,15 +10,15 @@ const OPTIONAL_FIELDS = [
   ...["include", "summary", "display", "reasoning_content", "reasoning_text", "reasoning_details", "extra_content"],
 ];
 
-/** How servers say that they don't take something. */
-const NOT_TAKEN =
+/** Error wording that means that a request field is unsupported. */
+const UNSUPPORTED =
   /unknown|unrecogni[sz]ed|unsupported|unexpected|extra[_ ]|additional propert|invalid (param|field|argument|value)|not (\w+ )?(support|permit|allow|recogni|accept|implement|expect|known|valid)|n't (support|accept)|must be verified|only (allowed|supported)/i;
 
 const COMPOUND_NAME = /\b[a-z]+(_[a-z]+|[A-Z][a-z]+)+\b/g;
-/** An ordinary word, such as "store", names a field only in quotes, after a colon or at the end of a path. */
+/** Field names in an error. A plain word, such as "store", counts only in quotes, after a colon or ending a path. */
 const FIELD_NAME = new RegExp(`${COMPOUND_NAME.source}|(?<=['"\`.]|: )[a-z]+(?=\\\\?['"\`:]|\\.type|$)`, "g");
 
-/** Refusals that one setting answers. `sent` is text that the request must hold for the refusal to be about it. */
+/** Errors that one compat setting fixes. With `sent`, an entry applies only if the request body contains that text. */
 const CORRECTIONS: readonly { readonly says: RegExp; readonly sent?: string; readonly change: Compat }[] = [
   {
     says: /reasoning_content\W[^.]*(passed back|is missing|is required)|missing\W+reasoning_content/i,
@@ -50,8 +50,8 @@ export function mergeCompat(base: Compat, change: Compat): Compat {
 }
 
 /**
- * What to change so that the server takes the request, if its refusal shows that. It never repeats a change. A
- * transient failure passes whatever is sent next, so it counts only if its words leave no doubt.
+ * The compat change that would fix a refused request, if the error shows one. A change is never proposed twice. A retry
+ * of a transient failure may succeed whatever changed, so such a failure counts only if its wording is unambiguous.
  */
 export function compatAfter(
   refusal: string,
@@ -66,12 +66,12 @@ export function compatAfter(
       isNew(change) && says.test(refusal) && (!sent || (!isTransient && request.includes(sent))),
   );
   if (correction) return correction.change;
-  if (!NOT_TAKEN.test(refusal)) return undefined;
+  if (!UNSUPPORTED.test(refusal)) return undefined;
 
   const limitField = compat.maxTokensField ?? "max_tokens";
   const sent = [...OPTIONAL_FIELDS, limitField].filter((field) => request.includes(`"${field}":`));
   const plain = (name: string) => name.replaceAll("_", "").toLowerCase();
-  // A refusal may go on to quote the whole request, so the first field that it names is the one that it means.
+  // An error may go on to quote the whole request, so only the first field that it names is blamed.
   const names = [
     ...(refusal.match(isTransient ? COMPOUND_NAME : FIELD_NAME) ?? []),
     ...(isTransient ? [] : implied(refusal)),
@@ -81,7 +81,7 @@ export function compatAfter(
   return field && !compat.omit?.includes(field) ? { omit: [field] } : undefined;
 }
 
-/** The fields that a refusal is about, though it names none. */
+/** The fields to blame for an error that names a feature and no field. */
 function implied(refusal: string): readonly string[] {
   if (/reasoning summaries/.test(refusal)) return ["summary"];
   return /support (thinking|reasoning)|(thinking|reasoning) is not supported/i.test(refusal) ? EFFORT_FIELDS : [];

@@ -17,7 +17,7 @@ export interface ModelDirectoryOptions extends CredentialSources {
   readonly fetch: () => Promise<Fetch>;
   /** Reads the JSON for a `scripted/<file.json>` id. */
   readonly loadScript?: (path: string) => Promise<Result<unknown>>;
-  /** Keeps what refusals teach, for later processes. */
+  /** Persists the compat settings learned from providers' errors. */
   readonly learned?: LearnedCompat;
 }
 
@@ -27,7 +27,7 @@ export function createModelDirectory(options: ModelDirectoryOptions): ModelDirec
   const cards = knownCards(options.providers);
   const authorizer = createAuthorizer(options);
   const loadFetch = once(options.fetch);
-  /** By their first card, so that every user of a model has what its gateway has learned. */
+  /** One gateway for each initial card, so that all users of a model share what its gateway has learned. */
   const gateways = new Map<string, ModelGateway>();
 
   function open(card: ModelCard): ModelGateway {

@@ -3,7 +3,7 @@ import { EFFORTS, type Effort, type ModelCard } from "../../ports/model.js";
 
 const BUDGETS = { none: 0, low: 2048, medium: 8192, high: 16_384, xhigh: 24_576, max: 24_576 };
 
-/** The lowest level of the model's that is at least the wanted one, else its highest. None if it can't think. */
+/** The model's lowest level at or above the wanted one, or else its highest. Undefined if it can't think. */
 export function effortFor(card: ModelCard, wanted: Effort | undefined): Effort | undefined {
   const { efforts = EFFORTS } = card;
   if (!wanted || !mayThink(card)) return undefined;

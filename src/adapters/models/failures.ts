@@ -27,7 +27,7 @@ export interface Refusal {
 const QUOTA =
   /insufficient[_ ](quota|balance)|billing_error|spend_limit|credit balance|exceeded_current_quota|usage_limit_exceeded|user_not_eligible/i;
 const RATE_LIMIT = /rate[_ ]limit|too many requests|throttl|resource_exhausted/i;
-/** A request that is larger than a whole minute's allowance fits after no wait. */
+/** A request larger than the per-minute token limit never fits, so a retry can't help. */
 const OVER_ALLOWANCE = /request too large for/i;
 const OVERFLOW = [
   /(prompt|input|conversation|messages?) (is |are |was )?too (long|large)/i,
@@ -40,8 +40,8 @@ const OVERFLOW = [
 const STALE_THINKING =
   /bound to a different conversation|invalid `?signature|blocks[^"]* cannot be modified|cannot be `thinking`|thought[_ ]?signature|encrypted[_ ]content|required (following|'reasoning') item/i;
 const MEDIA = /\b(images?|image_url|multimodal|vision)\b/i;
-/** The model wrote a call that the server couldn't parse, which another try may not. */
-const MODEL_SLIP = /tool_use_failed|output_parse_failed|error parsing tool call/i;
+/** The server couldn't parse the model's tool call. A retry may produce a valid one. */
+const UNPARSABLE_CALL = /tool_use_failed|output_parse_failed|error parsing tool call/i;
 const BAD_REQUEST = /invalid_(request|prompt|argument)|authentication_error|permission_error|not_found/i;
 
 /** `request` is the body that was refused. */
@@ -81,7 +81,7 @@ export function declined({ card }: FailedCall, reason: string): ModelFailure {
   return { kind: "fatal", code: "refusal", message };
 }
 
-/** The order matters: a rate limit may speak of tokens, and an exhausted quota looks like a rate limit. */
+/** The order matters: a rate limit error may mention tokens, and an exhausted quota looks like a rate limit. */
 function kindOf(status: number | undefined, body: string, messages: readonly Message[]): ModelFailure["kind"] {
   if (status === 401 || status === 402 || status === 403 || QUOTA.test(body)) return "fatal";
   if (OVER_ALLOWANCE.test(body)) return "overflow";
@@ -90,7 +90,7 @@ function kindOf(status: number | undefined, body: string, messages: readonly Mes
   if (status === 413 || body.includes("request_too_large")) return "too_large";
   if (STALE_THINKING.test(body)) return "stale_thinking";
   if (MEDIA.test(body) && imagesOf(messages).length > 0) return "media";
-  if (MODEL_SLIP.test(body)) return "transient";
+  if (UNPARSABLE_CALL.test(body)) return "transient";
   if (status === undefined) return BAD_REQUEST.test(body) ? "fatal" : "transient";
   return isTransientStatus(status) ? "transient" : "fatal";
 }
@@ -111,7 +111,7 @@ function errorIn(body: string): { readonly message: string; readonly code?: unkn
   }
 }
 
-/** Some providers quote the key that they refuse. */
+/** Cleans an error's text for display. Some providers quote the API key that they reject. */
 function tidy(text: string, { access: { secret } }: FailedCall): string {
   return oneLine(secret && secret.value.length >= 8 ? text.replaceAll(secret.value, "[key]") : text, 600);
 }

@@ -14,7 +14,7 @@ export function knownCards(settings: Settings["providers"] = {}): readonly Model
   for (const [provider, { models = [] }] of Object.entries(settings)) {
     for (const model of models) {
       const name = `${provider}/${model.id}`;
-      // An alias that the user gives is taken from the model that had it.
+      // A user's alias overrides the same alias on another model.
       for (const [other, card] of cards) {
         const aliases = card.aliases?.filter((alias) => !model.aliases?.includes(alias));
         if (aliases) cards.set(other, { ...card, aliases });

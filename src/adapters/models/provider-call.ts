@@ -13,7 +13,7 @@ import type { RequestEncoder } from "./request-encoder.js";
 export interface CallContext {
   readonly card: ModelCard;
   readonly route: ProviderRow;
-  /** The route's, with what has been learned. */
+  /** The route's compat settings, merged with the learned ones. */
   readonly compat: Compat;
   readonly encoder: RequestEncoder;
   readonly access: Authorization;
@@ -24,7 +24,7 @@ export interface CallContext {
 }
 
 export interface CallFailure extends ModelFailure {
-  /** The server's words and the body that they answer, if it refused before any of a reply came. */
+  /** The server's error text and the request body, if the request was refused before any reply arrived. */
   readonly refused?: { readonly words: string; readonly request: Buffer };
 }
 
@@ -42,7 +42,7 @@ const LINGER_MS = 1000;
 const MAX_REFUSAL_CHARS = 4000;
 const ACTIVITY = { kind: "activity" } as const;
 
-/** What every protocol does around its own translation: sending, watching the stream, and judging how it ended. */
+/** The part of a request that all protocols share: sending it, watching the stream, and classifying how it ended. */
 export class ProviderCall {
   readonly draft: ReplyDraft;
   private readonly connection = new AbortController();
@@ -100,7 +100,7 @@ export class ProviderCall {
         body,
         // A compressing proxy would hold deltas back.
         compress: false,
-        // llama.cpp offers to keep a connection, and then closes it after each stream.
+        // llama.cpp advertises keep-alive, but closes the connection after each stream.
         repeatable: true,
         signal: this.connection.signal,
       });
@@ -114,7 +114,7 @@ export class ProviderCall {
     }
   }
 
-  /** Options that leave an SDK no retries, clock, log or connection of its own. */
+  /** Options that turn off an SDK's own retries, timeout and logging, and make it use our fetch. */
   sdkOptions() {
     const post = (url: string, init: { headers: Iterable<[string, string]>; body: Uint8Array }) => {
       const headers = [...init.headers].filter(([name]) => !name.startsWith("x-stainless-"));

@@ -41,8 +41,8 @@ const CANNOT_USE_TOOLS =
   "that has them (--chat-template-file), or use another model.";
 
 /**
- * One model at one endpoint. It learns the server's limits and the fields that it refuses, and at once sends again a
- * request that it could correct. Conversations share what is learned about the server, and nothing else.
+ * One model at one endpoint. It learns the server's limits and unsupported fields from errors, and immediately resends
+ * a request that it can correct. Conversations share what is learned about the server, and nothing else.
  */
 export class ProviderGateway implements ModelGateway {
   card: ModelCard;
@@ -111,7 +111,7 @@ export class ProviderGateway implements ModelGateway {
       const maxTokens =
         (failure.kind === "overflow" && this.#learnWindow(words, request)) ||
         (isFatal && this.#learnOutputLimit(words, request));
-      // Servers report a chat template's complaint as their own fault, so a transient failure may be correctable too.
+      // Servers report a chat template's error as a 5xx, so a transient failure may be correctable too.
       const change = !maxTokens && (isFatal || isTransient) && compatAfter(words, body, compat, isTransient);
       if (!maxTokens && !change) return fail(failure);
       if (maxTokens) request = { ...request, maxTokens };
@@ -127,7 +127,7 @@ export class ProviderGateway implements ModelGateway {
     return this.#compat;
   }
 
-  /** Only changes that led to a reply are kept. A refused effort isn't stored, since another level may be taken. */
+  /** Saves changes that led to a reply. A refused effort isn't persisted, since another level may be accepted. */
   async #remember(changes: Compat, { effort }: ModelRequest): Promise<void> {
     const { omit = [] } = changes;
     if (effort && omit.some(isEffortField)) {
@@ -146,7 +146,7 @@ export class ProviderGateway implements ModelGateway {
     if (!contextWindow) return undefined;
     this.#setWindow(contextWindow);
     let room = inputTokens ? contextWindow - inputTokens : roomForReply(contextWindow, estimatePrompt(request));
-    // If the limit is blamed although our count says that it fits, only a much lower one is worth trying.
+    // If the error blames the output limit although our estimate says that it fits, halve the limit.
     if (room >= request.maxTokens && NAMES_OUTPUT_LIMIT.test(refusal)) room = request.maxTokens >> 1;
     return room >= MIN_OUTPUT_TOKENS && room < request.maxTokens ? room : undefined;
   }
@@ -157,7 +157,7 @@ export class ProviderGateway implements ModelGateway {
     return limit;
   }
 
-  /** An answer to part of a prompt is no answer. */
+  /** Turns a reply into an overflow failure if the server silently truncated the prompt. */
   #unlessTruncated(reply: { ok: true; value: ModelReply }, request: ModelRequest): Result<ModelReply, ModelFailure> {
     const { usage } = reply.value;
     const window = usage && this.route.selfHosted && truncatingWindow(request, usage, this.#currentCompat());
@@ -176,7 +176,7 @@ export class ProviderGateway implements ModelGateway {
     this.#dropsTools = found?.dropsTools ?? false;
   }
 
-  /** The server's word replaces a guess, and lowers a window that was stated. */
+  /** A window reported by the server replaces a guessed one, but can only lower a stated one. */
   #setWindow(contextWindow: number, windowRemedy = this.card.windowRemedy): void {
     if (contextWindow >= this.card.contextWindow && !isGuessed(this.card, "contextWindow")) return;
     this.card = { ...withStated(this.card, "contextWindow", contextWindow), windowRemedy };

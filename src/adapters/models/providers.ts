@@ -11,7 +11,7 @@ export interface Route {
   readonly urlVariable?: string;
   /** Follows the base URL, where one host serves several APIs. */
   readonly path?: string;
-  /** The first that is not empty holds the key. */
+  /** The API key is read from the first of these variables that is not empty. */
   readonly keyVariables: readonly string[];
   /** The header that takes the key, where it isn't the protocol's usual one. */
   readonly keyHeader?: string;
@@ -77,7 +77,7 @@ export function routeFor(row: ProviderRow, model: string): ProviderRow {
 function builtIn(env: Environment): readonly ProviderRow[] {
   const read = (...names: string[]) => firstSet(env, names);
   const region = awsRegion(env);
-  // Ids of inference profiles begin with their area, and only the runtime endpoint knows them.
+  // Inference profiles' ids have a geographic prefix, and only the runtime endpoint accepts them.
   const bedrockRuntime = region ? `https://bedrock-runtime.${region}.amazonaws.com` : "";
   const bedrockOpenAi = { protocol: "openai-responses", path: "/openai/v1" } as const;
   const [anthropicUrl, openAiUrl] = [read("ANTHROPIC_BASE_URL"), read("OPENAI_BASE_URL")];
@@ -279,7 +279,7 @@ function compatible(id: string, { protocol = "openai-chat", models }: ProviderSe
   };
 }
 
-/** What the settings say holds for all of the provider's models. */
+/** Applies the user's provider settings, which hold for all of the provider's models. */
 function adjusted(row: ProviderRow, settings: ProviderSettings = {}): ProviderRow {
   const { baseUrl, protocol, apiKeyEnv, headers = {}, compat } = settings;
   const own = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);

@@ -21,14 +21,14 @@ const PATTERNS: Readonly<Record<keyof NamedLimits, readonly RegExp[]>> = {
   ],
   inputTokens: [
     /n_prompt_tokens\W{1,4}(\d+)/i,
-    // "At least" is worked out from the output limit, and is no count.
+    // A number after "at least" is derived from the output limit, and is not the prompt's token count.
     /(?<!at least |\d)(\d+) (?:input tokens|in the messages|tokens from the input|`inputs` tokens)/i,
     /context limit: (\d+) \+/i,
     /(?:too long:|request contains|prompt contains|resulted in|the input \(|request \() ?(\d+) tokens/i,
   ],
 };
 
-/** A smaller number is no model's limit, but a code or a count of something else. */
+/** A smaller number is a status code or some other count, and not a model's limit. */
 const MIN_LIMIT = 256;
 /** Every model can write this much. */
 const LEAST_OUTPUT_LIMIT = 2048;
@@ -42,7 +42,7 @@ export function limitsIn(refusal: string): NamedLimits {
   return { contextWindow: read(PATTERNS.contextWindow, MIN_LIMIT), inputTokens: read(PATTERNS.inputTokens, 1) };
 }
 
-/** The output limit that a refusal of `sent` allows: the largest lower number that it names, or else half. */
+/** The output limit to retry with after `sent` was refused: the largest lower number in the error, or else half. */
 export function outputLimitIn(refusal: string, sent: number): number | undefined {
   if (!NAMES_OUTPUT_LIMIT.test(refusal)) return undefined;
   const numbers = withoutSeparators(refusal).match(/(?<![\w.-])\d{4,}(?![\w-])/g) ?? [];

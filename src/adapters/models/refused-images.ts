@@ -31,7 +31,7 @@ export function refusedImages(
   return images.filter(({ data }) => part.includes(data));
 }
 
-/** The JSON at a path such as `messages.2.content[1]`. Steps that the request lacks are the names of variants. */
+/** The JSON at a path such as `messages.2.content[1]`. A segment that the request lacks names a union variant. */
 function partAt(path: string | undefined, request: Buffer | undefined): string {
   if (!path || !request) return "";
   const steps = path.match(/\w+/g) ?? [];

@@ -22,7 +22,7 @@ export class ReplyDraft {
   usage: Usage | undefined;
   private readonly blocks: OpenBlock[] = [];
 
-  /** The reply's first text, while thinking in tags may still open it. */
+  /** The reply's first text block, for as long as it could still begin with a thinking tag. */
   private tagged:
     | { readonly text: OpenBlock; readonly thinking: OpenBlock; readonly tags: ThinkTagSplitter }
     | undefined;
@@ -51,7 +51,7 @@ export class ReplyDraft {
     return this.add(block, text);
   }
 
-  /** Takes a text's final form, whichever of its deltas came. */
+  /** Completes a block from its final text, whether or not all of its deltas arrived. */
   async complete(block: OpenBlock, whole: string): Promise<void> {
     const tags = block === this.tagged?.text ? this.tagged.tags : undefined;
     if (!block.text && !tags?.hasBegun) await this.append(block, whole);
@@ -98,7 +98,7 @@ function close(block: OpenBlock, wasCut: boolean): AssistantBlock {
   return { kind, text, ...(signature && { signature }), ...data };
 }
 
-/** Strict, because repaired JSON would write half a file. */
+/** Parses a call's arguments strictly, because repaired JSON could write half a file. */
 function argumentsOf(call: OpenBlock, wasCut: boolean): Pick<ToolCallBlock, "input" | "malformed"> {
   if (call.isFreeform) return wasCut ? { input: {}, malformed: "cut_off" } : { input: { input: call.text } };
   const json = call.text.trim();

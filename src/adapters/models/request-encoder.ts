@@ -9,7 +9,7 @@ export class RequestEncoder {
   /** The items that are in the buffer, and where each ends. */
   #written: { readonly item: object; readonly end: number }[] = [];
 
-  /** Remembers what `translate` made of `source`. `variant` must name all else that it depends on. */
+  /** Memoises `translate` by `source`. `variant` must cover everything else that the result depends on. */
   translated<T>(source: object, variant: unknown, translate: () => T): T {
     const known = this.#translations.get(source);
     if (known && known.variant === variant) return known.value as T;

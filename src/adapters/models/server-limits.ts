@@ -1,4 +1,4 @@
-// Asks a server that the user runs what window it gives a model. Each kind of server has its own place for that.
+// Asks a self-hosted server for a model's context window. Each kind of server has its own endpoint for that.
 import { onAbort } from "../../domain/abort.js";
 import { isObject } from "../../domain/json.js";
 import type { JsonObject } from "../../ports/message.js";
@@ -18,7 +18,7 @@ type Ask = (url: string, body?: object) => Promise<JsonObject>;
 
 const ANSWER_MS = 3000;
 const MODEL_LOAD_MS = 120_000;
-/** What model lists call the window that is being served. */
+/** The names that model lists use for the context window being served. */
 const WINDOW_FIELDS = ["max_model_len", "context_length", "context_window", "max_context_length", "max_input_tokens"];
 const LLAMA_REMEDY = "Start llama-server with --ctx-size 32768 or more";
 
@@ -51,7 +51,7 @@ async function lmStudioWindow(ask: Ask, root: string, model: string): Promise<Se
   return windowOf(entryFor(model, data)?.loaded_context_length, LM_STUDIO_REMEDY);
 }
 
-/** Ollama chooses the window as it loads a model, which a request without a prompt makes it do. */
+/** Ollama picks the window when it loads a model, and a request without a prompt makes it load. */
 async function ollamaWindow(ask: Ask, root: string, model: string): Promise<ServerWindow | undefined> {
   const isOurs = (entry: JsonObject) => entry.name === model || entry.name === `${model}:latest`;
   let { models } = await ask(`${root}/api/ps`);

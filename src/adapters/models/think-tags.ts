@@ -13,11 +13,11 @@ export interface Piece {
   readonly text: string;
 }
 
-/** Parts a streamed text from the thinking that opens it in tags, as servers without a reasoning parser send it. */
+/** Splits leading `<think>` content from a streamed answer. Servers without a reasoning parser send it that way. */
 export class ThinkTagSplitter {
   #state: "start" | "opened" | "thinking" | "closed" | "text" = "start";
   #closingTag = "";
-  /** What may yet turn out to be a tag, or the blank space beside one. */
+  /** Buffered text that may turn out to be a tag, or the whitespace beside one. */
   #held = "";
 
   get hasBegun(): boolean {

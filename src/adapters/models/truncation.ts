@@ -4,9 +4,9 @@ import type { Message, Usage } from "../../ports/message.js";
 import type { ModelRequest } from "../../ports/model.js";
 import type { Compat } from "../../ports/settings.js";
 
-/** A smaller count is a server's way of leaving out cached tokens, and no window's doing. */
+/** A smaller prompt count means that the server left out cached tokens, and not that it truncated the prompt. */
 const MIN_WINDOW = 1000;
-/** Tokenizers spend at least a token on about this much. */
+/** Each match costs at least about one token, which gives a lower bound on a text's tokens. */
 const WORD_PART = /[\p{L}\p{N}]{1,8}/gu;
 
 /** Our own count of a request's prompt. */
@@ -14,7 +14,7 @@ export function estimatePrompt(request: ModelRequest): number {
   return overheadTokens(request) + estimateTokens(request.messages);
 }
 
-/** The window that a server must have cut the prompt down to, if it counted fewer tokens than the prompt can hold. */
+/** The window that the server truncated the prompt to, if it counted fewer tokens than the prompt must have. */
 export function truncatingWindow(request: ModelRequest, usage: Usage, { truncates }: Compat): number | undefined {
   const counted = promptTokens(usage);
   const nearestPower = 2 ** Math.round(Math.log2(counted));
@@ -26,7 +26,7 @@ export function truncatingWindow(request: ModelRequest, usage: Usage, { truncate
   return counted < atLeast * 0.8 ? 2 ** Math.ceil(Math.log2(counted)) : undefined;
 }
 
-/** Thinking is left out, because templates drop the old. */
+/** Thinking is left out, because chat templates drop earlier turns' thinking. */
 function textsOf({ blocks }: Message): string[] {
   return blocks.flatMap((block) => {
     if (block.kind === "tool_call") return JSON.stringify(block.input);

@@ -1,13 +1,13 @@
 import type { GuessedTrait, ModelCard } from "../../ports/model.js";
 import { CATALOG, editToolOf, type Traits } from "./catalog.js";
 
-/** A window that is too large is corrected by the server's refusal, and an output limit that is too small is raised. */
+/** A wrong guess is safe: the server's error corrects too large a window, and too small an output limit is raised. */
 const FIRST_GUESS: Traits = { contextWindow: 128_000, maxOutputTokens: 8192 };
 const GUESSED: readonly GuessedTrait[] = ["contextWindow", "maxOutputTokens", "thinking"];
 /** What may follow a name without making it another model: a date or a revision. */
 const SAME_MODEL = /^(-\d{4}-?\d\d-?\d\d)?(-v\d+(-\d+)?)?(-latest)?-$/;
 
-/** The card of a model outside the catalog. An id that holds a known one, as a cloud's ids do, takes its traits. */
+/** The card of a model outside the catalog. An id that contains a known id, as clouds' ids do, gets its traits. */
 export function unlistedCard(provider: string, id: string): ModelCard {
   const words = `-${normalise(id)}-`;
   const [relative] = CATALOG.filter((card) => words.includes(`-${baseName(card)}-`)).sort(
@@ -23,7 +23,7 @@ export function unlistedCard(provider: string, id: string): ModelCard {
   return { ...traits, provider, id, ...(isSamePrice && price && { price }), guessed: GUESSED };
 }
 
-/** The id without its vendor or area. */
+/** The id without its vendor or region prefix. */
 function baseName({ id }: ModelCard): string {
   return normalise(id.replace(/^.*\/|^([a-z]+\.)+/g, ""));
 }

@@ -131,7 +131,7 @@ export class Dispatch {
     const { job } = this;
     const mayWrite = job.kind === "work" && !job.drafting && this.server.mayWrite;
     if (mayWrite || outcome.tree === undefined || outcome.tree === job.tree) return outcome;
-    return refused("it changes files, which the order didn't allow");
+    return refused("it changes files, which the job didn't allow");
   }
 
   async #stop(isHeld: boolean, beat: boolean): Promise<TaskOutcome | undefined> {

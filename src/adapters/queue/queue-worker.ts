@@ -120,8 +120,8 @@ class QueueWorker implements RunningWorker {
     const { UnrecoverableError, WaitingError } = this.connection.bullmq;
     const job = sanitize(JOB, entry.data);
     if (!job || entry.id !== jobIdOf(job)) {
-      this.options.log("Refused an order that is malformed.");
-      throw new UnrecoverableError("the order is malformed");
+      this.options.log("Refused a job that is malformed.");
+      throw new UnrecoverableError("the job is malformed");
     }
     if (await this.providers.isForAnother(job)) return this.#requeue(entry, token, job);
     const channel = new LeadChannelClient(this.connection, job, token, this.options.mask);

@@ -91,7 +91,7 @@ export class Activity {
     }
   }
 
-  /** Calls run together, so a result that doesn't follow its own call is headed by it. */
+  /** Calls run concurrently, so a result that doesn't directly follow its call repeats the call's line. */
   #finish({ id, name, outcome }: Extract<RunEvent, { kind: "tool_finished" }>): string[] {
     const heading = id === this.#lastCall ? [] : [`< ${this.#calls.get(id) ?? name}`];
     this.#calls.delete(id);
@@ -128,7 +128,7 @@ function callText({ name, input }: { name: string; input: unknown }): string {
   return `${name} ${oneLine(describeCall(name, input).subject, PREVIEW_CHARS)}`.trimEnd();
 }
 
-/** The start of a result, or the end of a command's, where its verdict is. */
+/** The first lines of a result, or the last lines of a command's, which say whether it passed. */
 function resultLines({ output, isError, detail }: ToolOutcome): string[] {
   const lines = output.split("\n").filter((line) => line.trim() !== "");
   const surplus = lines.length > PREVIEW_LINES ? [`(${count(lines.length - PREVIEW_LINES, "more line")})`] : [];

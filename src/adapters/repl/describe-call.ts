@@ -2,7 +2,7 @@ import { pathsInPatch } from "../../domain/files/patch-format.js";
 
 export interface CallDescription {
   readonly verb: string;
-  /** Outside text, possibly of many lines. */
+  /** Untrusted, and possibly of many lines: escape it before showing it. */
   readonly subject: string;
 }
 

@@ -16,7 +16,7 @@ export function describeUndoPreview({ prompts, changes, skipped, uncovered }: Un
   ].join("\n");
 }
 
-/** What it did. A skipped file is named only if the preview didn't name it. */
+/** What an undo or a redo did. A skipped file is named only if the preview didn't name it. */
 export function describeUndoResult(verb: string, done: UndoPreview, preview: UndoPreview): string {
   const newlySkipped = done.skipped.filter((path) => !preview.skipped.includes(path));
   return [`${verb}: ${count(done.changes.length, "file")} changed.`, ...skippedLines(newlySkipped)].join("\n");

@@ -7,7 +7,7 @@ import { offerSignIn } from "./commands/models.js";
 import { offerPlan } from "./commands/permissions.js";
 import { commandHelp, findCommand } from "./commands/table.js";
 import { type NoticeLevel, Session } from "./session.js";
-import { skillNote, slashWord } from "./skill-prompt.js";
+import { skillNote, parseSlashCommand } from "./skill-prompt.js";
 
 const NEXT_MODE: Record<PermissionMode, PermissionMode> = {
   full: "workspace",
@@ -73,11 +73,11 @@ async function handleLine(session: Session, services: ReplServices, line: string
   const text = line.trim();
   if (text === "") return;
   if (text.startsWith("!")) return runShell(session, text.slice(1).trim());
-  const called = slashWord(text === "exit" || text === "quit" ? `/${text}` : text);
+  const called = parseSlashCommand(text === "exit" || text === "quit" ? `/${text}` : text);
   if (!called) return offerPlan(session, await session.prompt(line));
 
   const command = findCommand(called.name);
-  // Such words are more likely a prompt, which running the command would throw away.
+  // Text after a command that takes no arguments is probably a prompt, which running the command would discard.
   if (command && !command.args && called.args)
     return session.say(`/${called.name} takes nothing after it, so nothing was done.`, "error");
   if (command) return command.run(session, called.args, services);
@@ -111,7 +111,7 @@ function controlsOf(session: Session, { skills, listFiles }: ReplServices): Sess
     abort: (teammate) => (teammate === undefined ? session.stopLine() : agent.abort(teammate)),
     approve: (id, decision) => void agent.approve(id, decision),
     cycleMode() {
-      // Planning hides the mode, which must not change unseen.
+      // The mode isn't shown while planning, so this ends planning and leaves the mode as it is.
       if (agent.gate.planning) agent.gate.update({ planning: false });
       else agent.gate.update({ mode: NEXT_MODE[agent.gate.mode] });
     },

@@ -53,7 +53,7 @@ export class Session {
     return { signal: this.#line.signal, approvals: this.attended };
   }
 
-  /** Everything done for one line of input stops together. */
+  /** Starts a new abort scope, which covers all the work for one line of input. */
   beginLine(): void {
     this.#line = new AbortController();
   }
@@ -99,7 +99,7 @@ export class Session {
   /** Leaves this conversation for another. If that can't be opened, this one is resumed. */
   async switchConversation(open: () => Promise<Result<Conversation>>): Promise<boolean> {
     const { begun, state } = this.agent.conversation;
-    // A store of one file has one writer, so the old conversation must close first.
+    // A single-file store allows one writer, so the old conversation must close first.
     await this.agent.switchTo(Conversation.fresh(state.id));
     const heldBack: (() => void)[] = [];
     this.#heldBack = heldBack;

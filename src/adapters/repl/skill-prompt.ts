@@ -3,7 +3,7 @@ import type { UserBlock } from "../../ports/message.js";
 import type { Skill } from "../../ports/skills.js";
 
 /** A line's `/name` and the words after it. A line that begins with a path, such as `/etc/hosts is wrong`, has none. */
-export function slashWord(line: string): { name: string; args: string } | undefined {
+export function parseSlashCommand(line: string): { name: string; args: string } | undefined {
   const [, name, args = ""] = /^\/([^\s/]+)(?:\s+([\s\S]*))?$/.exec(line.trim()) ?? [];
   return name === undefined ? undefined : { name, args };
 }
@@ -15,7 +15,7 @@ export function skillPrompt(line: string, skills: readonly Skill[]): UserBlock[]
 }
 
 export function skillNote(line: string, skills: readonly Skill[]): UserBlock | undefined {
-  const called = slashWord(line);
+  const called = parseSlashCommand(line);
   const skill = skills.find(({ name }) => name === called?.name);
   if (!called || !skill) return undefined;
   const instructions = skill.instructions.replaceAll("$ARGUMENTS", () => called.args);

@@ -36,7 +36,7 @@ export function blocksOf(input: Input): readonly UserBlock[] {
 /** One conversation with a model that can use tools. Commands go in, and events come out. Runs happen in order. */
 export class Agent {
   #conversation: Conversation;
-  /** True until the first run on a conversation, which alone carries on what an earlier process left unfinished. */
+  /** True until the first run on a conversation. Only that run resumes what an earlier process left unfinished. */
   #justOpened = true;
 
   /** `assembleAgent` makes one. */
@@ -97,7 +97,7 @@ export class Agent {
   /** `submit` as an async iterable that ends with `settled` or `faulted`. Leaving the loop stops the run. */
   stream(input: Input, options: Omit<RunOptions, "onEvent"> = {}): AsyncIterable<RunEvent> {
     return eventStream(async (push, readerLeft) => {
-      // A reader that has fallen behind can't hold back a run that was stopped.
+      // Backpressure from a slow reader must not block a run that was stopped.
       const onEvent: RunListener = (event) => {
         const wait = push(event);
         const run = this.runs.active;
@@ -192,7 +192,7 @@ export class Agent {
     this.#justOpened = true;
     this.builtins.forgetReads();
     await left.close();
-    // A fork is stored at once, since it already holds something to lose.
+    // A fork is stored at once, since it already has messages that could be lost.
     if (conversation.state.messages.length > 0) await this.prompts.begin(this.#createRun(), "");
   }
 
@@ -210,7 +210,7 @@ export class Agent {
     return this.runs.create(this.#conversation, prompt);
   }
 
-  /** Readies the history for a record that no model asked for. */
+  /** Prepares the history for a record that doesn't come from a model's reply. */
   async #prepareHistory(run: Run, title: string): Promise<void> {
     await this.prompts.begin(run, title);
     await closePendingCalls(run, this.pipeline, false);
@@ -227,7 +227,7 @@ export class Agent {
     if (refusal) return fail(refusal);
     this.#justOpened = false;
     await closePendingCalls(run, pipeline, resumesCall);
-    // A prompt after a call that is still open would close it for good.
+    // Recording a prompt would close an interrupted call, which could then never be resumed.
     if (blocks && !(resumesCall && run.haltedBy)) await prompts.recordPrompt(run, blocks);
     if (!resumesCall) await announceStart();
 

@@ -100,7 +100,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   );
 }
 
-/** The half of an agent that acts: its gate, tools and hooks, and the pipeline that joins them. It needs no model. */
+/** Builds an agent's gate, tools and hooks, and the pipeline that joins them. It needs no model. */
 export function assembleTools(
   ports: AgentPorts & { readonly mask: SecretMask },
   options: Omit<AgentOptions, "model">,

@@ -15,7 +15,7 @@ export function isCutOff({ message, stop }: Reply): boolean {
   return stop === "length" || callsOf(message).some(({ malformed }) => malformed === "cut_off");
 }
 
-/** Carries a run past replies that the output limit cut off. No request is repeated that can't end differently. */
+/** Recovers from replies that the output limit cut off. It never repeats a request that would be cut off again. */
 export class CutOffs {
   constructor(
     private readonly model: ModelClient,
@@ -29,7 +29,7 @@ export class CutOffs {
       return run.fail(outputLimitError(`the model's reply was cut off ${MAX_IN_A_ROW} times in a row`, limit));
     }
     if (calls.length === 0 && textOf(message).trim() !== "") return ok(await run.tell(GO_ON));
-    // A call's result tells the model to send less. Thinking can't be carried on, so it needs more room.
+    // A cut-off call's result tells the model to send less. Cut-off thinking can't be continued, so raise the limit.
     const isRaised = stop === "length" && this.model.raiseOutputLimit(limit);
     if (calls.length > 0 || isRaised) return ok();
     if (limit.setBy === "window" && (await this.compactor.compactNow(run)).ok) return ok();

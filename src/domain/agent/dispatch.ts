@@ -10,7 +10,7 @@ const MAX_PARALLEL_READS = 8;
 
 const PAUSED = "Paused before it finished. Make the same call again to carry on from where it stopped.";
 
-/** Runs a reply's calls: neighbouring reads together, changes alone. Results are recorded in call order. */
+/** Runs a reply's calls: consecutive reads concurrently, and changes alone. Results are recorded in call order. */
 export async function dispatch(run: Run, calls: readonly ToolCallBlock[], pipeline: ToolPipeline): Promise<void> {
   if (calls.length > 0) run.phase = "dispatching";
   for (const batch of batches(calls, pipeline)) {

@@ -9,11 +9,11 @@ import { defineTool, toolBoxOf } from "../tools/compose.js";
 import { assembleAgent } from "./assemble.js";
 import type { AgentPorts } from "./options.js";
 
-/** Prompt sizes in tokens, each a little over the least that some provider caches. The last needs no padding. */
+/** Prompt sizes in tokens, each just over some provider's minimum for caching. The last needs no padding. */
 const PROMPT_SIZES = [4400, 1300, 700];
 const UNPRICED_PROMPT = 1300;
 const OUTPUT_TOKENS = { least: 100, ample: 300, most: 2000 };
-/** The first reply holds the thinking, so it may take most of what there is for both. */
+/** The first reply holds the thinking, so it gets most of the two replies' output budget. */
 const FIRST_REPLY_SHARE = 0.7;
 /** What the prompt and the tool take without padding. */
 const OWN_TOKENS = 200;

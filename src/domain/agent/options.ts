@@ -16,7 +16,7 @@ import type { SystemChoice } from "../prompt/system-prompt.js";
 import type { RunHook } from "../run/run-hook.js";
 import type { TeamRunner } from "./team-runner.js";
 
-/** What an agent reaches the outside through. Many agents can share one set. */
+/** An agent's ports to the outside. Many agents can share one set. */
 export interface AgentPorts {
   readonly clock: Clock;
   readonly random: Randomness;

@@ -13,7 +13,7 @@ const POLLING_FACTOR = 5;
 /** Notices a run in which a call keeps failing in the same way, while nothing new succeeds. */
 export class RepetitionGuard {
   readonly #failures = new Map<string, number>();
-  /** Successes since the first failure. One that is repeated is part of the loop, and no progress. */
+  /** Successes since the first failure. A repeated success is part of the loop, and doesn't count as progress. */
   readonly #successes = new Set<string>();
   #hasFailed = false;
 

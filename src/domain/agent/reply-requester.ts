@@ -16,7 +16,7 @@ import { oneLine } from "../text/clip.js";
 
 /** Each repair shrinks the request, so this is only a backstop. */
 const MAX_REPAIRS = 8;
-/** A call's progress is reported this often, and so a short call's never. */
+/** A streaming call's progress is reported every this many characters, so a short call reports none. */
 const DRAFTING_STEP_CHARS = 1024;
 
 export interface Reply {
@@ -93,7 +93,7 @@ export class ReplyRequester {
   async #record(run: Run, reply: PaidReply): Promise<AssistantMessage> {
     const blocks: AssistantBlock[] = [];
     const isTaken = (id: string) => hasCall({ blocks }, id) || run.state.messages.some((one) => hasCall(one, id));
-    /** A repeated id that ends in a count keeps its form, since some models go on only from ids like their own. */
+    /** A duplicate id with a numeric suffix keeps its form, since some models need ids in their own format. */
     const freeId = (id: string): string => {
       if (id !== "" && !isTaken(id)) return id;
       const stem = /^(.*[:_])\d+$/.exec(id)?.[1];
@@ -141,7 +141,7 @@ async function repair(
   return fail(asRunError(failure));
 }
 
-/** Those that the provider names. Otherwise the older half of too many, or those that it has never accepted. */
+/** The images that the provider names. Otherwise the older half if there are too many, or those never yet accepted. */
 function imagesToDrop({ kind, images: named = [] }: ModelFailure, messages: readonly Message[]): ImageBlock[] {
   const all = imagesOf(messages);
   const candidates = [

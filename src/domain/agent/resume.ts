@@ -7,7 +7,7 @@ import { narrower } from "../permissions/policy.js";
 import { fail, ok } from "../result.js";
 import type { Agent } from "./agent.js";
 
-/** What the user chose at this start, which outranks what a conversation was left with. */
+/** What the user chose at this start. It takes precedence over a conversation's stored settings. */
 export interface Overrides {
   readonly model?: boolean;
   readonly mode?: boolean;

@@ -49,7 +49,7 @@ export class Compactor {
     private readonly settings: CompactionSettings,
   ) {}
 
-  /** A prompt that could never fit is refused before it is stored, so that it doesn't burden the next. */
+  /** Refuses a prompt that could never fit before it is stored, so that it doesn't overflow later requests too. */
   refusalOf(blocks: readonly UserBlock[]): RunError | undefined {
     const { contextWindow } = this.model.gateway.card;
     const tokens = estimateTokens([{ role: "user", blocks }]);
@@ -129,13 +129,13 @@ export class Compactor {
       reason: "compaction",
       changes: { ...this.prompts.prefixFor(run.state), messages },
     });
-    // What the model read may be gone or cut now, and a file rewritten from memory would lose its rest.
+    // File contents may have left the context, so files must be read again, or a rewrite could lose parts of them.
     this.reads.clear();
     if (run.haltedBy) return fail(run.haltedBy);
     return ok(await run.emit({ kind: "compaction", strategy, tokensBefore, tokensAfter: contextTokens(run.state) }));
   }
 
-  /** Scaled by how far the provider's count exceeds our estimate, as it does for other scripts. */
+  /** The available tokens, scaled down if the provider's count exceeds our estimate, as it does for non-Latin text. */
   #room({ state }: Run): number {
     const overhead = overheadTokens(state);
     const scale = Math.max(contextTokens(state) / (overhead + estimateTokens(state.messages)), 1);

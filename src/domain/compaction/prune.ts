@@ -10,7 +10,7 @@ interface Split {
 }
 
 /**
- * Splits a history between rounds, so that a call never parts from its result. A round is a user message, or a reply
+ * Splits a history between rounds, so that a call stays with its result. A round is a user message, or a reply
  * with its results. `recent` holds the last round, and up to `keepRecent` in all if they fit in `maxTokens`.
  */
 export function splitHistory(messages: readonly Message[], keepRecent: number, maxTokens: number): Split {
@@ -26,14 +26,14 @@ export function splitHistory(messages: readonly Message[], keepRecent: number, m
   return { old: messages.slice(0, cut), recent: messages.slice(cut) };
 }
 
-/** Drops the tool output, and keeps every word that was said. */
+/** Drops the tool output, and keeps all of the user's and the model's text. */
 export function prune(messages: readonly Message[]): Message[] {
   return mapResults(messages, ({ images, ...result }) =>
     images || result.output.length > MIN_KEPT_CHARS ? { ...result, output: placeholder(result) } : result,
   );
 }
 
-/** It must not invite the model to run a migration or a push again, so a command's verdict stays. */
+/** Replaces a pruned result. A command's exit status stays, so that the model doesn't repeat a migration or a push. */
 function placeholder({ detail }: ToolResultBlock): string {
   const verdict = detail?.kind === "command" && detail.exitCode !== undefined ? `; exit code ${detail.exitCode}` : "";
   return `[old output dropped to save room${verdict}. Repeat the call only if it changes nothing]`;

@@ -6,7 +6,7 @@ import { addSpending, totalTokens } from "./usage.js";
 /** A state whose message list belongs to the fold, which extends it in place to keep loading linear. */
 export type FoldedState = ConversationState & { readonly messages: Message[] };
 
-/** One step of the fold that turns records into a conversation. The state passed in is used up. */
+/** One step of the fold that turns records into a conversation. It mutates the state passed in: don't reuse that. */
 export function applyRecord(state: FoldedState | undefined, record: ConversationRecord): FoldedState {
   if (record.type === "began") return { ...record.state, messages: [...record.state.messages] };
   if (!state) throw new Error(`a conversation can't start with a "${record.type}" record`);
@@ -51,7 +51,7 @@ function condensed({ messages, condensedRuns = [] }: FoldedState, kept: readonly
   return gone.length > 0 && { condensedRuns: [...condensedRuns, ...gone] };
 }
 
-/** Provider data goes with the thinking, since it can refer to it. */
+/** Provider data is dropped along with the thinking, since it can refer to the thinking. */
 export function withoutThinking(message: Message): Message {
   if (message.role !== "assistant") return message;
   const blocks = message.blocks.filter((block) => block.kind !== "thinking").map(({ native: _, ...block }) => block);

@@ -41,7 +41,7 @@ export function applyHunks(text: string, hunks: readonly PatchHunk[]): Result<st
 class HunkFinder {
   /** Where each line occurs, by its text without the spaces at its ends. */
   readonly #places = new Map<string, number[]>();
-  /** How many hunks still expect each text. Equal hunks take equal places in turn. */
+  /** How many hunks still expect each text. Identical hunks take identical matches in order. */
   readonly #waiting = new Map<string, number>();
 
   constructor(
@@ -91,7 +91,7 @@ class HunkFinder {
       );
       if (starts.length > 0) return starts;
     }
-    // A blank line may only part this hunk from the next.
+    // A trailing blank line may be only a separator between this hunk and the next.
     const isPadded = hunk.lines.at(-1) === " " && wanted.length > 1;
     return isPadded ? this.#matches(wanted.slice(0, -1), { ...hunk, lines: hunk.lines.slice(0, -1) }) : [];
   }
@@ -116,7 +116,7 @@ class HunkFinder {
     return [...new Set(anchors.flatMap((anchor) => starts.find((start) => start + offset >= anchor) ?? []))];
   }
 
-  /** A block lasts while lines are indented further than its first, or only go on with its brackets. */
+  /** A block continues while lines are indented further than its first, or only continue its brackets. */
   #isInBlock(opening: number, index: number): boolean {
     const depth = this.lines[opening]?.search(/\S/) ?? 0;
     const ends = (line: string) => /[\p{L}_@]/u.test(line.trimStart().charAt(0)) && line.search(/\S/) <= depth;

@@ -28,7 +28,7 @@ export async function commitChanges(
   const rollback: Step[] = [];
   const move = async (from: string, to: string) => (await files.move?.(from, to)) ?? CANNOT_MOVE;
   const remove = async (path: string) => (await files.remove?.(path)) ?? CANNOT_MOVE;
-  /** A deleted file only steps aside until all else has worked, so that it can come back with its mode and links. */
+  /** A deleted file is only renamed until all else has worked, so that a rollback restores its mode and links. */
   const asideOf = (path: string, index: number) => resolvePath(path, `../.indusagi-${id}-${index}.tmp`);
 
   async function undoable(outcome: Outcome, undo: Step): Promise<Outcome> {

@@ -49,7 +49,7 @@ export type PaidReply = ModelReply & { readonly spent: Spending };
 
 const UNWATCHED: Progress = { onDelta: () => {}, onWithdrawn: () => {} };
 
-/** The one way to a model: within the budget, with an idle timeout and with retries. */
+/** Every model request goes through this client, which applies the budget, an idle timeout and retries. */
 export class ModelClient {
   #gateway: ModelGateway;
   #raisedGuess: number | undefined;
@@ -81,7 +81,7 @@ export class ModelClient {
     return outputLimit(this.gateway.card, bounds);
   }
 
-  /** Gives later replies more room, if only our guess at the model's limit held the last one back. */
+  /** Raises the output limit for later replies, if the last one was cut off only by our guess at the model's limit. */
   raiseOutputLimit({ setBy, tokens }: OutputLimit): boolean {
     const canRaise = setBy === "guess" && tokens < MAX_GUESS;
     if (canRaise) this.#raisedGuess = Math.min(tokens * GUESS_GROWTH, MAX_GUESS);
@@ -106,7 +106,7 @@ export class ModelClient {
         progress.onWithdrawn();
         await run.emit({ kind: "retry", attempt: tries + 1, maxAttempts, delayMs: wait.value, reason: error.message });
       }
-      // Only now, because a retry withdraws the deltas since the last usage event.
+      // Usage is announced only after the last attempt, because a retry withdraws the deltas since the last usage event.
       if (error.spent) await this.announce(run, error.spent);
       if (!wait.ok) return wait;
       await delay(clock, wait.value, run.signal);

@@ -10,7 +10,7 @@ export const MIN_OUTPUT_TOKENS = 256;
 /** How far our count of a prompt may fall short. Some servers refuse a limit that could overrun the window. */
 const COUNT_ERROR = 0.25;
 
-/** The most that one reply may hold, and what keeps it from being more. */
+/** The maximum tokens in one reply, and which setting imposes it. */
 export interface OutputLimit {
   readonly tokens: number;
   readonly setBy: "model" | "guess" | "user" | "window" | "cost";

@@ -28,7 +28,7 @@ export class SteeringQueue {
     return [...this.#returned.splice(0), ...this.drain()];
   }
 
-  /** Checks and closes in one step, so nothing can slip in as a run ends. */
+  /** Checks and closes atomically, so that no steering is accepted and then lost as a run ends. */
   closeIfEmpty(reader: object): boolean {
     if (this.#waiting.length === 0) this.#readers.delete(reader);
     return this.#waiting.length === 0;

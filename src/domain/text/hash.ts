@@ -1,4 +1,4 @@
-/** A 52-bit hash, as 11 letters and digits. It tells texts apart, and resists no attack. */
+/** A 52-bit hash, as 11 letters and digits. It is not cryptographic. */
 export function hashText(text: string): string {
   let [high, low] = [0x811c9dc5, 0x9e3779b9];
   for (let index = 0; index < text.length; index++) {

@@ -4,7 +4,7 @@ const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_X][^\x07\x1b\n]*(?:\x0
 /** All but tab and newline, and the marks that reorder text. */
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
-/** Outside text as it is safe to print: no escapes, and of a line rewritten with `\r`, only the last version. */
+/** Untrusted text, made safe to print: no escapes, and of a line rewritten with `\r`, only the last version. */
 export function printable(text: string): string {
   if (text.search(CONTROL) === -1) return text;
   const lines = text.replace(ESCAPE_SEQUENCE, "").split("\n");

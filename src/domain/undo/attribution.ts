@@ -36,7 +36,7 @@ export interface AttributedChanges {
 /** File systems that keep whole seconds round down by up to this much. */
 const COARSEST_TICK_MS = 2000;
 
-/** Tells a turn's changes from the user's, given all that was seen during it, in order. */
+/** Separates a turn's changes from the user's, given all the observations made during it, in order. */
 export class Attribution {
   readonly #ours: Change[] = [];
   readonly #theirs = new Set<string>();

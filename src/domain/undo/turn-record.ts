@@ -37,7 +37,7 @@ export function unclosedWindows(records: readonly TurnRecord[]) {
   return records.flatMap((record) => (record.kind === "open" && !closed.has(record.id) ? record : []));
 }
 
-/** Tells the turn's changes from the user's. A window that was never closed ends at `end`. */
+/** Separates the turn's changes from the user's. A window that was never closed ends at `end`. */
 export function replay(records: readonly TurnRecord[], end: number, load: SnapshotLoader): AttributedChanges {
   const closes = new Map(records.flatMap((record) => (record.kind === "close" ? [[record.id, record]] : [])));
   const attribution = new Attribution();

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { call, nextEvent, testAgent } from "../../support/agent.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.js";
-import { latch, mates, task, testTeam, write } from "../../support/team.js";
+import { latch, mates, task, testTeam, writeByCommand } from "../../support/team.js";
 
 const run = (command) => call("run_command", { command });
 const DONE = { text: "done" };
@@ -17,7 +17,7 @@ const after = (wait, reply) => async () => {
 
 describe("a team", () => {
   it("hands each task its dependencies' files and notes, in a folder without git", async () => {
-    const team = testTeam({ a: [write("a", "1"), { text: "a holds one" }], b: [run("cat a > b")] });
+    const team = testTeam({ a: [writeByCommand("a", "1"), { text: "a holds one" }], b: [run("cat a > b")] });
     const report = await team.run({ teammates: mates("x", "y"), tasks: [task("a"), task("b", { depends_on: [0] })] });
     expect(report).toMatchObject({
       status: "completed",
@@ -33,7 +33,7 @@ describe("a team", () => {
 
   it("skips a failed task's dependents with the reason, and goes on with the rest", async () => {
     const broken = { error: { kind: "fatal", message: "the key was refused" } };
-    const team = testTeam({ a: [write("half", "x"), broken], d: [() => Promise.reject(new Error("a bug"))] });
+    const team = testTeam({ a: [writeByCommand("half", "x"), broken], d: [() => Promise.reject(new Error("a bug"))] });
     const tasks = [task("a"), task("b", { depends_on: [0] }), task("c", { depends_on: [1] }), task("d"), task("e")];
     const report = await team.run({ teammates: mates("x"), tasks });
     expect([report.status, ...statuses(report)]).toEqual([
@@ -54,7 +54,7 @@ describe("a team", () => {
 
   it("tries the tasks that an outage failed again when resumed, and not those that landed", async () => {
     let isDown = true;
-    const unlessDown = () => (isDown ? { error: { kind: "fatal", message: "down" } } : write("b", "1"));
+    const unlessDown = () => (isDown ? { error: { kind: "fatal", message: "down" } } : writeByCommand("b", "1"));
     const team = testTeam({ a: [run("echo a >> a")], b: [unlessDown], c: [run("cat a b > c")] });
     const plan = { teammates: mates("x"), tasks: [task("a"), task("b"), task("c", { depends_on: [1] })] };
     expect(await team.run(plan)).toMatchObject({
@@ -112,7 +112,7 @@ describe("isolation", () => {
   it("shows no teammate another's half-finished work, and removes the copies afterwards", async () => {
     const [written, looked] = [latch(), latch()];
     const team = testTeam({
-      a: [write("half", "x"), after(() => Promise.all([written.open(), looked]), DONE)],
+      a: [writeByCommand("half", "x"), after(() => Promise.all([written.open(), looked]), DONE)],
       b: [after(() => written, run("ls; pwd > where")), after(looked.open, DONE)],
     });
     await team.run({ teammates: mates("x", "y"), tasks: [task("a"), task("b")] });
@@ -123,7 +123,7 @@ describe("isolation", () => {
   it("keeps a teammate off another unfinished task's file, and off the user's tree", async () => {
     const folder = scratchFolder();
     const writes = ["b.txt", join(folder, "direct")].map((path) => call("write_file", { path, content: "x" }));
-    const team = testTeam({ a: [...writes, write("b.txt", "sneaked"), DONE, run("rm b.txt")] }, { folder });
+    const team = testTeam({ a: [...writes, writeByCommand("b.txt", "sneaked"), DONE, run("rm b.txt")] }, { folder });
     const report = await team.run({
       teammates: mates("x"),
       tasks: [task("a"), task("b", { target_file: "b.txt", depends_on: [0] })],
@@ -135,7 +135,7 @@ describe("isolation", () => {
   });
 
   it("lands a target that git ignores", async () => {
-    const team = testTeam({ a: [write("report.log", "x")] }, { files: { ".gitignore": "*.log" } });
+    const team = testTeam({ a: [writeByCommand("report.log", "x")] }, { files: { ".gitignore": "*.log" } });
     await team.run({ teammates: mates("x"), tasks: [task("a", { target_file: "report.log" })] });
     expect(team.read("report.log")).toBe("x");
   });
@@ -143,7 +143,7 @@ describe("isolation", () => {
   it("lands the rest of a task that edited the user's ignored file, which stays as it is", async () => {
     const editEnv = [call("read_file", { path: ".env" }), call("write_file", { path: ".env", content: "A=2" })];
     const files = { ".gitignore": ".env", ".env": "A=1" };
-    const team = testTeam({ a: [...editEnv, write("a", "1"), DONE, run("rm .env")] }, { files });
+    const team = testTeam({ a: [...editEnv, writeByCommand("a", "1"), DONE, run("rm .env")] }, { files });
     const report = await team.run({ teammates: mates("x"), tasks: [task("a")] });
     expect(team.heardBy("a")).toContain("It would overwrite .env, where the user has something that git ignores");
     expect(report.tasks).toMatchObject([{ status: "completed", attempts: 2, files: ["a"] }]);
@@ -154,7 +154,7 @@ describe("isolation", () => {
     const folder = scratchFolder({ "bin/check": 'grep -q good "$(dirname "$0")/../state"', state: "good" });
     chmodSync(join(folder, "bin/check"), 0o755);
     const team = testTeam(
-      { a: [write("state", "bad")] },
+      { a: [writeByCommand("state", "bad")] },
       { folder, env: { PATH: `${folder}/bin:${process.env.PATH}` } },
     );
     const report = await team.run({ teammates: mates("x"), verify: "check", tasks: [task("a")] });
@@ -181,8 +181,8 @@ describe("isolation", () => {
 describe("landing", () => {
   it("sends a conflict back to its teammate, and never lands the markers", async () => {
     const replies = {
-      a: [write("same", "from a")],
-      b: [after(() => first, write("same", "from b")), DONE, run("echo >> same"), DONE, write("same", "both")],
+      a: [writeByCommand("same", "from a")],
+      b: [after(() => first, writeByCommand("same", "from b")), DONE, run("echo >> same"), DONE, writeByCommand("same", "both")],
     };
     const team = testTeam(replies, { files: { same: "start" } });
     const first = landed(team.agent, 0);
@@ -210,7 +210,7 @@ describe("landing", () => {
   );
 
   it("doesn't count a check that passed by rewriting the work", async () => {
-    const team = testTeam({ a: [write("f", "bad"), DONE, write("f", "good")] });
+    const team = testTeam({ a: [writeByCommand("f", "bad"), DONE, writeByCommand("f", "good")] });
     const { tasks } = await team.run({
       teammates: mates("x"),
       tasks: [task("a", { verify: "printf good > f; touch artefact" })],
@@ -219,14 +219,14 @@ describe("landing", () => {
   });
 
   it("checks again if the project changed while the check ran", async () => {
-    const team = testTeam({ a: [write("a", "1")] });
+    const team = testTeam({ a: [writeByCommand("a", "1")] });
     void nextEvent(team.agent, ({ event }) => event?.kind === "check").then(() => writeFiles(team.folder, { b: "1" }));
     const report = await team.run({ teammates: mates("x"), tasks: [task("a", { verify: "[ ! -e b ]" })] });
     expect([report.status, team.exists("a")]).toEqual(["failed", false]);
   });
 
   it("isn't completed if a later task breaks an earlier one's check", async () => {
-    const team = testTeam({ a: [write("f", "good")], b: [write("f", "bad")] });
+    const team = testTeam({ a: [writeByCommand("f", "good")], b: [writeByCommand("f", "bad")] });
     const report = await team.run({ teammates: mates("x"), tasks: [task("a", { verify: "grep good f" }), task("b")] });
     expect(report).toMatchObject({
       status: "partial",
@@ -261,7 +261,7 @@ describe("landing", () => {
   });
 
   it("never lets two tasks that break the check only together both land", async () => {
-    const team = testTeam({ a: [write("a", "1")], b: [write("b", "1")] });
+    const team = testTeam({ a: [writeByCommand("a", "1")], b: [writeByCommand("b", "1")] });
     const report = await team.run({
       teammates: mates("x", "y"),
       verify: "! { [ -e a ] && [ -e b ] && echo clash; }",
@@ -285,7 +285,7 @@ describe("landing", () => {
     });
     mkdirSync(join(folder, "node_modules"));
     symlinkSync("../packages/lib", join(folder, "node_modules/lib"));
-    const team = testTeam({ a: [write("packages/lib/index.js", "exports.value = 2")] }, { folder });
+    const team = testTeam({ a: [writeByCommand("packages/lib/index.js", "exports.value = 2")] }, { folder });
     const report = await team.run({ teammates: mates("x"), verify: "node packages/app/test.js", tasks: [task("a")] });
     expect([report.status, team.read("packages/lib/index.js")]).toEqual(["failed", "exports.value = 1"]);
   });
@@ -294,7 +294,7 @@ describe("landing", () => {
     [["a", "b"], "completed"],
     [["a"], "partial"],
   ])("lets a check that fails at the start decide only the final status (%j)", async (titles, status) => {
-    const team = testTeam({ a: [write("a", "1")], b: [write("b", "1")] });
+    const team = testTeam({ a: [writeByCommand("a", "1")], b: [writeByCommand("b", "1")] });
     const report = await team.run({
       teammates: mates("x"),
       verify: "cat a b",
@@ -304,7 +304,7 @@ describe("landing", () => {
   });
 
   it("holds a task to its own check even if it changed nothing", async () => {
-    const team = testTeam({ a: [DONE, write("a", "1")] });
+    const team = testTeam({ a: [DONE, writeByCommand("a", "1")] });
     const report = await team.run({ teammates: mates("x"), tasks: [task("a", { verify: "cat a" })] });
     expect(report.tasks[0]).toMatchObject({ status: "completed", attempts: 2, checked: true });
   });
@@ -315,7 +315,7 @@ describe("landing", () => {
       const folder = scratchFolder({ f: "start", other: "start" });
       const meddle = () => writeFiles(folder, { f: "user's", other: "user's" });
       const team = testTeam(
-        { a: [write("f", "theirs"), after(() => when.endsWith("works") && meddle(), DONE)] },
+        { a: [writeByCommand("f", "theirs"), after(() => when.endsWith("works") && meddle(), DONE)] },
         { folder },
       );
       void nextEvent(team.agent, ({ event }) => event?.kind === "check").then(meddle);
@@ -377,7 +377,7 @@ describe("while a team works", () => {
   it("the user can steer one teammate, even during its last reply, and stop another", async () => {
     const team = testTeam({
       a: [after(() => team.agent.steer("one more thing", "x"), DONE), { text: "did that too" }],
-      b: [write("half", "x"), after(() => team.agent.abort("y"), DONE)],
+      b: [writeByCommand("half", "x"), after(() => team.agent.abort("y"), DONE)],
     });
     const report = await team.run(two);
     expect(report.tasks).toMatchObject([

@@ -9,7 +9,7 @@ const VERTEX_VERSION = "vertex-2023-10-16";
 /** Bedrock refuses the SDK's own version for models before Claude 4.7. */
 const BEDROCK_VERSION = "2023-06-01";
 
-/** Takes nothing from the process's environment or from a profile on disk. */
+/** A client that reads no settings from the process's environment or from a profile on disk. */
 class Client extends BaseAnthropic {
   constructor(options: ClientOptions) {
     super({ ...options, authToken: null, webhookKey: null, streamIdleTimeout: null, openTelemetry: false });

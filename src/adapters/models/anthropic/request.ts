@@ -22,7 +22,7 @@ interface Turn {
 
 const CACHED = { cache_control: { type: "ephemeral" } } as const;
 const MIN_THINKING_BUDGET = 1024;
-/** All strict tools make one grammar, whose size has an unpublished limit that seven tools have been seen to pass. */
+/** Anthropic compiles all strict tools into one grammar. Its size limit is unpublished, and seven tools have hit it. */
 const MAX_STRICT_TOOLS = 6;
 
 export function messagesRequest({ card, compat, encoder, request }: CallContext): MessageCreateParamsStreaming {
@@ -40,7 +40,7 @@ export function messagesRequest({ card, compat, encoder, request }: CallContext)
   };
 }
 
-/** The tools with the most required arguments are the strict ones, since a model has the most to get wrong there. */
+/** Strict mode goes to the tools with the most required arguments, since a model gets those wrong most easily. */
 function toolsOf(tools: readonly ToolDescriptor[], compat: Compat): Tool[] {
   const strictTools = (compat.strictTools ? tools : [])
     .filter(({ inputSchema }) => strictSchema(inputSchema, "absent"))
@@ -78,14 +78,14 @@ function thinkingOptions(
   return { thinking: { type: "adaptive", ...display }, ...(effort && { output_config: { effort } }) };
 }
 
-/** A budget can't start in the middle of a run of calls, as it would after a compaction or a change of model. */
+/** Budgeted thinking can't be turned on in the middle of a tool loop, such as after a compaction or a model change. */
 function beganWithoutThinking(history: readonly Turn[]): boolean {
   const asked = history.findLastIndex(({ role, content }) => role === "user" && content[0]?.type !== "tool_result");
   const opening = history[asked + 1]?.content[0];
   return opening !== undefined && opening.type !== "thinking" && opening.type !== "redacted_thinking";
 }
 
-/** Results and the user's words that follow them make one turn. */
+/** Tool results and the user message after them are merged into one turn. */
 function turns(messages: readonly Message[], encoder: RequestEncoder): Turn[] {
   const turns: Turn[] = [];
   for (const message of messages) {
@@ -100,7 +100,7 @@ function turns(messages: readonly Message[], encoder: RequestEncoder): Turn[] {
   return turns;
 }
 
-/** The last marker writes the cache. The one before it finds the previous entry, however many blocks lie between. */
+/** Adds two cache breakpoints: the last writes the cache, and the other hits the previous entry however far back. */
 function withCacheMarkers(turns: readonly Turn[]): Turn[] {
   const marked = turns.filter(({ role }) => role === "user").slice(-2);
   const withMarker = (block: ContentBlockParam, index: number, all: readonly unknown[]) =>

@@ -22,7 +22,7 @@ export async function readMessagesStream(
   for await (const event of events) {
     if (event.type === "content_block_delta") {
       const block = blocks.get(event.index);
-      // Awaiting only when asked to matters for a reply of very many deltas.
+      // The await is conditional, because awaiting every delta slows a long reply.
       const wait = block && extend(block, event.delta, draft);
       if (wait) await wait;
     } else if (event.type === "content_block_start") {
@@ -33,7 +33,7 @@ export async function readMessagesStream(
       if (block && start.type === "thinking") await draft.append(block, start.thinking ?? "");
       if (block && start.type === "tool_use" && Object.keys(start.input ?? {}).length > 0) block.input = start.input;
     } else if (event.type === "message_start") {
-      // A gateway that fails over may go on with another reply, whose blocks don't belong with the first one's.
+      // A proxy that fails over may continue with a different reply, whose blocks must not be mixed with the first's.
       if (!draft.isEmpty && event.message.id !== messageId) return undefined;
       messageId = event.message.id;
       count(event.message.usage, draft);

@@ -23,7 +23,7 @@ export function createSignIn(env: Environment, fetch: Fetch, onSecret: (value: s
     // Our fetch finds the proxy. The library's own search would throw on a bare `host:port`.
     const transporterOptions = { fetchImplementation: withWebResponses(fetch), noProxy: [/./] };
     const client = new GoogleAuth({ scopes: SCOPE }).fromJSON(key, { transporterOptions });
-    // A federated account trades its token through an inner client, which no option reaches.
+    // A federated account exchanges its token through an inner client, which no option configures.
     const { stsCredential = {} } = client as { stsCredential?: object };
     Object.assign(stsCredential, { transporter: client.transporter });
     return { client, project: key.project_id ?? key.quota_project_id };

@@ -3,7 +3,7 @@ import { serverEvents } from "../server-events.js";
 import { geminiRequest } from "./request.js";
 import { readGeminiStream } from "./stream.js";
 
-/** Speaks the REST API itself: it is one request, and Google's SDK takes longer to load than a short run. */
+/** Calls the REST API directly: it is one request, and Google's SDK takes longer to load than a short run. */
 export const invoke: Invoke = (context) => {
   const { card, route, access } = context;
   const publisher = route.cloud ? "/publishers/google" : "";

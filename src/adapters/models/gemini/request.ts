@@ -22,7 +22,7 @@ export interface Part {
   };
 }
 
-/** What Google documents for a call that another model made. */
+/** The placeholder signature that Google documents for a call made by another model. */
 const NO_SIGNATURE = "skip_thought_signature_validator";
 
 /** Gemini has no levels of these names. `HIGH` is the highest that all its models have. */
@@ -31,7 +31,7 @@ const RENAMED_LEVELS: Partial<Record<Effort, string>> = { none: "MINIMAL", max: 
 export function geminiRequest(context: CallContext): object {
   const { card, compat, encoder, request } = context;
   const isLegacy = /^gemini-[12]\./.test(card.id);
-  // Strictness holds for all tools or none.
+  // Strict mode applies to all tools or to none.
   const isStrict =
     compat.strictTools && !isLegacy && request.tools.every(({ inputSchema }) => strictSchema(inputSchema, "absent"));
   const functionDeclarations = request.tools.map(({ name, description, inputSchema }) => ({
@@ -53,7 +53,7 @@ export function geminiRequest(context: CallContext): object {
   };
 }
 
-/** A name must start with a letter or an underscore, which that of an MCP server need not. */
+/** Gemini's tool names must start with a letter or an underscore, and MCP tools' names might not. */
 export function geminiName(name: string): string {
   return /^[a-z_]/i.test(name) ? name : `_${name}`;
 }
@@ -80,7 +80,7 @@ function thinkingConfig({ card, compat, request }: CallContext): object | undefi
   };
 }
 
-/** Models before Gemini 3 know neither call ids nor images inside a result. */
+/** Models before Gemini 3 support neither call ids nor images inside a result. */
 function contents(messages: readonly Message[], isLegacy: boolean, encoder: RequestEncoder): readonly object[] {
   const idOf = (id: string) => (isLegacy ? undefined : id);
 

@@ -43,13 +43,13 @@ export async function readGeminiStream(
     finish = candidates?.[0]?.finishReason ?? finish;
   }
   if (!finish) return undefined;
-  // The other reasons, such as a malformed call, are the model's slips.
+  // The other finish reasons, such as a malformed call, are mistakes by the model.
   return (
     STOPS[finish] ?? (BLOCKED.test(finish) ? declined(context, finish) : { body: `the reply ended with ${finish}` })
   );
 }
 
-/** A signature must go back on the part that it came with, so a block takes one at most. */
+/** A signature must be replayed on the part that it came with, so a block holds at most one. */
 function blockFor(part: Part, current: OpenBlock | undefined, draft: ReplyDraft, { tools }: ModelRequest): OpenBlock {
   if (part.functionCall) {
     const { id, name, args = {} } = part.functionCall;

@@ -65,7 +65,7 @@ export class ChatMessage {
     return this.draft.append(this.thinking, textIn(part));
   }
 
-  /** The pieces of one detail are joined, because its signature covers the whole. */
+  /** Fragments of one reasoning detail are joined, because its signature covers the whole text. */
   private addDetail(detail: ReasoningDetail): void {
     const last = this.details.at(-1);
     if (!last || last.type !== detail.type || last.index !== detail.index || detail.type === "reasoning.encrypted") {
@@ -89,12 +89,12 @@ export class ChatMessage {
     call.input = piece;
   }
 
-  /** The call that a delta adds to, unless it starts one. */
+  /** The open call that a delta continues. Undefined if the delta starts a new call. */
   private continued({ id, index, function: part }: CallDelta): OpenBlock | undefined {
     const call = typeof index === "number" ? this.callsByIndex.get(index) : this.calls.at(-1);
     if (id && call?.id && id !== call.id) return this.calls.find((earlier) => earlier.id === id);
     if (id || !part?.name || !call?.name) return call;
-    // With no id to go by, a name starts the next call, unless the server repeats it on each piece of one.
+    // Without an id, a name starts a new call, unless the server repeats the name in every delta of a call.
     const isRepeat = part.name === call.name && (!isWhole(call) || (typeof index === "number" && !part.arguments));
     return isRepeat ? call : undefined;
   }

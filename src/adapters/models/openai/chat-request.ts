@@ -76,7 +76,7 @@ function assistantMessages({ blocks }: AssistantMessage, compat: Compat): ChatCo
   const calls = blocks.filter((block) => block.kind === "tool_call");
   if (texts.length + calls.length === 0) return [];
 
-  // Thinking is gone after a compaction or a change of model. Some servers take an empty string for a missing one.
+  // A compaction or a model change drops the thinking. The filler is a space, as some servers treat "" as missing.
   const reasoning: Record<string, unknown> = compat.requiresReasoning ? { reasoning_content: " " } : {};
   for (const block of blocks) {
     if (block.kind !== "thinking") continue;

@@ -2,7 +2,7 @@ import type { ChatCompletionMessageParam as ChatMessage } from "openai/resources
 
 const ACKNOWLEDGEMENT: ChatMessage = { role: "assistant", content: "I have the results." };
 
-/** For chat templates that demand turns: one role's messages in a row become one, and results end with an answer. */
+/** For chat templates that need alternating roles: merges same-role neighbours, and puts a reply after tool results. */
 export function alternating(messages: readonly ChatMessage[]): ChatMessage[] {
   const turns: ChatMessage[] = [];
   for (const message of messages) {

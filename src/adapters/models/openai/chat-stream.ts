@@ -25,7 +25,7 @@ interface Chunk {
 interface Choice {
   readonly delta?: Delta | null;
   readonly finish_reason?: string | null;
-  /** A gateway's copy of its upstream's own reason. */
+  /** The upstream provider's own finish reason, as a proxy passes it on. */
   readonly native_finish_reason?: string | null;
   readonly usage?: ChatUsage;
 }
@@ -59,7 +59,7 @@ export async function readChatStream(
 function count(usage: ChatUsage, wasCut: boolean, draft: ReplyDraft): void {
   const prompt = usage.prompt_tokens ?? 0;
   const details = usage.prompt_tokens_details;
-  // Some servers count reasoning in the total alone, and some in neither count. At the limit, the count is the limit.
+  // Some servers count reasoning only in the total, and some nowhere. A cut-off reply's count is already complete.
   const counted = Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - prompt);
   const reasoning = usage.completion_tokens_details?.reasoning_tokens ?? 0;
   const output = reasoning > counted && !wasCut ? counted + reasoning : counted;

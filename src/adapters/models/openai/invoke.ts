@@ -9,7 +9,7 @@ import { readResponsesStream } from "./responses-stream.js";
 const CHAT = { path: "/chat/completions", listKey: "messages", write: chatRequest, read: readChatStream };
 const RESPONSES = { path: "/responses", listKey: "input", write: responsesRequest, read: readResponsesStream };
 
-/** Takes nothing from the process's environment. */
+/** A client that reads no settings from the process's environment. */
 class Client extends OpenAI {
   constructor(options: ClientOptions) {
     super({ ...options, adminAPIKey: null, organization: null, project: null, webhookSecret: null });

@@ -18,7 +18,7 @@ import { cacheKey, dataUrl, functionOf } from "./shared-fields.js";
 const MIN_OUTPUT_TOKENS = 16;
 const NAMESPACE = "workspace";
 
-/** What a call's item depends on, besides the call. */
+/** The options that decide how a tool call is written as an input item. */
 interface CallStyle {
   readonly namespace?: string;
   /** The tools that take plain text. */
@@ -99,7 +99,7 @@ function outputItem(block: AssistantBlock, id: unknown, { namespace, freeform }:
       // Without its status a call counts as edited, and the reasoning after it is silently withheld.
       const call = { status: "completed", call_id: block.id, namespace, name: block.name };
       const isFreeform = freeform.includes(block.name);
-      // An item's id begins with its type, so it can't go back as the other type.
+      // An item's id is prefixed with its type, so the id is dropped if the call is replayed as the other type.
       const ownId = isFreeform === (block.native?.freeform === true) ? id : undefined;
       if (isFreeform) return { type: "custom_tool_call", id: ownId, ...call, input: String(block.input.input ?? "") };
       const written = block.native?.arguments ?? JSON.stringify(block.input);

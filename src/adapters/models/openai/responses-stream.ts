@@ -52,7 +52,7 @@ export async function readResponsesStream(
   return undefined;
 }
 
-/** Knows an item by its position, or by its id where a server leaves positions out. */
+/** Tracks output items by index, or by id if the server omits indexes. */
 class OutputItems {
   private readonly blocks = new Map<string | number, OpenBlock>();
 
@@ -75,13 +75,13 @@ class OutputItems {
     return Object.assign(call, { id: item.call_id, name: item.name, isFreeform: item.type === "custom_tool_call" });
   }
 
-  /** The finished item is the authority, and some servers send no deltas before it. */
+  /** The finished item overrides its deltas, and some servers send no deltas before it. */
   async complete(item: ResponseOutputItem, index: number | undefined): Promise<void> {
     const block = this.blockOf(item, index);
     if (!block) return;
     if (item.type === "function_call") {
       block.text = item.arguments || block.text;
-      if (item.id) block.native = { id: item.id, ...ownSpelling(block.text) };
+      if (item.id) block.native = { id: item.id, ...rawArguments(block.text) };
     } else if (item.type === "custom_tool_call") {
       block.text = item.input || block.text;
       if (item.id) block.native = { id: item.id, freeform: true };
@@ -100,8 +100,8 @@ class OutputItems {
   }
 }
 
-/** Arguments that would not be written the same way again, which the API could take for an edit of the history. */
-function ownSpelling(text: string): { arguments?: string } {
+/** Keeps the raw arguments if serialising would change them, since the API could take that for an edited history. */
+function rawArguments(text: string): { arguments?: string } {
   const input = parseObject(text);
   return input && !isTooDeep(input) && text.isWellFormed() && JSON.stringify(input) !== text ? { arguments: text } : {};
 }

@@ -14,7 +14,7 @@ export function dataUrl({ mediaType, data }: ImageBlock): string {
   return `data:${mediaType};base64,${data}`;
 }
 
-/** The limit is 64 characters. Ids that share a start differ at the end. */
+/** The key may have 64 characters. The id's end is used, because ids can share a prefix. */
 export function cacheKey({ sessionId }: ModelRequest): string {
   return sessionId.slice(-64);
 }

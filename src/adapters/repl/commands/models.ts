@@ -32,7 +32,7 @@ export const login: SlashCommand = {
     session.attended ? offerSignIn(session, services) : session.say("Run: indusagi auth login <provider>"),
 };
 
-/** Where a first run without a key leads. */
+/** Asks for a provider and its API key. It also runs on a first start without a credential. */
 export async function offerSignIn(session: Session, { providers, models, storeApiKey }: ReplServices): Promise<void> {
   const hosted = providers.map(({ id, name }) => ({ value: id, label: name, hint: "enter an API key" }));
   const local = { value: LOCAL, label: "A local model", hint: "through Ollama, with no key" };

@@ -10,7 +10,7 @@ import { previewOf, reportOf } from "./report.js";
 import { TaskDriver } from "./task-driver.js";
 
 /**
- * The shell's own complaint. A missing script, named by its path, may be what the team is to write. The exit code is
+ * The shell's "not found" error. A missing script, named by its path, may be what the team is to write. The exit code is
  * read from the text because a job's outcome, which crosses the queue, has no field for it.
  */
 const NO_SUCH_COMMAND = /: [^\s/]+: (command )?not found\n\[exit code 127\]$/;
@@ -68,7 +68,7 @@ async function checkBaseline(team: Team, jobs: JobRunner): Promise<void> {
   if (!plan.verify || team.state.baselinePassed !== undefined) return;
   const { error, passed = false, text } = await jobs.check(plan.verify, { base: start, tree: start });
   if (error && error.kind !== "tool_failed") return team.pause(error);
-  // A mistyped command would fail here too, and then gate nothing.
+  // A mistyped command would fail on the starting tree too, and would then never be enforced.
   const problem = error?.message ?? (NO_SUCH_COMMAND.test(text) ? text : undefined);
   const failure = `The plan's check can't run, so nothing was started.\n${problem}`;
   await team.record(problem === undefined ? { type: "baseline", passed } : { type: "ended", failure });
@@ -131,7 +131,7 @@ async function skipBlocked(team: Team): Promise<void> {
 
 /**
  * Runs each check that later landings could have broken: the tasks' own, and the plan's if it
- * failed at the start and so gated nothing.
+ * failed at the start and so was never enforced.
  */
 async function checkFinalTree(team: Team, jobs: JobRunner, merges: MergeQueue, maxParallel: number): Promise<void> {
   const { charter, tasks, baselinePassed } = team.state;

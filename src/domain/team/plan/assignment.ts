@@ -9,7 +9,7 @@ export function wordsOf(...texts: readonly (string | undefined)[]): Set<string> 
   return new Set(text.match(/[\p{L}\p{M}\p{N}]+/gu)?.filter((word) => !STOP_WORDS.test(word)));
 }
 
-/** A teammate's name for each task: the one sharing the most words with it, and of equals the least loaded. */
+/** A teammate's name for each task: the one sharing the most words with it. Ties go to the least loaded. */
 export function assignByKeyword(teammates: readonly TeammateSpec[], tasks: readonly TaskSpec[]): string[] {
   const candidates = teammates.map(({ name, role }) => ({ name, words: [...wordsOf(name, role)], load: 0 }));
   return tasks.map(({ title, description, target_file }) => {

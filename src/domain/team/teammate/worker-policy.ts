@@ -32,7 +32,7 @@ export function workerModelOpener({ workspace, models, ownModel, scriptProvider 
   };
 }
 
-/** Names the machine in an error whose remedy, such as a key or a toolchain, lies there and not with the lead. */
+/** Adds the worker's hostname to an error that must be fixed on the worker, such as a missing key or toolchain. */
 export function withHostname(outcome: TaskOutcome, hostname: string): TaskOutcome {
   const { error } = outcome;
   const isLocal = error?.kind === "model_failed" || error?.kind === "tool_failed" || error?.kind === "invalid_state";
