@@ -238,6 +238,15 @@ describe("replacing ports", () => {
     return { sandbox, start: vi.fn(async () => ok(running)) };
   };
 
+  test("rebound settings decide the permission mode", async () => {
+    const folder = scratchFolder();
+    const container = createEmbeddedContainer({ folder });
+    onTestFinished(() => closeContainer(container));
+    container.rebind(TOKENS.Settings).toConstantValue({ permissions: { mode: "read-only" } });
+    await agentWith([WRITE, DONE], { container, collection: "coding" }).submit("go");
+    expect(existsSync(join(folder, "new.txt"))).toBe(false);
+  });
+
   test.each(["ports", "a rebound token", "ports beside a shared container"])("by %s", async (way) => {
     const folder = scratchFolder();
     const ports = { files: new MemoryFileSystem(), shell: fakeShell() };

@@ -1,4 +1,4 @@
-import { RequestError, type StopReason } from "@agentclientprotocol/sdk";
+import { RequestError, type SessionUpdate, type StopReason } from "@agentclientprotocol/sdk";
 import { onAbort } from "../../domain/abort.js";
 import type { Conversation } from "../../domain/conversation/conversation.js";
 import { promptsOf } from "../../domain/conversation/history.js";
@@ -8,14 +8,26 @@ import type { RunError, RunEvent } from "../../ports/events.js";
 import type { UserBlock } from "../../ports/message.js";
 import type { ApprovalRequest } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
-import type { InteractiveView, Question, SessionControls } from "../../ports/view.js";
-import { commandList, refusalOf } from "./commands.js";
+import type { CommandHelp, InteractiveView, Question, SessionControls } from "../../ports/view.js";
+import { findCommand } from "../repl/commands/table.js";
 import { programMessage } from "./content.js";
 import type { Editor } from "./editor.js";
 import type { Thread } from "./host.js";
 import type { EditorPrompt } from "./prompt.js";
 import type { SessionConfig } from "./session-config.js";
 import { ToolCalls, Updates } from "./updates.js";
+
+/**
+ * Commands that don't fit an editor, each with what to do in its place. The editor knows a thread by its conversation's
+ * id, so whatever was said after a switch would be missing when it loads that thread again.
+ */
+const UNAVAILABLE = new Map([
+  ["clear", "Start a new thread in the editor."],
+  ["resume", "Open the thread from the editor's history."],
+  ["rewind", "/undo reverts the last turn's changes to files."],
+  ["quit", "Close the thread in the editor."],
+  ["login", "Run this in a terminal: indusagi auth login <provider>"],
+]);
 
 type SubmitLine = (line: string) => void;
 type PromptResult = Result<StopReason, RequestError>;
@@ -165,4 +177,22 @@ function prepareRollback(conversation: Conversation): () => Promise<void> {
     const briefing = earlierContext ?? state.briefing;
     await conversation.record({ type: "rebased", reason: "refusal", changes: { messages, briefing } });
   };
+}
+
+function alternativeTo(name: string): string | undefined {
+  return UNAVAILABLE.get(findCommand(name)?.name ?? "");
+}
+
+function commandList(commands: readonly CommandHelp[]): SessionUpdate {
+  const availableCommands = commands
+    .filter(({ name }) => !alternativeTo(name))
+    .map(({ name, args, summary }) => ({ name, description: summary, input: args ? { hint: args } : undefined }));
+  return { sessionUpdate: "available_commands_update", availableCommands };
+}
+
+/** The reply to a command that is unavailable in an editor, or undefined for any other line. */
+function refusalOf(line: string): string | undefined {
+  const [, name = ""] = /^\s*\/(\S+)/.exec(line) ?? /^\s*(exit|quit)\s*$/.exec(line) ?? [];
+  const alternative = alternativeTo(name);
+  return alternative && `/${name} isn't available in an editor. ${alternative}`;
 }

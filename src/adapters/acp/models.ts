@@ -1,7 +1,7 @@
 import type { SessionConfigOption } from "@agentclientprotocol/sdk";
 import { modelName } from "../../domain/conversation/usage.js";
 import type { ModelCard, ModelDirectory } from "../../ports/model.js";
-import { describeCard } from "../repl/describe-model.js";
+import { describeCard } from "../repl/describe-cost.js";
 
 export const MODEL_OPTION = "model";
 

@@ -1,5 +1,6 @@
 import {
   type AgentCapabilities,
+  type AnyMessage,
   type AuthMethod,
   agent as agentApp,
   type ListSessionsRequest,
@@ -8,11 +9,16 @@ import {
   type PromptRequest,
   type PromptResponse,
   RequestError,
+  type Stream,
 } from "@agentclientprotocol/sdk";
 import { onAbort, unlessAborted } from "../../domain/abort.js";
+import { parseJson } from "../../domain/json.js";
+import { fail, ok } from "../../domain/result.js";
+import { formatBytes } from "../../domain/text/amounts.js";
 import type { SignIn } from "../../ports/credentials.js";
+import type { InputSource, OutputSink, OversizedLine } from "../../ports/io.js";
+import type { Result } from "../../ports/result.js";
 import type { AcpHost } from "./host.js";
-import { messageStream } from "./message-stream.js";
 import { readPrompt } from "./prompt.js";
 import { MODE_OPTION } from "./session-config.js";
 import { type OpenSession, requireAbsolute, Sessions } from "./sessions.js";
@@ -125,4 +131,29 @@ function terminalMethod({ provider, name, method }: SignIn): AuthMethod {
     description: "The credential is stored in your indusagi profile.",
     args: ["auth", "login", provider, ...(usesKey ? ["--api-key"] : [])],
   };
+}
+
+/** One JSON-RPC message a line. Writes apply backpressure, and a bad line is answered and skipped. */
+export function messageStream(input: InputSource, output: OutputSink): Stream {
+  const write = (message: AnyMessage) => output.write(`${JSON.stringify(message)}\n`);
+  const readable = new ReadableStream<AnyMessage>({
+    async pull(messages) {
+      for (let line = await input.nextLine(); line !== undefined; line = await input.nextLine()) {
+        if (typeof line === "string" && line.trim() === "") continue;
+        const message = parse(line);
+        if (message.ok) return messages.enqueue(message.value);
+        const error = RequestError.parseError(undefined, message.error).toErrorResponse();
+        await write({ jsonrpc: "2.0", id: null, error });
+      }
+      messages.close();
+    },
+  });
+  return { readable, writable: new WritableStream({ write }) };
+}
+
+/** The SDK checks the message's shape. */
+function parse(line: string | OversizedLine): Result<AnyMessage> {
+  if (typeof line !== "string") return fail(`the line is over ${formatBytes(line.limitBytes)}`);
+  const message = parseJson(line);
+  return message === undefined ? fail("the line is not JSON") : ok(message as AnyMessage);
 }

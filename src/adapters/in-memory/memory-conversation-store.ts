@@ -1,5 +1,5 @@
+import { storedConversation } from "../../domain/conversation/fold.js";
 import { checkNewId, matchId, noneInFolder, noSuchId } from "../../domain/conversation/ids.js";
-import { storedConversation } from "../../domain/conversation/stored-conversation.js";
 import { fail, ok } from "../../domain/result.js";
 import type {
   ConversationLog,

@@ -5,8 +5,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { McpError, ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonObject } from "../../ports/message.js";
 import { within } from "../base/process/deadline.js";
-import type { ServerTool } from "./protocol.js";
-import type { CallOptions, ClientOptions, ErrorFacts, ProtocolClient } from "./protocol-client.js";
+import type { CallOptions, ClientOptions, ErrorFacts, ProtocolClient, ServerTool } from "./protocol.js";
 
 const TERMINATE_TIMEOUT_MS = 500;
 

@@ -5,8 +5,7 @@ import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { isObject, parseObject } from "../../domain/json.js";
 import type { JsonObject } from "../../ports/message.js";
 import { HandshakeClient } from "./handshake-client.js";
-import { STATELESS_REVISION } from "./protocol.js";
-import type { ClientOptions, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
+import { type ClientOptions, type HostedEndpoint, type ProtocolClient, STATELESS_REVISION } from "./protocol.js";
 import { ServerProcess } from "./server-process.js";
 import { SignInNeeded } from "./signed-in-fetch.js";
 

@@ -13,8 +13,15 @@ import {
 } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../ports/message.js";
 import { within } from "../base/process/deadline.js";
-import { type ServerTool, STATELESS_REVISION } from "./protocol.js";
-import type { CallOptions, ClientOptions, ErrorFacts, HostedEndpoint, ProtocolClient } from "./protocol-client.js";
+import {
+  type CallOptions,
+  type ClientOptions,
+  type ErrorFacts,
+  type HostedEndpoint,
+  type ProtocolClient,
+  type ServerTool,
+  STATELESS_REVISION,
+} from "./protocol.js";
 
 /** How long the first listing waits for the subscription to changes. A later one costs a second listing. */
 const SUBSCRIBE_WAIT_MS = 1000;

@@ -4,8 +4,7 @@ import { fail, ok } from "../../domain/result.js";
 import { head, oneLine } from "../../domain/text/clip.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
-import type { ServerTool, ToolList } from "./protocol.js";
-import type { ProtocolClient } from "./protocol-client.js";
+import type { ProtocolClient, ServerTool, ToolList } from "./protocol.js";
 import { repairedSchema } from "./tool-schema.js";
 
 const MAX_PAGES = 200;

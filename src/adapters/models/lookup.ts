@@ -1,11 +1,15 @@
 import { modelName } from "../../domain/conversation/usage.js";
 import { fail, ok } from "../../domain/result.js";
-import type { ModelCard } from "../../ports/model.js";
+import type { GuessedTrait, ModelCard } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Settings } from "../../ports/settings.js";
-import { CATALOG } from "./catalog.js";
-import { unlistedCard } from "./unlisted.js";
+import { CATALOG, editToolOf, type Traits } from "./catalog.js";
 
+/** A wrong guess is safe: the server's error corrects too large a window, and too small an output limit is raised. */
+const FIRST_GUESS: Traits = { contextWindow: 128_000, maxOutputTokens: 8192 };
+const GUESSED: readonly GuessedTrait[] = ["contextWindow", "maxOutputTokens", "thinking"];
+/** What may follow a name without making it another model: a date or a revision. */
+const SAME_MODEL = /^(-\d{4}-?\d\d-?\d\d)?(-v\d+(-\d+)?)?(-latest)?-$/;
 export const SCRIPTED = "scripted";
 
 /** The catalog with the user's entries merged in. */
@@ -67,4 +71,29 @@ function nearest(name: string, cards: readonly ModelCard[]): readonly string[] {
 function letterPairs(text: string): ReadonlySet<string> {
   const padded = ` ${text.toLowerCase()} `;
   return new Set(Array.from({ length: padded.length - 1 }, (_, index) => padded.slice(index, index + 2)));
+}
+
+/** The card of a model outside the catalog. An id that contains a known id, as clouds' ids do, gets its traits. */
+function unlistedCard(provider: string, id: string): ModelCard {
+  const words = `-${normalise(id)}-`;
+  const [relative] = CATALOG.filter((card) => words.includes(`-${baseName(card)}-`)).sort(
+    (a, b) =>
+      baseName(b).length - baseName(a).length || Number(b.provider === provider) - Number(a.provider === provider),
+  );
+  if (!relative) return { provider, id, ...FIRST_GUESS, ...editToolOf(id), guessed: GUESSED };
+
+  const { aliases: _, price, ...traits } = relative;
+  const suffix = words.split(`-${baseName(relative)}`).at(-1) ?? "";
+  // A variant such as `-pro` may cost many times more, and a model on the user's own machine has no list price.
+  const isSamePrice = SAME_MODEL.test(suffix) && CATALOG.some((card) => card.provider === provider);
+  return { ...traits, provider, id, ...(isSamePrice && price && { price }), guessed: GUESSED };
+}
+
+/** The id without its vendor or region prefix. */
+function baseName({ id }: ModelCard): string {
+  return normalise(id.replace(/^.*\/|^([a-z]+\.)+/g, ""));
+}
+
+function normalise(id: string): string {
+  return id.toLowerCase().replace(/[^a-z\d]+/g, "-");
 }

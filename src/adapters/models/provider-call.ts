@@ -9,7 +9,6 @@ import type { ProviderRow } from "./providers.js";
 import { ReplyDraft } from "./reply-draft.js";
 import type { RequestEncoder } from "./request-encoder.js";
 
-/** What one request to a provider needs. */
 export interface CallContext {
   readonly card: ModelCard;
   readonly route: ProviderRow;

@@ -1,8 +1,10 @@
+import { CHARS_PER_TOKEN, estimateTokens, overheadTokens } from "../../domain/conversation/tokens.js";
 import { modelName, promptTokens } from "../../domain/conversation/usage.js";
 import { isGuessed } from "../../domain/model-call/model-card.js";
 import { MIN_OUTPUT_TOKENS, roomForReply } from "../../domain/model-call/output-limit.js";
 import { fail, messageOf } from "../../domain/result.js";
 import { formatTokens } from "../../domain/text/amounts.js";
+import type { Message, Usage } from "../../ports/message.js";
 import type {
   DeltaListener,
   ModelCard,
@@ -20,7 +22,11 @@ import type { CallContext, Invoke } from "./provider-call.js";
 import type { ProviderRow } from "./providers.js";
 import { limitsIn, NAMES_OUTPUT_LIMIT, outputLimitIn } from "./refusal-facts.js";
 import { RequestEncoder } from "./request-encoder.js";
-import { estimatePrompt, truncatingWindow } from "./truncation.js";
+
+/** A smaller prompt count means that the server left out cached tokens, and not that it truncated the prompt. */
+const MIN_WINDOW = 1000;
+/** Each match costs at least about one token, which gives a lower bound on a text's tokens. */
+const WORD_PART = /[\p{L}\p{N}]{1,8}/gu;
 
 /** Finds the fetch and the credential for one request. */
 export type Connect = (signal: AbortSignal) => Promise<Result<{ fetch: Fetch; access: Authorization }, ModelFailure>>;
@@ -191,4 +197,30 @@ export class ProviderGateway implements ModelGateway {
 
 function withStated(card: ModelCard, trait: "contextWindow" | "maxOutputTokens", tokens: number): ModelCard {
   return { ...card, [trait]: tokens, guessed: card.guessed?.filter((other) => other !== trait) };
+}
+
+/** Our own count of a request's prompt. */
+function estimatePrompt(request: ModelRequest): number {
+  return overheadTokens(request) + estimateTokens(request.messages);
+}
+
+/** The window that the server truncated the prompt to, if it counted fewer tokens than the prompt must have. */
+function truncatingWindow(request: ModelRequest, usage: Usage, { truncates }: Compat): number | undefined {
+  const counted = promptTokens(usage);
+  const nearestPower = 2 ** Math.round(Math.log2(counted));
+  const fillsWindow = Math.abs(counted - nearestPower) <= nearestPower / 100;
+  if (counted < MIN_WINDOW || !(truncates || fillsWindow)) return undefined;
+  if (counted * 5 > estimatePrompt(request) * CHARS_PER_TOKEN) return undefined;
+  const texts = [request.system, ...request.messages.flatMap(textsOf)];
+  const atLeast = texts.reduce((sum, text) => sum + (text.match(WORD_PART)?.length ?? 0), 0);
+  return counted < atLeast * 0.8 ? 2 ** Math.ceil(Math.log2(counted)) : undefined;
+}
+
+/** Thinking is left out, because chat templates drop earlier turns' thinking. */
+function textsOf({ blocks }: Message): string[] {
+  return blocks.flatMap((block) => {
+    if (block.kind === "tool_call") return JSON.stringify(block.input);
+    if (block.kind === "tool_result") return block.output;
+    return block.kind === "text" ? block.text : [];
+  });
 }

@@ -4,7 +4,7 @@ import { count, formatDuration, formatTokens } from "../../domain/text/amounts.j
 import { head, oneLine } from "../../domain/text/clip.js";
 import type { RunEvent, ToolOutcome } from "../../ports/events.js";
 import { describeCall } from "./describe-call.js";
-import { describeSpending } from "./describe-spending.js";
+import { describeSpending } from "./describe-cost.js";
 import { TeamActivity } from "./team-activity.js";
 
 const PREVIEW_CHARS = 160;

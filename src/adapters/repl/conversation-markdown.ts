@@ -1,11 +1,10 @@
 import { taskLines } from "../../domain/task-list/task-list.js";
 import type { ConversationState } from "../../ports/conversation.js";
 import type { Message } from "../../ports/message.js";
-import { describeSpending } from "./describe-spending.js";
+import { describeSpending } from "./describe-cost.js";
 
 const HEADINGS = { user: "## User", assistant: "## Assistant", tool: undefined };
 
-/** A conversation for people to read. */
 export function conversationAsMarkdown({
   id,
   title,

@@ -7,7 +7,7 @@ import { offerSignIn } from "./commands/models.js";
 import { offerPlan } from "./commands/permissions.js";
 import { commandHelp, findCommand } from "./commands/table.js";
 import { type NoticeLevel, Session } from "./session.js";
-import { skillNote, parseSlashCommand } from "./skill-prompt.js";
+import { parseSlashCommand, skillNote } from "./skill-prompt.js";
 
 const NEXT_MODE: Record<PermissionMode, PermissionMode> = {
   full: "workspace",

@@ -1,6 +1,6 @@
 import { type Agent, blocksOf, type Input, type RunOutcome } from "../../domain/agent/agent.js";
 import { Conversation } from "../../domain/conversation/conversation.js";
-import { promptsOf } from "../../domain/conversation/history.js";
+import { note, promptsOf } from "../../domain/conversation/history.js";
 import { contextTokens } from "../../domain/conversation/tokens.js";
 import { modelName } from "../../domain/conversation/usage.js";
 import type { CostCap } from "../../domain/model-call/budget.js";
@@ -11,8 +11,10 @@ import type { UserBlock } from "../../ports/message.js";
 import type { Effort, ModelDirectory } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { InteractiveView, Question, SessionStatus } from "../../ports/view.js";
-import { withAttachments } from "./attachments.js";
 import { type ConversationOpener, resumeWithNotices } from "./conversation-opener.js";
+
+const MENTION = /(?<=^|\s)@(?:"([^"\n]+)"|(\S+))/g;
+const MAX_ATTACHMENTS = 20;
 
 export interface SessionDeps {
   readonly opener: ConversationOpener;
@@ -150,4 +152,26 @@ export class Session {
       costLeft: budget.left,
     };
   }
+}
+
+/** A prompt, with the files that it mentions as `@path`. They are read through the gate, like any other. */
+async function withAttachments(
+  text: string,
+  agent: Agent,
+  isFile: (path: string) => Promise<boolean>,
+  options: RunOptions,
+): Promise<UserBlock[]> {
+  const paths = new Set<string>();
+  for (const [, quoted, bare = ""] of text.matchAll(MENTION)) {
+    // A bare path may end a sentence.
+    for (const path of quoted ? [quoted] : [bare, bare.replace(/[.,;:!?)]+$/, "")]) {
+      if (paths.size < MAX_ATTACHMENTS && (await isFile(path))) paths.add(path);
+    }
+  }
+  const blocks: UserBlock[] = [{ kind: "text", text }];
+  for (const path of paths) {
+    const { output, images = [] } = await agent.callTool("read_file", { path }, { ...options, title: text });
+    blocks.push(note(`The user attached ${path}:\n${output}`), ...images);
+  }
+  return blocks;
 }

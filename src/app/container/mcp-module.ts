@@ -1,7 +1,6 @@
 import type { McpToolBox } from "../../adapters/mcp/mcp-tool-box.js";
 import { unlessAborted, withinTime } from "../../domain/abort.js";
 import { once } from "../../domain/once.js";
-import type { McpServerSettings } from "../../ports/settings.js";
 import type { ToolDescriptor } from "../../ports/tool.js";
 import { resolveVersion } from "../version.js";
 import type { Module, Resolved } from "./module.js";
@@ -12,6 +11,7 @@ const NO_TOOLS: readonly ToolDescriptor[] = [];
 const NEEDS = {
   host: T.Host,
   paths: T.Paths,
+  settings: T.Settings,
   clock: T.Clock,
   loadFetch: T.Fetch,
   childEnv: T.ChildEnvironment,
@@ -20,22 +20,22 @@ const NEEDS = {
   mask: T.Mask,
 };
 
-/**
- * Binds `ToolBox` to the tools of these MCP servers. The first request waits for them, for at most `maxWaitMs`; the
- * tools of a slower server join a later request.
- */
-export function mcpModule(servers: readonly McpServerSettings[], maxWaitMs?: number): Module {
+export interface McpUse {
+  /** The longest that the first request waits for the servers. The tools of a slower one join a later request. */
+  readonly maxWaitMs?: number;
+}
+
+/** Binds `ToolBox` to the tools of the settings' MCP servers. Without `use`, it connects to none. */
+export function mcpModule(use: McpUse | undefined): Module {
   return (provide) => {
-    provide(T.McpServers, NEEDS, (deps) => connectOnDemand(servers, maxWaitMs, deps));
+    provide(T.McpServers, NEEDS, (deps) => connectOnDemand(use, deps));
     provide(T.ToolBox, { mcp: T.McpServers }, ({ mcp }) => mcp);
   };
 }
 
-function connectOnDemand(
-  servers: readonly McpServerSettings[],
-  maxWaitMs: number | undefined,
-  { host, paths, clock, loadFetch, ...ports }: Resolved<typeof NEEDS>,
-): McpServers {
+function connectOnDemand(use: McpUse | undefined, deps: Resolved<typeof NEEDS>): McpServers {
+  const { host, paths, settings, clock, loadFetch, ...ports } = deps;
+  const servers = (use && settings.mcpServers) ?? [];
   let toolBox: McpToolBox | undefined;
   async function connect() {
     const [mcp, fetch] = await Promise.all([import("../../adapters/mcp/mcp-tool-box.js"), loadFetch()]);
@@ -50,7 +50,7 @@ function connectOnDemand(
   });
   const settled = once(() => {
     const ready = start().then(() => toolBox?.ready);
-    return maxWaitMs === undefined ? ready : withinTime(ready, clock, maxWaitMs);
+    return use?.maxWaitMs === undefined ? ready : withinTime(ready, clock, use.maxWaitMs);
   });
   return {
     start,

@@ -1,5 +1,5 @@
 import type { Container } from "inversify";
-import type { Configured, Located, WithTools } from "../boot/context.js";
+import type { Located, WithTools } from "../boot/context.js";
 import { type Mode, type ParsedInvocation, textFlag } from "../invocation/parse.js";
 import type { SubcommandName } from "../invocation/subcommands.js";
 import { runner as oneShotRunner } from "../runners/one-shot.js";
@@ -8,7 +8,7 @@ import { agentModule } from "./agent-module.js";
 import { baseModule } from "./base-module.js";
 import { commandAgentModule, profileModule, streamsModule } from "./command-modules.js";
 import { createContainer } from "./create-container.js";
-import { mcpModule } from "./mcp-module.js";
+import { type McpUse, mcpModule } from "./mcp-module.js";
 import { constant, type Module } from "./module.js";
 import { executorModule, projectModule } from "./project-module.js";
 import { type Boot, TOKENS as T } from "./tokens.js";
@@ -18,7 +18,7 @@ interface ModeSpec {
   /** Binds `View`. The protocols have none. */
   readonly view?: Module;
   /** Present if the mode connects to MCP servers. */
-  readonly mcp?: { readonly maxWaitMs?: number };
+  readonly mcp?: McpUse;
   /** Loads the module that binds `Runner`. */
   load(): Promise<{ readonly runner: Module }>;
 }
@@ -76,15 +76,11 @@ export async function createModeContainer(context: WithTools, boot: Boot): Promi
       agentModule,
       projectModule,
       executorModule(textFlag(invocation, "queue")),
-      mcpModule(serversToConnect(context), spec?.mcp?.maxWaitMs),
+      mcpModule(invocation.flags["no-tools"] ? undefined : spec?.mcp),
       commandAgentModule,
       openAgentModule,
       ...(spec ? [(await spec.load()).runner] : []),
     ],
     container,
   );
-}
-
-function serversToConnect({ invocation, settings }: Configured) {
-  return specOf(invocation)?.mcp && !invocation.flags["no-tools"] ? (settings.mcpServers ?? []) : [];
 }

@@ -63,6 +63,13 @@ const embeddedModule: Module = (provide) => {
   provide(T.ModelGateway, { models: T.Models, settings: T.Settings }, ({ models, settings }) =>
     openModel(models, settings.defaultModel ?? FALLBACK_MODEL_ID),
   );
+  provide(T.WorkspaceConfig, { paths: T.Paths, settings: T.Settings, host: T.Host }, ({ paths, settings, host }) => ({
+    ...workspaceConfigOf(paths, settings, host.env),
+    folder: paths.folder === EMPTY_FOLDER ? undefined : paths.folder,
+    wordRemedy: libraryRemedy,
+    restrictReads: true,
+    system: { preamble: settings.systemPrompt },
+  }));
   provide(T.Conversations, {}, () => new MemoryConversationStore());
   provide(T.Credentials, {}, () => ({
     readAll: async () => ok({}),
@@ -89,28 +96,19 @@ export function createEmbeddedContainer(options: ContainerOptions = {}): Contain
   const address = options.queue === undefined ? undefined : parseAddress(options.queue);
   if (address && !address.ok) throw new TypeError(address.error);
   const folder = folderOf(options);
-  const settings = settingsOf(options);
   const locator = new Locator(env);
   // A folder of its own, so that no other container's agents can read this one's command output.
   const spillDir = join(locator.profileDir(), "embedded", systemRandomness.id());
   const closables = [() => rm(spillDir, { recursive: true, force: true })];
-  const paths = { locator, folder: folder ?? EMPTY_FOLDER, project: folder ?? EMPTY_FOLDER, spillDir };
-  const embedded = {
-    folder,
-    wordRemedy: libraryRemedy,
-    restrictReads: true,
-    system: { preamble: settings.systemPrompt },
-  };
   const container = createContainer([
     constant(T.Host, { env, closables, notify: onNotice }),
-    constant(T.Paths, paths),
-    constant(T.Settings, settings),
-    constant(T.WorkspaceConfig, { ...workspaceConfigOf(paths, settings, env), ...embedded }),
+    constant(T.Paths, { locator, folder, project: folder, spillDir }),
+    constant(T.Settings, settingsOf(options)),
     baseModule,
     agentModule,
     projectModule,
     executorModule(options.queue),
-    mcpModule(settings.mcpServers ?? []),
+    mcpModule({}),
     embeddedModule,
   ]);
   for (const [name, port] of Object.entries(knownPorts(options.ports))) {
@@ -137,8 +135,8 @@ export function knownPorts(ports: Partial<AgentPorts> | undefined): Partial<Agen
   throw new TypeError(`"${unknown}" is not a port; the ports are ${Object.keys(PORT_TOKENS).join(", ")}`);
 }
 
-function folderOf({ folder, ports }: ContainerOptions): string | undefined {
-  if (folder === undefined) return undefined;
+function folderOf({ folder, ports }: ContainerOptions): string {
+  if (folder === undefined) return EMPTY_FOLDER;
   if (!isAbsolute(folder)) throw new TypeError(`folder must be an absolute path, but is "${folder}"`);
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(folder);
   if (ports?.files) return resolve(folder);

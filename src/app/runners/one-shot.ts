@@ -55,9 +55,8 @@ export const runner = defineRunner(NEEDS, async (deps) => {
   if (prompt.value === "" && !isCutShort) return 0;
   if (keyless) return fault(NO_CREDENTIAL);
 
-  const blocks: UserBlock[] = skillPrompt(prompt.value, workspace.skills ?? []) ?? [
-    { kind: "text", text: prompt.value },
-  ];
+  const { skills = [] } = workspace;
+  const blocks: UserBlock[] = skillPrompt(prompt.value, skills) ?? [{ kind: "text", text: prompt.value }];
   if (schema.value) blocks.push(note(schemaInstruction(schema.value)));
   const options = showRun(agent, await loadView(), signal);
   let streamed = false;

@@ -55,12 +55,8 @@ async function openAgent(deps: Deps, overrides?: AgentDeps): Promise<Result<Open
   return ok({ agent, keyless: chosen.choice === "keyless" && modelName(agent.model.card) === modelName(chosen.card) });
 }
 
-async function openConversation({
-  invocation,
-  notices,
-  opener,
-  workspace,
-}: Deps): Promise<Result<Conversation | undefined>> {
+async function openConversation(deps: Deps): Promise<Result<Conversation | undefined>> {
+  const { invocation, notices, opener, workspace } = deps;
   const hasFile = textFlag(invocation, "session") !== undefined;
   if (invocation.command === "agent" && invocation.mode === "print") {
     if (hasFile) notices.post("--session is for the REPL: a one-shot run keeps its conversation in memory.");

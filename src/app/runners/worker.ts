@@ -24,13 +24,8 @@ export const runner: Module = (provide) => {
 };
 
 /** Takes jobs from a queue until the command is stopped, or has spent its cap. */
-async function runWorker({
-  invocation,
-  signal,
-  mask,
-  maskStoredSecrets,
-  startWorker,
-}: Resolved<typeof NEEDS>): Outcome {
+async function runWorker(deps: Resolved<typeof NEEDS>): Outcome {
+  const { invocation, signal, mask, maskStoredSecrets, startWorker } = deps;
   const url = textFlag(invocation, "queue");
   if (url === undefined) return badUsage("Name the queue: indusagi worker --queue redis://host:port");
   for (const secret of secretsIn(url)) mask.add(secret);

@@ -25,6 +25,7 @@ export const runner = defineRunner(NEEDS, async ({ invocation, output, dialogue,
 export function authenticate(argv: readonly string[], deps: Resolved<typeof AUTH_NEEDS>, io: AuthIo): Promise<number> {
   const { settings, store, fetch } = deps;
   const { env } = deps.host;
+  const { locator } = deps.paths;
   async function signInToMcp(id: string) {
     const server = settings.mcpServers?.find((candidate) => candidate.id === id);
     if (!server) return fail(`No MCP server has the id "${id}". Add it to mcpServers in the settings, or pass --mcp.`);
@@ -33,13 +34,5 @@ export function authenticate(argv: readonly string[], deps: Resolved<typeof AUTH
   }
   const { providers } = settings;
   const knownProviders = providerTable(providers);
-  return authCommand(argv, io, {
-    store,
-    providers,
-    knownProviders,
-    fetch,
-    locator: deps.paths.locator,
-    env,
-    signInToMcp,
-  });
+  return authCommand(argv, io, { store, providers, knownProviders, fetch, locator, env, signInToMcp });
 }

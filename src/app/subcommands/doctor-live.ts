@@ -1,5 +1,5 @@
 import { columns } from "../../adapters/repl/columns.js";
-import { describeSpending } from "../../adapters/repl/describe-spending.js";
+import { describeSpending } from "../../adapters/repl/describe-cost.js";
 import { commandLineRemedy } from "../../adapters/repl/remedies.js";
 import { checkLive, type LiveCheck } from "../../domain/agent/live-check.js";
 import { callsOf } from "../../domain/conversation/history.js";

@@ -1,5 +1,5 @@
 import { columns } from "../../adapters/repl/columns.js";
-import { describeCard } from "../../adapters/repl/describe-model.js";
+import { describeCard } from "../../adapters/repl/describe-cost.js";
 import { modelName } from "../../domain/conversation/usage.js";
 import { TOKENS as T } from "../container/tokens.js";
 import { defineRunner } from "../runners/runner.js";

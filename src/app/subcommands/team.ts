@@ -111,14 +111,8 @@ async function list(deps: Deps): Outcome {
     const { createdAt, goal } = team.charter;
     const state = team.ending ? status : "unfinished";
     const age = `${formatDuration(deps.clock.now() - createdAt)} ago`;
-    return [
-      team_name,
-      state,
-      `${tasks_completed}/${total_tasks} tasks`,
-      formatCost(total_cost),
-      age,
-      oneLine(goal, 60),
-    ];
+    const progress = `${tasks_completed}/${total_tasks} tasks`;
+    return [team_name, state, progress, formatCost(total_cost), age, oneLine(goal, 60)];
   });
   return deps.print(columns(rows) || "No teams in this project.");
 }

@@ -20,9 +20,9 @@ import type { Run } from "../run/run.js";
 import type { RunOptions, RunQueue } from "../run/run-queue.js";
 import type { BuiltinToolBox } from "../tools/builtin/tool-box.js";
 import type { ToolPipeline } from "../tools/pipeline.js";
-import type { ActiveTeammates } from "./active-teammates.js";
 import { announce, closePendingCalls, start } from "./dispatch.js";
 import type { ReactLoop } from "./react-loop.js";
+import type { ActiveTeammates } from "./team-runner.js";
 
 /** How a run ended. It failed if `error` is set. */
 export type RunOutcome = Snapshot & { readonly answer: string };
@@ -139,7 +139,6 @@ export class Agent {
     });
   }
 
-  /** Condenses the history now. */
   compact(options: RunOptions = {}): Promise<Result<unknown, RunError>> {
     const run = this.#createRun();
     return this.runs.schedule(run, options, () => this.compactor.compactNow(run));

@@ -1,18 +1,20 @@
+import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
 import type { ModelCard } from "../../ports/model.js";
-import type { SandboxPolicy } from "../../ports/shell.js";
+import type { SandboxPolicy, Shell } from "../../ports/shell.js";
 import type { ToolResult } from "../../ports/tool.js";
+import type { Web } from "../../ports/web.js";
 import { Compactor, DEFAULT_COMPACTION } from "../compaction/compactor.js";
 import { Conversation } from "../conversation/conversation.js";
 import { modelName } from "../conversation/usage.js";
 import { commandHooks } from "../hooks/command-hooks.js";
 import { folderRules } from "../hooks/folder-rules.js";
 import { CostCap } from "../model-call/budget.js";
-import { ModelClient } from "../model-call/model-client.js";
-import { DEFAULT_RETRY } from "../model-call/retry.js";
+import { DEFAULT_RETRY, ModelClient } from "../model-call/model-client.js";
 import { Gate } from "../permissions/gate.js";
 import { SecretMask } from "../permissions/secret-mask.js";
 import { PromptBuilder } from "../prompt/prompt-builder.js";
 import { standingRules } from "../prompt/rules.js";
+import { fail, ok } from "../result.js";
 import { RunQueue } from "../run/run-queue.js";
 import { WEB_TOOLS } from "../tools/builtin/collections.js";
 import { spawnAgentTeam } from "../tools/builtin/spawn-agent-team.js";
@@ -22,13 +24,11 @@ import { composeToolBoxes } from "../tools/compose.js";
 import { ToolPipeline } from "../tools/pipeline.js";
 import { ReadTracker } from "../tools/read-tracker.js";
 import type { ToolDeps } from "../tools/tool-deps.js";
-import { NO_DIFFER, NO_FILES, NO_SEARCHER, NO_SHELL, NO_WEB } from "./absent-ports.js";
-import { ActiveTeammates } from "./active-teammates.js";
 import { Agent } from "./agent.js";
-import { CutOffs } from "./cut-offs.js";
 import type { AgentOptions, AgentPorts, WorkspaceConfig } from "./options.js";
-import { ReactLoop } from "./react-loop.js";
+import { CutOffs, ReactLoop } from "./react-loop.js";
 import { ReplyRequester } from "./reply-requester.js";
+import { ActiveTeammates } from "./team-runner.js";
 
 const DEFAULT_MAX_ITERATIONS = 200;
 /** Where relative paths lead for an agent that was given no folder. */
@@ -152,3 +152,25 @@ function boundaryOf(project: string, { boundary = {}, skills = [] }: WorkspaceCo
     network: boundary.network ?? true,
   };
 }
+
+// Stand-ins that refuse, for an agent that is assembled without some port.
+
+const lacking = (port: string) => async () => fail(`this agent was given no ${port}`);
+const noFiles = async () => fail({ code: "failed", message: "this agent was given no file system" } as const);
+
+const NO_FILES: FileSystem = {
+  realPath: async (path) => ok(path),
+  kindOf: async () => undefined,
+  list: noFiles,
+  read: noFiles,
+  scan: noFiles,
+  write: noFiles,
+  exclusively: (_path, change) => change(),
+};
+const NO_SEARCHER: Searcher = { search: lacking("searcher") };
+const NO_DIFFER: Differ = { hunks: async () => [] };
+const NO_SHELL: Shell = {
+  sandbox: async () => ({ backend: "none", canBlockNetwork: false, protectsGit: false, problems: [] }),
+  start: lacking("shell"),
+};
+const NO_WEB: Web = { search: lacking("web access"), fetch: lacking("web access") };

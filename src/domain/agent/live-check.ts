@@ -22,7 +22,6 @@ const PADDING = "This line is here to fill the cache.\n";
 const PROMPT =
   "Think briefly: what is 17 times 23? Call get_password with that number, then reply with only the password.";
 
-/** One request of the check. */
 export interface CheckedRequest {
   /** How many pieces the reply arrived in. */
   readonly deltas: number;

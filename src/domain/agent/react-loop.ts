@@ -1,7 +1,11 @@
 import type { RunError } from "../../ports/events.js";
 import type { Result } from "../../ports/result.js";
-import { callsOf, finalAnswer } from "../conversation/history.js";
+import type { Compactor } from "../compaction/compactor.js";
+import { callsOf, finalAnswer, textOf } from "../conversation/history.js";
+import { GO_ON } from "../conversation/markers.js";
 import { ANSWER_CHECKS } from "../hooks/answer-checks.js";
+import type { ModelClient } from "../model-call/model-client.js";
+import { outputLimitError } from "../model-call/output-limit.js";
 import type { PromptBuilder } from "../prompt/prompt-builder.js";
 import { fail, ok } from "../result.js";
 import type { Run } from "../run/run.js";
@@ -9,10 +13,11 @@ import type { RunHook } from "../run/run-hook.js";
 import type { SteeringQueue } from "../run/steering-queue.js";
 import { count } from "../text/amounts.js";
 import type { ToolPipeline } from "../tools/pipeline.js";
-import { type CutOffs, isCutOff } from "./cut-offs.js";
 import { dispatch } from "./dispatch.js";
 import { RepetitionGuard } from "./repetition.js";
-import type { ReplyRequester } from "./reply-requester.js";
+import type { Reply, ReplyRequester } from "./reply-requester.js";
+
+const MAX_CUT_OFFS_IN_A_ROW = 3;
 
 /** Reason, act, observe. One pass is a step: a request to the model, and the calls in its reply. */
 export class ReactLoop {
@@ -84,5 +89,31 @@ export class ReactLoop {
       return verdict;
     }
     return ok(undefined);
+  }
+}
+
+function isCutOff({ message, stop }: Reply): boolean {
+  return stop === "length" || callsOf(message).some(({ malformed }) => malformed === "cut_off");
+}
+
+/** Recovers from replies that the output limit cut off. It never repeats a request that would be cut off again. */
+export class CutOffs {
+  constructor(
+    private readonly model: ModelClient,
+    private readonly compactor: Compactor,
+  ) {}
+
+  /** Readies the run for another request, or says why it must stop. */
+  async recover(run: Run, { message, stop, limit }: Reply, inARow: number): Promise<Result<void, RunError>> {
+    const calls = callsOf(message);
+    if (inARow === MAX_CUT_OFFS_IN_A_ROW) {
+      return run.fail(outputLimitError(`the model's reply was cut off ${MAX_CUT_OFFS_IN_A_ROW} times in a row`, limit));
+    }
+    if (calls.length === 0 && textOf(message).trim() !== "") return ok(await run.tell(GO_ON));
+    // A cut-off call's result tells the model to send less. Cut-off thinking can't be continued, so raise the limit.
+    const isRaised = stop === "length" && this.model.raiseOutputLimit(limit);
+    if (calls.length > 0 || isRaised) return ok();
+    if (limit.setBy === "window" && (await this.compactor.compactNow(run)).ok) return ok();
+    return run.fail(outputLimitError("the model was cut off while still thinking", limit));
   }
 }

@@ -6,7 +6,11 @@ import type { ToolResult } from "../../ports/tool.js";
 import type { ModelClient } from "../model-call/model-client.js";
 import type { Gate } from "../permissions/gate.js";
 import type { Run } from "../run/run.js";
-import type { ActiveTeammates } from "./active-teammates.js";
+
+interface TeammateControls {
+  steer(input: string): void;
+  stop(): void;
+}
 
 /** What a team uses of the agent that leads it. */
 export interface LeadContext {
@@ -25,4 +29,24 @@ export interface LeadContext {
 export interface TeamRunner {
   /** Runs a plan to its end, or resumes the unfinished team that has the same plan. */
   lead(plan: TeamPlan, lead: LeadContext): Promise<ToolResult>;
+}
+
+/** The running teammates, so that the user can reach one by name. */
+export class ActiveTeammates {
+  readonly #byName = new Map<string, TeammateControls>();
+
+  /** Returns a function that removes the teammate. */
+  join(name: string, controls: TeammateControls): () => void {
+    this.#byName.set(name, controls);
+    return () => void this.#byName.delete(name);
+  }
+
+  steer(name: string, input: string): boolean {
+    this.#byName.get(name)?.steer(input);
+    return this.#byName.has(name);
+  }
+
+  stop(name: string): void {
+    this.#byName.get(name)?.stop();
+  }
 }

@@ -9,9 +9,8 @@ import { fail, ok } from "../result.js";
 import type { Run } from "../run/run.js";
 import { formatTokens } from "../text/amounts.js";
 import type { ReadTracker } from "../tools/read-tracker.js";
-import { digest } from "./digest.js";
 import { prune, splitHistory, truncateRecent } from "./prune.js";
-import { summarise } from "./summarise.js";
+import { digest, summarise } from "./summarise.js";
 
 export const DEFAULT_COMPACTION: CompactionSettings = { triggerRatio: 0.8, keepRecent: 8 };
 

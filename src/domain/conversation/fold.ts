@@ -1,4 +1,4 @@
-import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
+import type { ConversationRecord, ConversationState, StoredConversation } from "../../ports/conversation.js";
 import type { Message } from "../../ports/message.js";
 import { promptsOf } from "./history.js";
 import { addSpending, totalTokens } from "./usage.js";
@@ -60,4 +60,12 @@ export function withoutThinking(message: Message): Message {
 
 export function hasThinking({ role, blocks }: Message): boolean {
   return role === "assistant" && blocks.some((block) => block.kind === "thinking" || block.native);
+}
+
+export function storedConversation(
+  state: ConversationState,
+  { updatedAt, bytes, warnings = [] }: { updatedAt: number; bytes: number; warnings?: readonly string[] },
+): StoredConversation {
+  const { id, folder, title } = state;
+  return { state, summary: { id, folder, title, updatedAt, bytes }, warnings };
 }

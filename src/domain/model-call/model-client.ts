@@ -21,11 +21,16 @@ import { costOf, modelName } from "../conversation/usage.js";
 import { withRemedy } from "../remedy.js";
 import { fail, ok } from "../result.js";
 import type { Run } from "../run/run.js";
+import { formatDuration } from "../text/amounts.js";
 import { invokeWithTimeout } from "./invoke-with-timeout.js";
 import { mayThink } from "./model-card.js";
 import { type OutputLimit, outputLimit, worstCaseCost } from "./output-limit.js";
-import { retryDelay } from "./retry.js";
 
+export const DEFAULT_RETRY: RetrySettings = { maxAttempts: 6, idleTimeoutSecs: 300 };
+
+const FIRST_DELAY_MS = 500;
+const MAX_BACKOFF_MS = 30_000;
+const MAX_REQUESTED_DELAY_MS = 120_000;
 /** A guessed output limit grows by this factor when it cuts a reply off, up to what any model is known to allow. */
 const GUESS_GROWTH = 4;
 const MAX_GUESS = 128_000;
@@ -188,4 +193,22 @@ export function asRunError({ kind, code, message }: ModelFailure | RunError): Ru
   if (kind === "aborted") return ABORTED;
   const isOurs = kind === "cost_budget" || kind === "invalid_state";
   return { kind: isOurs ? kind : "model_failed", ...(code && { code }), message };
+}
+
+/** How long to wait after a failed attempt, or why to give up. `jitter` is from 0 to 1. */
+function retryDelay(
+  failure: ModelFailure,
+  attempt: number,
+  maxAttempts: number,
+  jitter: number,
+): Result<number, ModelFailure> {
+  if (failure.kind !== "transient") return fail(failure);
+  const giveUp = (advice: string) => fail<ModelFailure>({ kind: "fatal", message: `${failure.message} (${advice})` });
+  const requested = failure.retryAfterMs ?? 0;
+  if (requested > MAX_REQUESTED_DELAY_MS) {
+    return giveUp(`the provider asks for a wait of ${formatDuration(requested)}; try again then, or use another model`);
+  }
+  if (attempt >= maxAttempts) return giveUp(`gave up after attempt ${attempt}; try again later, or use another model`);
+  const backoff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS) * (1 - jitter / 4);
+  return ok(Math.round(failure.retryAfterMs ?? backoff));
 }

@@ -1,4 +1,11 @@
-import type { Change } from "./change.js";
+import type { UndoPreview } from "../../ports/undo.js";
+import { displayPath, parentsOf } from "../paths.js";
+import { byPath, type Change, isFolder, type PlannedChange, type RewritePlan } from "./change.js";
+
+interface ProjectView {
+  readonly root: string;
+  namesIn(folder: string): readonly string[];
+}
 
 export type Direction = "undo" | "redo";
 
@@ -42,4 +49,48 @@ export function turnsToRedo<T extends PastTurn>(turns: readonly T[]): T[] {
   const lastUndo = Math.max(...turns.map(({ undoneAt }) => undoneAt ?? 0));
   if (turns.some(({ startedAt }) => startedAt > lastUndo)) return [];
   return turns.filter(({ undoneAt }) => undoneAt === lastUndo);
+}
+
+/** Tells the user what a plan for undoing or redoing these turns will do, and what it can't. */
+export function previewOf(
+  { steps, blocked }: RewritePlan,
+  turns: readonly TurnSummary[],
+  direction: Direction,
+  project: ProjectView,
+): UndoPreview {
+  const shown = (path: string) => displayPath(path, project.root);
+  const staying = foldersThatStay(steps, project);
+  // A folder that comes or goes with the files in it needs no line of its own.
+  const implied = new Set(steps.flatMap(({ path }) => parentsOf(path)));
+  const isImplied = ({ path, found, after }: PlannedChange) => implied.has(path) && !(found && after);
+  const listed = steps.filter((step) => !staying.has(step.path) && !isImplied(step));
+  const interrupted = direction === "undo" ? steps.filter((step) => step.interrupted) : [];
+  const skipped = [...blocked.map(({ path }) => shown(path)), ...turns.flatMap((turn) => turn.spared)];
+  const changed = new Set(steps.map(({ path }) => shown(path)));
+  return {
+    prompts: [...new Map(turns.map(({ runId, prompt }) => [runId, prompt])).values()],
+    changes: listed.map((step) => ({ path: shown(step.path), action: actionOf(step) })).sort(byPath),
+    skipped: [...new Set(skipped)].filter((path) => !changed.has(path)).sort(),
+    uncovered: [
+      ...new Set(turns.flatMap(({ uncovered }) => uncovered)),
+      ...interrupted.map(({ path }) => `${shown(path)} goes back only as far as your own edit to it.`),
+      ...[...staying].map((path) => `The folder ${shown(path)} stays, since it holds other files.`),
+    ],
+  };
+}
+
+function foldersThatStay(steps: readonly PlannedChange[], project: ProjectView): Set<string> {
+  const removed = new Set(steps.filter(({ after }) => !after).map(({ path }) => path));
+  const folders = steps.filter(({ found, after }) => isFolder(found) && !after).map(({ path }) => path);
+  const staying = new Set<string>();
+  for (const folder of folders.sort().reverse()) {
+    const held = project.namesIn(folder).map((name) => `${folder}/${name}`);
+    if (held.some((path) => !removed.has(path) || staying.has(path))) staying.add(folder);
+  }
+  return staying;
+}
+
+function actionOf({ found, after }: PlannedChange): "restore" | "delete" | "recreate" {
+  if (!after) return "delete";
+  return found ? "restore" : "recreate";
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { messageStream } from "../../../src/adapters/acp/message-stream.js";
+import { messageStream } from "../../../src/adapters/acp/serve.js";
 
 const linesOf = (...lines) => ({ nextLine: async () => lines.shift() });
 

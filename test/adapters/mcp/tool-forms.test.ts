@@ -1,8 +1,8 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { toolResultOf } from "../../../src/adapters/mcp/connection.js";
 import { toolName } from "../../../src/adapters/mcp/tool-list.js";
-import { toolResultOf } from "../../../src/adapters/mcp/tool-result.js";
 import { offeredSchema, repairedSchema } from "../../../src/adapters/mcp/tool-schema.js";
 
 describe("names", () => {

@@ -182,7 +182,13 @@ describe("landing", () => {
   it("sends a conflict back to its teammate, and never lands the markers", async () => {
     const replies = {
       a: [writeByCommand("same", "from a")],
-      b: [after(() => first, writeByCommand("same", "from b")), DONE, run("echo >> same"), DONE, writeByCommand("same", "both")],
+      b: [
+        after(() => first, writeByCommand("same", "from b")),
+        DONE,
+        run("echo >> same"),
+        DONE,
+        writeByCommand("same", "both"),
+      ],
     };
     const team = testTeam(replies, { files: { same: "start" } });
     const first = landed(team.agent, 0);

@@ -1,12 +1,16 @@
-import type { ChatCompletionContentPart, ChatCompletionMessageParam } from "openai/resources/chat/completions";
+import type {
+  ChatCompletionContentPart,
+  ChatCompletionMessageParam as ChatMessage,
+} from "openai/resources/chat/completions";
 import { hashText } from "../../../domain/text/hash.js";
 import type { AssistantMessage, Message, ToolMessage, UserBlock } from "../../../ports/message.js";
 import type { Compat } from "../../../ports/settings.js";
 import { accepted } from "../compat.js";
 import { effortFor } from "../effort.js";
 import type { CallContext } from "../provider-call.js";
-import { alternating, joined } from "./chat-roles.js";
 import { cacheKey, dataUrl, functionOf } from "./shared-fields.js";
+
+const ACKNOWLEDGEMENT: ChatMessage = { role: "assistant", content: "I have the results." };
 
 export function chatRequest(context: CallContext): object {
   const { card, compat, encoder, request } = context;
@@ -28,7 +32,7 @@ export function chatRequest(context: CallContext): object {
   };
 }
 
-function messagesOf({ compat, encoder, request: { system, messages } }: CallContext): ChatCompletionMessageParam[] {
+function messagesOf({ compat, encoder, request: { system, messages } }: CallContext): ChatMessage[] {
   const translated = messages.flatMap((message) =>
     encoder.translated(message, compat, () => translate(message, compat)),
   );
@@ -39,7 +43,7 @@ function messagesOf({ compat, encoder, request: { system, messages } }: CallCont
   return compat.systemRole === false ? [joined(opening, first), ...rest] : [opening, first, ...rest];
 }
 
-function translate(message: Message, compat: Compat): ChatCompletionMessageParam[] {
+function translate(message: Message, compat: Compat): ChatMessage[] {
   if (message.role === "user") return [userMessage(message.blocks)];
   return message.role === "tool" ? toolMessages(message, compat) : assistantMessages(message, compat);
 }
@@ -49,7 +53,7 @@ function callId(id: string, { shortCallIds }: Compat): string {
 }
 
 /** Text alone goes as a plain string, which every server takes. */
-function userMessage(blocks: readonly UserBlock[]): ChatCompletionMessageParam {
+function userMessage(blocks: readonly UserBlock[]): ChatMessage {
   if (blocks.every((block) => block.kind === "text")) {
     return { role: "user", content: blocks.map(({ text }) => text).join("\n\n") };
   }
@@ -61,7 +65,7 @@ function userMessage(blocks: readonly UserBlock[]): ChatCompletionMessageParam {
 }
 
 /** A tool message can't hold images, so they follow in a user message. */
-function toolMessages({ blocks }: ToolMessage, compat: Compat): ChatCompletionMessageParam[] {
+function toolMessages({ blocks }: ToolMessage, compat: Compat): ChatMessage[] {
   const results = blocks.map(
     ({ callId: id, output }) => ({ role: "tool", tool_call_id: callId(id, compat), content: output }) as const,
   );
@@ -71,7 +75,7 @@ function toolMessages({ blocks }: ToolMessage, compat: Compat): ChatCompletionMe
   return images.length > 0 ? [...results, userMessage(images)] : results;
 }
 
-function assistantMessages({ blocks }: AssistantMessage, compat: Compat): ChatCompletionMessageParam[] {
+function assistantMessages({ blocks }: AssistantMessage, compat: Compat): ChatMessage[] {
   const texts = blocks.filter((block) => block.kind === "text");
   const calls = blocks.filter((block) => block.kind === "tool_call");
   if (texts.length + calls.length === 0) return [];
@@ -94,4 +98,25 @@ function assistantMessages({ blocks }: AssistantMessage, compat: Compat): ChatCo
   return [
     { role: "assistant", content, ...accepted(compat, reasoning), ...(calls.length > 0 && { tool_calls: toolCalls }) },
   ];
+}
+
+/** For chat templates that need alternating roles: merges same-role neighbours, and puts a reply after tool results. */
+function alternating(messages: readonly ChatMessage[]): ChatMessage[] {
+  const turns: ChatMessage[] = [];
+  for (const message of messages) {
+    const last = turns.at(-1);
+    if (last?.role === "tool" && message.role === "user") turns.push(ACKNOWLEDGEMENT, message);
+    else if (last?.role === message.role && message.role !== "tool") turns.splice(-1, 1, joined(last, message));
+    else turns.push(message);
+  }
+  return turns;
+}
+
+/** The second message, with the first one's content ahead of its own. */
+function joined(first: ChatMessage, second: ChatMessage): ChatMessage {
+  const contents = [first.content, second.content].filter(Boolean);
+  const content = contents.every((part) => typeof part === "string")
+    ? contents.join("\n\n")
+    : contents.flatMap<unknown>((part) => (typeof part === "string" ? { type: "text", text: part } : part));
+  return { ...second, content } as ChatMessage;
 }

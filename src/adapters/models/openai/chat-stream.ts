@@ -1,9 +1,33 @@
+import { parseJson } from "../../../domain/json.js";
 import { declined } from "../failures.js";
 import type { CallContext, Ending } from "../provider-call.js";
-import type { ReplyDraft } from "../reply-draft.js";
-import { ChatMessage, type Delta } from "./chat-message.js";
+import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
+
+const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"] as const;
 
 // Compatible servers omit and add fields freely, so these types say what arrives, not what OpenAI documents.
+
+interface CallDelta {
+  readonly index?: number | null;
+  readonly id?: string | null;
+  readonly function?: { readonly name?: string | null; readonly arguments?: unknown } | null;
+  readonly extra_content?: unknown;
+}
+
+/** Mistral and Databricks send `content` as a list of these. */
+type ContentPart =
+  | string
+  | null
+  | undefined
+  | readonly ContentPart[]
+  | { readonly [field in "text" | "refusal" | "thinking" | "summary"]?: ContentPart };
+
+type ReasoningDetail = { type?: string; index?: number; text?: string; summary?: string; signature?: string };
+
+type Delta = { readonly [field in (typeof REASONING_FIELDS)[number] | "content" | "refusal"]?: unknown } & {
+  readonly reasoning_details?: readonly ReasoningDetail[] | null;
+  readonly tool_calls?: readonly CallDelta[] | null;
+};
 
 interface ChatUsage {
   readonly prompt_tokens?: number;
@@ -71,4 +95,89 @@ function endingOf(finish: string, context: CallContext): Ending {
   if (FILTERED.test(finish)) return declined(context, finish.replaceAll("_", " "));
   if (BROKE_OFF.test(finish) || finish.includes("context")) return { body: `the reply ended with "${finish}"` };
   return CUT_OFF.test(finish) ? "length" : "end";
+}
+
+/** Builds one reply from its deltas, however the server divides and labels them. */
+class ChatMessage {
+  private text: OpenBlock | undefined;
+  private thinking: OpenBlock | undefined;
+  private readonly details: ReasoningDetail[] = [];
+  private readonly calls: OpenBlock[] = [];
+  private readonly callsByIndex = new Map<number, OpenBlock>();
+
+  constructor(private readonly draft: ReplyDraft) {}
+
+  async add(delta: Delta): Promise<void> {
+    const field = REASONING_FIELDS.find((name) => delta[name] && typeof delta[name] === "string");
+    if (field) {
+      this.thinking ??= this.draft.open("thinking", { native: { field } });
+      await this.draft.append(this.thinking, String(delta[field]));
+    }
+    for (const detail of delta.reasoning_details ?? []) {
+      this.thinking ??= this.draft.open("thinking");
+      this.thinking.native = { details: this.details };
+      this.addDetail(detail);
+      if (!field) await this.draft.append(this.thinking, detail.text ?? detail.summary ?? "");
+    }
+
+    const content = delta.content || delta.refusal;
+    if (content && typeof content === "string") await this.addText(content);
+    else if (content) for (const part of [content].flat() as ContentPart[]) await this.addPart(part);
+    for (const call of delta.tool_calls ?? []) await this.addToCall(call);
+  }
+
+  private addText(text: string): void | Promise<void> {
+    this.text ??= this.draft.open("text");
+    return this.draft.append(this.text, text);
+  }
+
+  private addPart(part: ContentPart): void | Promise<void> {
+    if (!/thinking|reasoning/.test(Object(part).type)) return this.addText(textIn(part));
+    this.thinking ??= this.draft.open("thinking");
+    return this.draft.append(this.thinking, textIn(part));
+  }
+
+  /** Fragments of one reasoning detail are joined, because its signature covers the whole text. */
+  private addDetail(detail: ReasoningDetail): void {
+    const last = this.details.at(-1);
+    if (!last || last.type !== detail.type || last.index !== detail.index || detail.type === "reasoning.encrypted") {
+      this.details.push({ ...detail });
+      return;
+    }
+    for (const key of ["text", "summary", "signature"] as const) {
+      if (detail[key]) last[key] = (last[key] ?? "") + detail[key];
+    }
+  }
+
+  private addToCall(delta: CallDelta): void | Promise<void> {
+    const call = this.continued(delta) ?? this.draft.open("tool_call");
+    if (!this.calls.includes(call)) this.calls.push(call);
+    if (typeof delta.index === "number") this.callsByIndex.set(delta.index, call);
+    call.id ||= delta.id ?? undefined;
+    call.name ||= delta.function?.name ?? undefined;
+    const piece = delta.function?.arguments ?? "";
+    if (delta.extra_content) call.native = { extraContent: delta.extra_content };
+    if (typeof piece === "string") return this.draft.append(call, piece);
+    call.input = piece;
+  }
+
+  /** The open call that a delta continues. Undefined if the delta starts a new call. */
+  private continued({ id, index, function: part }: CallDelta): OpenBlock | undefined {
+    const call = typeof index === "number" ? this.callsByIndex.get(index) : this.calls.at(-1);
+    if (id && call?.id && id !== call.id) return this.calls.find((earlier) => earlier.id === id);
+    if (id || !part?.name || !call?.name) return call;
+    // Without an id, a name starts a new call, unless the server repeats the name in every delta of a call.
+    const isRepeat = part.name === call.name && (!isWhole(call) || (typeof index === "number" && !part.arguments));
+    return isRepeat ? call : undefined;
+  }
+}
+
+function isWhole({ text, input }: OpenBlock): boolean {
+  return input !== undefined || (text.trimEnd().endsWith("}") && parseJson(text) !== undefined);
+}
+
+function textIn(part: ContentPart): string {
+  if (!part || typeof part !== "object") return part ?? "";
+  if ("length" in part) return part.map(textIn).join("");
+  return textIn(part.text ?? part.refusal ?? part.thinking ?? part.summary);
 }

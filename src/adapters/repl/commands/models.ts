@@ -1,6 +1,6 @@
 import { modelName } from "../../../domain/conversation/usage.js";
 import type { ModelDirectory } from "../../../ports/model.js";
-import { describeCard } from "../describe-model.js";
+import { describeCard } from "../describe-cost.js";
 import type { Session } from "../session.js";
 import type { ReplServices, SlashCommand } from "./command.js";
 import { pick } from "./conversation.js";

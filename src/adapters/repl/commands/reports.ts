@@ -1,7 +1,7 @@
 import { taskLines } from "../../../domain/task-list/task-list.js";
 import { count, formatCost, formatTokens } from "../../../domain/text/amounts.js";
 import { columns } from "../columns.js";
-import { describeSpending } from "../describe-spending.js";
+import { describeSpending } from "../describe-cost.js";
 import type { SlashCommand } from "./command.js";
 
 export const tasks: SlashCommand = {

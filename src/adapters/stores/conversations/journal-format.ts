@@ -1,5 +1,4 @@
-import { applyRecord, type FoldedState } from "../../../domain/conversation/fold.js";
-import { storedConversation } from "../../../domain/conversation/stored-conversation.js";
+import { applyRecord, type FoldedState, storedConversation } from "../../../domain/conversation/fold.js";
 import { isObject } from "../../../domain/json.js";
 import { ok } from "../../../domain/result.js";
 import type {
@@ -10,8 +9,7 @@ import type {
   StoredConversation,
 } from "../../../ports/conversation.js";
 import type { Result } from "../../../ports/result.js";
-import type { Journal, JournalReading, RecordListener } from "../../base/files/journal.js";
-import { textBetween } from "../../base/files/journal.js";
+import { type Journal, type JournalReading, type RecordListener, textBetween } from "../../base/files/journal.js";
 import { parseOwnJson, readOwnFile } from "../../base/files/private-files.js";
 import { isLaterRecord, isState } from "./conversation.schema.js";
 

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { extname } from "node:path";
+import { storedConversation } from "../../../domain/conversation/fold.js";
 import { matchId } from "../../../domain/conversation/ids.js";
-import { storedConversation } from "../../../domain/conversation/stored-conversation.js";
 import { isObject } from "../../../domain/json.js";
 import { fail, ok } from "../../../domain/result.js";
 import { SerialQueue } from "../../../domain/serial-queue.js";

@@ -1,11 +1,12 @@
 import type { Result } from "../../../ports/result.js";
-import type { TaskSpec, TeamPlan } from "../../../ports/team.js";
+import type { TaskSpec, TeammateSpec, TeamPlan } from "../../../ports/team.js";
 import { displayPath, isInside, resolvePath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { clipMiddle } from "../../text/clip.js";
-import { assignByKeyword, wordsOf } from "./assignment.js";
 import { dependentsOf, downstreamOf, findCycle } from "./graph.js";
 
+const STOP_WORDS =
+  /^(a|all|an|and|any|are|as|at|be|by|do|for|from|in|into|is|it|its|of|on|or|our|that|the|their|this|to|with|you|your)$/;
 const MAX_CYCLE_CHARS = 2000;
 
 const INTEGRATION_WORDS = ["main", "entrypoint", "wire", "integrate"];
@@ -112,4 +113,24 @@ function withIntegrationDependencies(tasks: readonly TaskSpec[]): number[][] {
 function looksLikeIntegration({ title, description, target_file = "" }: TaskSpec): boolean {
   const words = wordsOf(title, description);
   return ENTRY_FILE.test(target_file) || INTEGRATION_WORDS.some((word) => words.has(word));
+}
+
+/** Whole words in any script, in lower case. */
+function wordsOf(...texts: readonly (string | undefined)[]): Set<string> {
+  const text = texts.join(" ").toLowerCase();
+  return new Set(text.match(/[\p{L}\p{M}\p{N}]+/gu)?.filter((word) => !STOP_WORDS.test(word)));
+}
+
+/** A teammate's name for each task: the one sharing the most words with it. Ties go to the least loaded. */
+function assignByKeyword(teammates: readonly TeammateSpec[], tasks: readonly TaskSpec[]): string[] {
+  const candidates = teammates.map(({ name, role }) => ({ name, words: [...wordsOf(name, role)], load: 0 }));
+  return tasks.map(({ title, description, target_file }) => {
+    const words = wordsOf(title, description, target_file);
+    const scored = candidates.map((who) => ({ who, score: who.words.filter((word) => words.has(word)).length }));
+    const { who } = scored.reduce((best, next) =>
+      next.score > best.score || (next.score === best.score && next.who.load < best.who.load) ? next : best,
+    );
+    who.load++;
+    return who.name;
+  });
 }

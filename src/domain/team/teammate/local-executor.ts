@@ -97,7 +97,6 @@ export class LocalExecutor implements TaskExecutor {
   }
 }
 
-/** One job in its copy. */
 class Execution {
   constructor(
     private readonly options: LocalExecutorOptions,
