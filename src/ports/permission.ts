@@ -6,6 +6,13 @@ export type PermissionMode = (typeof PERMISSION_MODES)[number];
 /** From the strictest to the most permissive. */
 export const PERMISSION_MODES = ["read-only", "ask", "workspace", "full"] as const;
 
+/** Rules such as `Bash(git push:*)` and `Read(./secrets/**)`. Deny wins over ask, and ask over allow. */
+export interface PermissionRules {
+  readonly allow?: readonly string[];
+  readonly ask?: readonly string[];
+  readonly deny?: readonly string[];
+}
+
 /** What a call needs. Paths are absolute, or relative to the working folder. */
 export type Access =
   | { readonly kind: "none" }
@@ -17,31 +24,40 @@ export type Access =
       preview?(realPath: string): Promise<Result<readonly DiffHunk[]>>;
     }
   | { readonly kind: "command"; readonly command: string; readonly unsandboxed?: boolean }
-  | { readonly kind: "network"; readonly url: string; readonly isPrivate?: boolean }
+  | { readonly kind: "network"; readonly url: string; readonly isPrivate?: boolean; readonly hasMadeUpQuery?: boolean }
+  /** A connection that a sandboxed command is opening. */
+  | { readonly kind: "host"; readonly host: string; readonly command: string }
   /** A tool whose reach we can't see: an MCP server's or an embedder's. */
-  | { readonly kind: "opaque"; readonly summary: string; readonly readOnly: boolean };
+  | { readonly kind: "opaque"; readonly summary: string; readonly readOnly: boolean; readonly destructive?: boolean };
 
 export interface Grant {
   /** The real path that was judged, or the working folder if the access named none. */
   readonly path: string;
   /** The limits on a command or a search. Absent when it may run free. */
   readonly confinement?: SandboxPolicy;
+  /** Set for a command that is known only to read files. */
+  readonly onlyReads?: boolean;
 }
 
 export interface ApprovalRequest {
   /** `lead`, or a teammate's name. */
   readonly asker: string;
-  readonly action: "read" | "write" | "run" | "run unsandboxed" | "fetch" | "call";
-  /** The real path, command, URL or call. Outside text. */
+  readonly action: "read" | "write" | "run" | "run unsandboxed" | "fetch" | "connect" | "call";
+  /** The real path, command, URL, host or call. Untrusted: escape it before showing it. */
   readonly subject: string;
   readonly folder: string;
   /** Why this needs asking. */
   readonly reason: string;
   readonly hunks?: readonly DiffHunk[];
+  /** Rules that would allow this and commands like it, such as `Bash(npm test:*)`. The answer may store them. */
+  readonly rules?: readonly string[];
+  /** Set if the answer may allow all edits in the project for the rest of the conversation. */
+  readonly offersAllEdits?: boolean;
 }
 
 export type ApprovalDecision =
-  | { readonly allow: true; readonly always?: boolean }
+  /** `always` stores exactly this subject. `remember` takes up one of the request's wider offers. */
+  | { readonly allow: true; readonly always?: boolean; readonly remember?: "rules" | "edits" }
   /** `unattended`: nobody was there to ask. */
   | { readonly allow: false; readonly reason?: string; readonly unattended?: boolean };
 

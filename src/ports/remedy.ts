@@ -5,6 +5,8 @@ export type Remedy =
   | { readonly code: "raise_step_limit" | "raise_output_limit" | "raise_cost_cap" | "lower_effort" }
   | { readonly code: "free_storage" | "drop_tools" | "check_sandbox" }
   | { readonly code: "widen_mode"; readonly mode: PermissionMode }
+  | { readonly code: "allow_host"; readonly host: string }
+  | { readonly code: "allow_rule"; readonly rules: readonly string[] }
   /** `canStore` is false for a provider that signs in only through its cloud. */
   | {
       readonly code: "sign_in";

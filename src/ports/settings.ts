@@ -1,5 +1,5 @@
 import type { ModelCard } from "./model.js";
-import type { PermissionMode } from "./permission.js";
+import type { PermissionMode, PermissionRules } from "./permission.js";
 
 /** Each holds the one before it. */
 export const TOOL_COLLECTIONS = ["read-only", "coding", "all"] as const;
@@ -20,7 +20,12 @@ export interface CompactionSettings {
 export interface SandboxSettings {
   readonly read?: readonly string[];
   readonly write?: readonly string[];
+  /** Paths to hide, besides the usual credential stores. */
+  readonly hide?: readonly string[];
+  /** True opens the network, and false closes it. By default it goes by host. */
   readonly network?: boolean;
+  /** Hosts that commands reach unasked. `*.example.com` stands for its subdomains. */
+  readonly hosts?: readonly string[];
   /** Provider secrets that commands inherit all the same. */
   readonly passEnv?: readonly string[];
 }
@@ -109,7 +114,7 @@ export interface Settings {
   readonly tools?: ToolSettings;
   readonly mcpServers?: readonly McpServerSettings[];
   readonly compaction?: Partial<CompactionSettings>;
-  readonly permissions?: { readonly mode?: PermissionMode };
+  readonly permissions?: PermissionRules & { readonly mode?: PermissionMode };
   readonly sandbox?: SandboxSettings;
   readonly providers?: Readonly<Record<string, ProviderSettings>>;
   /** US dollars. */

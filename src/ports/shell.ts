@@ -10,14 +10,15 @@ export interface SandboxPolicy {
   readonly readable: readonly string[];
   /** Neither readable nor writable. They need not exist. */
   readonly hidden: readonly string[];
-  readonly network: boolean;
+  /** `by-host` reaches loopback, and whatever the command's owner permits. False reaches nothing outside the sandbox. */
+  readonly network: boolean | "by-host";
 }
 
 export interface SandboxStatus {
   readonly backend: "bubblewrap" | "landlock" | "sandbox-exec" | "none";
   readonly canBlockNetwork: boolean;
-  /** Whether `.git/hooks` and `.git/config` stay read-only. */
-  readonly protectsGit: boolean;
+  /** What this backend can't stop here, each as a clause such as "signalling your other processes". */
+  readonly gaps?: readonly string[];
   /** Why each better backend is not in use. */
   readonly problems: readonly string[];
 }
@@ -28,6 +29,14 @@ export interface Relocation {
   readonly to: string;
 }
 
+/** The agent behind a command. Commands with one owner and one policy share a sandbox. */
+export interface CommandOwner {
+  /** Decides on a connection to a host name or address. A failure is the reason. */
+  permitHost(host: string): Promise<Result<void>>;
+  /** Hears what the sandbox did on its own, such as putting back git's configuration. */
+  warn(text: string): void;
+}
+
 export interface CommandSpec {
   readonly command: string;
   readonly folder: string;
@@ -36,6 +45,9 @@ export interface CommandSpec {
   readonly timeoutMs?: number;
   /** A confined command never runs free: if the sandbox fails, so does the start. */
   readonly confinement?: SandboxPolicy;
+  readonly owner?: CommandOwner;
+  /** Set if the command only reads files, so that it needn't wait for the sandbox's network. */
+  readonly onlyReads?: boolean;
   /** What the environment names in the project, such as an active virtual environment, is to be found in the copy. */
   readonly relocation?: Relocation;
   /** Live output: masked, throttled, and lossy under a flood. */
@@ -47,6 +59,8 @@ export interface CommandExit {
   /** 128 plus the signal's number, if a signal ended it. */
   readonly code: number;
   readonly durationMs: number;
+  /** Set if the shell exited, but a process that it started runs on. */
+  readonly leftRunning?: boolean;
 }
 
 export interface RunningCommand {
@@ -68,4 +82,6 @@ export interface Shell {
   /** Probes by running a command, once. */
   sandbox(): Promise<SandboxStatus>;
   start(spec: CommandSpec): Promise<Result<RunningCommand>>;
+  /** Ends the owner's sandboxes, and every process in them. */
+  release?(owner: CommandOwner): Promise<void>;
 }

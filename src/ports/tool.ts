@@ -46,6 +46,8 @@ export interface CallPart {
 export interface Tool<Input = JsonObject> extends ToolDescriptor {
   /** Consecutive reads run concurrently. A change runs alone, in order. */
   readonly effect: "read" | "change";
+  /** Set if it may destroy something for good, so that the user is asked first. */
+  readonly destructive?: boolean;
   /** Set if running an interrupted call again carries on where it stopped. */
   readonly resumable?: boolean;
   /** What the gate must judge. Without it, the call is judged by its effect alone. */

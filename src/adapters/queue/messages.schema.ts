@@ -62,7 +62,7 @@ const job = union("kind", {
 
 const request = object({
   asker: text,
-  action: oneOf(["read", "write", "run", "run unsandboxed", "fetch", "call"]),
+  action: oneOf(["read", "write", "run", "run unsandboxed", "fetch", "connect", "call"]),
   subject: text,
   folder: text,
   reason: text,

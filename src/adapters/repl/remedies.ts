@@ -17,6 +17,10 @@ export const commandLineRemedy: WordRemedy = (remedy) => {
       return "To chat without tools, pass --no-tools.";
     case "check_sandbox":
       return "(see `indusagi doctor`)";
+    case "allow_host":
+      return `--allow-host ${remedy.host} allows it.`;
+    case "allow_rule":
+      return `${remedy.rules.map((rule) => `--allow '${rule.replaceAll("'", "'\\''")}'`).join(" ")} allows it.`;
     case "widen_mode":
       return `--permissions ${remedy.mode} allows it.`;
     case "sign_in": {

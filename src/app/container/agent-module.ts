@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { childEnvironment } from "../../adapters/base/process/child-environment.js";
 import { secretVariables } from "../../adapters/models/providers.js";
 import { once } from "../../domain/once.js";
+import type { CommandParser, DependencyHosts } from "../../ports/command-parser.js";
 import type { Searcher } from "../../ports/files.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Shell } from "../../ports/shell.js";
@@ -45,6 +46,25 @@ export const agentModule: Module = (provide) => {
     },
   );
 
+  provide(T.Parser, { supervisor: T.Supervisor, env: T.ChildEnvironment, paths: T.Paths }, ({ paths, ...ports }) => {
+    const load = async () => {
+      const { createCommandParser } = await import("../../adapters/command-parser/command-parser.js");
+      return createCommandParser({ ...ports, project: paths.project });
+    };
+    return lazyPort<CommandParser>(once(load), ["parse"]);
+  });
+
+  provide(
+    T.DependencyHosts,
+    { supervisor: T.Supervisor, env: T.ChildEnvironment, loadFetch: T.Fetch, paths: T.Paths },
+    ({ paths: { locator, project }, ...ports }) => {
+      const options = { ...ports, project, home: locator.home, cacheDir: join(locator.profileDir(), "sandbox") };
+      const load = async () =>
+        (await import("../../adapters/dependency-hosts/dependency-hosts.js")).createDependencyHosts(options);
+      return lazyPort<DependencyHosts>(once(load), ["isNeeded"]);
+    },
+  );
+
   provide(T.Web, { host: T.Host, settings: T.Settings, loadFetch: T.Fetch }, ({ host, settings, loadFetch }) => {
     const load = async () => {
       const { createWeb } = await import("../../adapters/web/web.js");
@@ -64,6 +84,8 @@ export const agentModule: Module = (provide) => {
       searcher: T.Searcher,
       differ: T.Differ,
       shell: T.Shell,
+      parser: T.Parser,
+      dependencyHosts: T.DependencyHosts,
       web: T.Web,
       allowList: T.AllowList,
     },

@@ -14,6 +14,7 @@ import type { CostCap } from "../../domain/model-call/budget.js";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import type { RunHook } from "../../domain/run/run-hook.js";
 import type { Clock, Randomness } from "../../ports/clock.js";
+import type { CommandParser, DependencyHosts } from "../../ports/command-parser.js";
 import type { ConversationStore } from "../../ports/conversation.js";
 import type { CredentialStore } from "../../ports/credentials.js";
 import type { TaskExecutor } from "../../ports/executor.js";
@@ -108,6 +109,8 @@ export const TOKENS = {
   Searcher: token<Searcher>("Searcher"),
   Differ: token<Differ>("Differ"),
   Shell: token<Shell>("Shell"),
+  Parser: token<CommandParser>("Parser"),
+  DependencyHosts: token<DependencyHosts>("DependencyHosts"),
   Web: token<Web>("Web"),
   Fetch: token<Lazy<Fetch>>("Fetch"),
   Supervisor: token<ProcessSupervisor>("Supervisor"),

@@ -50,6 +50,8 @@ const PORT_TOKENS: Record<keyof AgentPorts, Token<unknown>> = {
   searcher: T.Searcher,
   differ: T.Differ,
   shell: T.Shell,
+  parser: T.Parser,
+  dependencyHosts: T.DependencyHosts,
   web: T.Web,
   allowList: T.AllowList,
   checkpoints: T.Undo,

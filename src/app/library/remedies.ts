@@ -13,6 +13,10 @@ export const libraryRemedy: WordRemedy = (remedy) => {
       return "Lower the effort, or ask for less.";
     case "free_storage":
       return "Free some space, or point INDUSAGI_HOME at a folder that can be written.";
+    case "allow_host":
+      return `List ${remedy.host} in settings.sandbox.hosts, or give an approver.`;
+    case "allow_rule":
+      return `List ${remedy.rules.join(" and ")} in settings.permissions.allow, or give an approver.`;
     case "widen_mode":
       return `The mode "${remedy.mode}" allows it, and so can an approver.`;
     case "sign_in":

@@ -68,7 +68,7 @@ async function credentials({ host: { env }, store, settings }: Deps): Promise<st
 }
 
 async function sandbox({ shell, settings }: Deps): Promise<string[]> {
-  const { backend, canBlockNetwork, protectsGit, problems } = await shell.sandbox();
+  const { backend, canBlockNetwork, problems } = await shell.sandbox();
   if (backend === "none") return ["none works, so every command asks first", ...problems];
   const blocked = canBlockNetwork
     ? "blocked"
@@ -76,7 +76,6 @@ async function sandbox({ shell, settings }: Deps): Promise<string[]> {
   return [
     settings.permissions?.mode === "full" ? `${backend} works, but the mode is full, so it is not used` : backend,
     `network: ${settings.sandbox?.network === false ? blocked : "open"}`,
-    `.git/hooks and .git/config: ${protectsGit ? "read-only" : "not protected; install bubblewrap for that"}`,
     ...(settings.sandbox?.write ?? []).map((path) => `also writes ${path}`),
     ...(settings.sandbox?.read ?? []).map((path) => `also reads ${path}`),
     ...problems,

@@ -1,8 +1,9 @@
 import type { Budget } from "../../ports/budget.js";
 import type { Clock, Randomness } from "../../ports/clock.js";
+import type { CommandParser, DependencyHosts } from "../../ports/command-parser.js";
 import type { Differ, FileSystem, Searcher } from "../../ports/files.js";
 import type { Limits, ModelGateway } from "../../ports/model.js";
-import type { AllowList, Approver, PermissionMode } from "../../ports/permission.js";
+import type { AllowList, Approver, PermissionMode, PermissionRules } from "../../ports/permission.js";
 import type { WordRemedy } from "../../ports/remedy.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
 import type { SandboxPolicy, Shell } from "../../ports/shell.js";
@@ -26,6 +27,9 @@ export interface AgentPorts {
   readonly searcher?: Searcher;
   readonly differ?: Differ;
   readonly shell?: Shell;
+  /** Without it, no command counts as only reading, and a rule is matched against the whole command. */
+  readonly parser?: CommandParser;
+  readonly dependencyHosts?: DependencyHosts;
   readonly web?: Web;
   readonly allowList?: AllowList;
   readonly checkpoints?: Checkpoints;
@@ -44,6 +48,9 @@ export interface WorkspaceConfig extends Pick<Settings, "hooks" | "retry" | "com
   readonly profile?: string;
   /** Rules beyond the project, which is always writable. */
   readonly boundary?: Partial<SandboxPolicy>;
+  readonly rules?: PermissionRules;
+  /** Hosts that commands reach unasked, each a name or a `*.` pattern. */
+  readonly hosts?: readonly string[];
   /** Keeps the file tools from reading outside the project and the boundary's lists. */
   readonly restrictReads?: boolean;
   readonly skills?: readonly Skill[];

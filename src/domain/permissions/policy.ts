@@ -46,6 +46,8 @@ export function decide(access: Access, context: PolicyContext): PermissionDecisi
       return decideCommand(access.command, access.unsandboxed ?? false, context);
     case "network":
       return access.isPrivate ? ask("fetch", access.url, "it is a private address", "full") : {};
+    case "host":
+      return {};
     case "opaque":
       if (context.mode === "read-only" && !access.readOnly) return READ_ONLY;
       return context.mode === "ask" ? ask("call", access.summary, ASK_MODE, "workspace") : {};

@@ -76,7 +76,7 @@ export async function openSandbox(host: SandboxHost): Promise<Sandbox> {
     problems.push(`${name}: ${found.error}`);
   }
   return {
-    status: { backend: "none", canBlockNetwork: false, protectsGit: false, problems },
+    status: { backend: "none", canBlockNetwork: false, problems },
     start: async () => fail(`No sandbox works here, so the command was not run (${problems.join("; ")}).`),
   };
 }
@@ -89,17 +89,17 @@ async function probe(backend: Backend, { supervisor, env }: SandboxHost): Promis
 }
 
 function sandboxOf(backend: Backend, host: SandboxHost, problems: readonly string[]): Sandbox {
-  const { name, canBlockNetwork, protectsGit } = backend;
+  const { name, canBlockNetwork } = backend;
   const ruleBuilder = once(() => new RuleBuilder(host.env, host.home, host.cacheDir));
 
   async function launch({ argv, folder, confinement, outputIsFifo, spawn }: SandboxRequest) {
     const rules = ruleBuilder().rules(confinement, folder, backend);
-    const prefix = backend.prefix({ rules, network: confinement.network, folder, outputIsFifo });
+    const prefix = backend.prefix({ rules, network: !!confinement.network, folder, outputIsFifo });
     return awaitReady(spawn([...prefix, ...SIGNAL_READY, ...argv], ruleBuilder().environment(rules, backend)));
   }
 
   return {
-    status: { backend: name, canBlockNetwork, protectsGit, problems },
+    status: { backend: name, canBlockNetwork, problems },
     async start(request) {
       if (!request.confinement.network && !canBlockNetwork) {
         return fail(

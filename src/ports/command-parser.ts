@@ -1,0 +1,33 @@
+/** A word after quotes and known variables are resolved. Undefined if only running the command would tell. */
+export type Word = string | undefined;
+
+/** One program that a command line would run. */
+export interface SimpleCommand {
+  /** The program as it was written, then its arguments. A git alias is replaced by what it stands for. */
+  readonly words: readonly Word[];
+  /** The names of the variables that the command line sets in this program's environment. */
+  readonly assignments: readonly string[];
+  /** The files that redirections read and write. Descriptors and `/dev/null` are left out. */
+  readonly reads: readonly Word[];
+  readonly writes: readonly Word[];
+  /** Set if git would sign here, which needs the user's keys. */
+  readonly signs?: boolean;
+}
+
+export interface ParsedCommand {
+  /** Every program, including those in substitutions, functions, `sh -c`, `eval`, `xargs` and `find -exec`. */
+  readonly parts: readonly SimpleCommand[];
+  /** False after a syntax error, when `parts` may lack something. */
+  readonly isComplete: boolean;
+}
+
+export interface CommandParser {
+  /** Runs nothing of the command. `folder` is where it would start. */
+  parse(command: string, folder: string): Promise<ParsedCommand>;
+}
+
+/** Knows where a project's dependencies come from: its package registries and its git remotes. */
+export interface DependencyHosts {
+  /** Whether this command, run in this folder, needs the host to install dependencies or to fetch. */
+  isNeeded(host: string, command: ParsedCommand, folder: string): Promise<boolean>;
+}
