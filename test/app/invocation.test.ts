@@ -25,7 +25,7 @@ describe("the grammar", () => {
     ["--max-tokens 0x10", { "max-tokens": 16 }],
     ["--max-cost=", { "max-cost": 0 }],
   ])("reads %s", (line, flags) => {
-    expect(parse(line).value.flags).toEqual({ mcp: [], ...flags });
+    expect(parse(line).value.flags).toEqual({ mcp: [], allow: [], deny: [], "allow-host": [], ...flags });
   });
 
   it.each([

@@ -7,6 +7,7 @@ import type { Result } from "../../ports/result.js";
 import type { McpServerSettings, SandboxSettings, Settings } from "../../ports/settings.js";
 import type { FileProblem } from "../base/files/text-file.js";
 import { showPath, type Violation, violationsOf } from "../base/validation/violation.js";
+import { withPlainHosts, wrongEntries } from "./entries.js";
 import { parseJsonc } from "./parse-jsonc.js";
 import { isSettings } from "./settings.schema.js";
 
@@ -101,7 +102,7 @@ function normalize(written: WrittenSettings, kind: SourceFile["kind"], folders: 
     ...plain,
     ...(permissions && { permissions: typeof permissions === "string" ? { mode: permissions } : permissions }),
     ...(mcpServers && { mcpServers: serverList(mcpServers, report) }),
-    ...(sandbox && { sandbox: withAbsolutePaths(sandbox, folders) }),
+    ...(sandbox && { sandbox: withAbsolutePaths(withPlainHosts(sandbox), folders) }),
     ...(providers && { providers: kind === "profile" ? providers : withoutSignIn(providers, report) }),
   };
 }
@@ -117,9 +118,15 @@ function serverList(written: NonNullable<WrittenSettings["mcpServers"]>, report:
   return [...servers.values()];
 }
 
-function withAbsolutePaths({ read, write, ...rest }: SandboxSettings, { home, cwd }: Folders): SandboxSettings {
+function withAbsolutePaths(sandbox: SandboxSettings, { home, cwd }: Folders): SandboxSettings {
   const absolute = (path: string) => (/^~(\/|$)/.test(path) ? resolve(home, `.${path.slice(1)}`) : resolve(cwd, path));
-  return { ...rest, ...(read && { read: read.map(absolute) }), ...(write && { write: write.map(absolute) }) };
+  const { read, write, hide } = sandbox;
+  return {
+    ...sandbox,
+    ...(read && { read: read.map(absolute) }),
+    ...(write && { write: write.map(absolute) }),
+    ...(hide && { hide: hide.map(absolute) }),
+  };
 }
 
 /** A token endpoint receives the user's refresh token, so no project may name one. */
@@ -133,9 +140,8 @@ function withoutSignIn(providers: NonNullable<Settings["providers"]>, report: Re
 
 /** Removes from a settings object whatever the schema refuses, and says why, once for each part. */
 function validParts(value: object): { kept: unknown; dropped: Dropped[] } {
-  if (isSettings(value)) return { kept: value, dropped: [] };
   const dropped = new Map<string, Dropped>();
-  for (const violation of violationsOf(isSettings.errors)) {
+  for (const violation of [...(isSettings(value) ? [] : violationsOf(isSettings.errors)), ...wrongEntries(value)]) {
     const path = partToDrop(violation);
     const subject = path.length === violation.path.length ? "it" : showPath(path);
     const key = JSON.stringify(path);

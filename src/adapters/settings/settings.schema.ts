@@ -136,7 +136,12 @@ export const SETTINGS_SCHEMA: is.Schema = {
       keepRecent: whole("How many of the latest rounds stay untouched.", 0),
     }),
     permissions: {
-      ...record("The permission mode, by itself or under `mode`.", { mode: MODE }),
+      ...record("The permission mode by itself, or the mode and rules such as Bash(git push:*).", {
+        mode: MODE,
+        allow: texts("Rules for what runs unasked."),
+        ask: texts("Rules for what asks first. They win over `allow`."),
+        deny: texts("Rules for what is refused. They win over all others."),
+      }),
       type: ["object", "string"],
       if: { not: { type: "string" } },
       else: MODE,
@@ -144,7 +149,9 @@ export const SETTINGS_SCHEMA: is.Schema = {
     sandbox: record("What commands may reach. Paths start at ~, at / or in the working folder.", {
       read: texts("Hidden paths that become readable."),
       write: texts("Paths outside the project that become writable."),
-      network: flag("False closes the network to commands and the web tools."),
+      hide: texts("Paths to hide, besides the usual credential stores."),
+      network: flag("True opens every host. False closes the network to commands and the web tools."),
+      hosts: texts("Hosts that commands reach unasked. *.example.com stands for its subdomains."),
       passEnv: texts("Provider secrets that commands inherit all the same."),
     }),
     providers: { description: "Keyed by provider id.", type: "object", additionalProperties: PROVIDER },

@@ -2,12 +2,13 @@ import type { Configuration, ConfigurationOptions } from "../../adapters/setting
 import { loadConfiguration } from "../../adapters/settings/load-configuration.js";
 import { applyUpgrades } from "../../adapters/settings/upgrades.js";
 import { unlessAborted } from "../../domain/abort.js";
+import { overlaySettings } from "../../domain/permissions/project-trust.js";
 import { fail, ok } from "../../domain/result.js";
 import type { PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
 import { TOKENS } from "../container/tokens.js";
-import { callsModels, numberFlag, type ParsedInvocation, textFlag } from "../invocation/parse.js";
+import { callsModels, listFlag, numberFlag, type ParsedInvocation, textFlag } from "../invocation/parse.js";
 import type { Configured, Located } from "./context.js";
 import { isAttended } from "./io.js";
 import { defaultOptions } from "./load-settings.js";
@@ -64,10 +65,11 @@ function withFlags(settings: Settings, defaults: ConfigurationOptions, invocatio
   const legacyMode = invocation.flags["allow-all-commands"] ? "full" : undefined;
   const mode = textFlag<PermissionMode>(invocation, "permissions") ?? legacyMode ?? settings.permissions?.mode;
   const collection = textFlag<ToolCollection>(invocation, "tools") ?? settings.tools?.collection;
-  return {
-    ...settings,
-    permissions: { mode: mode ?? defaults.defaultMode },
+  const [allow, deny, hosts] = ["allow", "deny", "allow-host"].map((name) => listFlag(invocation, name));
+  return overlaySettings(settings, {
+    permissions: { mode: mode ?? defaults.defaultMode, allow, deny },
+    sandbox: { hosts },
     tools: { collection: collection ?? defaults.defaultCollection },
     maxCost: numberFlag(invocation, "max-cost") ?? settings.maxCost,
-  };
+  });
 }

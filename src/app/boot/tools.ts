@@ -6,7 +6,7 @@ import { ok } from "../../domain/result.js";
 import { COLLECTIONS } from "../../domain/tools/builtin/collections.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings, Settings } from "../../ports/settings.js";
-import { textFlag } from "../invocation/parse.js";
+import { listFlag, textFlag } from "../invocation/parse.js";
 import type { WithModel, WithTools } from "./context.js";
 import { workspaceConfigOf } from "./workspace-config.js";
 
@@ -38,7 +38,7 @@ function mcpServersOf({ settings, io, invocation }: WithModel): Result<McpServer
   const given = io.mcpServers ?? [];
   const kept = (settings.mcpServers ?? []).filter(({ id }) => !given.some((server) => server.id === id));
   const takenIds = [...kept, ...given].map(({ id }) => id);
-  const flagged = serversFromFlags(invocation.flags.mcp as string[], takenIds);
+  const flagged = serversFromFlags(listFlag(invocation, "mcp"), takenIds);
   return flagged.ok ? ok([...kept, ...given, ...flagged.value]) : flagged;
 }
 

@@ -22,6 +22,7 @@ export function workspaceConfigOf(
   env: Environment,
 ): WorkspaceConfig {
   const { sandbox = {}, hooks, retry, compaction } = settings;
+  const { mode, ...rules } = settings.permissions ?? {};
   const { home } = locator;
   const hidden = new Set([
     locator.profileDir(),
@@ -30,13 +31,14 @@ export function workspaceConfigOf(
     ...credentialStores(home),
     ...CREDENTIAL_FILES.flatMap((name) => (env[name] ? resolve(folder, env[name]) : [])),
     ...[join(home, ".npmrc")].filter(holdsNpmToken),
+    ...(sandbox.hide ?? []),
   ]);
   const boundary = {
     // The profile holds our keys, and code that runs outside the sandbox, so no setting opens it to commands.
     writable: sandbox.write?.filter((path) => !isInside(path, locator.profileDir())),
     readable: [spillDir, ...(sandbox.read ?? []).filter((path) => path !== locator.profileDir())],
     hidden: [...hidden],
-    network: sandbox.network,
+    network: sandbox.network ?? ("by-host" as const),
   };
   return {
     folder,
@@ -44,7 +46,9 @@ export function workspaceConfigOf(
     home,
     platform: process.platform,
     boundary,
-    mode: settings.permissions?.mode,
+    rules,
+    hosts: sandbox.hosts,
+    mode,
     hooks,
     retry,
     compaction,

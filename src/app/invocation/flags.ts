@@ -1,3 +1,4 @@
+import { type EntryReader, readHost, readRule } from "../../adapters/settings/entries.js";
 import { EFFORTS } from "../../ports/model.js";
 import { PERMISSION_MODES } from "../../ports/permission.js";
 import { TOOL_COLLECTIONS } from "../../ports/settings.js";
@@ -18,6 +19,8 @@ export interface FlagSpec {
   /** What help calls the value. */
   readonly value?: string;
   readonly choices?: readonly string[];
+  /** Checks a string that has a syntax of its own. */
+  readonly read?: EntryReader;
   /** An empty string then means the default. Otherwise it is refused, as it is usually an unset shell variable. */
   readonly mayBeEmpty?: boolean;
   /** Lets a number be a fraction or zero. Otherwise it must be whole, and above zero. */
@@ -48,6 +51,30 @@ const SHARED: readonly FlagSpec[] = [
     value: "mode",
     choices: PERMISSION_MODES,
     description: "read-only, ask, workspace (default) or full.",
+  },
+  {
+    name: "allow",
+    kind: "string",
+    value: "rule",
+    repeatable: true,
+    read: readRule,
+    description: "Run this unasked, as in 'Bash(git push:*)' (repeatable).",
+  },
+  {
+    name: "deny",
+    kind: "string",
+    value: "rule",
+    repeatable: true,
+    read: readRule,
+    description: "Refuse this, as in 'Read(./secrets/**)' (repeatable).",
+  },
+  {
+    name: "allow-host",
+    kind: "string",
+    value: "host",
+    repeatable: true,
+    read: readHost,
+    description: "Let commands reach this host unasked (repeatable).",
   },
   {
     name: "tools",

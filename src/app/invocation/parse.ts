@@ -139,6 +139,10 @@ function parseValue(spec: FlagSpec, raw: string | undefined): Result<boolean | s
   if (spec.kind === "boolean") return raw === undefined ? ok(true) : fail(`takes no value but got "=${raw}"`);
   if (raw === undefined || (raw === "" && spec.kind === "string" && !spec.mayBeEmpty)) return fail("expects a value");
   const expected = (what: string) => fail(`expects ${what} but got "${raw}"`);
+  if (spec.read) {
+    const entry = spec.read(raw);
+    return entry.ok ? entry : fail(`has a wrong value: ${entry.error}`);
+  }
   if (spec.kind === "string") {
     return !spec.choices || spec.choices.includes(raw) ? ok(raw) : expected(`one of ${spec.choices.join(", ")}`);
   }
@@ -155,6 +159,12 @@ export function callsModels({ subcommand, flags }: ParsedInvocation): boolean {
 /** A string flag's value, unless it is absent or empty. */
 export function textFlag<T extends string = string>({ flags }: ParsedInvocation, name: string): T | undefined {
   return (typeof flags[name] === "string" && (flags[name] as T)) || undefined;
+}
+
+/** Every value of a repeatable flag. */
+export function listFlag({ flags }: ParsedInvocation, name: string): readonly string[] {
+  const values = flags[name];
+  return typeof values === "object" ? values : [];
 }
 
 export function numberFlag({ flags }: ParsedInvocation, name: string): number | undefined {

@@ -1,5 +1,6 @@
 import type { Validator } from "../../adapters/base/validation/own-validators.js";
-import { violationsOf } from "../../adapters/base/validation/violation.js";
+import { type Violation, violationsOf } from "../../adapters/base/validation/violation.js";
+import { wrongEntries } from "../../adapters/settings/entries.js";
 import type { ToolDescriptor } from "../../ports/tool.js";
 import { isAgentOptions, isContainerOptions, isExpandedSettings, isTeamOptions } from "./options.schema.js";
 
@@ -7,12 +8,13 @@ import { isAgentOptions, isContainerOptions, isExpandedSettings, isTeamOptions }
 export const checkContainerOptions = checker("options", isContainerOptions);
 export const checkAgentOptions = checker("options", isAgentOptions);
 export const checkTeamOptions = checker("team options", isTeamOptions);
-export const checkSettings = checker("settings", isExpandedSettings);
+export const checkSettings = checker("settings", isExpandedSettings, wrongEntries);
 
-function checker(subject: string, validate: Validator): (value: unknown) => void {
-  return (value) => {
-    if (validate(value)) return;
-    const problems = new Set(violationsOf(validate.errors).map(({ text }) => text));
+function checker(subject: string, validate: Validator, furtherViolations?: (value: unknown) => Violation[]) {
+  return (value: unknown): void => {
+    const violations = validate(value) ? (furtherViolations?.(value) ?? []) : violationsOf(validate.errors);
+    if (violations.length === 0) return;
+    const problems = new Set(violations.map(({ text }) => text));
     throw new TypeError(`invalid ${subject}: ${[...problems].join("; ")}`);
   };
 }

@@ -6,6 +6,7 @@ import { systemRandomness } from "../../adapters/base/clock.js";
 import { Locator } from "../../adapters/base/locator.js";
 import { MemoryConversationStore } from "../../adapters/in-memory/memory-conversation-store.js";
 import { parseAddress } from "../../adapters/queue/address.js";
+import { withPlainHosts } from "../../adapters/settings/entries.js";
 import { EMPTY_FOLDER } from "../../domain/agent/assemble.js";
 import type { AgentPorts } from "../../domain/agent/options.js";
 import { fail, ok } from "../../domain/result.js";
@@ -154,5 +155,5 @@ function settingsOf({ settings, folder }: ContainerOptions): Settings {
   if (local && folder === undefined) {
     throw new TypeError(`the MCP server "${local.id}" needs a folder to start in; pass one as \`folder\``);
   }
-  return copy;
+  return copy.sandbox ? { ...copy, sandbox: withPlainHosts(copy.sandbox) } : copy;
 }

@@ -59,7 +59,7 @@ const WITHOUT_SHORTHANDS = {
   properties: {
     permissions: is.anyObject,
     mcpServers: is.listOf({ properties: { disabled: false } }),
-    sandbox: { properties: { read: ABSOLUTE_PATHS, write: ABSOLUTE_PATHS } },
+    sandbox: { properties: { read: ABSOLUTE_PATHS, write: ABSOLUTE_PATHS, hide: ABSOLUTE_PATHS } },
   },
 };
 

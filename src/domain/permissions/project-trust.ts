@@ -29,7 +29,10 @@ const HARMLESS: Readonly<Record<string, Rule>> = {
     isAtMost(PERMISSION_MODES, project.permissions?.mode, profile.permissions?.mode ?? defaultMode),
   "tools.collection": (project, profile, { defaultCollection = "coding" }) =>
     isAtMost(TOOL_COLLECTIONS, project.tools?.collection, profile.tools?.collection ?? defaultCollection),
-  "sandbox.network": (project, profile) => project.sandbox?.network === false || profile.sandbox?.network !== false,
+  "sandbox.network": (project, profile) => project.sandbox?.network === false || profile.sandbox?.network === true,
+  "sandbox.hide": () => true,
+  "permissions.ask": () => true,
+  "permissions.deny": () => true,
 };
 
 /** These sections are checked and merged field by field, so that setting one field never resets another. */
@@ -60,7 +63,7 @@ function isAtMost(order: readonly (string | undefined)[], value: string | undefi
 export function overlaySettings(base: Settings, top: Settings): Settings {
   const sections = Object.entries(top).map(([key, value]) => {
     const below = base[key as keyof Settings] as object | undefined;
-    return [key, BY_FIELD.includes(key) ? { ...below, ...value } : value];
+    return [key, BY_FIELD.includes(key) ? overlayFields(below, value) : value];
   });
   const providers = Object.entries(top.providers ?? {}).map(([id, provider]) => {
     const oauth = base.providers?.[id]?.oauth;
@@ -77,6 +80,17 @@ export function overlaySettings(base: Settings, top: Settings): Settings {
   };
 }
 
+/** Lists add up, so that no file can take away another's rule. An empty one adds nothing. */
+function overlayFields(base: object | undefined, top: object): object {
+  const fields: Record<string, unknown> = { ...base };
+  for (const [name, value] of Object.entries(top)) {
+    const below = fields[name];
+    if (!Array.isArray(value)) fields[name] = value;
+    else if (value.length > 0) fields[name] = [...new Set([...(Array.isArray(below) ? below : []), ...value])];
+  }
+  return fields;
+}
+
 /** Adds the MCP servers whose ids are free. None replaces an earlier one. */
 export function addServers(base: Settings, { mcpServers = [] }: Settings): Settings {
   const known = base.mcpServers ?? [];
@@ -87,5 +101,5 @@ export function addServers(base: Settings, { mcpServers = [] }: Settings): Setti
 /** The settings to use when a mistake in a file may have dropped a limit. Undefined if they are already read-only. */
 export function failSafe(settings: Settings, defaultMode: PermissionMode): Settings | undefined {
   const mode = settings.permissions?.mode ?? defaultMode;
-  return mode === "read-only" ? undefined : { ...settings, permissions: { mode: "ask" } };
+  return mode === "read-only" ? undefined : { ...settings, permissions: { ...settings.permissions, mode: "ask" } };
 }
