@@ -1,4 +1,4 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { once } from "../../domain/once.js";
 import { isInside } from "../../domain/paths.js";
 import { plainWords } from "../../domain/permissions/command-effects.js";
@@ -169,10 +169,12 @@ class HostFinder {
 
 function invocationsIn({ parts }: ParsedCommand): Invocation[] {
   return parts.map((part) => {
-    const [path = "", ...args] = plainWords(part).map((word) => word ?? "");
-    const program = basename(path);
-    const runsModule = /^python[\d.]*$/.test(program) && args[0] === "-m";
-    return runsModule ? { program: args[1] ?? "", args: args.slice(2) } : { program, args };
+    const [program = "", ...written] = part.words.map((word) => word ?? "");
+    const [name = "", ...plain] = plainWords(part).map((word) => word ?? "");
+    if (/python[\d.]*$/.test(program) && written[0] === "-m")
+      return { program: written[1] ?? "", args: written.slice(2) };
+    // Options before the subcommand go last, where their values can't be taken for it.
+    return { program: name, args: [...plain, ...written.slice(0, written.length - plain.length)] };
   });
 }
 
