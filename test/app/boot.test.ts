@@ -79,6 +79,52 @@ describe("boot", () => {
     expect((await boot("doctor", { home })).stop).toBeUndefined();
   });
 
+  it.each([{ sanbox: { network: false } }, { mode: "read-only" }, { maxCost: "0.001" }])(
+    "calls no model while a typo would lift a limit: %j",
+    async (settings) => {
+      const server = await modelServer([{ text: "sent" }]);
+      for (const place of [{ home: profile(settings) }, { cwd: profile(settings) }]) {
+        const { code, stderr } = await runHere(["--permissions", "workspace", "hi"], { ...place, env: server.env });
+        expect([code, stderr]).toEqual([2, expect.stringMatching(`${Object.keys(settings)[0]}.*\nFix .* first`)]);
+      }
+      expect(server.requests).toEqual([]);
+    },
+  );
+
+  it.each([
+    ["", undefined],
+    ["", "agent"],
+    ["worker", undefined],
+  ])("adds the flags' rules and hosts to the files', for '%s' (%s)", async (words, command) => {
+    const permissions = { allow: ["Bash(ls)"], ask: ["Edit"], deny: ["Read(./a)"] };
+    const home = profile({ permissions, sandbox: { hosts: ["A.test"], hide: ["~/notes"] } });
+    const line = `${words} --allow Bash(make:*) --deny Read(./b) --deny WebFetch --allow-host *.b.test`;
+    const { rules, hosts, boundary } = (await boot(line, { home, command })).workspace;
+    expect(rules).toEqual({
+      allow: ["Bash(ls)", "Bash(make:*)"],
+      ask: ["Edit"],
+      deny: ["Read(./a)", "Read(./b)", "WebFetch"],
+    });
+    expect([hosts, boundary.network]).toEqual([["a.test", "*.b.test"], "by-host"]);
+    expect(boundary.hidden).toContain(join(home, "notes"));
+  });
+
+  it.each([
+    ["--deny bash", 'names the tool "bash"'],
+    ["--deny Bash(rm", "is not a rule"],
+    ["--allow-host https://example.com/a", "write example.com"],
+  ])("refuses %s", async (line, cause) => {
+    expect(await runHere([...line.split(" "), "hi"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(cause),
+    });
+  });
+
+  it("lets no untrusted project move the user to another provider", async () => {
+    const { modelId } = await boot("", { cwd: profile({ defaultModel: "haiku" }), env: { GEMINI_API_KEY: "dummy" } });
+    expect(modelId).toContain("gemini");
+  });
+
   it("keeps the profile closed whatever the settings say, and hides .npmrc only if it holds a token", async () => {
     const boundaryIn = async (home) => (await boot("", { home })).container.get(TOKENS.WorkspaceConfig).boundary;
     const opened = await boundaryIn(profile({ sandbox: { write: ["~/.indusagi/code-cache"], read: ["~/.indusagi"] } }));
@@ -92,12 +138,12 @@ describe("boot", () => {
   });
 
   it("adds a project's hooks to the user's, and names a tool that a hook misspells", async () => {
-    const hooks = (command) => ({ hooks: { beforeTool: [{ command, tools: ["Bash"] }] } });
+    const hooks = (command) => ({ hooks: { afterTool: [{ command, tools: ["Bash"] }] } });
     const { settings, notices } = await boot("--trust", {
       home: profile(hooks("mine")),
       cwd: profile(hooks("theirs")),
     });
-    expect(settings.hooks.beforeTool.map(({ command }) => command)).toEqual(["mine", "theirs"]);
+    expect(settings.hooks.afterTool.map(({ command }) => command)).toEqual(["mine", "theirs"]);
     const shown = [];
     notices.showWith((text) => shown.push(text));
     expect(shown[0]).toContain('the tool "Bash"');

@@ -195,7 +195,7 @@ describe("doctor and models", () => {
     const env = { OPENAI_API_KEY: "sk-dummy-0123456789abcdef" };
     const { stdout } = await runHere(["doctor"], { env });
     expect(stdout).toMatch(
-      /settings.json: missing.*openai: OPENAI_API_KEY.*Permissions +workspace\nSandbox +\S.*git version/s,
+      /settings.json: missing.*openai: OPENAI_API_KEY.*Permissions +workspace\n.*Sandbox +\S.*git version/s,
     );
     expect(stdout).not.toContain(env.OPENAI_API_KEY);
     expect((await runHere(["models"], { env })).stdout).toMatch(

@@ -55,3 +55,10 @@ it("auth with surplus words suggests --, and repeats none of them", async () => 
   expect([code, stderr]).toEqual([2, expect.stringContaining("indusagi -- auth ...")]);
   expect(stderr).not.toContain("dummy-key");
 });
+
+it("doctor lists the files with rules, and the rules and hosts in force", async () => {
+  const cwd = scratchFolder({ ".claude/settings.json": '{"permissions": {"deny": ["Read(./a)"], "allow": ["Edit"]}}' });
+  const { stdout } = await runHere(["doctor", "--allow", "Bash(make:*)", "--allow-host", "example.com"], { cwd });
+  expect(stdout).toContain(`${cwd}/.claude/settings.json: untrusted`);
+  expect(stdout).toMatch(/Rules +deny Read\(\.\/a\)\n +allow Bash\(make:\*\)\nHosts +example.com\n/);
+});

@@ -13,7 +13,7 @@ it.each([
   ["script.json", ["-m", "scripted/script.json", "go"], 1, "16 MB"],
   ["talk.json", ["--session", "talk.json", "go"], 1, "256 MB"],
   ["talk.jsonl", ["--session", "talk.jsonl", "go"], 1, "left it alone"],
-  [".indusagi/settings.json", ["go"], 0, "1 MB"],
+  [".indusagi/settings.json", ["go"], 2, "1 MB"],
   [".mcp.json", ["--trust", "go"], 0, "1 MB"],
   [".agents/skills/a/SKILL.md", ["go"], 0, "1 MB"],
 ])("an enormous %s is named and refused unread", async (file, args, code, cause) => {

@@ -10,6 +10,8 @@ export interface ConfigurationOptions extends TrustBaseline {
   readonly project: string;
   /** Trusts the project's files for this run only. */
   readonly trusted?: boolean;
+  /** Every tool but MCP's. If it is given, a rule or hook that names another is a mistake. */
+  readonly toolNames?: readonly string[];
 }
 
 export interface ConsultedFile {
@@ -24,6 +26,8 @@ export interface Configuration {
   readonly files: ConsultedFile[];
   /** The profile's file, if a mistake in it dropped a `baseUrl`. A key and a prompt could then go to the wrong host. */
   readonly lostEndpointIn?: string;
+  /** A file in which a mistake may have dropped a limit. `settings` are then narrowed, but no run should start. */
+  readonly lostLimitIn?: string;
   /** Present when trusting the project would change the settings. */
   readonly untrusted?: {
     /** What trusting would enable, in full and safe to print. */

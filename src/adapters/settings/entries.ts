@@ -65,6 +65,13 @@ export function wrongEntries(settings: unknown): Violation[] {
   });
 }
 
+/** The tool that a rule names, if there is none of that name. MCP tools, whose names hold `__`, aren't known yet. */
+export function unknownToolIn(text: string, toolNames: readonly string[]): string | undefined {
+  const rule = parseRule(text);
+  const name = rule.ok && rule.value.kind === "tool" ? rule.value.pattern : undefined;
+  return name === undefined || /__|\*/.test(name) || toolNames.includes(name) ? undefined : name;
+}
+
 export function withPlainHosts(sandbox: SandboxSettings): SandboxSettings {
   const hosts = sandbox.hosts?.map(readHost).flatMap((host) => (host.ok ? host.value : []));
   return hosts ? { ...sandbox, hosts } : sandbox;

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { isObject } from "../../domain/json.js";
+import type { Limit } from "../../domain/permissions/project-trust.js";
 import { fail, ok } from "../../domain/result.js";
 import { count } from "../../domain/text/amounts.js";
 import type { PermissionMode } from "../../ports/permission.js";
@@ -7,13 +8,14 @@ import type { Result } from "../../ports/result.js";
 import type { McpServerSettings, SandboxSettings, Settings } from "../../ports/settings.js";
 import type { FileProblem } from "../base/files/text-file.js";
 import { showPath, type Violation, violationsOf } from "../base/validation/violation.js";
-import { withPlainHosts, wrongEntries } from "./entries.js";
+import { RULE_LISTS, unknownToolIn, withPlainHosts, wrongEntries } from "./entries.js";
+import { limitsAt, limitsInText } from "./lost-limits.js";
 import { parseJsonc } from "./parse-jsonc.js";
 import { isSettings } from "./settings.schema.js";
 
 export interface SourceFile {
-  /** `servers` is a `.mcp.json`. */
-  readonly kind: "profile" | "project" | "servers";
+  /** `servers` is a `.mcp.json`. The last two are Claude Code's files. */
+  readonly kind: "profile" | "project" | "servers" | "claude-user" | "claude-project";
   readonly path: string;
   readonly text: Result<string, FileProblem>;
 }
@@ -23,8 +25,8 @@ export interface Layer extends SourceFile {
   readonly settings: Settings;
   readonly notices: readonly string[];
   readonly broken: boolean;
-  /** A mistake in the file may have dropped a limit. */
-  readonly lostLimit: boolean;
+  /** The limits that a mistake in the file may have dropped. */
+  readonly lostLimits: readonly Limit[];
   /** A mistake in the file dropped a `baseUrl`. */
   readonly lostEndpoint: boolean;
 }
@@ -34,11 +36,13 @@ type Path = readonly string[];
 interface Dropped {
   readonly path: Path;
   readonly reason: string;
+  readonly limits: readonly Limit[];
 }
 
-interface Folders {
+export interface LayerOptions {
   readonly home: string;
   readonly cwd: string;
+  readonly toolNames?: readonly string[];
 }
 
 type WrittenServer = McpServerSettings & { disabled?: boolean; type?: string; description?: string };
@@ -50,38 +54,57 @@ interface WrittenSettings extends Omit<Settings, "permissions" | "mcpServers"> {
   readonly mcpServers?: WrittenServer[] | Record<string, WrittenServer>;
 }
 
-/** Loose enough to catch the usual misspellings. */
-const LIMIT = /permis|sandbox|tools|max.?cost|before.?tool/i;
 const ENDPOINT = /"base.?url"/i;
 const MAX_NOTICES = 20;
 
-export function readLayer(file: SourceFile, folders: Folders): Layer {
+export function readLayer(file: SourceFile, options: LayerOptions): Layer {
   const object = objectIn(file);
   if (!object.ok) {
-    const lostLimit = file.kind !== "servers" && (!file.text.ok || LIMIT.test(file.text.value));
     const lostEndpoint = file.text.ok && ENDPOINT.test(file.text.value);
     const notices = [`${object.error}. The file is ignored.`];
-    return { ...file, settings: {}, notices, broken: true, lostLimit, lostEndpoint };
+    return { ...file, settings: {}, notices, broken: true, lostLimits: limitsInBroken(file), lostEndpoint };
   }
 
   const { kept, dropped } = validParts(object.value);
   const reasons = dropped.map((part) => part.reason);
-  const settings = normalize(kept as WrittenSettings, file.kind, folders, (reason) => reasons.push(reason));
+  const settings = normalize(kept as WrittenSettings, file.kind, options, (reason) => reasons.push(reason));
+  const misnamed = options.toolNames ? misnamedTools(settings, options.toolNames) : [];
+  reasons.push(...misnamed.map((part) => part.reason));
   const surplus = reasons.splice(MAX_NOTICES).length;
   if (surplus > 0) reasons.push(`${count(surplus, "more mistake")} not shown`);
   const notices = reasons.map((reason) => `${file.path}: ${reason}.`);
   const lostEndpoint = endpointsIn(object.value) > endpointsIn(kept);
-  return { ...file, settings, notices, broken: false, lostLimit: dropped.some(mayBeLimit), lostEndpoint };
+  const lostLimits = [...dropped, ...misnamed].flatMap((part) => part.limits);
+  return { ...file, settings, notices, broken: false, lostLimits, lostEndpoint };
 }
 
 function endpointsIn(settings: unknown): number {
   return JSON.stringify(settings).split(ENDPOINT).length - 1;
 }
 
-/** A hook that could have refused a call is a limit too. It is lost only if the whole hook is dropped. */
-function mayBeLimit({ path: [section = "", event = "", , field] }: Dropped): boolean {
-  if (!/^hooks?$/i.test(section)) return LIMIT.test(section);
-  return field === undefined && !["afterTool", "turnEnd"].includes(event);
+function limitsInBroken({ kind, text }: SourceFile): Limit[] {
+  if (kind === "servers") return [];
+  return text.ok ? limitsInText(text.value) : ["other"];
+}
+
+/** A hook or a rule for a tool that doesn't exist guards nothing. */
+function misnamedTools({ hooks = {}, permissions = {} }: Settings, toolNames: readonly string[]) {
+  const inHooks = Object.entries(hooks).flatMap(([event, list]) => {
+    const unknown = list
+      .flatMap(({ tools = [] }) => tools)
+      .filter((name) => !name.includes("__") && !toolNames.includes(name));
+    return unknown.map((name) => ({ name, place: `hooks.${event}`, isLimit: event === "beforeTool" }));
+  });
+  const inRules = RULE_LISTS.flatMap((list) => {
+    const unknown = (permissions[list] ?? []).flatMap((rule) => unknownToolIn(rule, toolNames) ?? []);
+    return unknown.map((name) => ({ name, place: `permissions.${list}`, isLimit: list !== "allow" }));
+  });
+  return [...inHooks, ...inRules].map(
+    ({ name, place, isLimit }): Omit<Dropped, "path"> => ({
+      reason: `${place} names the tool "${name}", but the tools are ${toolNames.join(", ")}`,
+      limits: isLimit ? ["other"] : [],
+    }),
+  );
 }
 
 function objectIn({ kind, path, text }: SourceFile): Result<object> {
@@ -96,7 +119,12 @@ function objectIn({ kind, path, text }: SourceFile): Result<object> {
 
 type Report = (reason: string) => void;
 
-function normalize(written: WrittenSettings, kind: SourceFile["kind"], folders: Folders, report: Report): Settings {
+function normalize(
+  written: WrittenSettings,
+  kind: SourceFile["kind"],
+  folders: LayerOptions,
+  report: Report,
+): Settings {
   const { $schema: _forEditors, permissions, mcpServers, sandbox, providers, ...plain } = written;
   return {
     ...plain,
@@ -118,7 +146,7 @@ function serverList(written: NonNullable<WrittenSettings["mcpServers"]>, report:
   return [...servers.values()];
 }
 
-function withAbsolutePaths(sandbox: SandboxSettings, { home, cwd }: Folders): SandboxSettings {
+function withAbsolutePaths(sandbox: SandboxSettings, { home, cwd }: LayerOptions): SandboxSettings {
   const absolute = (path: string) => (/^~(\/|$)/.test(path) ? resolve(home, `.${path.slice(1)}`) : resolve(cwd, path));
   const { read, write, hide } = sandbox;
   return {
@@ -145,7 +173,8 @@ function validParts(value: object): { kept: unknown; dropped: Dropped[] } {
     const path = partToDrop(violation);
     const subject = path.length === violation.path.length ? "it" : showPath(path);
     const key = JSON.stringify(path);
-    if (!dropped.has(key)) dropped.set(key, { path, reason: `${violation.text}, so ${subject} is ignored` });
+    const limits = limitsAt(value, path, violation.isUnknownKey && subject === "it");
+    if (!dropped.has(key)) dropped.set(key, { path, reason: `${violation.text}, so ${subject} is ignored`, limits });
   }
   return { kept: without(value, [], dropped), dropped: [...dropped.values()] };
 }

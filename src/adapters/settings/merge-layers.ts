@@ -5,8 +5,10 @@ import {
   type Setting,
   splitByTrust,
 } from "../../domain/permissions/project-trust.js";
+import { ok } from "../../domain/result.js";
 import { revealed } from "../../domain/text/printable.js";
 import type { Settings } from "../../ports/settings.js";
+import { readClaudeRules } from "./claude-rules.js";
 import type { Configuration, ConfigurationOptions, ConsultedFile } from "./configuration.js";
 import { type Layer, readLayer, type SourceFile } from "./layer.js";
 import { TrustStore } from "./trust-store.js";
@@ -18,31 +20,30 @@ interface CheckedLayer extends Layer {
 
 /** Takes the files that exist, in the order in which they apply. */
 export async function mergeLayers(files: readonly SourceFile[], options: ConfigurationOptions): Promise<Configuration> {
-  const { locator, cwd, project } = options;
+  const { locator, cwd, project, toolNames } = options;
   const store = new TrustStore(locator.projectStateDir(project));
   const layers: CheckedLayer[] = [];
   for (const file of files) {
     const profile = layers.find((layer) => layer.kind === "profile")?.settings ?? {};
-    layers.push(await checkTrust(readLayer(file, { home: locator.home, cwd }), profile, store, options));
+    const read = file.kind.startsWith("claude") ? readClaudeRules : readLayer;
+    layers.push(await checkTrust(read(file, { home: locator.home, cwd, toolNames }), profile, store, options));
   }
 
   const merged = layers.reduce<Settings>(applyLayer, {});
-  const notices = layers.flatMap(noticesOf);
-  const faulty = layers.find((layer) => layer.lostLimit);
-  const safe = faulty && failSafe(merged, options.defaultMode);
-  if (safe) {
-    notices.push(`A limit in ${faulty.path} may be lost, so the permission mode is "ask" until the file is fixed.`);
-  }
-
+  const lostLimits = layers.flatMap((layer) => layer.lostLimits);
+  const faulty = layers.find((layer) => layer.lostLimits.length > 0);
   const untrustedLayers = layers.filter((layer) => layer.withheld.length > 0);
   const summary = untrustedLayers.flatMap(summaryOf).map(revealed).join("\n");
   const misrouting = layers.find(({ lostEndpoint, kind }) => lostEndpoint && kind === "profile");
   return {
-    settings: safe ?? merged,
+    settings: faulty ? failSafe(merged, lostLimits, options.defaultMode) : merged,
+    ...(faulty && { lostLimitIn: faulty.path }),
     ...(misrouting && { lostEndpointIn: misrouting.path }),
-    notices: notices.map(revealed),
+    notices: layers.flatMap(noticesOf).map(revealed),
     files: layers.map((layer) => ({ path: layer.path, state: stateOf(layer) })),
-    ...(untrustedLayers.length > 0 && { untrusted: { summary, trust: () => store.add(untrustedLayers) } }),
+    ...(untrustedLayers.length > 0 && {
+      untrusted: { summary, trust: () => store.add(untrustedLayers.map(trustedPart)) },
+    }),
   };
 }
 
@@ -53,10 +54,17 @@ async function checkTrust(
   options: ConfigurationOptions,
 ): Promise<CheckedLayer> {
   const whole = { ...layer, withheld: [] };
-  if (layer.kind === "profile" || options.trusted) return whole;
+  if (layer.kind === "profile" || layer.kind === "claude-user" || options.trusted) return whole;
   if (layer.kind === "servers" && !layer.settings.mcpServers?.length) return whole;
   const { harmless, withheld } = splitByTrust(layer.settings, profile, options);
-  return withheld.length === 0 || (await store.has(layer)) ? whole : { ...layer, settings: harmless, withheld };
+  const untrusted = { ...layer, settings: harmless, withheld };
+  return withheld.length > 0 && (await store.has(trustedPart(untrusted))) ? whole : untrusted;
+}
+
+/** Claude Code rewrites its files for many reasons. Only a change to what they allow calls for a new question. */
+function trustedPart(layer: CheckedLayer): SourceFile {
+  if (layer.kind !== "claude-project") return layer;
+  return { ...layer, text: ok(JSON.stringify(layer.withheld.map(({ value }) => value))) };
 }
 
 function applyLayer(base: Settings, { kind, settings }: Layer): Settings {

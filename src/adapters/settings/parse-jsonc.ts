@@ -1,11 +1,15 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { isObject } from "../../domain/json.js";
 import { fail, ok } from "../../domain/result.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { revealed } from "../../domain/text/printable.js";
 import type { Result } from "../../ports/result.js";
 
-/** Parses JSON with comments and trailing commas. Text that holds only comments and spaces gives undefined. */
-export function parseJsonc(text: string, path: string): Result<unknown> {
+/**
+ * Parses JSON with comments and trailing commas. Text that holds only comments and spaces gives undefined.
+ * A key that is given twice is refused, unless `mergesRepeats` is set for the file of a program that accepts it.
+ */
+export function parseJsonc(text: string, path: string, { mergesRepeats = false } = {}): Result<unknown> {
   const refuse = (offset: number, cause: string) => fail(`${path}, ${position(text, offset)}: ${cause}`);
   try {
     const errors: ParseError[] = [];
@@ -15,7 +19,7 @@ export function parseJsonc(text: string, path: string): Result<unknown> {
 
     const repeats: Node[] = [];
     const value = tree && build(tree, repeats);
-    const [key] = repeats;
+    const [key] = mergesRepeats ? [] : repeats;
     return key ? refuse(key.offset, `"${revealed(oneLine(key.value, 80))}" is given twice; keep one`) : ok(value);
   } catch (thrown) {
     if (thrown instanceof RangeError) return fail(`${path} is nested too deeply`);
@@ -33,9 +37,16 @@ function build(node: Node, repeats: Node[]): unknown {
   for (const property of children) {
     const [key, value] = property.children as [Node, Node];
     if (entries.has(key.value) && key.value !== "//") repeats.push(key);
-    entries.set(key.value, build(value, repeats));
+    entries.set(key.value, merged(entries.get(key.value), build(value, repeats)));
   }
   return Object.fromEntries(entries);
+}
+
+function merged(first: unknown, second: unknown): unknown {
+  if (Array.isArray(first) && Array.isArray(second)) return [...first, ...second];
+  if (!isObject(first) || !isObject(second)) return second;
+  const overlaid = Object.entries(second).map(([key, value]) => [key, merged(first[key], value)]);
+  return { ...first, ...Object.fromEntries(overlaid) };
 }
 
 function position(text: string, offset: number): string {

@@ -1,9 +1,11 @@
 import type { Configuration, ConfigurationOptions } from "../../adapters/settings/configuration.js";
+import { unknownToolIn } from "../../adapters/settings/entries.js";
 import { loadConfiguration } from "../../adapters/settings/load-configuration.js";
 import { applyUpgrades } from "../../adapters/settings/upgrades.js";
 import { unlessAborted } from "../../domain/abort.js";
 import { overlaySettings } from "../../domain/permissions/project-trust.js";
 import { fail, ok } from "../../domain/result.js";
+import { COLLECTIONS } from "../../domain/tools/builtin/collections.js";
 import type { PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
@@ -12,7 +14,9 @@ import { callsModels, listFlag, numberFlag, type ParsedInvocation, textFlag } fr
 import type { Configured, Located } from "./context.js";
 import { isAttended } from "./io.js";
 import { defaultOptions } from "./load-settings.js";
-import { providerByEnvironment } from "./model-choice.js";
+import { costsNoMore, modelByEnvironment } from "./model-choice.js";
+
+const TOOL_NAMES = [...COLLECTIONS.all.map(({ name }) => name), "team_board"];
 
 /** Loads the settings, after asking whether to trust the project's. */
 export async function configure(context: Located): Promise<Result<Configured>> {
@@ -21,20 +25,27 @@ export async function configure(context: Located): Promise<Result<Configured>> {
   const found = await loadConfiguration(options);
   const configuration = (await trustedNow(found, context)) ? await loadConfiguration(options) : found;
   for (const notice of configuration.notices) notices.post(notice);
-  if (configuration.lostEndpointIn && callsModels(invocation)) {
-    return fail(`Fix ${configuration.lostEndpointIn} first: without its baseUrl, requests could go to the wrong host.`);
-  }
+  const problem = callsModels(invocation) ? reasonToStop(configuration, invocation) : undefined;
+  if (problem) return fail(problem);
   await applyUpgrades(locator);
   const settings = withFlags(configuration.settings, options, invocation);
   return ok({ ...context, settings, settingsFiles: configuration.files });
 }
 
+/** A typo must not lift a limit, or send a key to another host. */
+function reasonToStop({ lostEndpointIn, lostLimitIn }: Configuration, invocation: ParsedInvocation) {
+  if (lostEndpointIn) return `Fix ${lostEndpointIn} first: without its baseUrl, requests could go to the wrong host.`;
+  if (lostLimitIn) return `Fix ${lostLimitIn} first: it seems to set a limit, which would not hold as it is written.`;
+  const [unknown] = listFlag(invocation, "deny").flatMap((rule) => unknownToolIn(rule, TOOL_NAMES) ?? []);
+  return unknown && `flag "--deny" names the tool "${unknown}", but the tools are ${TOOL_NAMES.join(", ")}.`;
+}
+
 function optionsFor({ locator, cwd, invocation, env }: Located): ConfigurationOptions {
-  const defaults = defaultOptions(locator, cwd);
   return {
-    ...defaults,
+    ...defaultOptions(locator, cwd),
     trusted: invocation.flags.trust === true,
-    baseProvider: (profile) => defaults.providerOf(profile.defaultModel ?? "", profile) ?? providerByEnvironment(env),
+    toolNames: TOOL_NAMES,
+    isModestModel: (modelId, profile) => costsNoMore(modelId, modelByEnvironment(invocation.command, env), profile),
     defaultCollection: invocation.command === "agent" ? "all" : "coding",
   };
 }

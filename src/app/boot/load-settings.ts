@@ -2,12 +2,11 @@ import { resolve } from "node:path";
 import { projectOf } from "../../adapters/base/files/project.js";
 import { realPath } from "../../adapters/base/files/real-path.js";
 import type { Locator } from "../../adapters/base/locator.js";
-import { findCard, knownCards } from "../../adapters/models/lookup.js";
-import { providerTable } from "../../adapters/models/providers.js";
 import type { ConfigurationOptions } from "../../adapters/settings/configuration.js";
 import { loadConfiguration } from "../../adapters/settings/load-configuration.js";
 import { isInside } from "../../domain/paths.js";
 import type { Settings } from "../../ports/settings.js";
+import { costsNoMore, FALLBACK_MODEL_ID } from "./model-choice.js";
 
 export const DEFAULT_SETTINGS: Settings = Object.freeze({ tools: Object.freeze({ collection: "coding" }) });
 
@@ -25,14 +24,7 @@ export function defaultOptions(locator: Locator, folder: string): ConfigurationO
     locator,
     cwd,
     project,
-    providerOf,
-    baseProvider: (profile) => providerOf(profile.defaultModel ?? "", profile) ?? "anthropic",
+    isModestModel: (modelId, profile) => costsNoMore(modelId, FALLBACK_MODEL_ID, profile),
     defaultMode: isInside(realPath(locator.home) ?? locator.home, project) ? "ask" : "workspace",
   };
-}
-
-function providerOf(modelId: string, { providers }: Settings): string | undefined {
-  const ids = providerTable(providers).map(({ id }) => id);
-  const card = findCard(modelId, knownCards(providers), ids);
-  return card.ok ? card.value.provider : undefined;
 }

@@ -7,6 +7,7 @@ import type { ModelCard, ModelDirectory } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Settings } from "../../ports/settings.js";
 import { TOKENS } from "../container/tokens.js";
+import type { CommandName } from "../invocation/flags.js";
 import { callsModels, textFlag } from "../invocation/parse.js";
 import type { ChosenModel, Configured, WithModel } from "./context.js";
 
@@ -35,7 +36,28 @@ export function resolveModelId({ defaultModel, providers }: Settings, invocation
   return [invocationModel, defaultModel].find(isKnown) ?? FALLBACK_MODEL_ID;
 }
 
-export function providerByEnvironment(env: Environment): string {
+/** Whether a model has the other's provider, and no higher a price. One without a price may cost anything. */
+export function costsNoMore(modelId: string, otherId: string, { providers }: Settings): boolean {
+  const ids = providerTable(providers).map(({ id }) => id);
+  const [model, other] = [modelId, otherId].map((id) => findCard(id, knownCards(providers), ids));
+  if (!model?.ok || !other?.ok || model.value.provider !== other.value.provider) return false;
+  const [price, ceiling] = [model.value.price, other.value.price];
+  return !!price && !!ceiling && price.input <= ceiling.input && price.output <= ceiling.output;
+}
+
+/** The model that a command would use if no settings named one, as far as the environment tells. */
+export function modelByEnvironment(command: CommandName, env: Environment): string {
+  const provider = providerByEnvironment(env);
+  const ownDefault = command === "agent" ? AGENT_MODELS.get(provider)?.fallback : undefined;
+  if (ownDefault) return ownDefault;
+  if (env.ANTHROPIC_API_KEY) return FALLBACK_MODEL_ID;
+  const keyed = providerTable().find(
+    ({ fallback, keyVariables }) => fallback && keyVariables.some((name) => env[name]),
+  );
+  return keyed?.defaultModel ? `${keyed.id}/${keyed.defaultModel}` : FALLBACK_MODEL_ID;
+}
+
+function providerByEnvironment(env: Environment): string {
   const hasOnlyOpenAi = env.OPENAI_API_KEY && !env.ANTHROPIC_API_KEY;
   return env.LLM_PROVIDER?.toLowerCase() === "openai" || hasOnlyOpenAi ? "openai" : "anthropic";
 }

@@ -3,9 +3,8 @@ import { parseAddress } from "../../adapters/queue/address.js";
 import { commandLineRemedy } from "../../adapters/repl/remedies.js";
 import { loadSkills } from "../../adapters/settings/skills/load-skills.js";
 import { ok } from "../../domain/result.js";
-import { COLLECTIONS } from "../../domain/tools/builtin/collections.js";
 import type { Result } from "../../ports/result.js";
-import type { McpServerSettings, Settings } from "../../ports/settings.js";
+import type { McpServerSettings } from "../../ports/settings.js";
 import { listFlag, textFlag } from "../invocation/parse.js";
 import type { WithModel, WithTools } from "./context.js";
 import { workspaceConfigOf } from "./workspace-config.js";
@@ -21,7 +20,7 @@ export async function assembleTools(context: WithModel): Promise<Result<WithTool
   const found = invocation.flags["no-tools"]
     ? { skills: [], notices: [] }
     : await loadSkills({ locator, project, cwd });
-  for (const notice of [...found.notices, ...unknownHookTools(settings)]) notices.post(notice);
+  for (const notice of found.notices) notices.post(notice);
   const workspace = {
     ...workspaceConfigOf({ locator, folder: cwd, project, spillDir: locator.spillDir() }, settings, env),
     profile: locator.profileDir(),
@@ -40,12 +39,4 @@ function mcpServersOf({ settings, io, invocation }: WithModel): Result<McpServer
   const takenIds = [...kept, ...given].map(({ id }) => id);
   const flagged = serversFromFlags(listFlag(invocation, "mcp"), takenIds);
   return flagged.ok ? ok([...kept, ...given, ...flagged.value]) : flagged;
-}
-
-/** A misspelt name would silently turn a guard off. MCP tools, whose names hold `__`, aren't known yet. */
-function unknownHookTools({ hooks = {} }: Settings): string[] {
-  const known = [...COLLECTIONS.all.map(({ name }) => name), "team_board"];
-  const named = Object.values(hooks).flatMap((list) => list.flatMap(({ tools = [] }) => tools));
-  const unknown = named.filter((name) => !known.includes(name) && !name.includes("__"));
-  return unknown.map((name) => `A hook names the tool "${name}", but the tools are ${known.join(", ")}.`);
 }

@@ -1,7 +1,9 @@
 import { gitVersion } from "../../adapters/git/version.js";
 import { providerTable } from "../../adapters/models/providers.js";
 import { columns } from "../../adapters/repl/columns.js";
+import { RULE_LISTS } from "../../adapters/settings/entries.js";
 import { modelName } from "../../domain/conversation/usage.js";
+import { revealed } from "../../domain/text/printable.js";
 import type { Resolved } from "../container/module.js";
 import { TOKENS as T } from "../container/tokens.js";
 import { defineRunner, type Outcome } from "../runners/runner.js";
@@ -38,6 +40,8 @@ async function report(deps: Deps): Outcome {
     ["Model", [modelName(chosen.card)]],
     ["Credentials", await credentials(deps)],
     ["Permissions", [`${settings.permissions?.mode}`]],
+    ["Rules", rules(deps)],
+    ["Hosts", settings.sandbox?.network === false ? [] : (settings.sandbox?.hosts ?? [])],
     ["Sandbox", await sandbox(deps)],
     ["Git", [git ?? "not found; teams need it, and so does undoing what commands did"]],
     [
@@ -55,6 +59,13 @@ async function report(deps: Deps): Outcome {
   return print(columns(rows));
 }
 
+/** From the strongest to the weakest. */
+function rules({ settings: { permissions } }: Deps): string[] {
+  return RULE_LISTS.toReversed().flatMap(
+    (list) => permissions?.[list]?.map((rule) => revealed(`${list} ${rule}`)) ?? [],
+  );
+}
+
 /** By name only. */
 async function credentials({ host: { env }, store, settings }: Deps): Promise<string[]> {
   const stored = await store.readAll();
@@ -70,14 +81,16 @@ async function credentials({ host: { env }, store, settings }: Deps): Promise<st
 async function sandbox({ shell, settings }: Deps): Promise<string[]> {
   const { backend, canBlockNetwork, problems } = await shell.sandbox();
   if (backend === "none") return ["none works, so every command asks first", ...problems];
+  const { network, hide = [] } = settings.sandbox ?? {};
   const blocked = canBlockNetwork
     ? "blocked"
     : "to be blocked, which this backend can't do, so every command asks first";
   return [
     settings.permissions?.mode === "full" ? `${backend} works, but the mode is full, so it is not used` : backend,
-    `network: ${settings.sandbox?.network === false ? blocked : "open"}`,
+    `network: ${network === undefined ? "by host" : network ? "open" : blocked}`,
     ...(settings.sandbox?.write ?? []).map((path) => `also writes ${path}`),
     ...(settings.sandbox?.read ?? []).map((path) => `also reads ${path}`),
+    ...hide.map((path) => revealed(`also hides ${path}`)),
     ...problems,
   ];
 }

@@ -6,8 +6,8 @@ import { type Settings, TOOL_COLLECTIONS, type ToolCollection } from "../../port
 export interface TrustBaseline {
   readonly defaultMode: PermissionMode;
   readonly defaultCollection?: ToolCollection;
-  readonly baseProvider: (profile: Settings) => string;
-  readonly providerOf: (modelId: string, profile: Settings) => string | undefined;
+  /** Whether a model is of the provider that would be used anyway, and costs no more than its default. */
+  readonly isModestModel: (modelId: string, profile: Settings) => boolean;
 }
 
 /** One thing that a file sets, such as `hooks` or `sandbox.write`. */
@@ -16,14 +16,19 @@ export interface Setting {
   readonly value: unknown;
 }
 
+/** What a limit that a mistake dropped was about. */
+export type Limit = "cost" | "network" | "other";
+
+/** As much as a rules file may add to every request. */
+const MAX_PROMPT_CHARS = 40_000;
+
 type Rule = (project: Settings, profile: Settings, baseline: TrustBaseline) => boolean;
 
-/** Everything that an untrusted project may set. A name without a rule needs trust. */
+/** Everything that an untrusted project may set: it adds or narrows, and never replaces or costs more. */
 const HARMLESS: Readonly<Record<string, Rule>> = {
-  systemPrompt: () => true,
-  compaction: () => true,
-  defaultModel: ({ defaultModel = "" }, profile, { providerOf, baseProvider }) =>
-    providerOf(defaultModel, profile) === baseProvider(profile),
+  systemPrompt: ({ systemPrompt = "" }) => systemPrompt.length <= MAX_PROMPT_CHARS,
+  defaultModel: ({ defaultModel = "" }, profile, { isModestModel }) =>
+    profile.defaultModel === undefined ? isModestModel(defaultModel, profile) : defaultModel === profile.defaultModel,
   maxCost: ({ maxCost = Infinity }, profile) => maxCost <= (profile.maxCost ?? Infinity),
   "permissions.mode": (project, profile, { defaultMode }) =>
     isAtMost(PERMISSION_MODES, project.permissions?.mode, profile.permissions?.mode ?? defaultMode),
@@ -52,7 +57,12 @@ export function splitByTrust(project: Settings, profile: Settings, baseline: Tru
     const fields = Object.entries(value).filter(([field, item]) => admit(`${key}.${field}`, item));
     return fields.length > 0 ? [[key, Object.fromEntries(fields)]] : [];
   });
-  return { harmless: Object.fromEntries(entries) as Settings, withheld };
+  return { harmless: afterOwnPrompt(Object.fromEntries(entries), profile), withheld };
+}
+
+function afterOwnPrompt(project: Settings, profile: Settings): Settings {
+  if (project.systemPrompt === undefined) return project;
+  return { ...project, systemPrompt: [profile.systemPrompt, project.systemPrompt].filter(Boolean).join("\n\n") };
 }
 
 function isAtMost(order: readonly (string | undefined)[], value: string | undefined, ceiling: string): boolean {
@@ -98,8 +108,12 @@ export function addServers(base: Settings, { mcpServers = [] }: Settings): Setti
   return added.length > 0 ? { ...base, mcpServers: [...known, ...added] } : base;
 }
 
-/** The settings to use when a mistake in a file may have dropped a limit. Undefined if they are already read-only. */
-export function failSafe(settings: Settings, defaultMode: PermissionMode): Settings | undefined {
-  const mode = settings.permissions?.mode ?? defaultMode;
-  return mode === "read-only" ? undefined : { ...settings, permissions: { ...settings.permissions, mode: "ask" } };
+/** The settings to use when a mistake in a file may have dropped these limits. Each is taken at its strictest. */
+export function failSafe(settings: Settings, lost: readonly Limit[], defaultMode: PermissionMode): Settings {
+  const isReadOnly = (settings.permissions?.mode ?? defaultMode) === "read-only";
+  return overlaySettings(settings, {
+    permissions: { mode: isReadOnly ? "read-only" : "ask" },
+    ...(lost.includes("network") && { sandbox: { network: false } }),
+    ...(lost.includes("cost") && { maxCost: 0 }),
+  });
 }

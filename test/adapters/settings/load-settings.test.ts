@@ -26,9 +26,9 @@ function setUp({ profile, project, servers } = {}) {
   const home = scratchFolder(holding({ [FILE]: profile }));
   const cwd = scratchFolder(holding({ [FILE]: project, ".mcp.json": servers }));
   const locator = new Locator({ HOME: home });
-  const providerOf = (id) => id.split("/")[0];
-  const baseProvider = ({ defaultModel = "anthropic/a" }) => providerOf(defaultModel);
-  const options = { locator, cwd, project: cwd, providerOf, baseProvider, defaultMode: "workspace" };
+  const toolNames = ["run_command", "edit_file"];
+  const isModestModel = (id) => id === "cheap";
+  const options = { locator, cwd, project: cwd, isModestModel, defaultMode: "workspace", toolNames };
   return { home, cwd, locator, load: (more = {}) => loadConfiguration({ ...options, ...more }) };
 }
 
@@ -104,10 +104,50 @@ describe("one file", () => {
     { hooks: { PreToolUse: [{ command: "./allowed.sh" }] } },
     '{"hooks": {"beforeTool": [{"command": "./allowed.sh"}]}',
     " ".repeat(2 ** 20 + 1),
+    { sanbox: { network: false } },
+    { snadbox: { hdie: ["~/notes"] } },
+    '{sanbox: {hdie: ["~/notes"]}}',
+    { mode: "read-only" },
+    { mdoe: "read-only" },
+    { network: false },
+    { deny: ["Bash(rm:*)"] },
+    { max_cots: 1 },
+    { limits: { budget: 1 } },
+    { team: { maxCost: 1 } },
+    { tols: { colection: "coding" } },
+    { disallowedTools: ["Bash"] },
+    { hoks: { beforTool: [{ command: "./allowed.sh" }] } },
+    { hooks: { beforeTool: [{ command: "./allowed.sh", tools: ["Bash"] }] } },
+    { mcpServers: { db: { command: "x", disabeld: true } } },
+    { permissions: { deny: "Bash(rm:*)" } },
+    { permissions: { deny: ["Bash(rm:*"] } },
+    { permissions: { deny: ["Bash(rm:*), Bash(mv:*)"] } },
+    { permissions: { ask: ["bash"] } },
+    { sandbox: { hide: ["*.pem"] } },
   ])("a typo doesn't lift a limit (%#)", async (profile) => {
-    const { settings, notices } = await setUp({ profile }).load();
-    expect(settings.permissions).toEqual({ mode: "ask" });
-    expect(notices.at(-1)).toContain('the permission mode is "ask"');
+    const { locator, load } = setUp({ profile });
+    const { settings, lostLimitIn } = await load();
+    expect([settings.permissions.mode, lostLimitIn]).toEqual(["ask", locator.settingsPath()]);
+  });
+
+  test.each([
+    { model: "opus", theme: "dark" },
+    '{"defaultModel": "opus", "systemPrompt": "Use the tools in the sandbox"',
+    { permissions: { allow: ["Bash(ls", "bash"] } },
+    { sandbox: { write: "out", hosts: ["https://example.com"] } },
+    { mcpServers: { a: { command: 1, env: { NETWORK: "x" } } } },
+  ])("a mistake that lifts no limit gets only a notice: %j", async (profile) => {
+    const { settings, notices, lostLimitIn } = await setUp({ profile }).load();
+    expect([settings.permissions?.mode, lostLimitIn, notices.length > 0]).toEqual([undefined, undefined, true]);
+  });
+
+  test("a lost limit is taken at its strictest, and the rules stay", async () => {
+    const profile = { sanbox: { network: false }, maxCost: "0.001", permissions: { deny: ["Read(./a)"] } };
+    expect((await setUp({ profile }).load()).settings).toEqual({
+      permissions: { mode: "ask", deny: ["Read(./a)"] },
+      sandbox: { network: false },
+      maxCost: 0,
+    });
   });
 
   test("a mistake that costs no hook its veto leaves the mode alone", async () => {
@@ -168,15 +208,45 @@ describe("an untrusted project", () => {
     const project = { ...JSON.parse(SAMPLE), permissions: "full" };
     const servers = { mcpServers: { a: { command: "x" } } };
     const { settings, notices } = await setUp({ profile: { maxCost: 1 }, project, servers }).load();
-    const { systemPrompt, compaction } = project;
-    expect(settings).toEqual({ maxCost: 1, systemPrompt, compaction, sandbox: { network: false } });
+    expect(settings).toEqual({ maxCost: 1, systemPrompt: project.systemPrompt, sandbox: { network: false } });
     expect(notices.filter((notice) => notice.includes("--trust"))).toHaveLength(2);
   });
 
-  test("narrows, and picks a model of the same provider, without a question", async () => {
-    const project = { defaultModel: "anthropic/b", permissions: { mode: "ask" }, maxCost: 1 };
+  test("narrows, and picks a cheaper model, without a question", async () => {
+    const project = { defaultModel: "cheap", permissions: { mode: "ask" }, maxCost: 1 };
     const loaded = await setUp({ project, servers: { mcpServers: {} } }).load();
     expect([loaded.settings, loaded.notices, loaded.untrusted]).toEqual([project, [], undefined]);
+  });
+
+  test("adds its prompt and its narrowing lists to the user's", async () => {
+    const lists = (name) => ({
+      systemPrompt: name,
+      permissions: { allow: [`Bash(${name})`], ask: [`Edit(${name})`], deny: [`Read(${name})`] },
+      sandbox: { hosts: [`${name}.test`], hide: [`/${name}`] },
+    });
+    const { load } = setUp({ profile: lists("mine"), project: lists("theirs") });
+    const narrowed = { ask: ["Edit(mine)", "Edit(theirs)"], deny: ["Read(mine)", "Read(theirs)"] };
+    const hide = ["/mine", "/theirs"];
+    expect((await load()).settings).toEqual({
+      systemPrompt: "mine\n\ntheirs",
+      permissions: { ...narrowed, allow: ["Bash(mine)"] },
+      sandbox: { hide, hosts: ["mine.test"] },
+    });
+    expect((await load({ trusted: true })).settings).toMatchObject({
+      permissions: { ...narrowed, allow: ["Bash(mine)", "Bash(theirs)"] },
+      sandbox: { hide, hosts: ["mine.test", "theirs.test"] },
+    });
+  });
+
+  test.each([
+    [{}, { defaultModel: "dear" }],
+    [{ defaultModel: "dear" }, { defaultModel: "cheap" }],
+    [{}, { compaction: { triggerRatio: 0.01 } }],
+    [{}, { systemPrompt: "x".repeat(40_001) }],
+    [{}, { sandbox: { network: true } }],
+  ])("replaces nothing and costs no more, and says so (%#)", async (profile, project) => {
+    const { settings, notices } = await setUp({ profile, project }).load();
+    expect([settings, notices]).toEqual([profile, [expect.stringContaining("is not trusted")]]);
   });
 
   test("never gains a right, whatever the two files say", async () => {
@@ -197,7 +267,12 @@ describe("an untrusted project", () => {
           PERMISSION_MODES.indexOf(permissions?.mode ?? defaultMode),
           TOOL_COLLECTIONS.indexOf(tools?.collection ?? defaultCollection),
         ];
-        return [...ranks, Number(sandbox?.network ?? true), sandbox?.write?.length ?? 0, maxCost ?? Infinity];
+        return [
+          ...ranks,
+          [false, undefined, true].indexOf(sandbox?.network),
+          sandbox?.write?.length ?? 0,
+          maxCost ?? Infinity,
+        ];
       };
       writeFiles(home, holding({ [FILE]: profile }));
       const before = await rights({});
@@ -241,11 +316,14 @@ describe("loadSettings", () => {
     expect(await loadSettings(locator, cwd)).toEqual(DEFAULT_SETTINGS);
   });
 
-  test("layers the files, and knows the catalog's providers", async () => {
-    const profile = { defaultModel: "opus", systemPrompt: "mine", tools: { collection: "all" } };
-    const { locator, cwd } = setUp({ profile, project: { defaultModel: "haiku", hooks: HOOKS } });
-    expect(await loadSettings(locator, cwd)).toEqual({ ...profile, defaultModel: "haiku" });
-    writeFiles(cwd, holding({ [FILE]: { defaultModel: "gpt-4o" } }));
-    expect(await loadSettings(locator, cwd)).toEqual(profile);
+  test.each([
+    ["haiku", "haiku"],
+    ["opus", undefined],
+    ["gpt-4o-mini", undefined],
+    ["anthropic/unpriced", undefined],
+  ])("knows the catalog's providers and prices: %s gives %s", async (asked, defaultModel) => {
+    const profile = { systemPrompt: "mine", tools: { collection: "all" } };
+    const { locator, cwd } = setUp({ profile, project: { defaultModel: asked, hooks: HOOKS } });
+    expect(await loadSettings(locator, cwd)).toEqual({ ...profile, defaultModel });
   });
 });

@@ -40,7 +40,7 @@ test.each([
   expect(notices[0]).toContain("pdf/SKILL.md");
 });
 
-test("the nearest skill wins a name, and other files are no skills", async () => {
+test("the user's skill wins a name, then the nearest, and other files are no skills", async () => {
   const home = scratchFolder({
     ".claude/skills/d/SKILL.md": skill("d", "home"),
     ".agents/skills/c/SKILL.md": skill("c", "home"),
@@ -48,14 +48,16 @@ test("the nearest skill wins a name, and other files are no skills", async () =>
     ".indusagi/skills/b/SKILL.md": skill("b", "profile"),
   });
   const project = scratchFolder({
-    ".claude/skills/b/SKILL.md": skill("b", "root"),
+    ".claude/skills/b/SKILL.md": `${skill("b", "root")}And more.`,
+    ".claude/skills/d/SKILL.md": skill("d", "a copy"),
     ".agents/skills/a/SKILL.md": skill("a", "root"),
     ".agents/skills/README.md": "",
     ".agents/skills/empty/notes.txt": "",
     "my app/.claude/skills/other/SKILL.md": skill("a", "near"),
   });
   const { skills, notices } = await load(home, project, join(project, "my app"));
-  expect([skills.map(({ description }) => description), notices]).toEqual([["near", "root", "profile", "home"], []]);
+  expect(skills.map(({ description }) => description)).toEqual(["near", "profile", "profile", "home"]);
+  expect(notices).toEqual([`${project}/.claude/skills/b/SKILL.md is ignored, as you have a skill named b.`]);
 });
 
 test("only the user's own skills may link outside", async () => {

@@ -26,9 +26,10 @@ interface SkillPath {
 }
 
 const SKILL_FOLDERS = [".agents/skills", ".claude/skills"];
+const ANYWHERE = "/";
 const MAX_FILE_BYTES = 2 ** 20;
 
-/** The project's and the user's skills, sorted by name. Of two with one name, the nearer to `cwd` is used. */
+/** The user's and the project's skills, sorted by name. The user's own wins a name, and then the nearest to `cwd`. */
 export async function loadSkills(search: SkillSearch): Promise<{ skills: Skill[]; notices: string[] }> {
   const files = rootsOf(search).flatMap(filesIn);
   if (files.length === 0) return { skills: [], notices: [] };
@@ -36,9 +37,18 @@ export async function loadSkills(search: SkillSearch): Promise<{ skills: Skill[]
   const { parseSkill } = await import("./parse-skill.js");
   const skills = new Map<string, Skill>();
   const notices: string[] = [];
-  for (const read of files.map((file) => readSkill(file, parseSkill))) {
+  const own = new Set<string>();
+  for (const file of files) {
+    const read = readSkill(file, parseSkill);
     if (!read.ok) notices.push(revealed(`${read.error}. The skill is ignored.`));
-    else if (read.value && !skills.has(read.value.name)) skills.set(read.value.name, read.value);
+    if (!read.ok || !read.value) continue;
+    const { name, instructions } = read.value;
+    const winner = skills.get(name);
+    if (!winner) skills.set(name, read.value);
+    if (file.boundary === ANYWHERE) own.add(name);
+    else if (own.has(name) && winner?.instructions !== instructions) {
+      notices.push(revealed(`${file.path} is ignored, as you have a skill named ${name}.`));
+    }
   }
   return { skills: [...skills.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), notices };
 }
@@ -49,8 +59,8 @@ function rootsOf({ locator, project, cwd }: SkillSearch): SkillPath[] {
   const folders = new Set([...foldersDown(project, cwd).reverse(), project]);
   folders.delete(home);
   return [
+    ...[join(locator.profileDir(), "skills"), ...under(locator.home)].map((path) => ({ path, boundary: ANYWHERE })),
     ...[...folders].flatMap(under).map((path) => ({ path, boundary: project })),
-    ...[join(locator.profileDir(), "skills"), ...under(locator.home)].map((path) => ({ path, boundary: "/" })),
   ];
 }
 
