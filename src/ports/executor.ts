@@ -1,7 +1,7 @@
 import type { Budget } from "./budget.js";
 import type { Emit, RunError } from "./events.js";
 import type { Effort } from "./model.js";
-import type { Approver, PermissionMode } from "./permission.js";
+import type { Approver, PermissionMode, PermissionRules } from "./permission.js";
 import type { TreeId } from "./snapshots.js";
 
 interface JobBase {
@@ -25,6 +25,8 @@ interface JobBase {
   readonly setup?: string;
   /** The ignore rules of the lead's store, for an executor on another machine. */
   readonly ignoreRules?: string;
+  /** The lead's rules that narrow, which an executor on another machine adds to its own. */
+  readonly rules?: Omit<PermissionRules, "allow">;
 }
 
 /** One draft or attempt of a task. The jobs of a task share a conversation. */

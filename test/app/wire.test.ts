@@ -63,6 +63,7 @@ describe("wire mode", () => {
       submit(" "),
       json({ type: "steer", input: "x" }),
       json({ type: "approve", id: "x", allow: true }),
+      json({ type: "approve", id: "x", allow: true, remember: "everything" }),
       { limitBytes: 1024 },
     ];
     const { of } = await wire([{ text: "hi" }], ["", " ", ...bad, submit("go")]);

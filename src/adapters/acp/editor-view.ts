@@ -154,7 +154,8 @@ export class EditorView implements InteractiveView {
   /** Approvals come one at a time. The request is cancelled if the run stops waiting for it. */
   async #seekApproval(id: string, request: ApprovalRequest): Promise<void> {
     this.#approval = new AbortController();
-    this.#controls.approve(id, await this.editor.approve(this.#calls.question(request), this.#approval.signal));
+    const call = this.#calls.question(request);
+    this.#controls.approve(id, await this.editor.approve(request, call, this.#approval.signal));
   }
 
   #nextIdle(): Promise<SubmitLine | undefined> {

@@ -5,15 +5,12 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import type { ApprovalDecision } from "../../ports/permission.js";
+import type { ApprovalDecision, ApprovalRequest } from "../../ports/permission.js";
 import type { Question } from "../../ports/view.js";
+import { approvalChoices, decisionFor } from "../repl/approval-choices.js";
 import { verbatim } from "./content.js";
 
-const APPROVAL_OPTIONS: PermissionOption[] = [
-  { optionId: "once", kind: "allow_once", name: "Allow" },
-  { optionId: "always", kind: "allow_always", name: "Always allow this" },
-  { optionId: "reject", kind: "reject_once", name: "Reject" },
-];
+const REJECT: PermissionOption = { optionId: "reject", kind: "reject_once", name: "Reject" };
 const DISMISS: PermissionOption = { optionId: "", kind: "reject_once", name: "Cancel" };
 
 /** One session's channel to the editor. After a disconnect, updates are dropped and every request is denied. */
@@ -30,9 +27,15 @@ export class Editor {
     await Promise.allSettled(updates.map((update) => client.notify("session/update", { sessionId, update })));
   }
 
-  async approve(call: Partial<ToolCallUpdate>, signal: AbortSignal): Promise<ApprovalDecision> {
-    const chosen = await this.#choose(call, APPROVAL_OPTIONS, signal);
-    return chosen === "once" || chosen === "always" ? { allow: true, always: chosen === "always" } : { allow: false };
+  async approve(
+    request: ApprovalRequest,
+    call: Partial<ToolCallUpdate>,
+    signal: AbortSignal,
+  ): Promise<ApprovalDecision> {
+    const options = approvalChoices(request).map(({ value, label }): PermissionOption => {
+      return { optionId: value, name: label, kind: value === "once" ? "allow_once" : "allow_always" };
+    });
+    return decisionFor(request, await this.#choose(call, [...options, REJECT], signal));
   }
 
   /** A permission request is the one kind of choice that every editor can show. */

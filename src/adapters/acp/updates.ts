@@ -8,6 +8,7 @@ import type { Message, TaskItem } from "../../ports/message.js";
 import type { ApprovalRequest } from "../../ports/permission.js";
 import type { SessionStatus } from "../../ports/view.js";
 import { noticeLines } from "../repl/activity.js";
+import { approvalVerb } from "../repl/approval-choices.js";
 import { describeCall } from "../repl/describe-call.js";
 import { TeamActivity } from "../repl/team-activity.js";
 import { chunk, diffs, programMessage, verbatim } from "./content.js";
@@ -153,12 +154,13 @@ export class ToolCalls {
   }
 
   /** An approval request as a call. It has a call's id only if the asker has exactly one under way. */
-  question({ asker, action, subject, reason, hunks = [] }: ApprovalRequest): Partial<ToolCallUpdate> {
+  question(request: ApprovalRequest): Partial<ToolCallUpdate> {
+    const { asker, subject, reason, hunks = [] } = request;
     const [only, ...others] = [...this.#open].filter(([, { caller }]) => caller === asker);
     return {
       toolCallId: others.length === 0 ? only?.[0] : undefined,
-      title: titleOf(asker, action, subject),
-      content: [verbatim(`${revealed(subject)}\n\nAsking because ${reason}.`), ...diffs(subject, hunks)],
+      title: titleOf(asker, approvalVerb(request), subject),
+      content: [verbatim(revealed(`${subject}\n\nAsking because ${reason}.`)), ...diffs(subject, hunks)],
     };
   }
 

@@ -3,6 +3,7 @@ import { printable, revealed } from "../../domain/text/printable.js";
 import type { EditOptions, InputSource, OutputSink } from "../../ports/io.js";
 import type { ApprovalDecision, ApprovalRequest } from "../../ports/permission.js";
 import type { Choice, Question } from "../../ports/view.js";
+import { approvalChoices, approvalVerb } from "../repl/approval-choices.js";
 
 type InputLine = Awaited<ReturnType<InputSource["nextLine"]>>;
 
@@ -49,16 +50,23 @@ export class LineDialogue {
     return choices.length > 0 ? choiceFor(answer, choices)?.value : answer || undefined;
   }
 
-  /** Only an exact yes allows; any other text denies, and is the reason that the model gets. */
+  /** Only a word of the cue allows; any other text denies, and is the reason that the model gets. */
   async approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalDecision> {
-    const { asker, action, subject, reason, hunks = [] } = request;
+    const { asker, subject, reason, hunks = [] } = request;
     const diff = hunks.flatMap(({ oldStart, newStart, lines }) => [`@@ -${oldStart} +${newStart} @@`, ...lines]);
-    const lines = [`${asker} asks to ${action}: ${subject}`, ...diff, `Asked because ${reason}.`];
-    const cue = "Allow? yes / always / no, or say why not: ";
+    const offers = approvalChoices(request).filter(({ value }) => value === "rules" || value === "edits");
+    const lines = [
+      `${asker} asks to ${approvalVerb(request)}: ${subject}`,
+      ...diff,
+      `Asked because ${reason}.`,
+      ...offers.map(({ value, label }) => `  ${value}: ${label}`),
+    ];
+    const cue = `Allow? ${["yes", "always", ...offers.map(({ value }) => value), "no"].join(" / ")}, or say why not: `;
     let answer = await this.answer(`${revealed(lines.join("\n"))}\n${cue}`, { signal });
     while (/^\/\w+$/.test(answer)) answer = await this.answer(`Answer first, or stop with Ctrl-C.\n${cue}`, { signal });
     if (/^(y|yes|always)$/i.test(answer)) return { allow: true, always: /always/i.test(answer) };
-    return { allow: false, reason: /^(n|no|)$/i.test(answer) ? undefined : answer };
+    const offer = offers.find(({ value }) => value === answer.toLowerCase());
+    return offer?.decision ?? { allow: false, reason: /^(n|no|)$/i.test(answer) ? undefined : answer };
   }
 }
 

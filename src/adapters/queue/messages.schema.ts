@@ -40,6 +40,8 @@ const jobFields = {
   projectName: optional({ ...path, ...matching(/^[^/]*$/) }),
   setup: optional(text),
   ignoreRules: optional(text),
+  /** Has no `allow`, so that no job widens a worker's rules. */
+  rules: optional(object({ ask: optional(listOf(text)), deny: optional(listOf(text)) })),
 };
 
 const job = union("kind", {
@@ -67,6 +69,8 @@ const request = object({
   folder: text,
   reason: text,
   hunks: optional(HUNKS),
+  rules: optional(listOf(text)),
+  offersAllEdits: optional(flag),
 });
 
 const call = union("method", {
@@ -81,7 +85,7 @@ const call = union("method", {
 });
 
 const refused = object({ allow: oneOf([false]), reason: optional(text), unattended: optional(flag) });
-/** Has no `always`, so that no answer from the queue adds to a worker's allow list. */
+/** Has no `always` or `remember`, so that no answer from the queue adds to a worker's allow list. */
 const allowed = object({ allow: oneOf([true]) });
 /** `refused` goes first, because a branch that fails has already deleted the keys that it doesn't name. */
 const approval: Schema<Infer<typeof refused | typeof allowed>> = { anyOf: [refused, allowed] };

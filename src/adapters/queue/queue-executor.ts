@@ -1,10 +1,9 @@
 import { unlessAborted } from "../../domain/abort.js";
-import { checkAllowList } from "../../domain/permissions/gate.js";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { messageOf, ok } from "../../domain/result.js";
 import { failure, STOPPED } from "../../domain/team/teammate/outcome.js";
 import type { LeadChannel, TaskExecutor, TaskJob, TaskOutcome } from "../../ports/executor.js";
-import type { AllowList } from "../../ports/permission.js";
+import type { AllowList, PermissionRules } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import { BundleStore } from "./bundle-store.js";
@@ -13,6 +12,7 @@ import { Dispatch, type Timeouts } from "./dispatch.js";
 import { JobQueue } from "./job-queue.js";
 import { LeadChannelServer } from "./lead-channel-server.js";
 import { BEAT_MS, type JobName, KEYS } from "./redis-names.js";
+import { RemoteApprovals } from "./remote-approvals.js";
 
 const TIMEOUTS: Timeouts = { redis: 10, workers: 60, work: 60, check: 10 };
 
@@ -23,6 +23,8 @@ export interface QueueExecutorOptions {
   readonly mask: SecretMask;
   /** What the user always allows. Workers have no list of their own. */
   readonly allowList?: AllowList;
+  /** Those that ask or deny go with each job. */
+  readonly rules?: PermissionRules;
   notify(text: string): void;
   readonly timeouts?: Partial<Timeouts>;
   readonly maxBundleBytes?: number;
@@ -39,6 +41,7 @@ class QueueExecutor implements TaskExecutor {
   /** Fires when Redis has been silent for too long. Commands wait for it without end, so each is raced with this. */
   readonly #lost = new AbortController();
   readonly #heartbeat = setInterval(() => this.#onHeartbeat(), BEAT_MS);
+  readonly #approvals: RemoteApprovals;
   #silentBeats = 0;
   #hasWarned = false;
 
@@ -48,13 +51,16 @@ class QueueExecutor implements TaskExecutor {
     private readonly queue = new JobQueue(connection),
     private readonly bundles = new BundleStore(connection.bulk, options.snapshots, options.maxBundleBytes),
     private readonly timeouts = { ...TIMEOUTS, ...options.timeouts },
-  ) {}
+  ) {
+    this.#approvals = new RemoteApprovals(options.allowList);
+  }
 
   async execute(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
     if (signal.aborted) return STOPPED;
-    const rules = await this.options.snapshots.ignoreRules();
-    if (!rules.ok) return failure("invalid_state", rules.error);
-    const sent = this.options.mask.applyDeep({ ...job, ignoreRules: rules.value });
+    const ignoreRules = await this.options.snapshots.ignoreRules();
+    if (!ignoreRules.ok) return failure("invalid_state", ignoreRules.error);
+    const { ask, deny } = this.options.rules ?? {};
+    const sent = this.options.mask.applyDeep({ ...job, ignoreRules: ignoreRules.value, rules: { ask, deny } });
     const { connection, queue, bundles, timeouts } = this;
     const { label } = connection;
     const server = new LeadChannelServer(connection, sent, this.#forWorkers(channel), signal);
@@ -107,19 +113,13 @@ class QueueExecutor implements TaskExecutor {
 
   /** The channel as workers get it: without this machine's secrets, and with its allow list. */
   #forWorkers(channel: LeadChannel): LeadChannel {
-    const { allowList, mask } = this.options;
+    const { mask } = this.options;
     return {
       emit: (event) => channel.emit(mask.applyDeep(event)),
       reserve: (estimate, signal) => channel.reserve(estimate, signal),
       board: async (note) => mask.apply(await channel.board(note)),
       news: async (closing) => mask.applyDeep(await channel.news(closing)),
-      async ask(request, signal) {
-        const { isAllowed, allowAlways } = await checkAllowList(allowList, request);
-        if (isAllowed) return { allow: true };
-        const decision = await channel.ask(request, signal);
-        if (decision.allow && decision.always) await allowAlways();
-        return mask.applyDeep(decision);
-      },
+      ask: async (request, signal) => mask.applyDeep(await this.#approvals.ask(channel, request, signal)),
     };
   }
 }

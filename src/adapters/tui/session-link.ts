@@ -1,6 +1,7 @@
 import type { RunEvent } from "../../ports/events.js";
 import type { ApprovalDecision } from "../../ports/permission.js";
 import type { EndOfInput, Question, SessionControls } from "../../ports/view.js";
+import { decisionFor } from "../repl/approval-choices.js";
 import { fullText, type Line } from "./input/pastes.js";
 import { ApprovalDialog, Dialog } from "./state/dialog.js";
 import type { ViewState } from "./state/view-state.js";
@@ -49,8 +50,7 @@ export class SessionLink {
     if (event.kind === "approval_settled") this.#dismissApproval(event.id);
     if (event.kind !== "approval_requested") return;
     const dialog = new ApprovalDialog(event.id, event.request, Date.now(), (verdict) => {
-      const allow = verdict === "once" || verdict === "always";
-      this.decide(event.id, allow ? { allow, ...(verdict === "always" && { always: true }) } : { allow });
+      this.decide(event.id, decisionFor(event.request, verdict));
     });
     this.state.dialogs = [...this.state.dialogs, dialog];
   }

@@ -22,6 +22,7 @@ function firstMistake(type: WireRequest["type"]): string {
   const invalid = violationsOf(isRequest.errors).map(({ path }) => path[0]);
   const fields = typeof type === "string" ? Object.entries(REQUEST_FIELDS[type] ?? {}) : [];
   const [name, schema] = fields.find(([field]) => invalid.includes(field)) ?? [];
+  if (Array.isArray(schema?.enum)) return `in ${type} requests, "${name}" must be one of: ${schema.enum.join(", ")}`;
   if (schema) return `in ${type} requests, "${name}" must be a ${schema.type}`;
   return `a request is an object whose "type" is one of: ${Object.keys(REQUEST_FIELDS).join(", ")}`;
 }

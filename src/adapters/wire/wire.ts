@@ -42,8 +42,8 @@ export async function serveWire(agent: Agent, { input, output, firstPrompt, sign
         agent.abort(request.teammate);
         return undefined;
       case "approve": {
-        const { id, allow, always, reason } = request;
-        return agent.approve(id, allow ? { allow, always } : { allow, reason })
+        const { id, allow, always, remember, reason } = request;
+        return agent.approve(id, allow ? { allow, always, remember } : { allow, reason })
           ? undefined
           : `no approval "${id}" is waiting`;
       }

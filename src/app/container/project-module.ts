@@ -74,15 +74,15 @@ const localExecutorModule: Module = (provide) =>
   );
 
 function queueExecutorModule(url: string): Module {
-  const needs = { mask: T.Mask, allowList: T.AllowList, loadSnapshots: T.Snapshots };
+  const needs = { mask: T.Mask, allowList: T.AllowList, config: T.WorkspaceConfig, loadSnapshots: T.Snapshots };
   return (provide) =>
-    provide(T.Executor, needs, ({ loadSnapshots, ...ports }) => {
+    provide(T.Executor, needs, ({ config, loadSnapshots, ...ports }) => {
       // The password is masked from the start, whether or not a team ever runs.
       for (const secret of secretsIn(url)) ports.mask.add(secret);
       return async (_leadModel, notify) => {
         const queue = import("../../adapters/queue/queue-executor.js");
         const [{ connectQueueExecutor }, snapshots] = await Promise.all([queue, loadSnapshots()]);
-        return connectQueueExecutor({ ...ports, url, snapshots, notify });
+        return connectQueueExecutor({ ...ports, url, rules: config.rules, snapshots, notify });
       };
     });
 }

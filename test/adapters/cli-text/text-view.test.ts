@@ -33,3 +33,17 @@ it("an approval's prompt is left alone by other news, and takes no slash command
   view.render({ kind: "approval_settled", id: "a", allow: true });
   expect(shown()).toMatch(/meanwhile\n$/);
 });
+
+it.each([
+  [{ rules: ["Bash(make:*)"] }, "rules", "rules: Always allow Bash(make:*)", { allow: true, remember: "rules" }],
+  [{ offersAllEdits: true }, "Edits", "yes / always / edits / no", { allow: true, remember: "edits" }],
+  [{ offersAllEdits: true }, "rules", "edits: Allow all edits", { allow: false, reason: "rules" }],
+  [{ action: "connect", subject: "a.test" }, "always", "to connect to: a.test", { allow: true, always: true }],
+])("an approval with %j takes %s only if it is offered", async (fields, answer, text, decision) => {
+  const { view, shown } = attendedView(async () => answer);
+  const approve = vi.fn();
+  view.attach({ approve });
+  view.render({ kind: "approval_requested", id: "a", request: { ...REQUEST, ...fields } });
+  await vi.waitFor(() => expect(approve).toHaveBeenCalledWith("a", decision));
+  expect(shown()).toContain(text);
+});

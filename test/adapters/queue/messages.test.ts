@@ -5,6 +5,7 @@ import { createModelDirectory } from "../../../src/adapters/models/directory.js"
 import { scriptedModel } from "../../../src/adapters/models/scripted/scripted-model.js";
 import { parseAddress, secretsIn } from "../../../src/adapters/queue/address.js";
 import { ANSWERS, decode, JOB, TO_LEAD } from "../../../src/adapters/queue/messages.js";
+import { RemoteApprovals } from "../../../src/adapters/queue/remote-approvals.js";
 import { modelName } from "../../../src/domain/conversation/usage.js";
 import { SecretMask } from "../../../src/domain/permissions/secret-mask.js";
 import { workerModelOpener } from "../../../src/domain/team/teammate/worker-policy.js";
@@ -58,7 +59,25 @@ describe("a message", () => {
   });
 
   test("can't add to a worker's allow list", () => {
-    expect(read(ANSWERS.ask, { allow: true, always: true })).toEqual({ allow: true });
+    expect(read(ANSWERS.ask, { allow: true, always: true, remember: "rules" })).toEqual({ allow: true });
+    const rules = { allow: ["Bash"], deny: ["Edit"] };
+    expect(read(JOB, { ...SAMPLE, rules }).rules).toEqual({ deny: ["Edit"] });
+  });
+
+  test.each([
+    [{ rules: ["Bash(make:*)"] }, "rules", { rules: ["Bash(make:*)", "Bash(rm:*)"] }],
+    [{ offersAllEdits: true }, "edits", {}],
+  ])("carries the offer %j, and the lead remembers that it was taken", async (offer, remember, beyond) => {
+    const entries = [];
+    const approvals = new RemoteApprovals({ entries: async () => entries, add: async (entry) => entries.push(entry) });
+    const asked = [];
+    const user = { ask: async ({ subject }) => asked.push(subject) && { allow: true, remember } };
+    for (const [subject, fields] of Object.entries({ first: offer, like: offer, beyond })) {
+      const request = { asker: "api", action: "run", subject, folder: "/p", reason: "", ...fields };
+      const { call } = read(TO_LEAD, { type: "call", token: "t:1", id: "a", call: { method: "ask", request } });
+      expect(await approvals.ask(user, call.request)).toEqual({ allow: true });
+    }
+    expect(asked).toEqual(["first", "beyond"]);
   });
 });
 

@@ -132,6 +132,26 @@ describe("an approval", () => {
     expect(tui.controls.approve.mock.calls).toEqual([["a1", decision]]);
   });
 
+  test.each([
+    [{ rules: ["Bash(npm test:*)"] }, "Always allow Bash(npm test:*)", "rules"],
+    [{ action: "write", offersAllEdits: true }, "Allow all edits in this conversation", "edits"],
+  ])("has a button for the offer %j, before Deny", async (offer, label, remember) => {
+    const tui = await asked(approval("npm test", offer));
+    await tui.sees(label);
+    await tui.type(tab, right, right, enter);
+    expect(tui.controls.approve.mock.calls).toEqual([["a1", { allow: true, remember }]]);
+  });
+
+  test("shows every rule that it would store, however long they are", async () => {
+    const rules = ["a", "b", "c"].map((name) => `Bash(${name.repeat(40)}:*)`);
+    await (await asked(approval("make", { rules }))).sees(...rules, "Deny");
+  });
+
+  test("names the host of a connection, and the command", async () => {
+    const tui = await asked(approval("example.com", { action: "connect", reason: "`curl -O x` wants it" }));
+    await tui.sees("connect to  example.com", "curl -O x", "Always allow this host");
+  });
+
   test("rings the bell, and leaves when it is settled elsewhere", async () => {
     const tui = await asked();
     expect(tui.written).toContain("\x07");

@@ -1,6 +1,7 @@
 import { count, formatDuration } from "../../../domain/text/amounts.js";
 import { revealed } from "../../../domain/text/printable.js";
 import type { ApprovalRequest } from "../../../ports/permission.js";
+import { approvalVerb } from "../../repl/approval-choices.js";
 import type { Size } from "../geometry.js";
 import { ApprovalDialog, type Dialog, NO_BUTTON } from "../state/dialog.js";
 import { hang, indent, joined, type Row, rowWidth, rule } from "../text/row.js";
@@ -64,13 +65,16 @@ export function dialogBodyRows(dialog: Dialog, outer: number, nameFolder: (path:
     const heading = titleFits(dialog, outer) ? [] : wrap([strong(label(title))], width);
     return [...heading, ...(body ? wrapColumns(body.trimEnd(), width) : [])];
   }
-  const { action, folder, reason, hunks = [] } = dialog.request;
-  const verb = [strong(`${action}  `, "warning")];
+  const { action, folder, reason, rules = [], hunks = [] } = dialog.request;
+  const verb = [strong(`${approvalVerb(dialog.request)}  `, "warning")];
   const lines = revealed(subjectOf(dialog.request)).replaceAll("\t", TAB).split("\n");
   const asked = lines.flatMap((line) => wrap([strong(line)], width - rowWidth(verb), "cells"));
-  const place = action === "fetch" || action === "call" ? "" : `in ${nameFolder(folder)} · `;
+  const place = ["fetch", "connect", "call"].includes(action) ? "" : `in ${nameFolder(folder)} · `;
   const change = hunks.length > 0 ? [[], ...diffRows(hunks, width)] : [];
-  return [...hang(asked, verb), ...wrapText(`${place}${reason}`, width, "muted"), ...change];
+  // A button may be cut off at the edge, so the rules that it would store are also given here in full.
+  const offer = rules.flatMap((text) => wrapText(revealed(`rule: ${text}`), width, "muted"));
+  const why = wrapText(revealed(`${place}${reason}`), width, "muted");
+  return [...hang(asked, verb), ...why, ...offer, ...change];
 }
 
 function answerRows({ question, choices, selected }: Dialog, width: number, height: number): Row[] {

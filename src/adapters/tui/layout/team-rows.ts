@@ -1,5 +1,6 @@
 import { formatCost, formatDuration } from "../../../domain/text/amounts.js";
 import type { ApprovalRequest } from "../../../ports/permission.js";
+import { approvalVerb } from "../../repl/approval-choices.js";
 import type { Size } from "../geometry.js";
 import type { AgentLog } from "../state/agent-log.js";
 import { type ActivityItem, isActive, type TeamBoard, type Teammate } from "../state/team-board.js";
@@ -175,7 +176,7 @@ function quietCell({ task, log }: Teammate, { now }: TeamViewModel): Row {
 function activityCell(agent: Teammate, { board, lead, request }: TeamViewModel): Row {
   const { task, log } = agent;
   if (request?.asker === agent.name)
-    return [strong(`needs you: ${request.action} ${label(subjectOf(request))}`, "warning")];
+    return [strong(`needs you: ${approvalVerb(request)} ${label(subjectOf(request))}`, "warning")];
   if (log === lead) return [muted(board.ended ? "" : "waiting for the team")];
   if (task?.status === "checking") return [span("running the check")];
   if (isActive(task)) return [span(task?.status === "planning" ? `planning: ${log.activity}` : log.activity)];

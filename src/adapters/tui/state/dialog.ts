@@ -1,6 +1,7 @@
 import { printable } from "../../../domain/text/printable.js";
 import type { ApprovalRequest } from "../../../ports/permission.js";
 import type { Choice, Question } from "../../../ports/view.js";
+import { approvalChoices } from "../../repl/approval-choices.js";
 import { LINE_STEPS } from "../input/composer.js";
 import { type Draft, EMPTY_DRAFT, edit, insert } from "../input/editor.js";
 import { fuzzyFilter } from "../input/fuzzy.js";
@@ -93,13 +94,8 @@ export class Dialog {
   }
 }
 
-/** "Always" remembers a write's path, not the change that is shown. */
-function approvalChoices({ action }: ApprovalRequest): Choice[] {
-  return [
-    { value: "once", label: "Allow once" },
-    { value: "always", label: action === "write" ? "Always allow this file" : "Always allow exactly this" },
-    { value: "deny", label: "Deny" },
-  ];
+function buttonsFor(request: ApprovalRequest): Choice[] {
+  return [...approvalChoices(request), { value: "deny", label: "Deny" }];
 }
 
 export class ApprovalDialog extends Dialog {
@@ -111,7 +107,7 @@ export class ApprovalDialog extends Dialog {
     readonly since: number,
     close: (verdict: string | undefined) => void,
   ) {
-    super({ title: "Needs you", style: "confirm", choices: approvalChoices(request) }, close);
+    super({ title: "Needs you", style: "confirm", choices: buttonsFor(request) }, close);
   }
 
   /** The teammate who is asking, or undefined for the lead. */

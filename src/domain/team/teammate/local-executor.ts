@@ -159,6 +159,7 @@ class Execution {
     const { boundary } = workspace;
     const writable = (boundary?.writable ?? []).filter((path) => original === undefined || !isInside(path, original));
     const readable = [...(boundary?.readable ?? []), ...copy.readable, ...(original === undefined ? [] : [original])];
+    const withLeads = (list: "ask" | "deny") => [...(workspace.rules?.[list] ?? []), ...(job.rules?.[list] ?? [])];
     const shell = ports.shell && relocated(ports.shell, this.scope);
     return {
       ports: { ...ports, mask: ports.mask ?? new SecretMask(), shell, checkpoints: undefined, teamLeader: undefined },
@@ -167,6 +168,7 @@ class Execution {
         folder,
         project: copy.root,
         boundary: { ...boundary, writable, readable },
+        rules: { ...workspace.rules, ask: withLeads("ask"), deny: withLeads("deny") },
         mode: narrower(job.mode, maxMode),
         collection: "coding",
         name: job.agent,

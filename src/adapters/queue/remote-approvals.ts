@@ -1,0 +1,24 @@
+import { checkAllowList } from "../../domain/permissions/gate.js";
+import type { AllowList, ApprovalDecision, ApprovalRequest, Approver } from "../../ports/permission.js";
+
+/** Remembers the user's lasting answers to workers' questions. A worker keeps none, since anyone could have sent them. */
+export class RemoteApprovals {
+  #allowsAllEdits = false;
+
+  constructor(private readonly allowList: AllowList | undefined) {}
+
+  async ask(user: Approver, request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalDecision> {
+    const { isAllowed, allowAlways } = await checkAllowList(this.allowList, request);
+    const offered = (request.rules ?? []).map((rule) => `rule: ${rule}`);
+    const stored = (await this.allowList?.entries()) ?? [];
+    const isAllowedByRules = offered.length > 0 && offered.every((entry) => stored.includes(entry));
+    if (isAllowed || isAllowedByRules || (request.offersAllEdits && this.#allowsAllEdits)) return { allow: true };
+
+    const decision = await user.ask(request, signal);
+    if (!decision.allow) return decision;
+    if (decision.always) await allowAlways();
+    if (decision.remember === "edits" && request.offersAllEdits) this.#allowsAllEdits = true;
+    for (const entry of decision.remember === "rules" ? offered : []) await this.allowList?.add(entry);
+    return { allow: true };
+  }
+}
