@@ -186,8 +186,7 @@ describe.each(BACKENDS)("%s", (backend) => {
 
 describe.each(BACKENDS.filter((backend) => backend !== "landlock"))("%s, beyond Landlock", (backend) => {
   it("keeps git's hooks and configuration as they are", async () => {
-    const { isBlocked, shell } = await sandboxed(backend, { folder: scratchRepository() });
-    expect((await shell.sandbox()).protectsGit).toBe(true);
+    const { isBlocked } = await sandboxed(backend, { folder: scratchRepository() });
     for (const command of ["touch .git/hooks/pre-commit", "git config a.b c", "mv .git old", "mv .git/hooks .git/h"]) {
       await isBlocked(command);
     }
@@ -236,7 +235,7 @@ describe.each(process.platform === "linux" ? [0, 1] : [])("a bwrap that runs not
     expect(await shell.sandbox()).toEqual({
       backend: "landlock",
       canBlockNetwork: false,
-      protectsGit: false,
+      gaps: expect.any(Array),
       problems: ["bubblewrap: no namespaces"],
     });
   });

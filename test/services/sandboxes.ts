@@ -33,7 +33,7 @@ export async function sandboxed(backend, options = {}) {
     writable: [made.folder],
     readable: [made.spillDir],
     hidden: [made.profile, ...[".ssh", ".aws", ".netrc"].map((name) => join(made.home, name))],
-    network: true,
+    network: "by-host",
   };
   const spec = ({ folder = made.folder, stdin = undefined, ...changes } = {}) => ({
     folder,

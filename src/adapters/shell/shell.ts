@@ -1,19 +1,19 @@
 import { closeSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
+import { join } from "node:path";
 import { once } from "../../domain/once.js";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
-import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
-import type { CommandExit, CommandSpec, RunningCommand, Shell } from "../../ports/shell.js";
+import type { CommandExit, CommandOwner, CommandSpec, RunningCommand, Shell } from "../../ports/shell.js";
 import { within } from "../base/process/deadline.js";
 import { findProgram } from "../base/process/find-program.js";
-import type { SupervisedProcess } from "../base/process/supervisor.js";
+import type { RunningProgram } from "../base/process/supervisor.js";
 import { CommandOutput } from "./command-output.js";
-import { openOutputPipe } from "./output-pipe.js";
 import { relocatedEnvironment } from "./relocated-environment.js";
-import type { Argv } from "./sandbox/backend.js";
-import type { Sandbox, SandboxHost } from "./sandbox/sandbox.js";
+import type { Argv, SandboxHost } from "./sandbox/backend.js";
+import type { OwnerSandboxes } from "./sandbox/owner-sandboxes.js";
+import { type OutputPipe, ScratchFolder } from "./scratch-folder.js";
 
 export interface ShellOptions extends SandboxHost {
   readonly mask: SecretMask;
@@ -25,19 +25,54 @@ const MAX_COMMAND_BYTES = 2 ** 17 - 1;
 /** Turns the socket that Node gives as input into a pipe, which `/dev/stdin` can open. */
 const THROUGH_PIPE = ["/bin/sh", "-c", 'command -p cat | "$@"', "sh"] as const;
 const DRAIN_MS = 100;
+/** A child that ends within this time, such as git's housekeeping, wasn't left running. */
+const LINGER_MS = 60;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Stands in for the owner of commands that name none. */
+const NOBODY: CommandOwner = { permitHost: async () => fail("there is nobody to ask"), warn() {} };
+
+interface OwnerState {
+  readonly scratch: ScratchFolder;
+  sandboxes?: Promise<OwnerSandboxes>;
+}
 
 export function createShell(options: ShellOptions): Shell {
   const interpreter = once(() => findInterpreter(options));
-  const loadSandbox = once(() => import("./sandbox/sandbox.js").then((area) => area.openSandbox(options)));
+  const loadBackend = once(async () => (await import("./sandbox/choose-backend.js")).chooseBackend(options));
+  const owners = new Map<CommandOwner, OwnerState>();
+
+  async function startProgram(spec: CommandSpec, output: CommandOutput): Promise<Result<RunningProgram>> {
+    const { owner = NOBODY, confinement } = spec;
+    const state = owners.get(owner) ?? {
+      scratch: new ScratchFolder(join(options.cacheDir, "run"), options.supervisor),
+    };
+    owners.set(owner, state);
+    const { scratch } = state;
+    if (!confinement) {
+      // Elsewhere, and without a pipe, Node's sockets do.
+      const pipe = process.platform === "linux" ? await scratch.openPipe().catch(() => undefined) : undefined;
+      return readThrough(pipe, output, () => startUnconfined(interpreter(), spec, options, pipe, output));
+    }
+    state.sandboxes ??= loadBackend().then((backend) => backend.sandboxesFor(owner, scratch.path, interpreter()));
+    const [pipe, sandboxes] = await Promise.all([scratch.openPipe(), state.sandboxes]);
+    return readThrough(pipe, output, () => sandboxes.start({ ...spec, confinement }, pipe.path));
+  }
 
   return {
-    sandbox: async () => (await loadSandbox()).status,
+    sandbox: async () => (await loadBackend()).status,
     async start(spec) {
       const problem = problemWith(spec);
       if (problem) return fail(problem);
-      const argv: Argv = [...interpreter(), spec.command];
-      return start(spec.stdin === undefined ? argv : [...THROUGH_PIPE, ...argv], spec, options, loadSandbox);
+      const output = new CommandOutput(options.mask, options.spillDir, spec.onOutput);
+      const started = await startProgram(spec, output).catch((thrown) => fail(messageOf(thrown)));
+      return started.ok ? ok(runningCommand(started.value, output, spec.timeoutMs)) : started;
+    },
+    async release(owner) {
+      const state = owners.get(owner);
+      owners.delete(owner);
+      await (await state?.sandboxes)?.close();
+      state?.scratch.remove();
     },
   };
 }
@@ -60,52 +95,45 @@ function problemWith({ command, folder }: CommandSpec): string | undefined {
   }
 }
 
-async function start(argv: Argv, spec: CommandSpec, options: ShellOptions, loadSandbox: () => Promise<Sandbox>) {
-  const { supervisor, env: inherited, mask, spillDir } = options;
-  const { confinement, folder, stdin, relocation } = spec;
-  const env = relocation ? relocatedEnvironment(inherited, relocation) : inherited;
-  const [pipe, sandbox] = await Promise.all([openOutputPipe(supervisor, spillDir), confinement && loadSandbox()]);
-  const startedAt = Date.now();
-  const output = new CommandOutput(mask, spillDir, spec.onOutput);
-  if (pipe) output.read(pipe.reader);
-
-  function spawn([file, ...args]: Argv, extraEnv?: Environment): SupervisedProcess {
-    const sink = pipe?.writer ?? "pipe";
-    const supervised = supervisor.spawn(file, args, {
-      cwd: folder,
-      env: extraEnv ? { ...env, ...extraEnv } : env,
-      // A sandbox reports on standard error, and redirects the command's own to standard output.
-      stdio: [stdin === undefined ? "ignore" : "pipe", sink, sandbox ? "pipe" : sink],
-    });
-    const { child } = supervised;
-    child.stdin?.end(stdin);
-    if (child.stdout) output.read(child.stdout as Socket);
-    if (child.stderr && !sandbox) output.read(child.stderr as Socket);
-    return supervised;
-  }
-
-  const started =
-    sandbox && confinement
-      ? await sandbox.start({ argv, folder, confinement, outputIsFifo: pipe !== undefined, spawn })
-      : await confirmStart(spawn(argv));
-  if (pipe) {
-    closeSync(pipe.writer);
-    void Promise.all([output.closed(), started.ok && started.value.gone]).then(pipe.recycle);
-  }
-  if (!started.ok) return started;
-  return ok(runningCommand(started.value, output, startedAt, spec.timeoutMs));
+async function readThrough(
+  pipe: OutputPipe | undefined,
+  output: CommandOutput,
+  start: () => Promise<Result<RunningProgram>>,
+): Promise<Result<RunningProgram>> {
+  if (!pipe) return start();
+  output.read(pipe.reader);
+  const started = await start().finally(() => closeSync(pipe.writer));
+  void Promise.all([output.closed(), started.ok && started.value.gone]).then(pipe.recycle);
+  return started;
 }
 
-async function confirmStart(supervised: SupervisedProcess): Promise<Result<SupervisedProcess>> {
-  const exit = supervised.child.pid === undefined ? await supervised.exit : undefined;
+async function startUnconfined(
+  interpreter: Argv,
+  { command, folder, stdin, relocation }: CommandSpec,
+  { supervisor, env }: ShellOptions,
+  pipe: OutputPipe | undefined,
+  output: CommandOutput,
+): Promise<Result<RunningProgram>> {
+  const [file, ...args]: Argv = stdin === undefined ? interpreter : [...THROUGH_PIPE, ...interpreter];
+  const sink = pipe?.writer ?? "pipe";
+  const supervised = supervisor.spawn(file, [...args, command], {
+    cwd: folder,
+    env: relocation ? relocatedEnvironment(env, relocation) : env,
+    stdio: [stdin === undefined ? "ignore" : "pipe", sink, sink],
+  });
+  const { child } = supervised;
+  child.stdin?.end(stdin);
+  for (const stream of [child.stdout, child.stderr]) if (stream) output.read(stream as Socket);
+  const exit = child.pid === undefined ? await supervised.exit : undefined;
   return exit && "error" in exit ? fail(`The shell could not start: ${exit.error.message}`) : ok(supervised);
 }
 
-function runningCommand(supervised: SupervisedProcess, output: CommandOutput, startedAt: number, timeoutMs?: number) {
+function runningCommand(program: RunningProgram, output: CommandOutput, timeoutMs?: number) {
+  const startedAt = Date.now();
   let ending: CommandExit["ending"] | undefined;
   const end = (reason: CommandExit["ending"]) => {
     ending ??= reason;
-    return supervised.stop();
+    return program.stop();
   };
   const timer =
     timeoutMs === undefined ? undefined : setTimeout(end, Math.min(timeoutMs, LONGEST_TIMER_MS), "timed_out");
@@ -116,19 +144,25 @@ function runningCommand(supervised: SupervisedProcess, output: CommandOutput, st
     output.flush();
   }
 
-  const exit = supervised.exit.then(async (result): Promise<CommandExit> => {
+  const exit = program.exit.then(async (result): Promise<CommandExit> => {
     clearTimeout(timer);
     const durationMs = Date.now() - startedAt;
     ending ??= "exited";
-    if (ending !== "exited") await supervised.stop();
+    if (ending !== "exited") await program.stop();
     await drain();
     output.unref();
-    return { ending, code: "code" in result ? result.code : 127, durationMs };
+    const leftRunning = program.isAlive() && !(await within(LINGER_MS, program.gone)) && program.isAlive();
+    return {
+      ending,
+      code: "code" in result ? result.code : 127,
+      durationMs,
+      ...(leftRunning && { leftRunning: true }),
+    };
   });
 
   return {
     exit,
-    gone: Promise.all([exit, supervised.gone]).then(drain),
+    gone: Promise.all([exit, program.gone]).then(drain),
     takeOutput: () => output.take(),
     stop: () => end("stopped").then(drain),
   } satisfies RunningCommand;

@@ -29,8 +29,8 @@ export function isRunning(pid: number, stamp: number): boolean {
 }
 
 /** Undefined if the process is gone, or there is no `/proc`. */
-export function readProcess(pid: number | "self"): ProcessEntry | undefined {
-  const line = tryOr("", () => readFileSync(`/proc/${pid}/stat`, "utf8"));
+export function readProcess(pid: number | "self", proc = "/proc"): ProcessEntry | undefined {
+  const line = tryOr("", () => readFileSync(`${proc}/${pid}/stat`, "utf8"));
   if (!line) return undefined;
   // The program's name, in parentheses, may hold spaces. These are the fields from the third on.
   const fields = line.slice(line.lastIndexOf(")") + 2).split(" ", 20);
@@ -39,10 +39,14 @@ export function readProcess(pid: number | "self"): ProcessEntry | undefined {
   return { pid: Number.parseInt(line, 10), parent, group, session, zombie, startTicks: Number(fields[19]) };
 }
 
-/** The processes from `firstPid` on. Empty where there is no `/proc`. */
-export function readProcesses(firstPid: number): ProcessEntry[] {
-  const pids = tryOr([], () => readdirSync("/proc")).map(Number);
-  return pids.filter((pid) => pid >= firstPid).flatMap((pid) => readProcess(pid) ?? []);
+/** For this long, process ids are taken not to have wrapped around, which spares reading the older ones. */
+const PID_WRAP_MS = 1000;
+
+/** The processes that may have started since `pid` did, at the time `startedAt`. Empty where there is no `/proc`. */
+export function readProcessesSince(pid: number, startedAt: number, proc = "/proc"): ProcessEntry[] {
+  const first = Date.now() - startedAt < PID_WRAP_MS ? pid : 0;
+  const pids = tryOr([], () => readdirSync(proc)).map(Number);
+  return pids.filter((one) => one >= first).flatMap((one) => readProcess(one, proc) ?? []);
 }
 
 function startedAfter(pid: number, time: number): boolean {

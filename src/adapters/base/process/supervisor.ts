@@ -4,7 +4,7 @@ import { constants } from "node:os";
 import type { Environment } from "../../../ports/io.js";
 import { tryOr } from "../files/file-failures.js";
 import { within } from "./deadline.js";
-import { type ProcessEntry, readProcess, readProcesses } from "./process-table.js";
+import { type ProcessEntry, readProcess, readProcessesSince } from "./process-table.js";
 
 export interface SpawnOptions {
   readonly cwd: string;
@@ -16,14 +16,20 @@ export interface SpawnOptions {
 /** A signal shows as 128 plus its number. An error means that the program never started. */
 export type ProcessExit = { readonly code: number } | { readonly error: Error };
 
-export interface SupervisedProcess {
-  readonly child: ChildProcess;
+/** A program and all that it starts. */
+export interface RunningProgram {
   /** Resolves when the program itself exits. Its pipes may still hold output. */
   readonly exit: Promise<ProcessExit>;
   /** Resolves when all its descendants have exited too. */
   readonly gone: Promise<void>;
   /** TERM, then KILL, for the program and all that it started. */
   stop(): Promise<void>;
+  /** Whether the program or any descendant runs now. */
+  isAlive(): boolean;
+}
+
+export interface SupervisedProcess extends RunningProgram {
+  readonly child: ChildProcess;
 }
 
 const GRACE_MS = 1000;
@@ -43,10 +49,10 @@ export class ProcessSupervisor {
     const { child, exit } = launch(file, args, options);
     if (child.pid === undefined) {
       const gone = exit.then(() => {});
-      return { child, exit, gone, stop: () => gone };
+      return { child, exit, gone, stop: () => gone, isAlive: () => false };
     }
     const tree = new ProcessTree(child.pid);
-    const supervised = { child, exit, ...follow(tree, exit) };
+    const supervised = { child, ...follow(tree, exit) };
     this.#running.set(tree, supervised);
     this.#updateWatcher();
     void supervised.gone.then(() => {
@@ -99,17 +105,21 @@ function launch(file: string, args: readonly string[], options: SpawnOptions) {
 }
 
 /** Polls for surviving descendants with backoff, since no event reports their exit. The timers are unreferenced. */
-function follow(tree: ProcessTree, exit: Promise<ProcessExit>): Pick<SupervisedProcess, "gone" | "stop"> {
+export function follow(tree: Pick<ProcessTree, "isAlive" | "signal">, exit: Promise<ProcessExit>): RunningProgram {
   let over = false;
   let stopping: Promise<void> | undefined;
   let timer: NodeJS.Timeout | undefined;
   let poll: (delay: number) => void;
 
+  function isAlive(): boolean {
+    over ||= !tree.isAlive();
+    return !over;
+  }
+
   const gone = new Promise<void>((resolve) => {
     poll = (delay) => {
       clearTimeout(timer);
-      over = !tree.isAlive();
-      if (over) return resolve();
+      if (!isAlive()) return resolve();
       timer = setTimeout(poll, delay, Math.min(delay * 2, stopping ? STOPPING_POLL_MS : SLOWEST_POLL_MS)).unref();
     };
     // The first poll is delayed, so that it doesn't hold up whoever awaits the exit.
@@ -128,11 +138,13 @@ function follow(tree: ProcessTree, exit: Promise<ProcessExit>): Pick<SupervisedP
     }
   }
 
-  return { gone, stop: () => (stopping ??= escalate()) };
-}
+  function checkNow(): boolean {
+    if (!isAlive() && timer) poll(1);
+    return !over;
+  }
 
-/** For this long, process ids are taken not to have wrapped around, which spares reading the older ones. */
-const PID_WRAP_MS = 1000;
+  return { exit, gone, isAlive: checkNow, stop: () => (stopping ??= escalate()) };
+}
 
 /**
  * A session leader and all that it started. On Linux that includes children that moved to a group of their own, as
@@ -160,7 +172,7 @@ class ProcessTree {
   }
 
   #liveGroups(): number[] {
-    const table = readProcesses(Date.now() - this.#startedAt < PID_WRAP_MS ? this.leader : 0);
+    const table = readProcessesSince(this.leader, this.#startedAt);
     const members = withDescendants(table, [this.leader, ...this.#members.map(({ session }) => session)]);
     this.#members = members.filter(({ zombie }) => !zombie);
     // The table comes first because zombies, which some containers never reap, still accept signals.
@@ -177,7 +189,7 @@ function withDescendants(table: readonly ProcessEntry[], sessions: readonly numb
 }
 
 /** False if the group has no process. */
-function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
   return tryOr(false, () => process.kill(-group, signal));
 }
 

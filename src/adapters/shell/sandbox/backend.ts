@@ -1,23 +1,48 @@
-import type { SandboxStatus } from "../../../ports/shell.js";
+import type { Environment } from "../../../ports/io.js";
+import type { SandboxPolicy, SandboxStatus } from "../../../ports/shell.js";
+import type { ProcessSupervisor, SupervisedProcess } from "../../base/process/supervisor.js";
 import type { Rule } from "./rules.js";
 
 export type Argv = readonly [file: string, ...args: string[]];
 
+export interface SandboxHost {
+  readonly supervisor: ProcessSupervisor;
+  /** The result of `childEnvironment`. */
+  readonly env: Environment;
+  readonly home: string;
+  /** Its real path. Commands can write it, so neither the sandbox's launcher nor the shell is taken from there. */
+  readonly project?: string;
+  /** A folder in our profile, for the sandbox's own caches. */
+  readonly cacheDir: string;
+}
+
 export interface SandboxSpec {
   /** Rules in the order that `layered` gives. Their paths need not exist. */
   readonly rules: readonly Rule[];
-  readonly network: boolean;
-  readonly folder: string;
-  /** Whether standard output is a FIFO, which `/dev/stdout` opens as the file that it is. */
-  readonly outputIsFifo: boolean;
+  readonly network: SandboxPolicy["network"];
+  /** The folder whose FIFOs commands must be able to write. A probe has none. */
+  readonly scratch?: string;
+  /** Loopback ports that would be a way round our proxy, such as the user's own proxy's. */
+  readonly closedPorts: readonly number[];
+}
+
+/** Starts the sandbox's shell behind a prefix. Descriptors 0 to 3 are the shell's; `pipes` more follow from 4. */
+export type SpawnShell = (prefix: Argv, pipes?: number) => SupervisedProcess;
+
+export interface Launched {
+  readonly launcher: SupervisedProcess;
+  /** Our id of a process inside, for a sandbox that has its own process table. */
+  readonly insidePid?: Promise<number | undefined>;
 }
 
 export interface Backend {
   readonly name: SandboxStatus["backend"];
   readonly canBlockNetwork: boolean;
+  /** Set if it gives the sandbox a loopback of its own, unless the network is open. */
+  readonly hasOwnNetwork: boolean;
   readonly protectsGit: boolean;
-  /** The arguments to put before a command to run it in the sandbox. */
-  prefix(spec: SandboxSpec): Argv;
+  readonly gaps: readonly string[];
+  launch(spec: SandboxSpec, spawn: SpawnShell): Launched;
   canCreateIn(rules: readonly Rule[], folder: string): boolean;
 }
 

@@ -1,29 +1,40 @@
 import { existsSync, statSync } from "node:fs";
+import type { Readable } from "node:stream";
 import { isInside } from "../../../domain/paths.js";
-import { type Backend, ROOT_CAPABILITIES, type SandboxSpec } from "./backend.js";
+import { type Backend, ROOT_CAPABILITIES } from "./backend.js";
 import { accessAt, foldersToPin, layered, type Rule, ruleAbove, rulesFor } from "./rules.js";
+
+/** Where bubblewrap reports the id of the sandbox's first process. */
+const INFO_FD = 4;
 
 export function bubblewrap(program: string, canBlockNetwork: boolean): Backend {
   return {
     name: "bubblewrap",
     canBlockNetwork,
+    hasOwnNetwork: canBlockNetwork,
     protectsGit: true,
-    prefix: (spec) => [program, ...isolation(spec), ...mounts(spec.rules), "--"],
+    gaps: canBlockNetwork ? [] : ["connections that bypass the proxy"],
+    launch({ rules, network }, spawn) {
+      const ownNetwork = canBlockNetwork && network !== true ? ["--unshare-net"] : [];
+      const launcher = spawn([program, ...isolation(), ...ownNetwork, ...mounts(rules), "--"], 1);
+      return { launcher, insidePid: reportedPid(launcher.child.stdio[INFO_FD] as Readable) };
+    },
     canCreateIn: (rules, folder) => accessAt(rules, folder) === "write",
   };
 }
 
-/**
- * No `--die-with-parent`, which would end background children as the command exits, and no `--new-session`, since
- * there is no terminal. The namespace's first process thus stays in the group that the supervisor ends.
- */
-function isolation({ network, folder }: SandboxSpec): string[] {
-  const kept = process.getuid?.() === 0 ? ROOT_CAPABILITIES : [];
+/** No `--new-session`, since there is no terminal. Everything thus stays in the session that the supervisor ends. */
+function isolation(): string[] {
+  const kept = process.getuid?.() === 0 ? [...ROOT_CAPABILITIES, "net_bind_service"] : [];
   return [
-    ...["--unshare-pid", "--cap-drop", "ALL", "--chdir", folder],
+    ...["--unshare-pid", "--die-with-parent", "--info-fd", String(INFO_FD), "--chdir", "/", "--cap-drop", "ALL"],
     ...kept.flatMap((name) => ["--cap-add", `CAP_${name.toUpperCase()}`]),
-    ...(network ? [] : ["--unshare-net"]),
   ];
+}
+
+async function reportedPid(info: Readable): Promise<number | undefined> {
+  const report = (await info.toArray().catch(() => [])).join("");
+  return Number(/"child-pid": *(\d+)/.exec(report)?.[1]) || undefined;
 }
 
 function mounts(all: readonly Rule[]): string[] {

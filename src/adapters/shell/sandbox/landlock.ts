@@ -22,11 +22,13 @@ export async function landlock(): Promise<Result<Backend>> {
     name: "landlock",
     canBlockNetwork: false,
     protectsGit: false,
-    prefix({ rules, outputIsFifo }) {
+    hasOwnNetwork: false,
+    gaps: ["connections that bypass the proxy", "changing modes and times outside", "signalling your other processes"],
+    launch({ rules, scratch }, spawn) {
       const kept = enforceable(rules);
-      const streams = [...DEVICES.filter(existsSync), ...(outputIsFifo ? ["/proc/self/fd/1"] : [])];
+      const streams = [...DEVICES.filter(existsSync), ...(scratch ? [scratch] : [])];
       const grants = { readOnly: grantsOf(kept, "read"), readWrite: [...grantsOf(kept, "write"), ...streams] };
-      return [...launcher, ...addon.grantArgs(grants), "--"];
+      return { launcher: spawn([...launcher, ...addon.grantArgs(grants), "--"]) };
     },
     canCreateIn: (rules, folder) => holdsThroughout(enforceable(rules), folder, "write"),
   });

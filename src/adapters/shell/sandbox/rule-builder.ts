@@ -1,7 +1,9 @@
+import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { foldersDown, isInside } from "../../../domain/paths.js";
 import type { Environment } from "../../../ports/io.js";
 import type { SandboxPolicy } from "../../../ports/shell.js";
+import { tryOr } from "../../base/files/file-failures.js";
 import { realFolder } from "../../base/files/private-files.js";
 import { realPath, realPaths } from "../../base/files/real-path.js";
 import { gitRules } from "../git/git-rules.js";
@@ -22,6 +24,10 @@ const SYSTEM_SOCKETS = [
   "/run/WSL",
   "/tmp/.X11-unix",
 ];
+/** A name that is looked up reaches a name server, so it can carry data out. */
+const RESOLVER_SOCKET = "/run/systemd/resolve/io.systemd.Resolve";
+/** These tell programs who the users are. */
+const IDENTITY_SOCKETS = /\/(nscd|sss|userdb)\//;
 const HOME_SOCKETS = [".docker/run", ".docker/desktop", ".colima", ".orbstack/run"];
 const SOCKET_VARIABLES = [
   "SSH_AUTH_SOCK",
@@ -34,7 +40,7 @@ const SOCKET_VARIABLES = [
   "VSCODE_GIT_IPC_HANDLE",
 ];
 
-/** Turns a policy into rules. It looks at the disk afresh for each command, since the last may have changed it. */
+/** Turns a policy into rules. It looks at the disk afresh for each sandbox. */
 export class RuleBuilder {
   readonly #env: Environment;
   readonly #home: string;
@@ -44,6 +50,19 @@ export class RuleBuilder {
     this.#env = env;
     this.#home = home;
     this.#caches = prepareCaches(env, home, cacheDir);
+  }
+
+  /** The policy with the scratch folder, and with the sockets that its network rules out. */
+  completed(policy: SandboxPolicy, scratch: string, { hasOwnNetwork }: Backend): SandboxPolicy {
+    const { network, readable, hidden } = policy;
+    const services = network === false && hasOwnNetwork ? boundSockets() : [];
+    const sockets = network === true ? [] : [RESOLVER_SOCKET, ...services];
+    return { ...policy, readable: [...readable, scratch], hidden: [...hidden, ...sockets] };
+  }
+
+  /** Paths that would get a rule if they appeared or led elsewhere. */
+  awaitedPaths({ hidden, writable }: SandboxPolicy): string[] {
+    return [...hidden, ...writable.flatMap((path) => [path, join(path, ".git")]), ...SYSTEM_SOCKETS];
   }
 
   rules(policy: SandboxPolicy, folder: string, backend: Backend): Rule[] {
@@ -109,6 +128,14 @@ function withProjectGuards(asked: readonly Rule[], folder: string): Rule[] {
 /** False for a path that has become a link, which would redirect its grant. */
 function isReal(path: string): boolean {
   return (realPath(path) ?? path) === path;
+}
+
+/** The paths of every program's Unix sockets, such as a database's. */
+function boundSockets(): string[] {
+  const table = tryOr("", () => readFileSync("/proc/net/unix", "utf8"));
+  const paths = new Set(Array.from(table.matchAll(/ \d+ (\/.*)$/gm), ([, path = ""]) => path));
+  const isSocket = (path: string) => tryOr(false, () => statSync(path).isSocket());
+  return [...paths].filter((path) => !IDENTITY_SOCKETS.test(path) && isSocket(path)).sort();
 }
 
 /** Hides the Unix sockets through which a command could have something run, or signed, outside the sandbox. */

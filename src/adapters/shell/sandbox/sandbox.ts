@@ -1,139 +1,113 @@
-import { once } from "../../../domain/once.js";
-import { fail, messageOf, ok } from "../../../domain/result.js";
-import { oneLine } from "../../../domain/text/clip.js";
+import { rmSync, writeFileSync } from "node:fs";
+import { ok } from "../../../domain/result.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
-import type { SandboxPolicy, SandboxStatus } from "../../../ports/shell.js";
-import { within } from "../../base/process/deadline.js";
-import { findProgram } from "../../base/process/find-program.js";
-import type { ProcessSupervisor, SupervisedProcess } from "../../base/process/supervisor.js";
-import type { Argv, Backend, SandboxSpec } from "./backend.js";
-import { bubblewrap } from "./bubblewrap.js";
-import { landlock } from "./landlock.js";
-import { RuleBuilder } from "./rule-builder.js";
-import { seatbelt } from "./seatbelt.js";
+import type { CommandOwner, CommandSpec, SandboxPolicy } from "../../../ports/shell.js";
+import { PRIVATE_FILE } from "../../base/files/private-files.js";
+import type { RunningProgram } from "../../base/process/supervisor.js";
+import { ProxiedNetwork } from "../network/proxied-network.js";
+import { relocatedEnvironment } from "../relocated-environment.js";
+import type { Argv, Backend, SandboxHost, SandboxSpec } from "./backend.js";
+import { CommandServer } from "./command-server.js";
 
-export interface SandboxHost {
-  readonly supervisor: ProcessSupervisor;
-  /** The result of `childEnvironment`. */
+export type ConfinedCommand = CommandSpec & { readonly confinement: SandboxPolicy };
+
+export interface SandboxDeps {
+  readonly host: SandboxHost;
+  readonly backend: Backend;
+  readonly owner: CommandOwner;
+  readonly scratch: string;
+  readonly interpreter: Argv;
+}
+
+interface SandboxOptions extends Pick<SandboxSpec, "rules" | "network"> {
+  /** What to add to the environment. */
   readonly env: Environment;
-  readonly home: string;
-  /** Its real path. Commands can write it, so neither the sandbox's launcher nor the shell is taken from there. */
-  readonly project?: string;
-  /** A folder in our profile, for the sandbox's own caches. */
-  readonly cacheDir: string;
+  /** Whether programs outside can reach the servers that commands start. */
+  readonly sharesServers: boolean;
 }
 
-interface SandboxRequest extends Pick<SandboxSpec, "folder" | "outputIsFifo"> {
-  readonly argv: Argv;
-  readonly confinement: SandboxPolicy;
-  /** Must leave standard error as a pipe that nobody else reads. */
-  spawn(argv: Argv, extraEnv: Environment): SupervisedProcess;
-}
+/** While commands run, the sandbox looks for changes: often at first, and then less so. */
+const FIRST_WATCH_MS = 100;
+const SLOWEST_WATCH_MS = 1000;
 
-export interface Sandbox {
-  readonly status: SandboxStatus;
-  start(request: SandboxRequest): Promise<Result<SupervisedProcess>>;
-}
+/** One running sandbox: its shell, its network, and the commands in it. */
+export class Sandbox {
+  readonly #running = new Set<RunningProgram>();
+  #watcher: NodeJS.Timeout | undefined;
 
-type Candidates = Readonly<Record<string, (host: SandboxHost) => Promise<Result<Backend>>>>;
-
-/** The backends to try, best first. */
-const ON_LINUX: Candidates = {
-  async bubblewrap(host) {
-    const program = findProgram("bwrap", host.env, host.project);
-    if (!program) return fail("bwrap is not on PATH. Install the bubblewrap package");
-    const complete = await probe(bubblewrap(program, true), host);
-    return complete.ok ? complete : probe(bubblewrap(program, false), host);
-  },
-  async landlock(host) {
-    const backend = await landlock();
-    return backend.ok ? probe(backend.value, host) : backend;
-  },
-};
-const ON_MACOS: Candidates = {
-  async "sandbox-exec"(host) {
-    const program = findProgram("sandbox-exec", host.env, host.project);
-    return program ? probe(seatbelt(program), host) : fail("it is not on PATH");
-  },
-};
-
-/** A path can vanish between our check and the launcher's. The command hasn't run then, so a retry is safe. */
-const VANISHED = /No such file or directory/;
-const MAX_TRIES = 8;
-
-const READY = "indusagi: confined";
-const READY_TIMEOUT_MS = 20_000;
-
-/** A wrapper that reports readiness from inside the sandbox, to tell the launcher's output from the command's. */
-const SIGNAL_READY = ["/bin/sh", "-c", `echo "${READY}" >&2; exec "$@" 2>&1`, "sh"] as const;
-
-export async function openSandbox(host: SandboxHost): Promise<Sandbox> {
-  const problems: string[] = [];
-  for (const [name, tryOut] of Object.entries(process.platform === "darwin" ? ON_MACOS : ON_LINUX)) {
-    const found = await tryOut(host).catch((thrown) => fail(messageOf(thrown)));
-    if (found.ok) return sandboxOf(found.value, host, problems);
-    problems.push(`${name}: ${found.error}`);
-  }
-  return {
-    status: { backend: "none", canBlockNetwork: false, problems },
-    start: async () => fail(`No sandbox works here, so the command was not run (${problems.join("; ")}).`),
-  };
-}
-
-async function probe(backend: Backend, { supervisor, env }: SandboxHost): Promise<Result<Backend>> {
-  const spec = { rules: [], network: !backend.canBlockNetwork, folder: "/", outputIsFifo: false };
-  const [file, ...args] = [...backend.prefix(spec), ...SIGNAL_READY, "/bin/sh", "-c", ":"];
-  const ran = await awaitReady(supervisor.spawn(file, args, { cwd: "/", env, stdio: ["ignore", "ignore", "pipe"] }));
-  return ran.ok ? ok(backend) : ran;
-}
-
-function sandboxOf(backend: Backend, host: SandboxHost, problems: readonly string[]): Sandbox {
-  const { name, canBlockNetwork } = backend;
-  const ruleBuilder = once(() => new RuleBuilder(host.env, host.home, host.cacheDir));
-
-  async function launch({ argv, folder, confinement, outputIsFifo, spawn }: SandboxRequest) {
-    const rules = ruleBuilder().rules(confinement, folder, backend);
-    const prefix = backend.prefix({ rules, network: !!confinement.network, folder, outputIsFifo });
-    return awaitReady(spawn([...prefix, ...SIGNAL_READY, ...argv], ruleBuilder().environment(rules, backend)));
+  static async start(deps: SandboxDeps, options: SandboxOptions): Promise<Result<Sandbox>> {
+    const { host, backend, owner, scratch, interpreter } = deps;
+    const { rules, network: reach, sharesServers } = options;
+    const network = reach === "by-host" ? await ProxiedNetwork.open(host.env, owner, backend.hasOwnNetwork) : undefined;
+    const added = { ...options.env, ...network?.environment };
+    const spec = { rules, network: reach, scratch, closedPorts: network?.closedPorts ?? [] };
+    const server = await CommandServer.start(host.supervisor, backend, spec, interpreter, { ...host.env, ...added });
+    if (!server.ok) {
+      network?.close();
+      return server;
+    }
+    network?.attach(server.value, sharesServers);
+    return ok(new Sandbox(deps, server.value, network, added));
   }
 
-  return {
-    status: { backend: name, canBlockNetwork, problems },
-    async start(request) {
-      if (!request.confinement.network && !canBlockNetwork) {
-        return fail(
-          `The ${name} sandbox can't block the network here, so the command was not run. ` +
-            "Use a bubblewrap that can, or set sandbox.network to true.",
-        );
-      }
-      for (let tries = 1; ; tries++) {
-        const started = await launch(request).catch((thrown) => fail(messageOf(thrown)));
-        if (started.ok) return started;
-        if (tries === MAX_TRIES || !VANISHED.test(started.error)) {
-          return fail(`The ${name} sandbox failed to start, so the command was not run: ${started.error}`);
-        }
-      }
-    },
-  };
-}
+  private constructor(
+    private readonly deps: SandboxDeps,
+    private readonly server: CommandServer,
+    private readonly network: ProxiedNetwork | undefined,
+    private readonly addedEnv: Environment,
+  ) {}
 
-/** Waits for the ready line. Without it the command never ran, and the error is the launcher's output. */
-async function awaitReady(launcher: SupervisedProcess): Promise<Result<SupervisedProcess>> {
-  const { stderr } = launcher.child;
-  let output = "";
-  const ready = new Promise<void>((resolve) => {
-    if (!stderr) return resolve();
-    stderr.setEncoding("utf8").on("error", resolve).on("close", resolve);
-    stderr.on("data", (text: string) => {
-      output += text;
-      if (output.includes(READY)) resolve();
-    });
-  });
-  await within(READY_TIMEOUT_MS, ready);
-  stderr?.destroy();
-  if (output.includes(READY)) return ok(launcher);
-  await launcher.stop();
-  const exit = await launcher.exit;
-  return fail(oneLine(output, 300) || ("error" in exit ? exit.error.message : `it ended with code ${exit.code}`));
+  get isUp(): boolean {
+    return this.server.isUp;
+  }
+
+  async run(spec: ConfinedCommand, output: string): Promise<Result<RunningProgram>> {
+    const { command, folder, stdin, onlyReads } = spec;
+    if (!onlyReads) await this.network?.refresh();
+    const input = stdin === undefined ? "/dev/null" : `${output}.input`;
+    if (stdin !== undefined) writeFileSync(input, stdin, { flag: "wx", mode: PRIVATE_FILE });
+    const started = await this.server.run({ command, folder, input, output, variables: this.#variablesFor(spec) });
+    const removeInput = () => stdin === undefined || rmSync(input, { force: true });
+    if (!started.ok) {
+      removeInput();
+      return started;
+    }
+    const program = started.value;
+    this.#running.add(program);
+    void program.exit.then(removeInput);
+    void program.gone.then(() => this.#running.delete(program));
+    if (!onlyReads) this.#watchAfter(FIRST_WATCH_MS);
+    return started;
+  }
+
+  async closeWhenIdle(): Promise<void> {
+    await Promise.all([...this.#running].map(({ gone }) => gone));
+    await this.close();
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#watcher);
+    this.network?.close();
+    await this.server.close();
+  }
+
+  /** The variables that lead to a teammate's copy. What is in the copy changes, so they are worked out each time. */
+  #variablesFor({ relocation }: ConfinedCommand): string[] {
+    if (!relocation) return [];
+    const { env } = this.deps.host;
+    const isMoved = (name: string, value?: string) => value !== env[name] && !(name in this.addedEnv);
+    return Object.entries(relocatedEnvironment(env, relocation))
+      .filter(([name, value]) => isMoved(name, value) && /^[A-Za-z_]\w*$/.test(name))
+      .map(([name, value]) => `${name}=${value}`);
+  }
+
+  /** It looks once more after the last command has gone. */
+  #watchAfter(delayMs: number): void {
+    clearTimeout(this.#watcher);
+    this.#watcher = setTimeout(() => {
+      if (this.#running.size > 0 && this.isUp) this.#watchAfter(Math.min(delayMs * 1.5, SLOWEST_WATCH_MS));
+      void this.network?.refresh();
+    }, delayMs).unref();
+  }
 }

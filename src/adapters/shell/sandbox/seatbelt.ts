@@ -1,6 +1,6 @@
 import { foldersDown } from "../../../domain/paths.js";
 import type { Backend } from "./backend.js";
-import { accessAt, foldersToPin, type PathAccess, type Rule, ruleAbove } from "./rules.js";
+import { accessAt, foldersToPin, layered, type PathAccess, type Rule, ruleAbove, rulesFor } from "./rules.js";
 
 const PREAMBLE = [
   "(version 1)",
@@ -22,7 +22,12 @@ export function seatbelt(program: string): Backend {
     name: "sandbox-exec",
     canBlockNetwork: true,
     protectsGit: true,
-    prefix: ({ rules, network }) => [program, "-p", seatbeltProfile(rules, network)],
+    hasOwnNetwork: false,
+    gaps: [],
+    launch({ rules, network, scratch }, spawn) {
+      const withPipes = layered([...rules, ...rulesFor(scratch ? [scratch] : [], "write", "default")]);
+      return { launcher: spawn([program, "-p", seatbeltProfile(withPipes, network !== false)]) };
+    },
     canCreateIn: (rules, folder) => accessAt(rules, folder) === "write",
   };
 }

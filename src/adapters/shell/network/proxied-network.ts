@@ -1,0 +1,77 @@
+import { once as nextEvent } from "node:events";
+import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { once } from "../../../domain/once.js";
+import type { Environment } from "../../../ports/io.js";
+import type { CommandOwner } from "../../../ports/shell.js";
+import type { CommandServer } from "../sandbox/command-server.js";
+import type { LoopbackBridge } from "./loopback-bridge.js";
+import { proxyEnvironment } from "./proxy-environment.js";
+
+/** Above the range from which Linux picks ports, so that in a new network it is free. */
+const PROXY_PORT_INSIDE = 61_080;
+const DNS_PORT = 53;
+const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
+
+/** A sandbox's way out: the proxy that asks about each host, and the bridge to the user's loopback if it needs one. */
+export class ProxiedNetwork {
+  /** What commands need in their environment. */
+  readonly environment: Environment;
+  /** Loopback ports that lead out without asking. */
+  readonly closedPorts: readonly number[];
+  readonly #connections = new Set<Socket>();
+  readonly #loadProxy: () => Promise<(socket: Socket) => void>;
+  #loadBridge: (() => Promise<LoopbackBridge>) | undefined;
+  #bridge: Promise<LoopbackBridge> | undefined;
+
+  static async open(env: Environment, owner: CommandOwner, hasOwnNetwork: boolean): Promise<ProxiedNetwork> {
+    const listener = hasOwnNetwork ? undefined : createServer().listen(0, "127.0.0.1").unref();
+    if (listener) await nextEvent(listener, "listening");
+    return new ProxiedNetwork(env, owner, listener);
+  }
+
+  private constructor(
+    env: Environment,
+    private readonly owner: CommandOwner,
+    private readonly listener: Server | undefined,
+  ) {
+    const port = listener ? (listener.address() as AddressInfo).port : PROXY_PORT_INSIDE;
+    this.environment = proxyEnvironment(port, env);
+    this.closedPorts = [DNS_PORT, ...userProxyPorts(env)];
+    this.#loadProxy = once(async () => (await import("./proxy.js")).createProxy(env, owner, this.closedPorts));
+    listener?.on("connection", this.#serve);
+  }
+
+  attach(server: CommandServer, sharesServers: boolean): void {
+    if (this.listener) return;
+    const proxy = { port: PROXY_PORT_INSIDE, serve: this.#serve };
+    const options = { proxy, sharesServers, closedPorts: this.closedPorts, warn: this.owner.warn.bind(this.owner) };
+    this.#loadBridge = async () => new (await import("./loopback-bridge.js")).LoopbackBridge(server, options);
+  }
+
+  /** Brings the bridge up to date. The first call starts it, which commands that only read never pay for. */
+  async refresh(): Promise<void> {
+    this.#bridge ??= this.#loadBridge?.();
+    await (await this.#bridge)?.refresh();
+  }
+
+  close(): void {
+    this.#loadBridge = undefined;
+    this.listener?.close();
+    void this.#bridge?.then((bridge) => bridge.close());
+    for (const socket of this.#connections) socket.destroy();
+  }
+
+  readonly #serve = (socket: Socket): void => {
+    this.#connections.add(socket);
+    socket.unref().on("error", () => {});
+    socket.on("close", () => this.#connections.delete(socket));
+    void this.#loadProxy().then((serve) => socket.destroyed || serve(socket));
+  };
+}
+
+function userProxyPorts(env: Environment): number[] {
+  return Object.entries(env).flatMap(([name, value = ""]) => {
+    const port = PROXY_VARIABLE.test(name) && /(?:localhost|127\.[\d.]+|\[::1\]):(\d+)/i.exec(value)?.[1];
+    return port ? Number(port) : [];
+  });
+}

@@ -1,0 +1,71 @@
+import { once } from "../../../domain/once.js";
+import { fail, messageOf, ok } from "../../../domain/result.js";
+import type { Result } from "../../../ports/result.js";
+import type { CommandOwner, SandboxStatus } from "../../../ports/shell.js";
+import { findProgram } from "../../base/process/find-program.js";
+import type { Argv, Backend, SandboxHost } from "./backend.js";
+import { bubblewrap } from "./bubblewrap.js";
+import { CommandServer } from "./command-server.js";
+import { landlock } from "./landlock.js";
+import { OwnerSandboxes } from "./owner-sandboxes.js";
+import { RuleBuilder } from "./rule-builder.js";
+import { seatbelt } from "./seatbelt.js";
+
+export interface ChosenBackend {
+  readonly status: SandboxStatus;
+  /** Throws if no backend works. */
+  sandboxesFor(owner: CommandOwner, scratch: string, interpreter: Argv): OwnerSandboxes;
+}
+
+type Candidates = Readonly<Record<string, (host: SandboxHost) => Promise<Result<Backend>>>>;
+
+/** The backends to try, best first. */
+const ON_LINUX: Candidates = {
+  async bubblewrap(host) {
+    const program = findProgram("bwrap", host.env, host.project);
+    if (!program) return fail("bwrap is not on PATH. Install the bubblewrap package");
+    const complete = await probe(bubblewrap(program, true), host);
+    return complete.ok ? complete : probe(bubblewrap(program, false), host);
+  },
+  async landlock(host) {
+    const backend = await landlock();
+    return backend.ok ? probe(backend.value, host) : backend;
+  },
+};
+const ON_MACOS: Candidates = {
+  async "sandbox-exec"(host) {
+    const program = findProgram("sandbox-exec", host.env, host.project);
+    return program ? probe(seatbelt(program), host) : fail("it is not on PATH");
+  },
+};
+
+export async function chooseBackend(host: SandboxHost): Promise<ChosenBackend> {
+  const problems: string[] = [];
+  const ruleBuilder = once(() => new RuleBuilder(host.env, host.home, host.cacheDir));
+  for (const [name, tryOut] of Object.entries(process.platform === "darwin" ? ON_MACOS : ON_LINUX)) {
+    const found = await tryOut(host).catch((thrown) => fail(messageOf(thrown)));
+    if (!found.ok) {
+      problems.push(`${name}: ${found.error}`);
+      continue;
+    }
+    const backend = found.value;
+    return {
+      status: { backend: backend.name, canBlockNetwork: backend.canBlockNetwork, gaps: backend.gaps, problems },
+      sandboxesFor: (owner, scratch, interpreter) =>
+        new OwnerSandboxes({ host, backend, owner, scratch, interpreter }, ruleBuilder()),
+    };
+  }
+  return {
+    status: { backend: "none", canBlockNetwork: false, problems },
+    sandboxesFor() {
+      throw new Error(`No sandbox works here, so the command was not run (${problems.join("; ")}).`);
+    },
+  };
+}
+
+async function probe(backend: Backend, { supervisor, env }: SandboxHost): Promise<Result<Backend>> {
+  const spec = { rules: [], network: !backend.canBlockNetwork, closedPorts: [] };
+  const server = await CommandServer.start(supervisor, backend, spec, ["/bin/sh", "-c", "--"], env);
+  if (server.ok) void server.value.close();
+  return server.ok ? ok(backend) : server;
+}

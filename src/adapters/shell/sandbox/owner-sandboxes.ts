@@ -1,0 +1,80 @@
+import { fail, ok } from "../../../domain/result.js";
+import { SerialQueue } from "../../../domain/serial-queue.js";
+import type { Result } from "../../../ports/result.js";
+import type { RunningProgram } from "../../base/process/supervisor.js";
+import { PathStamps } from "./path-stamps.js";
+import type { RuleBuilder } from "./rule-builder.js";
+import { type ConfinedCommand, Sandbox, type SandboxDeps } from "./sandbox.js";
+
+/** A path can vanish between our check and the launcher's. No command has run then, so a retry is safe. */
+const VANISHED = /No such file or directory/;
+const MAX_TRIES = 8;
+
+interface Current {
+  readonly sandbox: Sandbox;
+  /** The policy and the paths that its rules were made from. */
+  readonly key: string;
+  readonly stamps: PathStamps;
+}
+
+/**
+ * One agent's sandbox, started at its first command. Rules are fixed when a sandbox starts, so a new one takes over when
+ * the policy changes, or a path with a rule appears or is replaced. The old one lives on until its last job ends.
+ */
+export class OwnerSandboxes {
+  readonly #starts = new SerialQueue();
+  readonly #open = new Set<Sandbox>();
+  #current: Current | undefined;
+
+  constructor(
+    private readonly deps: SandboxDeps,
+    private readonly ruleBuilder: RuleBuilder,
+  ) {}
+
+  /** `output` is the path of a FIFO in the scratch folder. */
+  start(command: ConfinedCommand, output: string): Promise<Result<RunningProgram>> {
+    return this.#starts.run(async () => {
+      const sandbox = await this.#sandboxFor(command);
+      return sandbox.ok ? sandbox.value.run(command, output) : sandbox;
+    });
+  }
+
+  close(): Promise<unknown> {
+    return this.#starts.run(() => Promise.all([...this.#open].map((sandbox) => sandbox.close())));
+  }
+
+  async #sandboxFor({ confinement, folder, relocation }: ConfinedCommand): Promise<Result<Sandbox>> {
+    const { backend, scratch } = this.deps;
+    const { network } = confinement;
+    if (!network && !backend.canBlockNetwork) {
+      return fail(
+        `The ${backend.name} sandbox can't block the network here, so the command was not run. ` +
+          "Use a bubblewrap that can, or set sandbox.network to true.",
+      );
+    }
+    const policy = this.ruleBuilder.completed(confinement, scratch, backend);
+    const key = JSON.stringify([policy, folder]);
+    const current = this.#current;
+    if (current?.key === key && current.sandbox.isUp && current.stamps.areUnchanged()) {
+      return ok(current.sandbox);
+    }
+    this.#current = undefined;
+    void current?.sandbox.closeWhenIdle().then(() => this.#open.delete(current.sandbox));
+
+    for (let tries = 1; ; tries++) {
+      const rules = this.ruleBuilder.rules(policy, folder, backend);
+      const stamps = new PathStamps([...rules.map(({ path }) => path), ...this.ruleBuilder.awaitedPaths(policy)]);
+      const env = this.ruleBuilder.environment(rules, backend);
+      // A teammate's servers stay its own, so that teammates can use the same ports.
+      const started = await Sandbox.start(this.deps, { rules, network, env, sharesServers: !relocation });
+      if (started.ok) {
+        this.#open.add(started.value);
+        this.#current = { sandbox: started.value, key, stamps };
+        return started;
+      }
+      if (tries === MAX_TRIES || !VANISHED.test(started.error)) {
+        return fail(`The ${backend.name} sandbox failed to start, so the command was not run: ${started.error}`);
+      }
+    }
+  }
+}
