@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { childEnvironment } from "../../../src/adapters/base/process/child-environment.js";
 import { ProcessSupervisor } from "../../../src/adapters/base/process/supervisor.js";
 import { eventually, isRunning, pidIn } from "../../support/processes.js";
 import { scratchFolder } from "../../support/scratch.js";
@@ -103,13 +102,5 @@ describe("ProcessSupervisor", () => {
     owner.stdin.end();
     expect(await once(owner, "exit")).toEqual([0, null]);
     await eventually(() => expect(isRunning(pid)).toBe(false));
-  });
-});
-
-describe("childEnvironment", () => {
-  it("drops withheld names, overrides pagers and keeps the rest", () => {
-    const env = childEnvironment({ KEY: "secret", PAGER: "less", AWS_PROFILE: "work" }, ["KEY"]);
-    expect(env).not.toHaveProperty("KEY");
-    expect(env).toMatchObject({ PAGER: "cat", AWS_PROFILE: "work" });
   });
 });

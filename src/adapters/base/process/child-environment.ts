@@ -1,30 +1,38 @@
 import type { Environment } from "../../../ports/io.js";
 
-/** Settings that disable pagers, editors and prompts, since nobody can answer a child process. */
-const UNATTENDED: Environment = {
-  PAGER: "cat",
-  GIT_PAGER: "cat",
-  GH_PAGER: "cat",
-  MANPAGER: "cat",
-  AWS_PAGER: "",
-  SYSTEMD_PAGER: "",
-  EDITOR: "false",
-  VISUAL: "false",
-  // Git keeps the message it prepared, as `rebase --continue` needs, and aborts on an empty one.
-  GIT_EDITOR: "true",
-  GIT_SEQUENCE_EDITOR: "true",
-  GIT_TERMINAL_PROMPT: "0",
-  GIT_ASKPASS: "",
-  GCM_INTERACTIVE: "never",
-  GH_PROMPT_DISABLED: "1",
-  SSH_ASKPASS_REQUIRE: "never",
-  DEBIAN_FRONTEND: "noninteractive",
-  PIP_NO_INPUT: "1",
-  TERM: "dumb",
+/**
+ * Git's editor is the one that the command itself chooses, with `-c` or a variable, and never one from the user's files.
+ * With `true`, git keeps the message it prepared, as `rebase --continue` needs, and aborts on an empty one.
+ */
+const GIT_EDITORS: Environment = {
+  GIT_EDITOR: gitEditor("core.editor", `\${VISUAL:-\${EDITOR:-true}}`),
+  GIT_SEQUENCE_EDITOR: gitEditor("sequence.editor", "$GIT_EDITOR"),
 };
 
-/** What a child process inherits: none of the withheld names, and no pager, editor or prompt. */
+/** With any of these, a program can ask in a window. */
+const SCREENS = ["DISPLAY", "WAYLAND_DISPLAY", "VSCODE_GIT_IPC_HANDLE"];
+
+/**
+ * What a child process inherits: the user's environment without the withheld names. A child has no terminal and no
+ * input, which is enough to stop pagers and prompts. Only what could wait for a person all the same is changed.
+ */
 export function childEnvironment(env: Environment, withheld: readonly string[]): Environment {
-  const kept = Object.entries(env).filter(([name]) => !withheld.includes(name));
-  return { ...Object.fromEntries(kept), ...UNATTENDED };
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
+  const hasScreen = process.platform === "darwin" || SCREENS.some((name) => env[name]);
+  return {
+    // At the end of its input, debconf asks its question again and again. Only root can run it.
+    ...(process.getuid?.() === 0 && { DEBIAN_FRONTEND: "noninteractive" }),
+    ...kept,
+    ...GIT_EDITORS,
+    ...(env.EDITOR && { EDITOR: "true" }),
+    ...(env.VISUAL && { VISUAL: "true" }),
+    ...(hasScreen && { SSH_ASKPASS_REQUIRE: "never", GCM_INTERACTIVE: "never" }),
+    ...(hasScreen && (env.GIT_ASKPASS || env.SSH_ASKPASS) && { GIT_ASKPASS: "" }),
+  };
+}
+
+/** Shell text, to which git appends the file's name. */
+function gitEditor(key: string, fallback: string): string {
+  const chosen = `case $GIT_CONFIG_PARAMETERS in *${key}*) e=$(git config ${key});; *) e=${fallback};; esac`;
+  return `edit() { ${chosen}; eval "$e" '"$@"'; }; edit`;
 }
