@@ -1,0 +1,137 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { realPath } from "../../base/files/real-path.js";
+import { type DiskEntry, textOf } from "./disk-entry.js";
+import { gitlinksIn } from "./gitlinks.js";
+
+/** What a path means to git. */
+export type Role =
+  /** The `.git` of a project, and that of a submodule, nested repository or linked worktree. */
+  | "project"
+  | "checkout"
+  /** A `HEAD` that makes the project's own folder a bare repository. */
+  | "bare"
+  | "config"
+  | "commondir"
+  /** The hooks folder, or anything in it. */
+  | "hook"
+  /** `modules` and `worktrees`, and the folders in them. */
+  | "container";
+
+export interface Place {
+  readonly path: string;
+  readonly role: Role;
+  /** The git folder that holds it, or for a `.git` the checkout. */
+  readonly home: string;
+}
+
+export interface Visitor {
+  /** Returns what is at the place once the visitor has done with it. A folder's names may include lost ones. */
+  visit(place: Place): DiskEntry;
+  /** Reads a path that decides only where the walk goes. */
+  read(path: string): DiskEntry;
+  /** Notes that a change to this path could change the walk. */
+  dependOn(path: string): void;
+  mayEnter(realPath: string): boolean;
+}
+
+/**
+ * Visits everything in a project that decides what git runs. A link or a pointer is visited before it is followed, and
+ * is followed only to where the visitor may enter.
+ */
+export class GitWalk {
+  readonly #visitor: Visitor;
+  readonly #checkouts = new Set<string>();
+  readonly #gitFolders = new Set<string>();
+
+  constructor(visitor: Visitor) {
+    this.#visitor = visitor;
+  }
+
+  project(root: string): void {
+    this.#checkout(root, "project");
+    if (!this.#isBareRepository(root)) return;
+    const head = this.#visitor.visit({ path: join(root, "HEAD"), role: "bare", home: root });
+    if (head.kind !== "missing") this.#gitFolder(root);
+  }
+
+  #isBareRepository(root: string): boolean {
+    const head = this.#visitor.read(join(root, "HEAD"));
+    if (head.kind === "missing" || head.kind === "folder") return false;
+    const has = (name: string) => this.#visitor.read(join(root, name)).kind !== "missing";
+    return has("commondir") || (has("objects") && has("refs"));
+  }
+
+  #checkout(root: string, role: "project" | "checkout"): void {
+    if (this.#checkouts.has(root)) return;
+    this.#checkouts.add(root);
+    const path = join(root, ".git");
+    const entry = this.#visitor.visit({ path, role, home: root });
+    const folder = entry.kind === "missing" ? undefined : this.#reach(gitFolderNamed(path, entry));
+    if (!folder) return;
+    this.#gitFolder(folder);
+
+    this.#visitor.dependOn(join(folder, "index"));
+    for (const gitlink of gitlinksIn(folder, namesOf(this.#visitor.read(folder)))) this.#nested(join(root, gitlink));
+  }
+
+  #nested(root: string): void {
+    this.#visitor.dependOn(join(root, ".git"));
+    const real = realPath(root);
+    if (real && this.#visitor.mayEnter(real)) this.#checkout(real, "checkout");
+  }
+
+  #gitFolder(home: string): void {
+    if (this.#gitFolders.has(home)) return;
+    this.#gitFolders.add(home);
+    const pointer = textOf(this.#visitor.visit({ path: join(home, "commondir"), role: "commondir", home }));
+    for (const name of ["config", "config.worktree"]) this.#config(join(home, name), home);
+    this.#hooks(join(home, "hooks"), home);
+    for (const name of ["modules", "worktrees"]) this.#container(join(home, name), home);
+    if (!pointer) return;
+
+    const common = this.#reach(resolve(home, pointer.trimEnd()));
+    if (common) this.#gitFolder(common);
+    const checkout = resolve(home, textOf(this.#visitor.read(join(home, "gitdir"))).trimEnd());
+    if (basename(checkout) === ".git") this.#nested(dirname(checkout));
+  }
+
+  #config(path: string, home: string): void {
+    const isLink = this.#visitor.visit({ path, role: "config", home }).kind === "link";
+    const target = isLink && this.#reach(path);
+    if (target) this.#visitor.visit({ path: target, role: "config", home });
+  }
+
+  #hooks(path: string, home: string): void {
+    const names = namesOf(this.#visitor.visit({ path, role: "hook", home }));
+    for (const name of names) if (isHookName(name)) this.#hooks(join(path, name), home);
+  }
+
+  /** A submodule's name may hold slashes, so its git folder can lie at any depth. */
+  #container(path: string, home: string): void {
+    const names = namesOf(this.#visitor.visit({ path, role: "container", home }));
+    if (dirname(path) !== home && names.includes("HEAD")) this.#gitFolder(path);
+    else for (const name of names) this.#container(join(path, name), home);
+  }
+
+  #reach(path: string): string | undefined {
+    this.#visitor.dependOn(path);
+    const real = realPath(path);
+    return real && this.#visitor.mayEnter(real) ? real : undefined;
+  }
+}
+
+/** Git never runs the samples that it puts in a new repository. */
+export function isHookName(name: string): boolean {
+  return !name.endsWith(".sample");
+}
+
+/** Where the `.git` at `path` leads. Not `resolve`, which would cancel a `..` against a link. */
+export function gitFolderNamed(path: string, entry: DiskEntry): string {
+  const target = /^gitdir: (.*?)[\r\n]*$/s.exec(textOf(entry))?.[1];
+  if (!target) return path;
+  return target.startsWith("/") ? target : `${dirname(path)}/${target}`;
+}
+
+function namesOf(entry: DiskEntry): readonly string[] {
+  return entry.kind === "folder" ? entry.names : [];
+}

@@ -1,0 +1,72 @@
+import { basename, dirname, resolve } from "node:path";
+import { realPath } from "../../base/files/real-path.js";
+import { repairConfig } from "./config-repair.js";
+import { type DiskEntry, MISSING, textOf } from "./disk-entry.js";
+import { gitFolderNamed, isHookName, type Place, type Role } from "./git-walk.js";
+import { isHarmless } from "./harmless-config.js";
+
+export interface Change extends Place {
+  readonly before: DiskEntry;
+  readonly now: DiskEntry;
+}
+
+export interface Rejection {
+  /** What is to be there instead. */
+  readonly entry: DiskEntry;
+  /** The keys at fault, in a configuration file. */
+  readonly keys?: readonly string[];
+}
+
+type MayWrite = (realPath: string) => boolean;
+
+/** Undefined for a change that may stay. */
+export function rejectionOf(change: Change, mayWrite: MayWrite): Rejection | undefined {
+  const { role, before, now } = change;
+  if (role === "config") return configRejection(change, mayWrite);
+  if (MAY_STAY[role](change, mayWrite)) return undefined;
+  // An empty folder in place of a lost git folder would be of no use.
+  const isLost = role !== "hook" && before.kind === "folder" && now.kind !== "folder";
+  return { entry: isLost ? MISSING : before };
+}
+
+/** A folder may always stay, since what is in it is judged next. So may a deletion that leaves git nothing to obey. */
+const MAY_STAY: Record<Exclude<Role, "config">, (change: Change, mayWrite: MayWrite) => boolean> = {
+  project: ({ before, now }) => now.kind === "missing" || (now.kind === "folder" && before.kind === "missing"),
+  checkout: ({ path, now }, mayWrite) => {
+    if (now.kind !== "file") return now.kind === "missing" || now.kind === "folder";
+    const named = gitFolderNamed(path, now);
+    // Git would read another path than we do.
+    if (named.includes("\0") || named.includes("\ufffd")) return false;
+    const folder = realPath(named) ?? resolve(named);
+    return mayWrite(folder) && /\/(?:modules|worktrees)\//.test(folder);
+  },
+  bare: ({ before }) => before.kind !== "missing",
+  commondir: ({ home, now }) => basename(dirname(home)) === "worktrees" && isWorktreePointer(now),
+  container: ({ now }) => now.kind !== "link" && now.kind !== "other",
+  hook: ({ before, now }) => {
+    if (now.kind === "folder") return before.kind === "missing";
+    return now.kind === "missing" && before.kind === "folder" && !before.names.some(isHookName);
+  },
+};
+
+/** Git makes the file empty and then fills it, and removes it before its folder. */
+function isWorktreePointer(entry: DiskEntry): boolean {
+  return entry.kind === "missing" || (entry.kind === "file" && /^(?:\.\.\/\.\.\n?)?$/.test(textOf(entry)));
+}
+
+function configRejection({ home, before, now }: Change, mayWrite: MayWrite): Rejection | undefined {
+  const isPlain = (entry: DiskEntry) => entry.kind === "file" || entry.kind === "missing";
+  if (!isPlain(before) || !isPlain(now)) return { entry: before };
+
+  function mayBeWorkTree(value: string): boolean {
+    const path = resolve(home, Buffer.from(value, "latin1").toString());
+    return mayWrite(realPath(path) ?? path);
+  }
+  // Latin-1 carries any bytes through unchanged.
+  const [was, is] = [textOf(before, "latin1"), textOf(now, "latin1")];
+  const repair = repairConfig(was, is, (entry) => isHarmless(entry, mayBeWorkTree));
+  if (!repair) return undefined;
+  const keys = repair.keys.map((key) => Buffer.from(key, "latin1").toString());
+  if (now.kind !== "file" || repair.text === was) return { entry: before, keys };
+  return { entry: { ...now, bytes: Buffer.from(repair.text, "latin1") }, keys };
+}
