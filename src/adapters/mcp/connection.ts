@@ -129,6 +129,7 @@ export class McpConnection {
       description: tool.description,
       inputSchema: tool.inputSchema,
       effect: tool.readOnly ? "read" : "change",
+      destructive: tool.destructive,
       run: (input, context) => this.#call(tool, input, context),
     }));
     this.onToolsChanged();

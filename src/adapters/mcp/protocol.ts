@@ -9,6 +9,7 @@ export interface ServerTool {
   readonly description: string;
   readonly inputSchema: JsonObject;
   readonly readOnly: boolean;
+  readonly destructive: boolean;
 }
 
 export interface ToolList {

@@ -52,6 +52,7 @@ function readTool({ name, title, description, inputSchema, annotations }: JsonOb
     description: head(String(text), MAX_DESCRIPTION_LENGTH).toWellFormed(),
     inputSchema: schema.value,
     readOnly: isObject(annotations) && annotations.readOnlyHint === true,
+    destructive: isObject(annotations) && annotations.destructiveHint === true && annotations.readOnlyHint !== true,
   });
 }
 

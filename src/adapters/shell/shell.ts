@@ -37,7 +37,7 @@ interface OwnerState {
   sandboxes?: Promise<OwnerSandboxes>;
 }
 
-export function createShell(options: ShellOptions): Shell {
+export function createShell(options: ShellOptions): Required<Shell> {
   const interpreter = once(() => findInterpreter(options));
   const loadBackend = once(async () => (await import("./sandbox/choose-backend.js")).chooseBackend(options));
   const owners = new Map<CommandOwner, OwnerState>();

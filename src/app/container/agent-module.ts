@@ -42,7 +42,7 @@ export const agentModule: Module = (provide) => {
       const cacheDir = join(locator.profileDir(), "sandbox");
       const options = { ...ports, project, spillDir, home: locator.home, cacheDir };
       const load = async () => (await import("../../adapters/shell/shell.js")).createShell(options);
-      return lazyPort<Shell>(once(load), ["sandbox", "start"]);
+      return lazyPort<Required<Shell>>(once(load), ["sandbox", "start", "release"]);
     },
   );
 

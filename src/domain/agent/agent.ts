@@ -190,6 +190,7 @@ export class Agent {
     this.#conversation = conversation;
     this.#justOpened = true;
     this.builtins.forgetReads();
+    this.gate.leaveConversation();
     await left.close();
     // A fork is stored at once, since it already has messages that could be lost.
     if (conversation.state.messages.length > 0) await this.prompts.begin(this.#createRun(), "");

@@ -108,17 +108,19 @@ export function assembleTools(
   leadTeam?: ToolDeps["leadTeam"],
   editTool: () => ModelCard["editTool"] = () => undefined,
 ) {
-  const { clock, random, validator, allowList, mask } = ports;
+  const { clock, random, validator, allowList, mask, parser, dependencyHosts } = ports;
   const { files = NO_FILES, searcher = NO_SEARCHER, differ = NO_DIFFER, shell = NO_SHELL, web = NO_WEB } = ports;
-  const { folder = EMPTY_FOLDER, project = folder, home, restrictReads, name = "lead" } = options;
+  const { folder = EMPTY_FOLDER, project = folder, home, restrictReads, rules, hosts, copyOf, name = "lead" } = options;
   const { approver = approvals, wordRemedy = () => "" } = options;
 
   const boundary = boundaryOf(project, options);
   const warn = (text: string) => void events.emit({ kind: "notice", level: "warning", text });
-  const place = { folder, project, home, boundary, restrictReads };
+  const place = { folder, project, home, boundary, restrictReads, rules, hosts, copyOf };
   const gate = new Gate(options.mode ?? "workspace", {
     files,
     shell,
+    parser,
+    dependencyHosts,
     approver,
     allowList,
     mask,
@@ -128,7 +130,7 @@ export function assembleTools(
     warn,
   });
 
-  const commands = new Commands(shell, clock);
+  const commands = new Commands(shell, clock, gate, warn);
   const deps: ToolDeps = { files, searcher, differ, web, random, commands, mask, reads: new ReadTracker(), leadTeam };
   const withheld = [...(ports.web && boundary.network ? [] : WEB_TOOLS), ...(leadTeam ? [] : [spawnAgentTeam])];
   const builtins = new BuiltinToolBox(options.collection ?? "none", deps, withheld, editTool);
@@ -149,7 +151,7 @@ function boundaryOf(project: string, { boundary = {}, skills = [] }: WorkspaceCo
     writable: [project, ...(boundary.writable ?? [])],
     readable: [...(boundary.readable ?? []), ...outsideProject],
     hidden: boundary.hidden ?? [],
-    network: boundary.network ?? true,
+    network: boundary.network ?? "by-host",
   };
 }
 
@@ -170,7 +172,7 @@ const NO_FILES: FileSystem = {
 const NO_SEARCHER: Searcher = { search: lacking("searcher") };
 const NO_DIFFER: Differ = { hunks: async () => [] };
 const NO_SHELL: Shell = {
-  sandbox: async () => ({ backend: "none", canBlockNetwork: false, protectsGit: false, problems: [] }),
+  sandbox: async () => ({ backend: "none", canBlockNetwork: false, problems: [] }),
   start: lacking("shell"),
 };
 const NO_WEB: Web = { search: lacking("web access"), fetch: lacking("web access") };

@@ -42,6 +42,8 @@ export interface WorkspaceConfig extends Pick<Settings, "hooks" | "retry" | "com
   readonly folder?: string;
   /** The folder that bounds writes, as a real path. By default the working folder. */
   readonly project?: string;
+  /** For a teammate, the project of which `project` is a copy. */
+  readonly copyOf?: string;
   readonly platform?: string;
   readonly home?: string;
   /** A folder whose rules file applies to every project. */

@@ -47,6 +47,7 @@ export function zoneOf(path: string, boundary: SandboxPolicy): Zone {
   return found.zone;
 }
 
-export function withoutWrites(boundary: SandboxPolicy): SandboxPolicy {
-  return { ...boundary, writable: [], readable: [...boundary.readable, ...boundary.writable] };
+/** Changes nothing: no file of the user's, and nothing over the network. */
+export function readOnly(boundary: SandboxPolicy): SandboxPolicy {
+  return { ...boundary, writable: [], readable: [...boundary.readable, ...boundary.writable], network: false };
 }

@@ -1,14 +1,27 @@
+import type { CommandParser, DependencyHosts, ParsedCommand } from "../../ports/command-parser.js";
 import type { FileSystem } from "../../ports/files.js";
-import type { Access, AllowList, ApprovalDecision, Approver, Grant, PermissionMode } from "../../ports/permission.js";
+import type {
+  Access,
+  AllowList,
+  ApprovalDecision,
+  Approver,
+  Grant,
+  PermissionMode,
+  PermissionRules,
+} from "../../ports/permission.js";
 import type { WordRemedy } from "../../ports/remedy.js";
 import type { Failure, Result } from "../../ports/result.js";
-import type { SandboxPolicy, Shell } from "../../ports/shell.js";
+import type { SandboxPolicy, SandboxStatus, Shell } from "../../ports/shell.js";
 import { once } from "../once.js";
 import { displayPath, resolvePath } from "../paths.js";
 import { withRemedy } from "../remedy.js";
 import { fail, ok } from "../result.js";
 import { oneLine } from "../text/clip.js";
-import { type ApprovalNeed, decide } from "./policy.js";
+import { AgentRules } from "./agent-rules.js";
+import { sendsData } from "./command-effects.js";
+import type { ApprovalNeed, PermissionDecision, PolicyContext } from "./decision.js";
+import { decide } from "./policy.js";
+import { realPathsOf } from "./ruled-paths.js";
 import type { SecretMask } from "./secret-mask.js";
 
 export interface LimitedApprover extends Approver {
@@ -19,6 +32,8 @@ export interface LimitedApprover extends Approver {
 export interface GateConfig {
   readonly files: FileSystem;
   readonly shell: Shell;
+  readonly parser?: CommandParser;
+  readonly dependencyHosts?: DependencyHosts;
   readonly approver: LimitedApprover;
   readonly allowList?: AllowList;
   readonly mask: SecretMask;
@@ -26,10 +41,14 @@ export interface GateConfig {
   readonly asker: string;
   readonly folder: string;
   readonly project: string;
+  /** The project of which `project` is a copy. Rules cover both. */
+  readonly copyOf?: string;
   /** What `~` stands for. */
   readonly home?: string;
   /** Its paths may still hold links. */
   readonly boundary: SandboxPolicy;
+  readonly rules?: PermissionRules;
+  readonly hosts?: readonly string[];
   /** Makes the file tools ask before reading anything that the boundary doesn't list. */
   readonly restrictReads?: boolean;
   readonly wordRemedy: WordRemedy;
@@ -46,12 +65,14 @@ const PERMISSIONS: Record<PermissionMode, string> = {
   workspace: "you may change the project. Commands run in a sandbox that writes only the project and temp folders.",
   full: "unrestricted, with no sandbox.",
 };
+/** How a stored rule begins in the allow list. */
+const STORED_RULE = "rule: ";
 const PLANNING = "read-only while planning. Explore, then answer with a plan; it must be approved before any change.";
 
 /** Looks up "always allow". A path is stored relative to the project, so that it holds in a teammate's copy too. */
 export async function checkAllowList(
   list: AllowList | undefined,
-  need: Omit<ApprovalNeed, "unaskedIn">,
+  need: Pick<ApprovalNeed, "action" | "subject">,
   project?: string,
 ) {
   const { action, subject } = need;
@@ -64,7 +85,9 @@ export async function checkAllowList(
 export class Gate {
   #mode: PermissionMode;
   #planning = false;
-  readonly #reasonsReported = new Set<string>();
+  #allowsEdits = false;
+  readonly #reported = new Set<string>();
+  readonly #rules: AgentRules;
   readonly #boundary = once(() => this.#realBoundary());
 
   constructor(
@@ -72,6 +95,7 @@ export class Gate {
     private readonly config: GateConfig,
   ) {
     this.#mode = mode;
+    this.#rules = new AgentRules(config);
   }
 
   get mode(): PermissionMode {
@@ -93,41 +117,87 @@ export class Gate {
     this.#planning = planning;
   }
 
+  /** Forgets what the user allowed for one conversation. */
+  leaveConversation(): void {
+    this.#allowsEdits = false;
+  }
+
   describePermissions(): string {
     const isOffline = !this.config.boundary.network && this.modeInForce !== "full";
     return (this.planning ? PLANNING : PERMISSIONS[this.mode]) + (isOffline ? " The network is off." : "");
   }
 
   /** Judges an access, asking the user if need be. A failure is the reason, worded for the model. */
-  async permit(access: Access, signal: AbortSignal): Promise<Result<Grant> | InvalidCall> {
+  async permit(access: Access, signal: AbortSignal, tool?: string): Promise<Result<Grant> | InvalidCall> {
     const path = await this.realPathOf(access);
     if (!path.ok) return { ...path, isInvalid: true };
-    const mode = this.modeInForce;
-    const isFree = mode === "full" || access.kind === "none";
-    const boundary = isFree ? this.config.boundary : await this.#boundary();
-    const sandbox = !isFree && access.kind === "command" ? await this.config.shell.sandbox() : undefined;
-    const decision = decide(access, {
-      mode,
-      boundary,
-      sandbox,
-      path: path.value,
-      restrictReads: this.config.restrictReads,
-    });
+    const decision = await this.#decide(access, await this.#contextOf(access, path.value, tool));
     if ("refusal" in decision) return fail(`Refused: ${decision.refusal}.`);
     if (decision.question) {
       const approved = await this.#ask(decision.question, access, path.value, signal);
       if (!approved.ok) return approved;
     }
-    return ok({ path: path.value, confinement: decision.confinement });
+    const reachesManyFiles = tool === "search_files" || (access.kind === "command" && decision.confinement);
+    const confinement = reachesManyFiles ? await this.#rules.narrowed(decision.confinement) : decision.confinement;
+    return ok({ path: path.value, confinement, onlyReads: decision.onlyReads });
   }
 
   /** The path that an access names, with links followed; the working folder if it names none. */
   async realPathOf(access: Access): Promise<Result<string>> {
-    const { folder, home, files } = this.config;
-    if (!("path" in access)) return ok(folder);
-    const expanded = home === undefined ? access.path : access.path.replace(/^~(?=\/|$)/, () => home);
-    const real = await files.realPath(resolvePath(folder, expanded));
+    if (!("path" in access)) return ok(this.config.folder);
+    const real = await this.config.files.realPath(this.#absolute(access.path));
     return real.ok ? real : fail(`Can't use ${access.path}: ${real.error.message}.`);
+  }
+
+  #absolute(path: string): string {
+    const { folder, home } = this.config;
+    return resolvePath(folder, home === undefined ? path : path.replace(/^~(?=\/|$)/, () => home));
+  }
+
+  async #contextOf(access: Access, path: string, tool: string | undefined): Promise<PolicyContext> {
+    const { config, modeInForce: mode } = this;
+    const { book: rules, areLimiting: isRuled } = this.#rules;
+    const isFree = mode === "full" || access.kind === "none";
+    const [boundary, sandbox, command, aliases] = await Promise.all([
+      isFree ? config.boundary : this.#boundary(),
+      !isFree && access.kind === "command" ? this.#sandbox() : undefined,
+      "command" in access && (!isFree || isRuled) ? config.parser?.parse(access.command, config.folder) : undefined,
+      "path" in access && isRuled ? this.#rules.aliasesOf(this.#absolute(access.path), path) : undefined,
+    ]);
+    const { restrictReads, hosts } = config;
+    const settings = { mode, boundary, rules, hosts, restrictReads, allowsEdits: this.#allowsEdits, place: config };
+    return { ...settings, path, aliases, tool, sandbox, command };
+  }
+
+  /** What would lift a question is looked up only once there is one, since it costs a read or a process. */
+  async #decide(access: Access, context: PolicyContext): Promise<PermissionDecision> {
+    const first = decide(access, context);
+    if ("refusal" in first || !first.question) return first;
+    const entries = (await this.config.allowList?.entries()) ?? [];
+    const stored = entries.flatMap((entry) => (entry.startsWith(STORED_RULE) ? entry.slice(STORED_RULE.length) : []));
+    const rules = this.#rules.alsoAllowing(stored);
+    const isNeeded = access.kind === "host" && (await this.#servesDependencies(access.host, context.command));
+    return decide(access, { ...context, rules, ...(isNeeded && { hosts: [access.host] }) });
+  }
+
+  async #servesDependencies(host: string, command: ParsedCommand | undefined): Promise<boolean> {
+    const { dependencyHosts, folder } = this.config;
+    return (
+      command !== undefined && !sendsData(command) && (await dependencyHosts?.isNeeded(host, command, folder)) === true
+    );
+  }
+
+  async #sandbox(): Promise<SandboxStatus> {
+    const status = await this.config.shell.sandbox();
+    const { backend, gaps = [] } = status;
+    if (gaps.length > 0)
+      this.#warnOnce(backend, `On this machine, the ${backend} sandbox can't stop ${gaps.join("; ")}.`);
+    return status;
+  }
+
+  #warnOnce(topic: string, text: string): void {
+    if (!this.#reported.has(topic)) this.config.warn(text);
+    this.#reported.add(topic);
   }
 
   async #ask(
@@ -137,7 +207,7 @@ export class Gate {
     signal: AbortSignal,
   ): Promise<Result<void> | InvalidCall> {
     const { approver, allowList, asker, folder, project, mask, wordRemedy } = this.config;
-    const { unaskedIn, remedy, ...given } = mask.applyDeep(question);
+    const { unaskedIn, remedy, allowedBy, ...given } = mask.applyDeep(question);
     const asked = { ...given, reason: withRemedy({ message: given.reason, remedy }, wordRemedy).message };
     const { isAllowed, allowAlways } = await checkAllowList(allowList, asked, project);
     if (isAllowed) return ok();
@@ -151,28 +221,22 @@ export class Gate {
     if (!answer.allow) {
       if (!answer.unattended) return fail(`The user refused this${answer.reason ? `: ${answer.reason}` : "."}`);
       const need = `"${asked.action} ${oneLine(asked.subject, 200)}" needs approval, as ${asked.reason}`;
-      const refusal =
-        `Refused: ${need}, and there is nobody to ask. ${wordRemedy({ code: "widen_mode", mode: unaskedIn })}`.trim();
+      const refusal = `Refused: ${need}, and there is nobody to ask. ${allowedBy ? wordRemedy(allowedBy) : ""}`.trim();
       // The model may well not pass this on, and the user would take the work for done.
-      if (!this.#reasonsReported.has(asked.reason)) this.config.warn(refusal);
-      this.#reasonsReported.add(asked.reason);
+      this.#warnOnce(asked.action === "connect" ? asked.subject : asked.reason, refusal);
       return fail(refusal);
     }
     const now = await this.realPathOf(access);
     if (!now.ok || now.value !== path) return fail("Refused: the path was relinked while the user was being asked.");
     if (answer.always) await allowAlways();
+    if (answer.remember === "edits" && asked.offersAllEdits) this.#allowsEdits = true;
+    if (answer.remember === "rules") for (const rule of asked.rules ?? []) await allowList?.add(STORED_RULE + rule);
     return ok();
   }
 
   async #realBoundary(): Promise<SandboxPolicy> {
     const { boundary, files } = this.config;
-    const real = (paths: readonly string[]) =>
-      Promise.all(
-        paths.map(async (path) => {
-          const resolved = await files.realPath(path);
-          return resolved.ok ? resolved.value : path;
-        }),
-      );
+    const real = (paths: readonly string[]) => realPathsOf(files, paths);
     const [writable, readable, hidden] = await Promise.all([
       real(boundary.writable),
       real(boundary.readable),

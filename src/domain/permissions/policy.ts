@@ -1,103 +1,120 @@
-import { type Access, type ApprovalRequest, PERMISSION_MODES, type PermissionMode } from "../../ports/permission.js";
-import type { Remedy } from "../../ports/remedy.js";
-import type { SandboxPolicy, SandboxStatus } from "../../ports/shell.js";
+import { type Access, PERMISSION_MODES, type PermissionMode } from "../../ports/permission.js";
 import { isInside } from "../paths.js";
-import { withoutWrites, zoneOf } from "./boundary.js";
+import { oneLine } from "../text/clip.js";
+import { zoneOf } from "./boundary.js";
+import { decideCommand } from "./command-policy.js";
+import { ASK_MODE, ask, type PermissionDecision, type PolicyContext, READ_ONLY } from "./decision.js";
+import { hostOf, NO_RULES, type RuleSubject, ruleAgainst, ruleFor, rulePerhapsAgainst } from "./rule-book.js";
+import { matchesHost, type Rule } from "./rule-syntax.js";
+
+/** Git's own data, our settings and the rules that we read decide what later runs outside the sandbox. */
+const GUARDED = /\/\.(git|indusagi)(\/|$)|\/\.claude\/settings(\.local)?\.json$/i;
+const MAX_QUOTED_CHARS = 300;
 
 export function narrower(a: PermissionMode, b: PermissionMode): PermissionMode {
   return PERMISSION_MODES.indexOf(a) < PERMISSION_MODES.indexOf(b) ? a : b;
 }
 
-export interface ApprovalNeed extends Pick<ApprovalRequest, "action" | "subject" | "reason"> {
-  /** The narrowest mode in which this would go unasked. */
-  readonly unaskedIn: PermissionMode;
-  readonly remedy?: Remedy;
-}
-
-export type PermissionDecision =
-  { readonly refusal: string } | { readonly question?: ApprovalNeed; readonly confinement?: SandboxPolicy };
-
-export interface PolicyContext {
-  readonly mode: PermissionMode;
-  readonly boundary: SandboxPolicy;
-  /** The access's path, with links followed. */
-  readonly path: string;
-  readonly restrictReads?: boolean;
-  /** Known for commands. */
-  readonly sandbox?: SandboxStatus;
-}
-
-const READ_ONLY = { refusal: "this session is read-only" };
-const ASK_MODE = "the mode is ask";
-
-/** Git's own data and our settings decide what later runs outside the sandbox. */
-const GUARDED = /\/\.(git|indusagi)(\/|$)/i;
-
-/** The whole permission policy, as a pure function. */
+/** The whole permission policy, as a pure function. Deny and ask rules hold in every mode. */
 export function decide(access: Access, context: PolicyContext): PermissionDecision {
+  const { rules = NO_RULES, tool, command, path, aliases = [], place = { folder: path, project: path } } = context;
+  const subject: RuleSubject = { access, tool, command, place, paths: [...aliases, path] };
+  const denied = ruleAgainst(rules.deny, subject);
+  if (denied) return { refusal: `the rule ${denied.text} denies it. Don't work around that` };
+
+  const decision = decideByMode(access, context, ruleFor(rules.allow, subject));
+  if ("refusal" in decision) return decision;
+  const asking = ruleAgainst(rules.ask, subject);
+  const doubtful = rulePerhapsAgainst([...rules.deny, ...rules.ask], subject);
+  if (!asking && !doubtful) return decision;
+  const reason = asking ? `the rule ${asking.text} says to ask` : `the rule ${doubtful?.text} may apply to it`;
+  const { action, subject: shown } = decision.question ?? describe(access, context, decision.confinement !== undefined);
+  const unaskedIn = decision.question?.unaskedIn ?? context.mode;
+  return { ...decision, question: { action, subject: shown, reason, unaskedIn } };
+}
+
+function describe(access: Access, { path, tool = "" }: PolicyContext, isConfined: boolean) {
+  switch (access.kind) {
+    case "read":
+    case "write":
+      return { action: access.kind, subject: path } as const;
+    case "command":
+      return { action: isConfined ? "run" : "run unsandboxed", subject: access.command } as const;
+    case "network":
+      return { action: "fetch", subject: access.url } as const;
+    case "host":
+      return { action: "connect", subject: access.host } as const;
+    default:
+      return { action: "call", subject: access.kind === "opaque" ? access.summary : tool } as const;
+  }
+}
+
+/** `allowedBy` is the allow rule that covers the access, if any does. */
+function decideByMode(access: Access, context: PolicyContext, allowedBy: Rule | undefined): PermissionDecision {
   if (access.kind === "network" && !context.boundary.network) return { refusal: "sandbox.network is false" };
   if (access.kind === "none" || context.mode === "full") return {};
   switch (access.kind) {
     case "read":
-      return decideRead(context);
+      return decideRead(context, allowedBy);
     case "write":
-      return decideWrite(context);
+      return decideWrite(context, allowedBy);
     case "command":
-      return decideCommand(access.command, access.unsandboxed ?? false, context);
-    case "network":
-      return access.isPrivate ? ask("fetch", access.url, "it is a private address", "full") : {};
-    case "host":
-      return {};
+      return decideCommand(access, context, allowedBy !== undefined);
+    case "host": {
+      if (context.mode === "read-only") return READ_ONLY;
+      if (!context.boundary.network) return { refusal: "sandbox.network is false" };
+      const reason = `the command \`${oneLine(access.command, MAX_QUOTED_CHARS)}\` wants to reach it`;
+      return allowedBy ? {} : decideHost(access.host, reason, context);
+    }
+    case "network": {
+      if (access.isPrivate) return ask("fetch", access.url, "it is a private address", "full");
+      const reason = `the model made up the query of ${oneLine(access.url, MAX_QUOTED_CHARS)}`;
+      return access.hasMadeUpQuery && !allowedBy ? decideHost(hostOf(access) ?? "", reason, context) : {};
+    }
     case "opaque":
-      if (context.mode === "read-only" && !access.readOnly) return READ_ONLY;
-      return context.mode === "ask" ? ask("call", access.summary, ASK_MODE, "workspace") : {};
+      return decideOpaque(access, context, allowedBy);
   }
 }
 
-function decideRead({ path, boundary, restrictReads }: PolicyContext): PermissionDecision {
+/** A rule without a path reaches no further than the mode does, and no rule opens a credential store. */
+function decideRead({ path, boundary, restrictReads }: PolicyContext, allowedBy?: Rule): PermissionDecision {
   const isListed = [...boundary.writable, ...boundary.readable].some((root) => isInside(path, root));
-  if (restrictReads && !isListed)
+  if (restrictReads && !isListed && !namesPaths(allowedBy))
     return { ...ask("read", path, "it is outside the folder", "full"), confinement: boundary };
   // Under /proc lie the environments of processes, ours included.
   const isPrivate = zoneOf(path, boundary) === "hidden" || isInside(path, "/proc");
   return { ...(isPrivate && ask("read", path, "it may hold credentials", "full")), confinement: boundary };
 }
 
-function decideWrite({ mode, path, boundary }: PolicyContext): PermissionDecision {
+function decideWrite({ mode, path, boundary, allowsEdits }: PolicyContext, allowedBy?: Rule): PermissionDecision {
   if (mode === "read-only") return READ_ONLY;
-  if (zoneOf(path, boundary) !== "writable") return ask("write", path, "it is outside the project", "full");
-  const rootLength = Math.max(...boundary.writable.map((root) => (isInside(path, root) ? root.length : 0)));
+  const zone = zoneOf(path, boundary);
+  const isOpened = zone === "readable" && namesPaths(allowedBy);
+  if (zone !== "writable" && !isOpened) return ask("write", path, "it is outside the project", "full");
+  const rootLength = Math.max(0, ...boundary.writable.map((root) => (isInside(path, root) ? root.length : 0)));
   if (GUARDED.test(path.slice(rootLength))) return ask("write", path, "it controls what runs unsandboxed", "full");
-  return mode === "ask" ? ask("write", path, ASK_MODE, "workspace") : {};
+  if (mode !== "ask" || allowedBy || allowsEdits) return {};
+  return ask("write", path, ASK_MODE, "workspace", { offersAllEdits: true });
 }
 
-function decideCommand(
-  command: string,
-  unsandboxed: boolean,
-  { mode, boundary, sandbox }: PolicyContext,
+function namesPaths(rule: Rule | undefined): boolean {
+  return rule !== undefined && rule.kind !== "tool" && rule.pattern !== undefined;
+}
+
+function decideHost(host: string, reason: string, { boundary, hosts = [] }: PolicyContext): PermissionDecision {
+  if (boundary.network === true || hosts.some((pattern) => matchesHost(pattern, host))) return {};
+  return ask("connect", host, reason, "full", { allowedBy: { code: "allow_host", host } });
+}
+
+function decideOpaque(
+  { summary, readOnly, destructive }: Extract<Access, { kind: "opaque" }>,
+  { mode, tool }: PolicyContext,
+  allowedBy?: Rule,
 ): PermissionDecision {
-  if (unsandboxed) {
-    return mode === "read-only"
-      ? READ_ONLY
-      : ask("run unsandboxed", command, "it would run with all your rights", "full");
-  }
-  if (!sandbox || sandbox.backend === "none") {
-    return ask("run unsandboxed", command, "no sandbox works here", "full", { code: "check_sandbox" });
-  }
-  const confinement = mode === "read-only" ? withoutWrites(boundary) : boundary;
-  if (!boundary.network && !sandbox.canBlockNetwork) {
-    const reason = `${sandbox.backend} can't block the network, as sandbox.network demands`;
-    return { ...ask("run", command, reason, "full"), confinement: { ...confinement, network: true } };
-  }
-  return { ...(mode === "ask" && ask("run", command, ASK_MODE, "workspace")), confinement };
-}
-
-function ask(
-  action: ApprovalNeed["action"],
-  subject: string,
-  reason: string,
-  unaskedIn: PermissionMode,
-  remedy?: Remedy,
-) {
-  return { question: { action, subject, reason, unaskedIn, remedy } };
+  if (mode === "read-only" && !readOnly) return READ_ONLY;
+  if (allowedBy) return {};
+  const rules = tool === undefined ? undefined : [tool];
+  if (!destructive) return mode === "ask" ? ask("call", summary, ASK_MODE, "workspace", { rules }) : {};
+  const offer = rules && { rules, allowedBy: { code: "allow_rule", rules } as const };
+  return ask("call", summary, "its server marks it as destructive", "full", offer);
 }

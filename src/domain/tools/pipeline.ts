@@ -8,6 +8,7 @@ import { INTERRUPTED } from "../conversation/request-writer.js";
 import { checkEncodedImage } from "../files/image.js";
 import { MAX_JSON_DEPTH } from "../json.js";
 import type { Gate } from "../permissions/gate.js";
+import { hasMadeUpQuery } from "../permissions/made-up-query.js";
 import { MASK, type SecretMask } from "../permissions/secret-mask.js";
 import { fail, messageOf, ok } from "../result.js";
 import type { Run } from "../run/run.js";
@@ -102,7 +103,7 @@ export class ToolPipeline {
     }
     const permitted: PermittedCall[] = [];
     for (const part of checked) {
-      const grant = await gate.permit(part.access, run.signal);
+      const grant = await gate.permit(withOrigin(part.access, run), run.signal, part.name);
       if (run.signal.aborted) return NOT_RUN;
       if (!grant.ok) return "isInvalid" in grant ? toolError(grant.error) : denied(grant.error);
       permitted.push({ ...part, grant: grant.value });
@@ -171,7 +172,12 @@ function wellFormed(result: ToolResult | undefined): ToolResult {
 }
 
 function opaqueAccess(tool: Tool, input: unknown): Access {
-  return { kind: "opaque", summary: `${tool.name} ${JSON.stringify(input)}`, readOnly: tool.effect === "read" };
+  const { name, effect, destructive } = tool;
+  return { kind: "opaque", summary: `${name} ${JSON.stringify(input)}`, readOnly: effect === "read", destructive };
+}
+
+function withOrigin(access: Access, { state }: Run): Access {
+  return access.kind === "network" ? { ...access, hasMadeUpQuery: hasMadeUpQuery(access.url, state.messages) } : access;
 }
 
 function denied(reason: string): ToolResult {

@@ -167,6 +167,7 @@ class Execution {
         ...workspace,
         folder,
         project: copy.root,
+        copyOf: original,
         boundary: { ...boundary, writable, readable },
         rules: { ...workspace.rules, ask: withLeads("ask"), deny: withLeads("deny") },
         mode: narrower(job.mode, maxMode),
@@ -191,7 +192,11 @@ class Execution {
 /** A shell for a task's copy. With the user's environment as it is, a check could pass on the user's own files. */
 function relocated(shell: Shell, { original: from, copy: { root: to } }: TeammateScope): Shell {
   if (from === undefined) return shell;
-  return { sandbox: () => shell.sandbox(), start: (spec) => shell.start({ ...spec, relocation: { from, to } }) };
+  return {
+    sandbox: () => shell.sandbox(),
+    start: (spec) => shell.start({ ...spec, relocation: { from, to } }),
+    release: async (owner) => shell.release?.(owner),
+  };
 }
 
 /** Opens models by name. The lead's own gateway serves its name, since it may be one that no directory knows. */

@@ -43,7 +43,7 @@ function onWorker(error: RunError, hostname: string): RunError {
   return { ...error, message: `on the worker at ${hostname}: ${error.message}` };
 }
 
-/** The lead can't approve what needs `full` unless the worker has that mode, nor spend past the worker's own cap. */
+/** The lead can't approve what needs `full`, other than a host, unless the worker has that mode, nor spend past the worker's own cap. */
 export function limitLead(channel: LeadChannel, policy: WorkerPolicy, hostname: string): LeadChannel & LimitedApprover {
   const { workspace, budget } = policy;
   return {
@@ -51,8 +51,8 @@ export function limitLead(channel: LeadChannel, policy: WorkerPolicy, hostname: 
     board: (note) => channel.board(note),
     news: (closing) => channel.news(closing),
     ask: (request, signal) => channel.ask(request, signal),
-    refusalOf({ unaskedIn, reason }) {
-      if (unaskedIn !== "full" || workspace.mode === "full") return undefined;
+    refusalOf({ action, unaskedIn, reason }) {
+      if (unaskedIn !== "full" || action === "connect" || workspace.mode === "full") return undefined;
       const option = workspace.wordRemedy?.({ code: "worker_full_mode" }) || "full permissions";
       return { allow: false, reason: `${reason}, and this worker wasn't started with ${option}.` };
     },

@@ -25,6 +25,7 @@ export const manageJob = defineBuiltin({
     }
     const output = await commands.awaitOutput(job.value, signal);
     const { exit } = job.value;
-    return { output: exit ? describeEnd({ ...exit, output }) : withState(output, "still running") };
+    const state = exit ? describeEnd({ ...exit, output }) : withState(output, "still running");
+    return { output: [state, ...commands.takeNotes()].join("\n") };
   },
 });

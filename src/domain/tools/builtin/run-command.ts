@@ -29,7 +29,7 @@ export const runCommand = defineBuiltin({
 
   async run({ command, timeout_secs, background }, { grant, folder, signal, progress }, deps) {
     const launch = async (from: string): Promise<ToolResult | undefined> => {
-      const spec = { command, folder: from, confinement: grant.confinement };
+      const spec = { command, folder: from, confinement: grant.confinement, onlyReads: grant.onlyReads };
       const outcome = background
         ? await deps.commands.startJob({ ...spec, timeoutMs: timeout_secs && timeout_secs * 1000 }, signal)
         : await deps.commands.runToEnd(
@@ -38,7 +38,8 @@ export const runCommand = defineBuiltin({
           );
       if (!outcome.ok) return (await isFolder(from, deps)) ? toolError(`Can't run it: ${outcome.error}`) : undefined;
       const { value } = outcome;
-      return "id" in value ? reportStart(value, spec) : report(value, spec);
+      const result = "id" in value ? reportStart(value, spec) : report(value, spec);
+      return { ...result, output: [result.output, ...deps.commands.takeNotes()].join("\n") };
     };
     return (await launch(folder)) ?? withoutFolder(folder, launch, deps);
   },
@@ -51,8 +52,9 @@ function reportStart({ id, command, exit }: BackgroundJob, spec: CommandSpec): T
 }
 
 function report(finished: FinishedCommand, { command, confinement }: CommandSpec): ToolResult {
-  const { ending, code, durationMs } = finished;
+  const { ending, code, durationMs, jobId } = finished;
   const lines = [describeEnd(finished)];
+  if (jobId) lines.push(`What it left running is job ${jobId}.`);
   if (ending === "timed_out") lines.push("Raise timeout_secs, or use background for what doesn't end by itself.");
   if (code === NOT_FOUND && /^\s*apply_patch\b/m.test(command)) lines.push("apply_patch is a tool. Call it as one.");
   const hint = confinement && sandboxHint(command, finished, confinement);

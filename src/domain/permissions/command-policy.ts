@@ -1,0 +1,55 @@
+import type { ParsedCommand, SimpleCommand } from "../../ports/command-parser.js";
+import type { Access } from "../../ports/permission.js";
+import { readOnly } from "./boundary.js";
+import { onlyReads, prefixOf, remoteChangeOf } from "./command-effects.js";
+import { ASK_MODE, ask, type PermissionDecision, type PolicyContext, READ_ONLY } from "./decision.js";
+
+/** Whether and how a command runs in the modes that have a sandbox. `isAllowed` says that rules cover all of it. */
+export function decideCommand(
+  { command: text, unsandboxed }: Extract<Access, { kind: "command" }>,
+  { mode, boundary, sandbox, command }: PolicyContext,
+  isAllowed: boolean,
+): PermissionDecision {
+  const acting = command?.parts.filter((part) => !onlyReads(part)) ?? [];
+  const isHarmless = command?.isComplete === true && acting.length === 0;
+  const rules = command && rulesFor(command, acting);
+  const need = acting.map(needForCredentials).find(Boolean);
+
+  if (mode === "read-only" && (unsandboxed || need)) return READ_ONLY;
+  if (need) {
+    const offer = rules && { rules, allowedBy: { code: "allow_rule", rules } as const };
+    const reason = `${need}, so it would run outside the sandbox, with your credentials`;
+    if (!isAllowed) return ask("run unsandboxed", text, reason, "full", offer);
+    // A rule for pushing must not take the rest of a command line out of the sandbox.
+    if (command?.isComplete && acting.every(needForCredentials) && boundary.network) return {};
+  }
+  if (unsandboxed) return ask("run unsandboxed", text, "it would run with all your rights", "full");
+  if (!sandbox || sandbox.backend === "none") {
+    const more = { remedy: { code: "check_sandbox" }, rules } as const;
+    return isAllowed && mode !== "read-only" ? {} : ask("run unsandboxed", text, "no sandbox works here", "full", more);
+  }
+
+  const confinement = mode === "read-only" ? readOnly(boundary) : boundary;
+  const canRun = confinement.network !== false || sandbox.canBlockNetwork;
+  const grant = {
+    confinement: canRun ? confinement : { ...confinement, network: "by-host" as const },
+    onlyReads: isHarmless,
+  };
+  if (isHarmless) return grant;
+  if (!canRun)
+    return { ...ask("run", text, `${sandbox.backend} can't keep it off the network here`, "full"), ...grant };
+  return { ...(mode === "ask" && !isAllowed && ask("run", text, ASK_MODE, "workspace", { rules })), ...grant };
+}
+
+/** Why a part can't do its work in the sandbox, where the user's keys are hidden. */
+function needForCredentials(part: SimpleCommand): string | undefined {
+  return remoteChangeOf(part) ?? (part.signs ? "it signs with your key" : undefined);
+}
+
+/** The prefix rules that would allow the whole command. Undefined if some part can have none. */
+function rulesFor({ isComplete }: ParsedCommand, acting: readonly SimpleCommand[]): string[] | undefined {
+  const isPlain = ({ assignments, writes }: SimpleCommand) => assignments.length + writes.length === 0;
+  const prefixes = acting.map((part) => (isPlain(part) ? prefixOf(part) : undefined));
+  if (!isComplete || prefixes.length === 0 || prefixes.includes(undefined)) return undefined;
+  return [...new Set(prefixes)].map((prefix) => `Bash(${prefix}:*)`);
+}
