@@ -52,8 +52,8 @@ function mounts(all: readonly Rule[]): string[] {
   ];
 }
 
-function bind({ path, access }: Rule): string[] {
-  if (access === "none") return ["--ro-bind", "/dev/null", path];
+function bind({ path, access, standIn }: Rule): string[] {
+  if (access === "none") return ["--ro-bind", standIn ?? "/dev/null", path];
   if (access === "read") return ["--ro-bind", path, path];
   return [isInside(path, "/dev") ? "--dev-bind" : "--bind", path, path];
 }

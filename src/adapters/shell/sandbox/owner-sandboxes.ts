@@ -64,7 +64,7 @@ export class OwnerSandboxes {
     for (let tries = 1; ; tries++) {
       const rules = this.ruleBuilder.rules(policy, folder, backend);
       const stamps = new PathStamps([...rules.map(({ path }) => path), ...this.ruleBuilder.awaitedPaths(policy)]);
-      const env = this.ruleBuilder.environment(rules, backend);
+      const env = this.ruleBuilder.environment(rules, folder, backend);
       // A teammate's servers stay its own, so that teammates can use the same ports.
       const started = await Sandbox.start(this.deps, { rules, network, env, sharesServers: !relocation });
       if (started.ok) {

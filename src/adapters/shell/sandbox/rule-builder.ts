@@ -7,6 +7,7 @@ import { tryOr } from "../../base/files/file-failures.js";
 import { realFolder } from "../../base/files/private-files.js";
 import { realPath, realPaths } from "../../base/files/real-path.js";
 import { gitRules } from "../git/git-rules.js";
+import { ToolConfig } from "../tool-config/tool-config.js";
 import type { Backend } from "./backend.js";
 import { type Caches, prepareCaches } from "./caches.js";
 import { accessAt, layered, type Rule, ruleAbove, ruleAt, rulesFor } from "./rules.js";
@@ -45,11 +46,13 @@ export class RuleBuilder {
   readonly #env: Environment;
   readonly #home: string;
   readonly #caches: Caches;
+  readonly #toolConfig: ToolConfig;
 
   constructor(env: Environment, home: string, cacheDir: string) {
     this.#env = env;
     this.#home = home;
     this.#caches = prepareCaches(env, home, cacheDir);
+    this.#toolConfig = new ToolConfig(env, home, cacheDir);
   }
 
   /** The policy with the scratch folder, and with the sockets that its network rules out. */
@@ -67,17 +70,31 @@ export class RuleBuilder {
 
   rules(policy: SandboxPolicy, folder: string, backend: Backend): Rule[] {
     const asked = withProjectGuards(this.#asked(policy), folder);
-    const rules = layered([...this.#defaults(layered(asked), policy.writable.length > 0), ...asked]);
+    const rules = this.#withStandIns(
+      layered([...this.#defaults(layered(asked), policy.writable.length > 0), ...asked]),
+    );
     const projects = rules.filter(({ origin, access }) => origin === "asked" && access === "write");
     return layered([...projects.flatMap(({ path }) => gitRules(path, rules, backend.protectsGit)), ...rules]);
   }
 
   /** What to add to the command's environment, so that tools write where they can. */
-  environment(rules: readonly Rule[], backend: Backend): Environment {
-    const { own, env } = this.#caches;
+  environment(rules: readonly Rule[], folder: string, backend: Backend): Environment {
+    const { own } = this.#caches;
+    const isHidden = (path: string) => accessAt(rules, path) === "none";
+    const isMounted = (path: string) => backend.name === "bubblewrap" && ruleAt(rules, path)?.standIn !== undefined;
+    const env: Environment = Object.assign(
+      { ...this.#caches.env, ...(own && this.#toolConfig.environment(own, folder, isHidden)) },
+      ...this.#toolConfig.standIns(isHidden).map(({ original, redirect }) => (isMounted(original) ? {} : redirect())),
+    );
     const temp = realPath(this.#env.TMPDIR || "/tmp");
     if (!own || (temp && backend.canCreateIn(rules, temp))) return env;
     return { ...env, TMPDIR: realFolder(join(own, "tmp")) };
+  }
+
+  #withStandIns(rules: readonly Rule[]): Rule[] {
+    const standIns = this.#toolConfig.standIns((path) => accessAt(rules, path) === "none");
+    const copies = new Map(standIns.map(({ original, copy }) => [original, copy]));
+    return rules.map((rule) => (copies.has(rule.path) ? { ...rule, standIn: copies.get(rule.path) } : rule));
   }
 
   /** The policy's own rules. Of two for one path, the later wins. */
@@ -112,6 +129,7 @@ export class RuleBuilder {
       ...rulesFor(programs.filter(isOpen).filter(isReal), "read", "guard"),
       ...socketGuards(this.#env, this.#home).filter(({ path }) => accessAt(asked, path) !== "none"),
       ...rulesFor(own ? [own] : [], "write", "default"),
+      ...rulesFor(realPaths([this.#toolConfig.folder]), "read", "default"),
     ];
   }
 }

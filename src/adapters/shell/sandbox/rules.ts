@@ -8,6 +8,8 @@ export interface Rule {
   readonly access: PathAccess;
   /** A guard is a protection that a backend may go without, if it could only give it by breaking everyday work. */
   readonly origin: "asked" | "default" | "guard";
+  /** A file to show in place of a hidden one, on a backend that can. */
+  readonly standIn?: string;
 }
 
 export function rulesFor(paths: readonly string[], access: PathAccess, origin: Rule["origin"]): Rule[] {

@@ -39,7 +39,8 @@ export class Sandbox {
   static async start(deps: SandboxDeps, options: SandboxOptions): Promise<Result<Sandbox>> {
     const { host, backend, owner, scratch, interpreter } = deps;
     const { rules, network: reach, sharesServers } = options;
-    const network = reach === "by-host" ? await ProxiedNetwork.open(host.env, owner, backend.hasOwnNetwork) : undefined;
+    const env = { ...host.env, ...options.env };
+    const network = reach === "by-host" ? await ProxiedNetwork.open(env, owner, backend.hasOwnNetwork) : undefined;
     const added = { ...options.env, ...network?.environment };
     const spec = { rules, network: reach, scratch, closedPorts: network?.closedPorts ?? [] };
     const server = await CommandServer.start(host.supervisor, backend, spec, interpreter, { ...host.env, ...added });
@@ -95,8 +96,9 @@ export class Sandbox {
   /** The variables that lead to a teammate's copy. What is in the copy changes, so they are worked out each time. */
   #variablesFor({ relocation }: ConfinedCommand): string[] {
     if (!relocation) return [];
-    const { env } = this.deps.host;
-    const isMoved = (name: string, value?: string) => value !== env[name] && !(name in this.addedEnv);
+    const { PATH = this.deps.host.env.PATH, ...fixed } = this.addedEnv;
+    const env: Environment = { ...this.deps.host.env, PATH };
+    const isMoved = (name: string, value?: string) => value !== env[name] && !(name in fixed);
     return Object.entries(relocatedEnvironment(env, relocation))
       .filter(([name, value]) => isMoved(name, value) && /^[A-Za-z_]\w*$/.test(name))
       .map(([name, value]) => `${name}=${value}`);

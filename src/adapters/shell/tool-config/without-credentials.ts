@@ -1,0 +1,51 @@
+// Each function takes the text of a package manager's configuration. Comments go too, since old tokens end up there.
+
+const SECRET_NAME = /auth|ident|token|passw|passphrase|secret|key(?!ring)|credential|username|login/i;
+const INLINE_SECRET =
+  /,\s*(?:token|password|username)\s*=\s*"[^"]*"|(?<=\{)\s*(?:token|password|username)\s*=\s*"[^"]*"\s*,?/g;
+/** A value that can't be a password, whatever its name. */
+const HARMLESS = /^(?:true|false|[\d.]{1,3}|UTF-8|https?:\/\/[^\s?]+)$/i;
+
+function withoutLogins(text: string): string {
+  return text.replace(/:\/\/[^\s/"'<]*@/g, "://");
+}
+
+/** For files with a setting on each line: INI, TOML and simple YAML. */
+export function cleanSettings(text: string): string {
+  const kept: string[] = [];
+  let secretDepth: number | undefined;
+  for (const line of withoutLogins(text).replace(INLINE_SECRET, "").split("\n")) {
+    const depth = line.search(/\S/);
+    // What is indented under a secret's name is its value.
+    if (secretDepth !== undefined && depth > secretDepth) continue;
+    const name = line.replace(/https?:\/\/\S*/g, "");
+    const isSecret = SECRET_NAME.test(/^\s*\[/.test(name) ? "" : (/^.*?(?:=|:\s|:$|\s")/.exec(name)?.[0] ?? name));
+    secretDepth = isSecret ? depth : undefined;
+    if (!isSecret && !/^\s*[#;]/.test(line)) kept.push(line.replace(/\s+#[^"']*$/, ""));
+  }
+  return kept.join("\n");
+}
+
+/** A build may keep a secret under any name, so only the tools' own settings and harmless values stay. Proxies go. */
+export function cleanGradleProperties(text: string): string {
+  const isKept = (line: string) => {
+    const [, name = "", value = ""] = /^\s*([\w.-]+)\s*[=:]\s*(.*?)\s*$/.exec(line) ?? [];
+    if (SECRET_NAME.test(name) || /proxy/i.test(name)) return false;
+    return /^(?:org\.gradle\.(?!project\.)|kotlin\.|android\.)/.test(name) || HARMLESS.test(value);
+  };
+  const lines = withoutLogins(text.replace(/\\\r?\n\s*/g, "")).split("\n");
+  const withoutOption = (line: string) => line.replace(/-D\S+/g, (option) => (SECRET_NAME.test(option) ? "" : option));
+  return `${lines.filter(isKept).map(withoutOption).join("\n")}\n`;
+}
+
+/** Mirrors and repositories stay. Servers, proxies and any property that could be a secret go. */
+export function cleanMavenSettings(text: string): string {
+  const cleanProperty = (element: string, name: string, value = "") =>
+    !SECRET_NAME.test(name) && HARMLESS.test(value.trim()) ? element : "";
+  return withoutLogins(text)
+    .replace(/<!--[\s\S]*?-->/g, "")
+    .replace(/<(servers|proxies)\b[^>]*(?<!\/)>[\s\S]*?<\/\1\s*>/g, "")
+    .replace(/(?<=<properties\s*>)[\s\S]*?(?=<\/properties\s*>)/g, (properties) =>
+      properties.replace(/<([\w.-]+)[^>]*(?<!\/)>([\s\S]*?)<\/\1\s*>/g, cleanProperty),
+    );
+}
