@@ -136,7 +136,7 @@ describe.each(BACKENDS)("%s", (backend) => {
     const { succeeds, isBlocked } = await sandboxed(backend, { home, folder: join(home, "linked") });
     expect(await succeeds(`echo b >b && git add b && ${COMMIT} -m linked`)).toBe("");
     expect(git(main, "log", "-1", "--format=%s", "linked")).toBe("linked\n");
-    const guarded = backend === "landlock" ? [] : [".git/config", ".git/hooks/pre-commit"];
+    const guarded = backend === "landlock" ? [] : [".git/hooks/pre-commit"];
     for (const path of ["a.txt", ...guarded]) await isBlocked(`echo >>../main/${path}`);
   });
 
@@ -185,9 +185,9 @@ describe.each(BACKENDS)("%s", (backend) => {
 });
 
 describe.each(BACKENDS.filter((backend) => backend !== "landlock"))("%s, beyond Landlock", (backend) => {
-  it("keeps git's hooks and configuration as they are", async () => {
+  it("keeps git's hooks as they are", async () => {
     const { isBlocked } = await sandboxed(backend, { folder: scratchRepository() });
-    for (const command of ["touch .git/hooks/pre-commit", "git config a.b c", "mv .git old", "mv .git/hooks .git/h"]) {
+    for (const command of ["touch .git/hooks/pre-commit", "mv .git old", "mv .git/hooks .git/h"]) {
       await isBlocked(command);
     }
   });

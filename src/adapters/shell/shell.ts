@@ -52,7 +52,9 @@ export function createShell(options: ShellOptions): Required<Shell> {
     if (!confinement) {
       // Elsewhere, and without a pipe, Node's sockets do.
       const pipe = process.platform === "linux" ? await scratch.openPipe().catch(() => undefined) : undefined;
-      return readThrough(pipe, output, () => startUnconfined(interpreter(), spec, options, pipe, output));
+      const sandboxes = await state.sandboxes?.catch(() => undefined);
+      const start = () => startUnconfined(interpreter(), spec, options, pipe, output);
+      return readThrough(pipe, output, () => sandboxes?.startOutside(start) ?? start());
     }
     state.sandboxes ??= loadBackend().then((backend) => backend.sandboxesFor(owner, scratch.path, interpreter()));
     const [pipe, sandboxes] = await Promise.all([scratch.openPipe(), state.sandboxes]);

@@ -15,8 +15,8 @@ interface GitFolders {
 const MAX_POINTER_BYTES = 65_536;
 
 /**
- * Lets git work in the checkout at `project`, and guards the files that decide what git runs. An outside git
- * folder is granted whole, since git makes a lock file at its top to delete any ref, even CHERRY_PICK_HEAD.
+ * Lets git work in the checkout at `project`, and makes its hooks and pointers read-only. The configuration is left to
+ * `GitGuard`. An outside git folder is granted whole, since git makes a lock file at its top to delete any ref.
  */
 export function gitRules(project: string, rules: readonly Rule[], canGuard: boolean): Rule[] {
   const entry = join(project, ".git");
@@ -31,8 +31,8 @@ export function gitRules(project: string, rules: readonly Rule[], canGuard: bool
   const isWritable = (path: string) => accessAt(granted, path) === "write";
   if (realPaths([common]).some(isWritable)) realFolder(join(common, "hooks"));
   const guarded = [
-    ...["hooks", "config", "config.worktree"].map((name) => join(common, name)),
-    ...(own === entry ? [] : [entry, ...["commondir", "gitdir", "config.worktree"].map((name) => join(own, name))]),
+    join(common, "hooks"),
+    ...(own === entry ? [] : [entry, ...["commondir", "gitdir"].map((name) => join(own, name))]),
   ];
   return [...grants, ...rulesFor(realPaths(guarded).filter(isWritable), "read", "guard")];
 }

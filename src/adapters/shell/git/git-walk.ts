@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { realPath } from "../../base/files/real-path.js";
+import { parseConfig } from "./config-file.js";
 import { type DiskEntry, textOf } from "./disk-entry.js";
 import { gitlinksIn } from "./gitlinks.js";
 
@@ -16,6 +17,8 @@ export type Role =
   | "hook"
   /** `modules` and `worktrees`, and the folders in them. */
   | "container";
+
+const CONFIG_FILES = ["config", "config.worktree"];
 
 export interface Place {
   readonly path: string;
@@ -71,7 +74,17 @@ export class GitWalk {
     this.#gitFolder(folder);
 
     this.#visitor.dependOn(join(folder, "index"));
-    for (const gitlink of gitlinksIn(folder, namesOf(this.#visitor.read(folder)))) this.#nested(join(root, gitlink));
+    const gitlinks = gitlinksIn(folder, namesOf(this.#visitor.read(folder)));
+    if (gitlinks.length === 0) return;
+    for (const tree of new Set([root, ...this.#configuredWorkTrees(folder)])) {
+      for (const gitlink of gitlinks) this.#nested(join(tree, gitlink));
+    }
+  }
+
+  #configuredWorkTrees(home: string): string[] {
+    return CONFIG_FILES.flatMap((name) => parseConfig(textOf(this.#visitor.read(join(home, name)))) ?? []).flatMap(
+      ({ key, value }) => (key === "core.worktree" && value ? (realPath(pathFrom(home, value)) ?? []) : []),
+    );
   }
 
   #nested(root: string): void {
@@ -84,7 +97,7 @@ export class GitWalk {
     if (this.#gitFolders.has(home)) return;
     this.#gitFolders.add(home);
     const pointer = textOf(this.#visitor.visit({ path: join(home, "commondir"), role: "commondir", home }));
-    for (const name of ["config", "config.worktree"]) this.#config(join(home, name), home);
+    for (const name of CONFIG_FILES) this.#config(join(home, name), home);
     this.#hooks(join(home, "hooks"), home);
     for (const name of ["modules", "worktrees"]) this.#container(join(home, name), home);
     if (!pointer) return;
@@ -125,11 +138,15 @@ export function isHookName(name: string): boolean {
   return !name.endsWith(".sample");
 }
 
-/** Where the `.git` at `path` leads. Not `resolve`, which would cancel a `..` against a link. */
+/** Where the `.git` at `path` leads. */
 export function gitFolderNamed(path: string, entry: DiskEntry): string {
   const target = /^gitdir: (.*?)[\r\n]*$/s.exec(textOf(entry))?.[1];
-  if (!target) return path;
-  return target.startsWith("/") ? target : `${dirname(path)}/${target}`;
+  return target ? pathFrom(dirname(path), target) : path;
+}
+
+/** Not `resolve`, which would cancel a `..` against a link. */
+export function pathFrom(folder: string, path: string): string {
+  return path.startsWith("/") ? path : `${folder}/${path}`;
 }
 
 function namesOf(entry: DiskEntry): readonly string[] {

@@ -6,11 +6,11 @@ import { type SshTarget, sshTargetOf } from "./ssh-request.js";
 
 export type Setting = Pick<ConfigEntry, "key" | "value">;
 
-/** The remotes and submodules that some projects have now. The files are read at once, and parsed when needed. */
+/** The remotes and submodules that a project has now. The files are read at once, and parsed when needed. */
 export class ProjectRemotes {
   readonly #texts: string[] = [];
 
-  constructor(projects: readonly string[]) {
+  constructor(project: string) {
     const walk = new GitWalk({
       visit: ({ path, role, home }) => {
         const entry = readEntry(path);
@@ -22,7 +22,7 @@ export class ProjectRemotes {
       dependOn() {},
       mayEnter: () => true,
     });
-    for (const project of projects) walk.project(project);
+    walk.project(project);
   }
 
   /** Those that git reaches by ssh, once it has rewritten their URLs by the project's settings and the user's. */

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
@@ -19,7 +19,7 @@ export interface SshRelayOptions {
   readonly owner: Pick<CommandOwner, "permitHost">;
   /** What may be fetched unasked. */
   readonly remotes: ProjectRemotes;
-  /** An empty folder that commands can read, and not write. */
+  /** The sandbox's own folder, in which commands can make no file. */
   readonly folder: string;
 }
 
@@ -43,6 +43,7 @@ export class SshRelay {
   constructor(options: SshRelayOptions) {
     this.#options = options;
     const script = join(options.folder, "ssh");
+    rmSync(script, { force: true });
     writeFileSync(script, clientScript(join(options.folder, SOCKET)), { flag: "wx", mode: 0o700 });
     this.environment = { GIT_SSH_COMMAND: shellQuoted(script) };
     this.#listen(options.folder);

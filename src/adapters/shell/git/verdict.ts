@@ -2,7 +2,7 @@ import { basename, dirname, resolve } from "node:path";
 import { realPath } from "../../base/files/real-path.js";
 import { repairConfig } from "./config-repair.js";
 import { type DiskEntry, MISSING, textOf } from "./disk-entry.js";
-import { gitFolderNamed, isHookName, type Place, type Role } from "./git-walk.js";
+import { gitFolderNamed, isHookName, type Place, pathFrom, type Role } from "./git-walk.js";
 import { isHarmless } from "./harmless-config.js";
 
 export interface Change extends Place {
@@ -58,9 +58,10 @@ function configRejection({ home, before, now }: Change, mayWrite: MayWrite): Rej
   const isPlain = (entry: DiskEntry) => entry.kind === "file" || entry.kind === "missing";
   if (!isPlain(before) || !isPlain(now)) return { entry: before };
 
+  // Only a submodule's git folder needs to be told where its checkout is.
   function mayBeWorkTree(value: string): boolean {
-    const path = resolve(home, Buffer.from(value, "latin1").toString());
-    return mayWrite(realPath(path) ?? path);
+    const path = pathFrom(home, Buffer.from(value, "latin1").toString());
+    return home.includes("/modules/") && mayWrite(realPath(path) ?? resolve(path));
   }
   // Latin-1 carries any bytes through unchanged.
   const [was, is] = [textOf(before, "latin1"), textOf(now, "latin1")];

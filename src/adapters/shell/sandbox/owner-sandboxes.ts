@@ -2,6 +2,8 @@ import { fail, ok } from "../../../domain/result.js";
 import { SerialQueue } from "../../../domain/serial-queue.js";
 import type { Result } from "../../../ports/result.js";
 import type { RunningProgram } from "../../base/process/supervisor.js";
+import type { GitWatch, Start } from "../git/git-watch.js";
+import { SandboxGit } from "../git/sandbox-git.js";
 import { PathStamps } from "./path-stamps.js";
 import type { RuleBuilder } from "./rule-builder.js";
 import { type ConfinedCommand, Sandbox, type SandboxDeps } from "./sandbox.js";
@@ -12,6 +14,7 @@ const MAX_TRIES = 8;
 
 interface Current {
   readonly sandbox: Sandbox;
+  readonly watch: GitWatch;
   /** The policy and the paths that its rules were made from. */
   readonly key: string;
   readonly stamps: PathStamps;
@@ -24,26 +27,39 @@ interface Current {
 export class OwnerSandboxes {
   readonly #starts = new SerialQueue();
   readonly #open = new Set<Sandbox>();
+  readonly #git: SandboxGit;
   #current: Current | undefined;
 
   constructor(
     private readonly deps: SandboxDeps,
     private readonly ruleBuilder: RuleBuilder,
-  ) {}
+  ) {
+    this.#git = new SandboxGit(deps.host, deps.owner, deps.scratch);
+  }
 
   /** `output` is the path of a FIFO in the scratch folder. */
   start(command: ConfinedCommand, output: string): Promise<Result<RunningProgram>> {
     return this.#starts.run(async () => {
-      const sandbox = await this.#sandboxFor(command);
-      return sandbox.ok ? sandbox.value.run(command, output) : sandbox;
+      const current = await this.#sandboxFor(command);
+      if (!current.ok) return current;
+      const { sandbox, watch } = current.value;
+      return watch.confined(() => sandbox.run(command, output));
     });
   }
 
-  close(): Promise<unknown> {
-    return this.#starts.run(() => Promise.all([...this.#open].map((sandbox) => sandbox.close())));
+  /** Starts a command that runs free while the sandbox's jobs may live on. */
+  startOutside(start: Start): Promise<Result<RunningProgram>> {
+    return this.#git.unconfined(start);
   }
 
-  async #sandboxFor({ confinement, folder, relocation }: ConfinedCommand): Promise<Result<Sandbox>> {
+  close(): Promise<void> {
+    return this.#starts.run(async () => {
+      await Promise.all([...this.#open].map((sandbox) => sandbox.close()));
+      await this.#git.close();
+    });
+  }
+
+  async #sandboxFor({ confinement, folder, relocation }: ConfinedCommand): Promise<Result<Current>> {
     const { backend, scratch } = this.deps;
     const { network } = confinement;
     if (!network && !backend.canBlockNetwork) {
@@ -56,7 +72,7 @@ export class OwnerSandboxes {
     const key = JSON.stringify([policy, folder]);
     const current = this.#current;
     if (current?.key === key && current.sandbox.isUp && current.stamps.areUnchanged()) {
-      return ok(current.sandbox);
+      return ok(current);
     }
     this.#current = undefined;
     void current?.sandbox.closeWhenIdle().then(() => this.#open.delete(current.sandbox));
@@ -64,13 +80,16 @@ export class OwnerSandboxes {
     for (let tries = 1; ; tries++) {
       const rules = this.ruleBuilder.rules(policy, folder, backend);
       const stamps = new PathStamps([...rules.map(({ path }) => path), ...this.ruleBuilder.awaitedPaths(policy)]);
-      const env = this.ruleBuilder.environment(rules, folder, backend);
+      const env = {
+        ...this.ruleBuilder.environment(rules, folder, backend),
+        ...this.#git.environment(network, folder),
+      };
       // A teammate's servers stay its own, so that teammates can use the same ports.
       const started = await Sandbox.start(this.deps, { rules, network, env, sharesServers: !relocation });
       if (started.ok) {
         this.#open.add(started.value);
-        this.#current = { sandbox: started.value, key, stamps };
-        return started;
+        this.#current = { sandbox: started.value, watch: this.#git.watchFor(rules), key, stamps };
+        return ok(this.#current);
       }
       if (tries === MAX_TRIES || !VANISHED.test(started.error)) {
         return fail(`The ${backend.name} sandbox failed to start, so the command was not run: ${started.error}`);

@@ -29,7 +29,7 @@ function relayed({ origin = ORIGIN, files = {}, gitconfig = "", env = {}, permit
   mkdirSync(folder, { recursive: true });
   const PATH = `${project}:${ssh.folder}:${process.env.PATH}`;
   const host = { supervisor, env: { PATH, HOME: home, ...env }, home, project };
-  const relay = new SshRelay({ host, owner: { permitHost }, remotes: new ProjectRemotes([project]), folder });
+  const relay = new SshRelay({ host, owner: { permitHost }, remotes: new ProjectRemotes(project), folder });
   onTestFinished(() => {
     relay.close();
     return supervisor.stopAll();
