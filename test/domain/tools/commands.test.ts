@@ -16,7 +16,7 @@ describe("run_command", () => {
     const { agent, results, read } = await runCalls([
       command("(while :; do date; sleep 0.02; done) & echo $! > pid; echo up"),
     ]);
-    expect(results[0].output).toMatch(/up\n.*\[exit code 0\]$/s);
+    expect(results[0].output).toMatch(/up\n.*\[exit code 0\]\nWhat it left running is job 1\.$/s);
     expect(isRunning(Number(read("pid")))).toBe(true);
     await agent.close();
     expect(isRunning(Number(read("pid")))).toBe(false);

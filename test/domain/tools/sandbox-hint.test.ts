@@ -6,7 +6,8 @@ const CONFINEMENT = { writable: ["/p"], readable: [], hidden: ["/h/.ssh"], netwo
 it.each([
   ["touch /x", 1, "touch: Read-only file system", {}, /writes only \/p.*unsandboxed: true/],
   ["touch x", 1, "touch: Read-only file system", { writable: [] }, /session is read-only\.$/],
-  ["git switch b", 0, "error: could not write config file .git/config", {}, /guards git's config/],
+  ["npm install", 1, "npm error code ENEEDAUTH", {}, /hides the user's credentials/],
+  ["psql -h db", 2, "Temporary failure in name resolution", { network: "by-host" }, /through the proxy/],
   ["cat ~/.ssh/id", 1, "No such file or directory", {}, /hides ~\/.ssh/],
   ["curl host", 6, "Could not resolve host", { network: false }, /blocks the network/],
   ["curl host", 6, "Could not resolve host", {}, /^$/],
