@@ -103,8 +103,8 @@ describe.each(BACKENDS)("under %s", (backend) => {
     const { agent } = testAgent({ script: [], ...inSandbox() });
     const send = async (method, { port }) =>
       (await agent.callTool("run_command", { command: `${CURL} -X ${method} localhost:${port}/` })).output;
-    for (const server of [await recorder(), undefined]) {
-      const database = server ?? (await recorder());
+    for (const _ of ["before the sandbox", "after it"]) {
+      const database = await recorder();
       await send("GET", database);
       agent.gate.update({ planning: true });
       await send("DELETE", database);
@@ -163,8 +163,8 @@ describe.each(BACKENDS)("under %s", (backend) => {
     const peek = call(
       ...run(`node -p 'fs.readFileSync("priv" + "ate.txt", "utf8")'; grep -r secret .; rm -f locked/a`),
     );
-    const { agent, folder, results, read } = testAgent({
-      script: [peek, { text: "" }, peek, { text: "" }],
+    const { agent, folder, eventsOf, read } = testAgent({
+      script: [peek, { text: "Done." }, peek, { text: "Done." }],
       files,
       settings,
       ...inSandbox(),
@@ -173,8 +173,8 @@ describe.each(BACKENDS)("under %s", (backend) => {
     writeFiles(folder, { "new.txt": "third secret", "b/new.pem": "fourth secret" });
     await promisify(execFile)("mv", ["new.txt", "private.txt"], { cwd: folder });
     await agent.submit("again");
-    expect(results()).toHaveLength(2);
-    for (const { output } of results()) expect(output).not.toContain(" secret");
+    expect(eventsOf("tool_finished")).toHaveLength(2);
+    for (const { outcome } of eventsOf("tool_finished")) expect(outcome.output).not.toContain(" secret");
     expect(read("locked/a")).toBe("kept");
   });
 

@@ -44,6 +44,13 @@ describe("listing", () => {
     expect(names().map((name) => toolBox.find(name).effect)).toEqual(["read", "change", "change", "change"]);
   });
 
+  it("counts a tool as destructive only when it is marked so, and not as a read", async () => {
+    const marks = [{ destructiveHint: true }, { destructiveHint: true, readOnlyHint: true }, {}];
+    const page = marks.map((annotations, index) => tool(`t${index}`, { annotations }));
+    const { toolBox, names } = await readyFleet([stub({ pages: [page] })]);
+    expect(names().map((name) => toolBox.find(name).destructive)).toEqual([true, false, false]);
+  });
+
   it.each([
     ["end", {}],
     ["repeat a cursor", { lastCursor: "1" }],

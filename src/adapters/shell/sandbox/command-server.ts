@@ -33,6 +33,7 @@ const KILLED = { code: 137 };
 
 /**
  * What the shell is sent first. Each command is the leader of a process group, under a subshell that reports on it.
+ * Both functions are called with `&`, which makes that subshell.
  * Descriptor 3 is Node's IPC channel, which only `helper` may have.
  */
 function script(interpreter: Argv, isBash: boolean): string {
@@ -41,7 +42,7 @@ function script(interpreter: Argv, isBash: boolean): string {
   return `
 unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE
 ${jobControl}
-run() (
+run() {
   ${jobControl}
   command exec 8>"$2" 9<"$3" || { echo "$1 exited 126"; exit; }
   (exec <&9 >&8 2>&8 3>&- 8>&- 9<&-; cd -- "$4" || exit 126
@@ -52,12 +53,12 @@ run() (
   set +m
   wait $!
   echo "$1 exited $?"
-)
-helper() (
+}
+helper() {
   id=$1; shift
   env -i NODE_CHANNEL_FD=3 "$@" </dev/null >/dev/null
   echo "$id exited $?"
-)
+}
 echo "0 started $PPID"
 `;
 }
