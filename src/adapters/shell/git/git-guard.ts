@@ -48,6 +48,7 @@ export class GitGuard {
   /** Undefined if the next walk can't be skipped. */
   #stamps: ReadonlyMap<string, string> | undefined;
   #walkedAt = 0;
+  readonly #createdAt = Date.now();
 
   constructor(options: GitGuardOptions) {
     this.#options = options;
@@ -95,7 +96,7 @@ export class GitGuard {
       return place.role === "hook" ? withLostNames(entry, before) : entry;
     };
     const walk = new GitWalk({ visit, read, dependOn, mayEnter: this.#options.mayWrite });
-    for (const project of this.#options.projects) walk.project(project);
+    walk.projects(this.#options.projects);
 
     for (const [key, entry] of accepted) this.#everAccepted.set(key, entry);
     this.#accepted = accepted;
@@ -111,9 +112,7 @@ export class GitGuard {
 
   #settle(change: Change, sentences: string[]): DiskEntry {
     const { path, before, now } = change;
-    const key = keyOf(change);
-    const hasReturned = !this.#accepted.has(key) && isSame(this.#everAccepted.get(key) ?? MISSING, now);
-    const rejection = hasReturned ? undefined : rejectionOf(change, this.#options.mayWrite);
+    const rejection = this.#isUsersOwn(change) ? undefined : rejectionOf(change, this.#options.mayWrite);
     // What we remembered may have been the work of another agent's command, which its own guard has since undone.
     if (!rejection || this.#rejected.hasSince(path, before, this.#walkedAt - TICK_MS)) return now;
 
@@ -127,6 +126,14 @@ export class GitGuard {
       sentences.push(`A change to ${what} could not be undone (${causeOf(thrown)}), so check it before you run git.`);
       return before;
     }
+  }
+
+  /** Something that has only come into view: a git folder that is back, or a new remote's files that are older than us. */
+  #isUsersOwn(change: Change): boolean {
+    const key = keyOf(change);
+    if (this.#accepted.has(key)) return false;
+    if (isSame(this.#everAccepted.get(key) ?? MISSING, change.now)) return true;
+    return change.isRemote && (statsOf(change.path)?.ctimeMs ?? Infinity) < this.#createdAt - TICK_MS;
   }
 
   /** Returns where the rejected version is, unless the change was a deletion. */

@@ -1,8 +1,9 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { realPath } from "../../base/files/real-path.js";
-import { parseConfig } from "./config-file.js";
+import { type ConfigEntry, parseConfig } from "./config-file.js";
 import { type DiskEntry, textOf } from "./disk-entry.js";
 import { gitlinksIn } from "./gitlinks.js";
+import { localRemotes } from "./local-remotes.js";
 
 /** What a path means to git. */
 export type Role =
@@ -25,6 +26,8 @@ export interface Place {
   readonly role: Role;
   /** The git folder that holds it, or for a `.git` the checkout. */
   readonly home: string;
+  /** Set in a repository that the project only pushes to. */
+  readonly isRemote: boolean;
 }
 
 export interface Visitor {
@@ -44,17 +47,36 @@ export interface Visitor {
 export class GitWalk {
   readonly #visitor: Visitor;
   readonly #checkouts = new Set<string>();
-  readonly #gitFolders = new Set<string>();
+  /** Each with its configuration. */
+  readonly #gitFolders = new Map<string, readonly ConfigEntry[]>();
+  #isInRemote = false;
 
   constructor(visitor: Visitor) {
     this.#visitor = visitor;
   }
 
-  project(root: string): void {
+  projects(roots: readonly string[]): void {
+    for (const root of roots) this.#project(root);
+    const remotes = localRemotes([...this.#gitFolders.values()].flat());
+    const checkouts = [...this.#checkouts];
+    this.#isInRemote = true;
+    for (const path of new Set(remotes.flatMap((remote) => checkouts.map((root) => pathFrom(root, remote))))) {
+      this.#remote(path);
+    }
+  }
+
+  #project(root: string): void {
     this.#checkout(root, "project");
     if (!this.#isBareRepository(root)) return;
-    const head = this.#visitor.visit({ path: join(root, "HEAD"), role: "bare", home: root });
+    const head = this.#visit(join(root, "HEAD"), "bare", root);
     if (head.kind !== "missing") this.#gitFolder(root);
+  }
+
+  #remote(path: string): void {
+    const root = this.#reach(path);
+    if (!root) return;
+    this.#checkout(root, "checkout");
+    if (this.#isBareRepository(root)) this.#gitFolder(root);
   }
 
   #isBareRepository(root: string): boolean {
@@ -68,7 +90,7 @@ export class GitWalk {
     if (this.#checkouts.has(root)) return;
     this.#checkouts.add(root);
     const path = join(root, ".git");
-    const entry = this.#visitor.visit({ path, role, home: root });
+    const entry = this.#visit(path, role, root);
     const folder = entry.kind === "missing" ? undefined : this.#reach(gitFolderNamed(path, entry));
     if (!folder) return;
     this.#gitFolder(folder);
@@ -82,9 +104,8 @@ export class GitWalk {
   }
 
   #configuredWorkTrees(home: string): string[] {
-    return CONFIG_FILES.flatMap((name) => parseConfig(textOf(this.#visitor.read(join(home, name)))) ?? []).flatMap(
-      ({ key, value }) => (key === "core.worktree" && value ? (realPath(pathFrom(home, value)) ?? []) : []),
-    );
+    const entries = this.#gitFolders.get(home)?.filter(({ key }) => key === "core.worktree") ?? [];
+    return entries.flatMap(({ value = "" }) => realPath(pathFrom(home, value)) ?? []);
   }
 
   #nested(root: string): void {
@@ -95,9 +116,11 @@ export class GitWalk {
 
   #gitFolder(home: string): void {
     if (this.#gitFolders.has(home)) return;
-    this.#gitFolders.add(home);
-    const pointer = textOf(this.#visitor.visit({ path: join(home, "commondir"), role: "commondir", home }));
-    for (const name of CONFIG_FILES) this.#config(join(home, name), home);
+    this.#gitFolders.set(
+      home,
+      CONFIG_FILES.flatMap((name) => this.#config(join(home, name), home)),
+    );
+    const pointer = textOf(this.#visit(join(home, "commondir"), "commondir", home));
     this.#hooks(join(home, "hooks"), home);
     for (const name of ["modules", "worktrees"]) this.#container(join(home, name), home);
     if (!pointer) return;
@@ -108,22 +131,26 @@ export class GitWalk {
     if (basename(checkout) === ".git") this.#nested(dirname(checkout));
   }
 
-  #config(path: string, home: string): void {
-    const isLink = this.#visitor.visit({ path, role: "config", home }).kind === "link";
-    const target = isLink && this.#reach(path);
-    if (target) this.#visitor.visit({ path: target, role: "config", home });
+  #config(path: string, home: string): ConfigEntry[] {
+    const entry = this.#visit(path, "config", home);
+    const target = entry.kind === "link" && this.#reach(path);
+    return parseConfig(textOf(target ? this.#visit(target, "config", home) : entry)) ?? [];
   }
 
   #hooks(path: string, home: string): void {
-    const names = namesOf(this.#visitor.visit({ path, role: "hook", home }));
+    const names = namesOf(this.#visit(path, "hook", home));
     for (const name of names) if (isHookName(name)) this.#hooks(join(path, name), home);
   }
 
   /** A submodule's name may hold slashes, so its git folder can lie at any depth. */
   #container(path: string, home: string): void {
-    const names = namesOf(this.#visitor.visit({ path, role: "container", home }));
+    const names = namesOf(this.#visit(path, "container", home));
     if (dirname(path) !== home && names.includes("HEAD")) this.#gitFolder(path);
     else for (const name of names) this.#container(join(path, name), home);
+  }
+
+  #visit(path: string, role: Role, home: string): DiskEntry {
+    return this.#visitor.visit({ path, role, home, isRemote: this.#isInRemote });
   }
 
   #reach(path: string): string | undefined {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type ConfigEntry, parseConfig } from "./config-file.js";
-import { readEntry, textOf } from "./disk-entry.js";
+import { MISSING, readEntry, textOf } from "./disk-entry.js";
 import { GitWalk } from "./git-walk.js";
 import { type SshTarget, sshTargetOf } from "./ssh-request.js";
 
@@ -12,7 +12,8 @@ export class ProjectRemotes {
 
   constructor(project: string) {
     const walk = new GitWalk({
-      visit: ({ path, role, home }) => {
+      visit: ({ path, role, home, isRemote }) => {
+        if (isRemote) return MISSING;
         const entry = readEntry(path);
         if (role === "config") this.#texts.push(textOf(entry));
         if (role === "project" || role === "checkout") this.#texts.push(textOf(readEntry(join(home, ".gitmodules"))));
@@ -22,7 +23,7 @@ export class ProjectRemotes {
       dependOn() {},
       mayEnter: () => true,
     });
-    walk.project(project);
+    walk.projects([project]);
   }
 
   /** Those that git reaches by ssh, once it has rewritten their URLs by the project's settings and the user's. */

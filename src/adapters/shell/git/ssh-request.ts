@@ -48,6 +48,6 @@ export function isSameTarget(a: SshTarget, b: SshTarget): boolean {
   return a.user === b.user && a.host === b.host && a.port === b.port && a.path === b.path;
 }
 
-function percentDecoded(url: string): string {
+export function percentDecoded(url: string): string {
   return url.replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 }

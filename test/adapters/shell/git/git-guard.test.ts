@@ -209,6 +209,23 @@ describe("other ways to other configuration", () => {
     expect([has("HEAD"), has("hooks/use-state.js")]).toEqual([false, true]);
   });
 
+  it.each(["$PWD/r.git", "r", "file://$PWD/r%2egit"])("include the hooks of a remote at %s", async (url) => {
+    const { run, shell, has } = guarded();
+    const hook = "r.git/hooks/pre-receive";
+    await run(`git init -q --bare r.git; echo "touch '$PWD/ran'" >${hook}; chmod +x ${hook}`);
+    expect(await run(`git remote add origin "${url}"`)).toHaveLength(1);
+    shell("git push -q origin main");
+    expect(has("ran")).toBe(false);
+  });
+
+  it("don't include the hooks that a new remote had before the agent started", async () => {
+    const { options, shell, has } = guarded("git init -q --bare r.git; echo mine >r.git/hooks/update; sleep 0.05");
+    const guard = new GitGuard(options);
+    guard.remember();
+    shell("git remote add origin r.git");
+    expect([await guard.restore(), has("r.git/hooks/update")]).toEqual([[], true]);
+  });
+
   it("never lead the guard to write outside", async () => {
     const outside = scratchRepository();
     git(outside, "config", "core.pager", "theirs");
