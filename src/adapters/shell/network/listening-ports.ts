@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { open } from "node:fs/promises";
+import { tryOr } from "../../base/files/file-failures.js";
 
 /** A TCP port on a loopback address. */
 export interface Endpoint {
@@ -6,31 +8,37 @@ export interface Endpoint {
   readonly port: number;
 }
 
-const LISTENING = "0A";
-const ROW = /^ *\d+: ([0-9A-F]+):([0-9A-F]{4}) \S+ (\w\w) /gm;
+const LISTENING_ROW = /^ *\d+: (\w+):(\w{4}) \S+ 0A /gm;
+const CHUNK_BYTES = 1024;
+const OTHER_ROW = /^ *\d+: \S+ \S+ 0[^A] /m;
 
-/** What can be reached over loopback in the network of the process whose folder in `/proc` is given. */
-export async function listeningEndpoints(processFolder: string): Promise<Endpoint[]> {
-  const tables = await Promise.all(["tcp", "tcp6"].map((name) => listeningRows(`${processFolder}/net/${name}`)));
-  return tables.flat().flatMap(([, address = "", port = ""]) => {
-    return loopbackHostsOf(address).map((host) => ({ host, port: Number.parseInt(port, 16) }));
-  });
+/** What can be reached over loopback in one network. `folder` is the `net` folder in `/proc` of a process there. */
+export async function listeningEndpoints(folder: string): Promise<Endpoint[]> {
+  // The kernel takes milliseconds to list a table, even an empty one.
+  const isEmpty = (suffix: string) =>
+    /^TCP6?: inuse 0\b/m.test(tryOr("", () => readFileSync(`${folder}/sockstat${suffix}`, "latin1")));
+  const tables = await Promise.all(
+    ["", "6"].map((suffix) => (isEmpty(suffix) ? "" : listeningRows(`${folder}/tcp${suffix}`))),
+  );
+  return [...tables.join("\n").matchAll(LISTENING_ROW)].flatMap(([, address = "", port = ""]) =>
+    loopbackHostsOf(address).map((host) => ({ host, port: Number.parseInt(port, 16) })),
+  );
 }
 
-/** Listening sockets come first, and the kernel is slow to list the rest, so the reading stops there. */
-async function listeningRows(path: string): Promise<RegExpMatchArray[]> {
+/** Listening sockets come first, so the reading stops at the first other one. */
+async function listeningRows(path: string): Promise<string> {
   const file = await open(path).catch(() => undefined);
   let text = "";
   try {
-    while (file) {
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(1024));
+    while (file && !OTHER_ROW.test(text.slice(-2 * CHUNK_BYTES))) {
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(CHUNK_BYTES));
+      if (bytesRead === 0) break;
       text += buffer.toString("latin1", 0, bytesRead);
-      if (bytesRead === 0 || /:[0-9A-F]{4} 0[^A] /.test(text.slice(-2048))) break;
     }
   } finally {
     await file?.close();
   }
-  return [...text.matchAll(ROW)].filter(([, , , state]) => state === LISTENING);
+  return text;
 }
 
 /** The kernel writes each 32-bit word of an address in little-endian order. */

@@ -22,12 +22,14 @@ export class LoopbackBridge {
   readonly #inward: Forwarder;
   readonly #outward: Forwarder;
   readonly #proxyListener: Promise<Server | undefined>;
+  readonly #insideNet: string;
   #isClosed = false;
 
   constructor(
-    private readonly server: CommandServer,
+    server: CommandServer,
     private readonly options: BridgeOptions,
   ) {
+    this.#insideNet = `/proc/${server.insidePid}/net`;
     const inside = new InsideSockets(server);
     this.#outward = new Forwarder((endpoint) => inside.listen(endpoint), connectOutside);
     this.#inward = new Forwarder(listenOutside, (endpoint) => inside.connect(endpoint));
@@ -38,21 +40,28 @@ export class LoopbackBridge {
     });
   }
 
-  refresh(): Promise<void> {
-    const { server, options } = this;
+  /** Lets commands reach what now listens on the user's loopback. */
+  admitUserServers(): Promise<void> {
+    return this.#update(async () => {
+      const isOffered = (found: Endpoint) =>
+        !this.#inward.standsInAt(found) && !this.options.closedPorts.includes(found.port);
+      await this.#outward.forwardTo((await listeningEndpoints("/proc/self/net")).filter(isOffered));
+    });
+  }
+
+  /** Lets the user reach what now listens inside. */
+  shareServers(): Promise<void> {
+    const { sharesServers, proxy } = this.options;
+    return this.#update(async () => {
+      const isOffered = (found: Endpoint) => !this.#outward.standsInAt(found) && found.port !== proxy.port;
+      if (sharesServers) await this.#inward.forwardTo((await listeningEndpoints(this.#insideNet)).filter(isOffered));
+    });
+  }
+
+  /** Updates run one at a time, so that none takes the other's stand-in for a server. */
+  #update(change: () => Promise<void>): Promise<void> {
     return this.#queue.run(async () => {
-      if (this.#isClosed) return;
-      const [outside, inside, proxy] = await Promise.all([
-        listeningEndpoints("/proc/self"),
-        options.sharesServers ? listeningEndpoints(`/proc/${server.insidePid}`) : [],
-        this.#proxyListener,
-      ]);
-      if (!proxy) return;
-      const users = outside.filter(
-        (found) => !this.#inward.standsInAt(found) && !options.closedPorts.includes(found.port),
-      );
-      const commands = inside.filter((found) => !this.#outward.standsInAt(found) && found.port !== options.proxy.port);
-      await Promise.all([this.#outward.forwardTo(users), this.#inward.forwardTo(commands)]);
+      if ((await this.#proxyListener) && !this.#isClosed) await change();
     });
   }
 

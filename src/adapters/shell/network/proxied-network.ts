@@ -48,10 +48,16 @@ export class ProxiedNetwork {
     this.#loadBridge = async () => new (await import("./loopback-bridge.js")).LoopbackBridge(server, options);
   }
 
-  /** Brings the bridge up to date. The first call starts it, which commands that only read never pay for. */
-  async refresh(): Promise<void> {
+  /** Call before a command. The first call starts the bridge, which commands that only read never pay for. */
+  async prepare(): Promise<void> {
     this.#bridge ??= this.#loadBridge?.();
-    await (await this.#bridge)?.refresh();
+    await (await this.#bridge)?.admitUserServers();
+  }
+
+  /** Call now and then while commands run, to follow servers that start and stop on either side. */
+  async refresh(): Promise<void> {
+    const bridge = await this.#bridge;
+    await Promise.all([bridge?.shareServers(), bridge?.admitUserServers()]);
   }
 
   close(): void {

@@ -65,7 +65,7 @@ export class Sandbox {
 
   async run(spec: ConfinedCommand, output: string): Promise<Result<RunningProgram>> {
     const { command, folder, stdin, onlyReads } = spec;
-    if (!onlyReads) await this.network?.refresh();
+    if (!onlyReads) await this.network?.prepare();
     const input = stdin === undefined ? "/dev/null" : `${output}.input`;
     if (stdin !== undefined) writeFileSync(input, stdin, { flag: "wx", mode: PRIVATE_FILE });
     const started = await this.server.run({ command, folder, input, output, variables: this.#variablesFor(spec) });
