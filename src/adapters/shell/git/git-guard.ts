@@ -16,6 +16,7 @@ import {
   writeEntry,
 } from "./disk-entry.js";
 import { GitWalk, gitFolderNamed, type Place } from "./git-walk.js";
+import { gitlinksIn } from "./gitlinks.js";
 import { RejectedVersions } from "./rejected-versions.js";
 import { type Change, type Rejection, rejectionOf } from "./verdict.js";
 
@@ -95,7 +96,7 @@ export class GitGuard {
       accepted.set(keyOf(place), entry);
       return place.role === "hook" ? withLostNames(entry, before) : entry;
     };
-    const walk = new GitWalk({ visit, read, dependOn, mayEnter: this.#options.mayWrite });
+    const walk = new GitWalk({ visit, read, dependOn, nestedIn: gitlinksIn, mayEnter: this.#options.mayWrite });
     walk.projects(this.#options.projects);
 
     for (const [key, entry] of accepted) this.#everAccepted.set(key, entry);

@@ -2,7 +2,6 @@ import { basename, dirname, join, resolve } from "node:path";
 import { realPath } from "../../base/files/real-path.js";
 import { type ConfigEntry, parseConfig } from "./config-file.js";
 import { type DiskEntry, textOf } from "./disk-entry.js";
-import { gitlinksIn } from "./gitlinks.js";
 import { localRemotes } from "./local-remotes.js";
 
 /** What a path means to git. */
@@ -37,6 +36,8 @@ export interface Visitor {
   read(path: string): DiskEntry;
   /** Notes that a change to this path could change the walk. */
   dependOn(path: string): void;
+  /** The relative paths of the repositories inside a checkout. */
+  nestedIn(gitFolder: string, checkout: string): readonly string[];
   mayEnter(realPath: string): boolean;
 }
 
@@ -96,10 +97,10 @@ export class GitWalk {
     this.#gitFolder(folder);
 
     this.#visitor.dependOn(join(folder, "index"));
-    const gitlinks = gitlinksIn(folder, namesOf(this.#visitor.read(folder)));
-    if (gitlinks.length === 0) return;
+    const nested = this.#visitor.nestedIn(folder, root);
+    if (nested.length === 0) return;
     for (const tree of new Set([root, ...this.#configuredWorkTrees(folder)])) {
-      for (const gitlink of gitlinks) this.#nested(join(tree, gitlink));
+      for (const inner of nested) this.#nested(join(tree, inner));
     }
   }
 

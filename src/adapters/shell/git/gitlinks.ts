@@ -1,13 +1,12 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { tryOr } from "../../base/files/file-failures.js";
 import { readEntry, statsOf } from "./disk-entry.js";
 
-interface IndexEntry {
-  readonly isGitlink: boolean;
-  readonly path: string;
-}
+type ModeTest = (mode: number) => boolean;
 
-const GITLINK_MODE = Buffer.from([0, 0, 0xe0, 0]);
+const TYPE_MASK = 0o170000;
+const GITLINK = 0o160000;
 const HEADER_BYTES = 12;
 const MODE_OFFSET = 24;
 const HASH_OFFSET = 40;
@@ -16,45 +15,52 @@ const HASH_SIZES = [20, 32];
 const EXTENDED_FLAG = 0x4000;
 const LENGTH_MASK = 0xfff;
 const MAX_INDEX_BYTES = 2 ** 30;
+const MAX_PATH_BYTES = 2 ** 16;
 
 /**
  * The paths that a git folder's index holds as repositories. `git status` enters each, and obeys its configuration,
- * whether or not `.gitmodules` names it. `names` are the folder's entries.
+ * whether or not `.gitmodules` names it.
  */
-export function gitlinksIn(folder: string, names: readonly string[]): string[] {
-  const files = names.filter((name) => name === "index" || name.startsWith("sharedindex."));
-  const indexes = files.flatMap((name) => {
+export function gitlinksIn(folder: string): string[] {
+  const names = tryOr([], () => readdirSync(folder)).filter((name) => /^(?:index$|sharedindex\.)/.test(name));
+  const indexes = names.flatMap((name) => {
     const entry = readEntry(join(folder, name), statsOf(join(folder, name)), MAX_INDEX_BYTES);
     return entry.kind === "file" ? [entry.bytes] : [];
   });
-  if (!indexes.some((bytes) => bytes.includes(GITLINK_MODE))) return [];
 
-  const entries = indexes.flatMap((bytes) => HASH_SIZES.flatMap((size) => tryOr([], () => entriesOf(bytes, size))));
-  const gitlinks = entries.filter(({ isGitlink }) => isGitlink);
+  const paths = (isWanted: ModeTest) =>
+    indexes.flatMap((index) => HASH_SIZES.flatMap((size) => tryOr([], () => pathsOf(index, size, isWanted))));
+  const gitlinks = paths((mode) => (mode & TYPE_MASK) === GITLINK);
   // In a split index, an entry with no path stands for one of the shared index.
-  const candidates = gitlinks.some(({ path }) => path === "") ? entries : gitlinks;
-  return candidates.flatMap(({ path }) => (path ? Buffer.from(path, "latin1").toString() : []));
+  return gitlinks.includes("") ? paths(() => true).filter(Boolean) : gitlinks;
 }
 
 /** Reads versions 2 to 4 of the format that gitformat-index(5) describes. Throws if the bytes don't fit it. */
-function entriesOf(index: Buffer, hashSize: number): IndexEntry[] {
-  const isCompressed = index.readUInt32BE(4) === 4;
-  const entries: IndexEntry[] = [];
+function pathsOf(index: Buffer, hashSize: number, isWanted: ModeTest): string[] {
+  const view = new DataView(index.buffer, index.byteOffset, index.length);
+  const isCompressed = view.getUint32(4) === 4;
+  const paths: string[] = [];
+  // A compressed entry gives only what differs from the path before it.
+  const previous = Buffer.alloc(MAX_PATH_BYTES);
+  let length = 0;
   let start = HEADER_BYTES;
-  let path = "";
-  for (let left = index.readUInt32BE(8); left > 0; left--) {
-    const flags = index.readUInt16BE(start + HASH_OFFSET + hashSize);
+  for (let left = view.getUint32(8); left > 0; left--) {
+    const flags = view.getUint16(start + HASH_OFFSET + hashSize);
     const afterFlags = start + HASH_OFFSET + hashSize + (flags & EXTENDED_FLAG ? 4 : 2);
-    const [dropped, nameStart] = isCompressed ? varintAt(index, afterFlags) : [path.length, afterFlags];
-    const nameEnd = index.indexOf(0, nameStart);
-    path = path.slice(0, Math.max(path.length - dropped, 0)) + index.toString("latin1", nameStart, nameEnd);
-    if (nameEnd < 0 || Math.min(path.length, LENGTH_MASK) !== (flags & LENGTH_MASK)) throw new Error("not an index");
+    const [dropped, nameStart] = isCompressed ? varintAt(index, afterFlags) : [length, afterFlags];
+    const kept = Math.max(length - dropped, 0);
+    const listed = flags & LENGTH_MASK;
+    const nameEnd = listed < LENGTH_MASK ? nameStart + listed - kept : index.indexOf(0, nameStart);
+    if (nameEnd < nameStart || index[nameEnd] !== 0) throw new Error("not an index");
+    length = kept + nameEnd - nameStart;
 
-    entries.push({ isGitlink: index.readUInt32BE(start + MODE_OFFSET) === GITLINK_MODE.readUInt32BE(), path });
+    const wanted = isWanted(view.getUint32(start + MODE_OFFSET));
+    if (wanted || isCompressed) index.copy(previous, kept, nameStart, nameEnd);
+    if (wanted) paths.push(previous.toString("utf8", 0, length));
     // Uncompressed entries are padded to a multiple of eight bytes.
     start = isCompressed ? nameEnd + 1 : start + ((nameEnd - start + 8) & ~7);
   }
-  return entries;
+  return paths;
 }
 
 function varintAt(bytes: Buffer, start: number): [value: number, end: number] {
