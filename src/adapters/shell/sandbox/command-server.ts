@@ -174,12 +174,14 @@ export class CommandServer {
     const { child } = this.#launcher;
     let complaint = "";
     const listen = (text: Buffer) => (complaint += text);
-    child.stderr?.on("data", listen);
+    const complained = new Promise<void>((resolve) => child.stderr?.on("data", listen).on("close", resolve));
     const { pid } = this.#expect(0);
     child.stdin?.write(definitions);
     const parent = (await within(READY_TIMEOUT_MS, pid)) ? await pid : undefined;
     if (parent === undefined) {
       await this.close();
+      // The exit can be reported before the last of the output.
+      await within(REPORT_MS, complained);
       const exit = await this.#launcher.exit;
       return fail(
         oneLine(complaint, 300) || ("error" in exit ? exit.error.message : `it ended with code ${exit.code}`),
