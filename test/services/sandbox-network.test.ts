@@ -10,8 +10,8 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { call, runCalls, testAgent } from "../support/agent.js";
 import { binOf } from "../support/cli.js";
 import { eventually } from "../support/processes.js";
-import { scratchFolder, writeFiles } from "../support/scratch.js";
-import { BACKENDS, pathFor } from "./sandboxes.js";
+import { git, scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
+import { BACKENDS, COMMIT, pathFor } from "./sandboxes.js";
 
 const CURL = "curl -sS -m 20";
 const SERVER = `node -e 'const s = http.createServer((_, r) => r.end("served"));
@@ -176,6 +176,17 @@ describe.each(BACKENDS)("under %s", (backend) => {
     expect(eventsOf("tool_finished")).toHaveLength(2);
     for (const { outcome } of eventsOf("tool_finished")) expect(outcome.output).not.toContain(" secret");
     expect(read("locked/a")).toBe("kept");
+  });
+
+  it("git never commits a hidden folder as deleted", async () => {
+    const folder = scratchRepository({ "secrets/deep/key": "dummy", "a.txt": "a" });
+    const commands = [`echo b >a.txt; git add -A; ${COMMIT} -am all`, `git add -A -- ':!secrets'; ${COMMIT} -m some`];
+    await runCalls(commands.map(run), {
+      folder,
+      settings: { permissions: { deny: ["Read(./secrets/**)"] } },
+      ...inSandbox(),
+    });
+    expect(git(folder, "diff", "--name-status", "HEAD~")).toBe("M\ta.txt\n");
   });
 
   it.runIf(process.platform === "linux")("a program that ignores the proxy reaches nothing", async () => {

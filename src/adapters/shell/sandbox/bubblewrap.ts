@@ -1,11 +1,15 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { isInside } from "../../../domain/paths.js";
+import { tryOr } from "../../base/files/file-failures.js";
 import { type Backend, ROOT_CAPABILITIES } from "./backend.js";
 import { accessAt, foldersToPin, layered, type Rule, ruleAbove, rulesFor } from "./rules.js";
 
 /** Where bubblewrap reports the id of the sandbox's first process. */
 const INFO_FD = 4;
+/** Each is a mount, and git stops at the first that it tracks. */
+const MAX_STAND_INS = 200;
 
 export function bubblewrap(program: string, canBlockNetwork: boolean): Backend {
   return {
@@ -46,10 +50,26 @@ function mounts(all: readonly Rule[]): string[] {
   const emptied = rules.filter(({ path, access }) => access === "none" && isFolder(path)).map(({ path }) => path);
   return [
     ...[accessAt(present, "/") === "write" ? "--bind" : "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
-    ...rules.flatMap((rule) => (emptied.includes(rule.path) ? ["--tmpfs", rule.path] : bind(rule))),
+    ...rules.flatMap((rule) => (emptied.includes(rule.path) ? emptyFolder(rule.path, rules) : bind(rule))),
     // Last, since the mount points of deeper rules are made inside them.
     ...emptied.flatMap((path) => ["--remount-ro", path]),
   ];
+}
+
+/**
+ * Git would take the files of an emptied folder for deleted, and commit that. So in a project the folder can't be
+ * entered, which git passes over. Root can enter any folder, and finds devices in the files' places, which git refuses.
+ */
+function emptyFolder(path: string, rules: readonly Rule[]): string[] {
+  const isInProject = rules.some(
+    (rule) => rule.origin === "asked" && rule.access === "write" && isInside(path, rule.path),
+  );
+  const holdsRules = rules.some((rule) => rule.path !== path && isInside(rule.path, path));
+  if (!isInProject || holdsRules) return ["--tmpfs", path];
+  if (process.getuid?.() !== 0) return ["--perms", "0444", "--tmpfs", path];
+  const entries = tryOr([], () => readdirSync(path, { recursive: true, encoding: "utf8" })).slice(0, MAX_STAND_INS);
+  const files = entries.map((entry) => join(path, entry)).filter((entry) => !isFolder(entry));
+  return ["--tmpfs", path, ...files.flatMap((file) => ["--ro-bind", "/dev/null", file])];
 }
 
 function bind({ path, access, standIn }: Rule): string[] {

@@ -13,7 +13,6 @@ export interface ProcessView {
 /** One sandboxed command's processes: its group, their descendants, and the daemons that detached while it ran. */
 export class CommandTree {
   #members: readonly ProcessEntry[] = [];
-  #adoptsOrphans = true;
 
   /** `others` are the sandbox's commands, whose processes this one never claims. */
   constructor(
@@ -28,7 +27,7 @@ export class CommandTree {
       const now = readProcess(pid, this.view.proc);
       return now?.startTicks === startTicks && !now.zombie;
     };
-    return (!this.#adoptsOrphans && this.#members.some(isStillThere)) || this.#liveGroups().length > 0;
+    return this.#members.some(isStillThere) || this.#liveGroups().length > 0;
   }
 
   signal(signal: NodeJS.Signals): void {
@@ -43,18 +42,24 @@ export class CommandTree {
     const table = readProcessesSince(this.leader, this.startedAt, this.view.proc);
     const members = withDescendants(
       table,
-      table.filter((entry) => this.#hasGroup(entry.group) || this.#isOwnOrphan(entry)),
+      table.filter((entry) => this.#hasGroup(entry.group) || this.#wasMember(entry) || this.#isOwnOrphan(entry)),
     );
     this.#members = members.filter(({ zombie }) => !zombie);
-    // Once the command itself has exited, a new orphan is a later command's.
-    this.#adoptsOrphans &&= table.some(({ pid }) => pid === this.leader);
     if (members.length === 0) return this.view.signal(this.leader, 0) ? [this.leader] : [];
     return [...new Set(this.#members.map(({ group }) => group))];
   }
 
-  #isOwnOrphan({ pid, parent, group }: ProcessEntry): boolean {
-    if (!this.#adoptsOrphans || parent !== this.view.reaper || pid < this.leader) return false;
-    return ![...this.others].some((other) => other.#hasGroup(group));
+  #wasMember({ pid, startTicks }: ProcessEntry): boolean {
+    return this.#members.some((member) => member.pid === pid && member.startTicks === startTicks);
+  }
+
+  /** An orphan in a group of its own is taken to come from the last command that started before it. */
+  #isOwnOrphan(orphan: ProcessEntry): boolean {
+    const { pid, parent, group } = orphan;
+    if (parent !== this.view.reaper || pid < this.leader) return false;
+    const hasBetterClaim = (other: CommandTree) =>
+      other.#hasGroup(group) || other.#wasMember(orphan) || (other.leader > this.leader && other.leader < pid);
+    return ![...this.others].some(hasBetterClaim);
   }
 }
 
