@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { once } from "../../domain/once.js";
 import { isInside } from "../../domain/paths.js";
 import { plainWords } from "../../domain/permissions/command-effects.js";
@@ -158,8 +158,8 @@ class HostFinder {
     return this.#downloads(inquiry, samples, lookup);
   }
 
-  async #downloads({ ecosystem, invocations }: Inquiry, sources: readonly string[], lookup: Lookup) {
-    const context = { places: this.#places, args: invocations.flatMap(({ args }) => args) };
+  async #downloads({ ecosystem, invocations, files }: Inquiry, sources: readonly string[], lookup: Lookup) {
+    const context = { places: this.#places, files, args: invocations.flatMap(({ args }) => args) };
     const found = sources.map((url) =>
       isArchive(url) ? lookup.redirects(url) : ecosystem.downloads(url, lookup, context),
     );
@@ -174,7 +174,7 @@ function invocationsIn({ parts }: ParsedCommand): Invocation[] {
     if (/python[\d.]*$/.test(program) && written[0] === "-m")
       return { program: written[1] ?? "", args: written.slice(2) };
     // Options before the subcommand go last, where their values can't be taken for it.
-    return { program: name, args: [...plain, ...written.slice(0, written.length - plain.length)] };
+    return { program: basename(name), args: [...plain, ...written.slice(0, written.length - plain.length)] };
   });
 }
 

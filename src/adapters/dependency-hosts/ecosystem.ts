@@ -30,6 +30,15 @@ export interface Lookup {
   redirects(url: string): Promise<string[]>;
 }
 
+/** What tells which packages are being installed. */
+export interface Context {
+  readonly places: Places;
+  /** The arguments of the ecosystem's programs in the command. */
+  readonly args: readonly string[];
+  /** The paths of the project's files. */
+  files(): readonly string[];
+}
+
 /** How a family of package managers says where dependencies come from. */
 export interface Ecosystem {
   readonly programs: RegExp;
@@ -46,6 +55,6 @@ export interface Ecosystem {
   untrusted?(places: Places, root: string): string[];
   /** What to ask about a source that is not yet the URL that the tool will fetch. */
   expand?(source: string): Question[];
-  /** Where a registry sends its clients for the files themselves. `args` are the command's, if it is one of `programs`. */
-  downloads(registry: string, lookup: Lookup, context: { places: Places; args: readonly string[] }): Promise<string[]>;
+  /** Where a registry sends its clients for the files themselves. */
+  downloads(registry: string, lookup: Lookup, context: Context): Promise<string[]>;
 }

@@ -29,6 +29,13 @@ export function projectFiles(root: string, folder: string): string[] {
   return files;
 }
 
+/** Relative paths. No link is entered. */
+export function filesUnder(folder: string, below = ""): string[] {
+  return tryOr([], () => readdirSync(join(folder, below), { withFileTypes: true })).flatMap((entry) =>
+    entry.isDirectory() ? filesUnder(folder, join(below, entry.name)) : join(below, entry.name),
+  );
+}
+
 /** Empty if the file can't be read. */
 export function textOf(path: string): string {
   const text = readTextFile(path);

@@ -1,8 +1,7 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { tryOr } from "../../base/files/file-failures.js";
 import { operandsOf } from "../arguments.js";
 import type { Ecosystem, Places } from "../ecosystem.js";
+import { filesUnder } from "../project-files.js";
 import { under, urlsAt, urlsIn } from "../urls.js";
 
 const DISCOVERY = "?go-get=1";
@@ -20,13 +19,6 @@ function proxiesAndChecksums(text: string): string[] {
   const database = checksums.split(" ")[1] ?? checksums.split("+")[0] ?? "";
   const places = [...proxies.split(/[,|]/), database].filter((place) => /[.:]/.test(place));
   return places.flatMap((place) => urlsIn(place.includes("://") ? place : `https://${place}`));
-}
-
-/** Relative paths. No link is entered. */
-function filesUnder(folder: string, below = ""): string[] {
-  return tryOr([], () => readdirSync(join(folder, below), { withFileTypes: true })).flatMap((entry) =>
-    entry.isDirectory() ? filesUnder(folder, join(below, entry.name)) : join(below, entry.name),
-  );
 }
 
 /** The archives that Go is downloading now. A proxy may redirect only some, such as the large ones. */

@@ -3,11 +3,13 @@ import { dirname, join } from "node:path";
 import { tryOr } from "../../base/files/file-failures.js";
 import { optionUrls } from "../arguments.js";
 import type { Ecosystem } from "../ecosystem.js";
+import { filesUnder, textOf } from "../project-files.js";
 import { under, urlsAt } from "../urls.js";
 import { readZipEntry } from "../zip-entry.js";
 
 const urlElements = urlsAt(/<url>[^<]+/g);
 const gradleRepositories = urlsAt(/\b(?:url|setUrl|maven)[ \t=(]+(?:uri\()?["'][^"']+/g);
+const repositoryProperties = urlsAt(/^[\w.-]*(?:repo|mirror|maven|artifact|nexus)[\w.-]*[ \t]*=.*/gim);
 /** In a class file, a constant ends at the next byte that is not text. */
 const constants = urlsAt(/https:\/\/[\w./-]+/g);
 
@@ -75,6 +77,7 @@ export const jvm: Ecosystem = {
       ...["init.gradle", "init.gradle.kts", ...scripts].flatMap((name) =>
         gradleRepositories(read(join(gradleHome, name))),
       ),
+      ...repositoryProperties(read(join(gradleHome, "gradle.properties"))),
       ...[...installations, ...[join(home, ".m2"), gradleHome].flatMap(unpackedIn)].flatMap(defaultsOf),
     ];
   },
@@ -82,11 +85,17 @@ export const jvm: Ecosystem = {
     [/\/pom\.xml$/, pomRepositories],
     [/\/\.mvn\/[\w-]*settings\.xml$/, urlElements],
     [/\.gradle(?:\.kts)?$/, gradleRepositories],
+    [/\/gradle\.properties$/, repositoryProperties],
     [/-wrapper\.properties$/, (text) => urlsAt(/^\w+Url[ \t]*=.*/gm)(text.replaceAll("\\:", ":"))],
   ],
   named: (args) => optionUrls(args, /^(?:-DremoteRepositories|-DrepoUrl|--gradle-distribution-url)$/),
-  untrusted: ({ sandboxCaches }) =>
-    ["maven", "gradle"].flatMap((name) => unpackedIn(join(sandboxCaches, name))).flatMap(defaultsOf),
+  untrusted({ sandboxCaches }) {
+    const wrapped = ["maven", "gradle"].flatMap((name) => unpackedIn(join(sandboxCaches, name)));
+    // A dependency's own POM may name further repositories, which Maven then searches.
+    const repository = join(sandboxCaches, "maven/repository");
+    const poms = filesUnder(repository).filter((path) => path.endsWith(".pom"));
+    return [...wrapped.flatMap(defaultsOf), ...poms.flatMap((path) => pomRepositories(textOf(join(repository, path))))];
+  },
   async downloads(registry, lookup) {
     return (await Promise.all(SAMPLES.map((path) => lookup.redirects(under(registry, path))))).flat();
   },

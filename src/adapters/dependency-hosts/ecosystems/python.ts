@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import { operandsOf, optionUrls } from "../arguments.js";
-import type { Ecosystem } from "../ecosystem.js";
+import type { Context, Ecosystem } from "../ecosystem.js";
+import { textOf } from "../project-files.js";
 import { isArchive, under, urlsAt, urlsIn } from "../urls.js";
 
 const INSTALL = /^(?:install|add|download|wheel)$/;
+const REQUIREMENTS = /(?:requirements|constraints)[\w.-]*(?:\/[\w.-]+)?\.(?:txt|in)$/;
+const PACKAGE_NAME = /^[a-z][\w-]*(?=$|[\s=<>~![@;])/i;
 const MAX_SAMPLES = 2;
 
 /** pip lets a value go on over indented lines. */
@@ -54,23 +57,34 @@ runpy.run_module("pip", run_name="__main__")`,
   },
   projectFiles: [
     [/\/(?:pyproject\.toml|uv\.toml|Pipfile|Pipfile\.lock|(?:uv|poetry|pdm)\.lock|pylock[\w.]*\.toml)$/, tomlSources],
-    [/(?:requirements|constraints)[\w./-]*\.(?:txt|in)$/, (text) => urlsIn(text.replace(/(?:^|\s)#.*/g, "\n"))],
+    [REQUIREMENTS, (text) => urlsIn(text.replace(/(?:^|\s)#.*/g, "\n"))],
     [/\/pip\.conf$/, pipIndexes],
   ],
   named: (args) => [
     ...optionUrls(args, /^(?:-i|-f|--(?:extra-)?index-url|--(?:default-)?index|--find-links|--from|--with)$/),
     ...operandsOf(args, INSTALL).flatMap(urlsIn),
   ],
-  async downloads(registry, lookup, { args }) {
+  async downloads(registry, lookup, context) {
     // A tool that was only seen to connect has told us a host, and the standard path is the best guess.
     const index = new URL(registry).pathname === "/" ? [registry, under(registry, "simple")] : [registry];
-    const wanted = operandsOf(args, INSTALL).flatMap((operand) => /^[a-z][\w-]*(?=$|[=<>~![@])/i.exec(operand) ?? []);
-    const names = ["pip", ...wanted.slice(0, MAX_SAMPLES)].map((name) => name.toLowerCase().replaceAll("_", "-"));
+    const names = samplePackages(context);
     const pages = index.flatMap((url) => names.map((name) => under(url, `${name}/`)));
     const found = pages.map(async (page) => lookup.redirects(lastFileOn(page, await lookup.text(page))));
     return (await Promise.all(found)).flat();
   },
 };
+
+/** A mirror has pip. An index of a few private packages has one that the command or the project wants. */
+function samplePackages({ args, files }: Context): string[] {
+  const declared = files().flatMap((path) => {
+    if (REQUIREMENTS.test(path)) return textOf(path).split("\n");
+    return path.endsWith("/pyproject.toml")
+      ? (/^dependencies *= *\[\s*["']([^"']+)/m.exec(textOf(path))?.[1] ?? [])
+      : [];
+  });
+  const wanted = [...operandsOf(args, INSTALL), ...declared].flatMap((line) => PACKAGE_NAME.exec(line) ?? []);
+  return ["pip", ...wanted.slice(0, MAX_SAMPLES)].map((name) => name.toLowerCase().replaceAll("_", "-"));
+}
 
 function lastFileOn(page: string, html: string): string {
   const link = [...html.matchAll(/href=["']([^"']+)/g)].map(([, href = ""]) => href).findLast(isArchive);

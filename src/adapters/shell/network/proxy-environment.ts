@@ -18,7 +18,8 @@ export function proxyEnvironment(port: number, env: Environment): Environment {
   return {
     ...Object.fromEntries([...bothCases(IN_BOTH_CASES), ...OF_TOOLS].map((name) => [name, url])),
     ...Object.fromEntries(bothCases(["NO_PROXY", "NPM_CONFIG_NOPROXY"]).map((name) => [name, LOOPBACK.join(",")])),
-    MAVEN_OPTS: `${withJava(env.MAVEN_OPTS)} -Daether.connector.http.useSystemProperties=true`,
+    // The transport that Maven 3.9 prefers ignores Java's proxy, or prints a warning if it is told not to.
+    MAVEN_OPTS: `${withJava(env.MAVEN_OPTS)} -Dmaven.resolver.transport=wagon`,
     GRADLE_OPTS: withJava(env.GRADLE_OPTS),
     ...gitSettings(url, env),
   };
