@@ -7,11 +7,12 @@ import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
 import type { CommandOwner } from "../../../ports/shell.js";
 import { bareHost, proxyFor } from "../../base/http/proxy.js";
+import { sharedLookup } from "./shared-lookup.js";
 import { splice } from "./splice.js";
 
 const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|::1?)$/;
 /** Node's default of 250 ms an address gives up on slow links. */
-const CONNECT_OPTIONS = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 2000 };
+const CONNECT_OPTIONS = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 2000, lookup: sharedLookup() };
 const FORBIDDEN = "Refused by the sandbox";
 
 /** An HTTP proxy that lets a connection out only if the owner permits its host. It looks up no name before that. */
