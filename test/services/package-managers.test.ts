@@ -51,6 +51,15 @@ const CASES = {
     files: { ".npmrc": NPMRC_WITH_LOGIN, ".yarnrc": 'registry "http://npm.test/"\n', ...NODE_PROJECT },
     command: "yarn add ms && yarn test",
   },
+  "Yarn 4": {
+    site: npmRegistry,
+    files: {
+      ".yarnrc.yml": `npmRegistryServer: "http://npm.test"\nnpmAuthToken: ${TOKEN}\nhttpProxy: "${DEAD_PROXY}"\n`,
+      "project/.yarnrc.yml": 'unsafeHttpWhitelist: ["*.test"]\nenableTelemetry: false\n',
+      ...NODE_PROJECT,
+    },
+    command: `${process.env.TEST_YARN_4} add ms && ${process.env.TEST_YARN_4} test`,
+  },
   Bun: {
     site: npmRegistry,
     files: { ".npmrc": NPMRC_WITH_LOGIN, ...NODE_PROJECT },
