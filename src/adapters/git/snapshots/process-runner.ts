@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { isAbsolute } from "node:path";
 import type { Readable } from "node:stream";
 import { oneLine } from "../../../domain/text/clip.js";
 import type { Environment } from "../../../ports/io.js";
@@ -16,7 +17,10 @@ export interface RunOptions {
   readonly limit?: { readonly bytes?: number; readonly ms?: number; readonly message: string };
 }
 
-const COPY_FLAGS = process.platform === "darwin" ? ["-cRPp"] : ["-RP", "--preserve=mode,timestamps", "--reflink=auto"];
+/** Only macOS's own `cp` has `-c`, and GNU's may come before it on PATH. */
+export function copyCommand(platform: NodeJS.Platform): [file: string, ...flags: string[]] {
+  return platform === "darwin" ? ["/bin/cp", "-cRPp"] : ["cp", "-RP", "--preserve=mode,timestamps", "--reflink=auto"];
+}
 
 /** Arguments for `find` that make each read-only folder writable by its owner. */
 export const UNLOCK_FOLDERS = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "755", "{}", ";"];
@@ -34,7 +38,7 @@ export class ProcessRunner {
     const search = { PATH: env.PATH ?? "/usr/bin:/bin", VIRTUAL_ENV: env.VIRTUAL_ENV };
     this.#supervisor = supervisor;
     this.#env = { PATH: trustedPath(search, project), LC_ALL: "C" };
-    this.#find = (name) => findProgram(name, search, project);
+    this.#find = (name) => (isAbsolute(name) ? name : findProgram(name, search, project));
   }
 
   /** Returns the standard output, and throws on failure. */
@@ -70,8 +74,9 @@ export class ProcessRunner {
 
   /** Copies what `names` hold in `folder`, as clones where the file system can, and never as hard links. */
   async copy(folder: string, names: readonly string[], destination: string): Promise<void> {
+    const [file, ...flags] = copyCommand(process.platform);
     for (let start = 0; start < names.length; start += 500) {
-      await this.run("cp", [...COPY_FLAGS, "--", ...names.slice(start, start + 500), destination], { cwd: folder });
+      await this.run(file, [...flags, "--", ...names.slice(start, start + 500), destination], { cwd: folder });
     }
   }
 

@@ -1,47 +1,64 @@
 import { foldersDown } from "../../../domain/paths.js";
-import type { Backend } from "./backend.js";
-import { accessAt, foldersToPin, layered, type PathAccess, type Rule, ruleAbove, rulesFor } from "./rules.js";
+import type { Backend, SandboxSpec } from "./backend.js";
+import { accessAt, foldersToPin, type PathAccess, type Rule, ruleAbove } from "./rules.js";
+import { BASE_CLAUSES, NAME_LOOKUP_CLAUSES, TLS_CLAUSE } from "./seatbelt-base.js";
 
-const PREAMBLE = [
-  "(version 1)",
-  "(allow default)",
-  // Each of these has another process, outside the sandbox, do the work.
-  "(deny appleevent-send lsopen job-creation)",
-  "(deny file-write*)",
-  '(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtracehelper)$"))',
-];
-
-const CLAUSES: Record<PathAccess, readonly string[]> = {
-  none: ["deny file-read* file-write*", "deny network-outbound"],
-  read: ["allow file-read*", "deny file-write*", "allow network-outbound"],
-  write: ["allow file-read* file-write*", "allow network-outbound"],
+const FILE_CLAUSES: Record<PathAccess, readonly string[]> = {
+  none: ["deny file-read* file-write*"],
+  read: ["allow file-read*", "deny file-write*"],
+  write: ["allow file-read* file-write*"],
 };
 
+/** An IPv6 socket bound to 127.0.0.1 doesn't match "localhost", so servers may use any address. */
+const SERVER_CLAUSE = '(allow network-bind network-inbound (local ip "*:*"))';
+
+/** macOS's sandbox. Only the text of its profile is tested: it has never been run on a Mac. */
 export function seatbelt(program: string): Backend {
   return {
     name: "sandbox-exec",
     canBlockNetwork: true,
     protectsGit: true,
     hasOwnNetwork: false,
-    gaps: [],
-    launch({ rules, network, scratch }, spawn) {
-      const withPipes = layered([...rules, ...rulesFor(scratch ? [scratch] : [], "write", "default")]);
-      return { launcher: spawn([program, "-p", seatbeltProfile(withPipes, network !== false)]) };
-    },
+    gaps: ["daemons that outlive the agent"],
+    launch: (spec, spawn) => ({ launcher: spawn([program, "-p", seatbeltProfile(spec)]) }),
     canCreateIn: (rules, folder) => accessAt(rules, folder) === "write",
   };
 }
 
-/** The last clause that matches decides, so layered rules go in as they are. A path's "network" is its Unix sockets. */
-export function seatbeltProfile(rules: readonly Rule[], network: boolean): string {
+/** The last clause that matches decides, so layered rules go in as they are. */
+export function seatbeltProfile(spec: SandboxSpec): string {
+  return [...BASE_CLAUSES, ...fileClauses(spec), ...networkClauses(spec)].join("\n");
+}
+
+function fileClauses({ rules, scratch }: SandboxSpec): string[] {
   const pinned = [...foldersToPin(rules), ...rules.filter(({ access }) => access === "write").map(({ path }) => path)];
   return [
-    ...PREAMBLE,
-    ...rules.flatMap(({ path, access }) => CLAUSES[access].map((clause) => `(${clause} (subpath ${quoted(path)}))`)),
+    ...rules.flatMap(({ path, access }) => FILE_CLAUSES[access].map((clause) => `(${clause} ${below(path)})`)),
+    ...(scratch ? [`(allow file-read* file-write* ${below(scratch)})`] : []),
     ...hiddenParents(rules).map((path) => `(allow file-read-metadata (literal ${quoted(path)}))`),
     ...pinned.map((path) => `(deny file-write-unlink (literal ${quoted(path)}))`),
-    ...(network ? [] : ["(deny network*)"]),
-  ].join("\n");
+  ];
+}
+
+/** Seatbelt can't tell a command's own server from the user's, so a closed network has neither. */
+function networkClauses({ rules, network, closedPorts }: SandboxSpec): string[] {
+  if (!network) return [];
+  const always = [SERVER_CLAUSE, TLS_CLAUSE, ...rules.flatMap(socketClauses)];
+  if (network === true) return [...always, ...NAME_LOOKUP_CLAUSES, '(allow network-outbound (remote ip "*:*"))'];
+  return [
+    ...always,
+    '(allow network-outbound (remote ip "localhost:*"))',
+    ...closedPorts.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`),
+  ];
+}
+
+/** Unix sockets are open only where commands can make them, or where the user asked. Docker Desktop's are in neither. */
+function socketClauses({ path, access, origin }: Rule): string[] {
+  const isOpen = access === "write" || (access === "read" && origin === "asked");
+  return [
+    `(${access === "write" ? "allow" : "deny"} network-bind network-inbound (local unix-socket ${below(path)}))`,
+    `(${isOpen ? "allow" : "deny"} network-outbound (remote unix-socket ${below(path)}))`,
+  ];
 }
 
 /** Resolving a path inside a hidden folder looks at each folder on the way. */
@@ -51,6 +68,10 @@ function hiddenParents(rules: readonly Rule[]): string[] {
     return access !== "none" && above?.access === "none" ? foldersDown(above.path, path).slice(0, -1) : [];
   });
   return [...new Set(parents)];
+}
+
+function below(path: string): string {
+  return `(subpath ${quoted(path)})`;
 }
 
 function quoted(path: string): string {
