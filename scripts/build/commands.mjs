@@ -14,6 +14,9 @@ const EXTERNAL = /^(@vscode\/ripgrep|@deepseek-ai\/|bullmq$|ioredis$)/;
 /** Touching Node's own `Headers` or `Response` loads its whole fetch, so these SDKs get those of the fetch they use. */
 const USES_OUR_FETCH = /models\/(anthropic|openai)\/invoke/;
 
+/** CommonJS has no `import.meta`, and a path serves wherever we use its URL. */
+const OWN_PATH = { "import.meta.url": "__filename" };
+
 const WITHOUT_WEB_CLASSES = {
   inject: ["scripts/build/fetch-classes.mjs"],
   define: { "globalThis.ReadableStream": "undefined" },
@@ -42,6 +45,7 @@ export async function buildCommands(out, schemasPlugin, { minify }) {
     hashes.push(createHash("sha256").update(code).digest("hex"));
     await writeFile(join(out, "areas", `${name}.cjs`), code);
   }
+  await bundleLandlockLauncher(out, minify);
   await writeFile(join(out, "THIRD-PARTY-NOTICES.txt"), await noticesFor(metafiles));
   const buildId = createHash("sha256").update(hashes.sort().join()).digest("hex").slice(0, 16);
   const launcher = await readFile("scripts/build/launcher.cjs", "utf8");
@@ -49,6 +53,21 @@ export async function buildCommands(out, schemasPlugin, { minify }) {
     const source = launcher.replace("BUILD_ID_HERE", buildId).replace("COMMAND_HERE", command);
     await writeFile(join(out, `${command}.cjs`), source, { mode: 0o755 });
   }
+}
+
+/** It runs as a process of its own. The "imports" of package.json lead to it. */
+function bundleLandlockLauncher(out, minify) {
+  return build({
+    entryPoints: ["src/adapters/shell/sandbox/launcher/main.ts"],
+    outfile: join(out, "landlock-launcher.cjs"),
+    bundle: true,
+    minify,
+    format: "cjs",
+    platform: "node",
+    target: "node20",
+    define: OWN_PATH,
+    logLevel: "error",
+  });
 }
 
 async function bundleArea(entry, plugins, minify) {
@@ -65,9 +84,10 @@ async function bundleArea(entry, plugins, minify) {
     legalComments: "eof",
     logLevel: "error",
     supported: { "dynamic-import": false },
+    define: OWN_PATH,
     ...(USES_OUR_FETCH.test(entry) && WITHOUT_WEB_CLASSES),
     // The launcher runs the file as an expression, which spares it from joining strings.
-    banner: { js: "(function (module, exports, require) {" },
+    banner: { js: "(function (module, exports, require, __filename) {" },
     footer: { js: "})" },
     plugins,
   });

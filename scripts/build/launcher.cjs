@@ -25,7 +25,7 @@ function load(id) {
     scripts.set(name, script);
     isCacheStale ||= !cachedData || script.cachedDataRejected;
     const module = { exports: {} };
-    script.runInThisContext()(module, module.exports, load);
+    script.runInThisContext()(module, module.exports, load, filename);
     loaded.set(name, module.exports);
   }
   return loaded.get(name);

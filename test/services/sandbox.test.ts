@@ -114,7 +114,7 @@ describe.each(BACKENDS)("%s", (backend) => {
     const { start, supervisor } = await sandboxed(backend);
     const connected = once(server, "connection");
     const stubborn = `node -e 'process.on("SIGTERM", () => {}); net.connect(${server.address().port}, "127.0.0.1")'`;
-    const running = await start(`${backend === "bubblewrap" ? "setsid" : ""} ${stubborn} &`);
+    const running = await start(`${backend === "sandbox-exec" ? "" : "setsid"} ${stubborn} &`);
     expect(await running.exit).toMatchObject({ code: 0 });
     const [socket] = await connected;
     await (how === "stop" ? running.stop() : supervisor.killAll());
@@ -136,8 +136,7 @@ describe.each(BACKENDS)("%s", (backend) => {
     const { succeeds, isBlocked } = await sandboxed(backend, { home, folder: join(home, "linked") });
     expect(await succeeds(`echo b >b && git add b && ${COMMIT} -m linked`)).toBe("");
     expect(git(main, "log", "-1", "--format=%s", "linked")).toBe("linked\n");
-    const guarded = backend === "landlock" ? [] : [".git/hooks/pre-commit"];
-    for (const path of ["a.txt", ...guarded]) await isBlocked(`echo >>../main/${path}`);
+    for (const path of ["a.txt", ".git/hooks/pre-commit"]) await isBlocked(`echo >>../main/${path}`);
   });
 
   it("leaves no cherry-pick half done in a linked worktree", async () => {
@@ -182,9 +181,7 @@ describe.each(BACKENDS)("%s", (backend) => {
     await succeeds('echo "gitdir: $PWD" >.git; echo "$PWD/.git" >gitdir');
     await isBlocked("touch ~/code/objects/new");
   });
-});
 
-describe.each(BACKENDS.filter((backend) => backend !== "landlock"))("%s, beyond Landlock", (backend) => {
   it("keeps git's hooks as they are", async () => {
     const { isBlocked } = await sandboxed(backend, { folder: scratchRepository() });
     for (const command of ["touch .git/hooks/pre-commit", "mv .git old", "mv .git/hooks .git/h"]) {
@@ -221,7 +218,7 @@ describe.each(BACKENDS.filter((backend) => backend !== "sandbox-exec"))("%s, on 
 
   it("refuses to start rather than run free", async () => {
     const { start, folder, profile } = await sandboxed(backend);
-    const impossible = backend === "landlock" ? { network: false } : { hidden: [profile, "/bin", "/usr"] };
+    const impossible = { hidden: [profile, "/bin", "/usr"] };
     await expect(start("touch ran", impossible)).rejects.toThrow(/the command was not run/);
     expect(existsSync(join(folder, "ran"))).toBe(false);
   });
@@ -234,8 +231,8 @@ describe.each(process.platform === "linux" ? [0, 1] : [])("a bwrap that runs not
     const { shell } = scratchShell({ env: { PATH: `${tools}:${process.env.PATH}` } });
     expect(await shell.sandbox()).toEqual({
       backend: "landlock",
-      canBlockNetwork: false,
-      gaps: expect.any(Array),
+      canBlockNetwork: true,
+      gaps: [],
       problems: ["bubblewrap: no namespaces"],
     });
   });

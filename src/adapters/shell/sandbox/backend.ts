@@ -33,6 +33,8 @@ export interface Launched {
   readonly launcher: SupervisedProcess;
   /** Our id of a process inside, for a sandbox that has its own process table. */
   readonly insidePid?: Promise<number | undefined>;
+  /** True once a new sandbox could read files that this one can't. */
+  readonly isOutdated?: () => boolean;
 }
 
 export interface Backend {
@@ -42,7 +44,8 @@ export interface Backend {
   readonly hasOwnNetwork: boolean;
   readonly protectsGit: boolean;
   readonly gaps: readonly string[];
-  launch(spec: SandboxSpec, spawn: SpawnShell): Launched;
+  /** `env` is what `spawn` gives to the prefix, and what the shell must have. */
+  launch(spec: SandboxSpec, spawn: SpawnShell, env: Environment): Launched;
   canCreateIn(rules: readonly Rule[], folder: string): boolean;
 }
 

@@ -8,6 +8,7 @@ import { bubblewrap } from "./bubblewrap.js";
 import { CommandServer } from "./command-server.js";
 import { landlock } from "./landlock.js";
 import { OwnerSandboxes } from "./owner-sandboxes.js";
+import { plainLandlock } from "./plain-landlock.js";
 import { RuleBuilder } from "./rule-builder.js";
 import { seatbelt } from "./seatbelt.js";
 
@@ -28,7 +29,11 @@ const ON_LINUX: Candidates = {
     return complete.ok ? complete : probe(bubblewrap(program, false), host);
   },
   async landlock(host) {
-    const backend = await landlock();
+    const backend = landlock();
+    return backend.ok ? probe(backend.value, host) : backend;
+  },
+  async "landlock without seccomp"(host) {
+    const backend = await plainLandlock();
     return backend.ok ? probe(backend.value, host) : backend;
   },
 };

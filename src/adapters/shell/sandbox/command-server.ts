@@ -13,7 +13,7 @@ import {
   type SupervisedProcess,
   signalGroup,
 } from "../../base/process/supervisor.js";
-import type { Argv, Backend, SandboxSpec } from "./backend.js";
+import type { Argv, Backend, SandboxSpec, SpawnShell } from "./backend.js";
 import { CommandTree, type ProcessView } from "./command-tree.js";
 
 export interface ServerRequest {
@@ -91,16 +91,20 @@ export class CommandServer {
     const isBash = shell.endsWith("/bash");
     // With -p, bash reads no BASH_ENV and imports no functions, but still passes them on.
     const argv = isBash ? [shell, "--norc", "-p", "-s"] : [shell, "-s"];
-    const { launcher, insidePid } = backend.launch(spec, ([file, ...prefix], pipes = 0) => {
+    const spawn: SpawnShell = ([file, ...prefix], pipes = 0) => {
       const stdio = ["pipe", "pipe", "pipe", "ipc", ...Array<"pipe">(pipes).fill("pipe")] as const;
       return supervisor.spawn(file, [...prefix, ...argv], { cwd: "/", env, stdio: [...stdio] });
-    });
-    const server = new CommandServer(launcher);
+    };
+    const { launcher, insidePid, isOutdated = () => false } = backend.launch(spec, spawn, env);
+    const server = new CommandServer(launcher, isOutdated);
     const ready = await server.#connect(script(interpreter, isBash), insidePid);
     return ready.ok ? ok(server) : ready;
   }
 
-  private constructor(launcher: SupervisedProcess) {
+  private constructor(
+    launcher: SupervisedProcess,
+    readonly isOutdated: () => boolean,
+  ) {
     this.#launcher = launcher;
     let unfinished = "";
     launcher.child.on("error", () => {});

@@ -1,76 +1,75 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import type { Writable } from "node:stream";
 import { isInside } from "../../../domain/paths.js";
 import { fail, ok } from "../../../domain/result.js";
 import type { Result } from "../../../ports/result.js";
 import { tryOr } from "../../base/files/file-failures.js";
-import { findProgram } from "../../base/process/find-program.js";
-import { type Argv, type Backend, ROOT_CAPABILITIES } from "./backend.js";
-import { accessAt, type PathAccess, type Rule } from "./rules.js";
+import type { Backend, SandboxSpec } from "./backend.js";
+import { grantsOf, streamsWith } from "./landlock-grants.js";
+import { type LaunchPlan, PLAN_FD } from "./launcher/plan.js";
+import { accessAt, foldersToPin, layered, type Rule, rulesFor } from "./rules.js";
 
-const DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
-/** SYS_MODULE, SYS_RAWIO, SYS_PTRACE, SYS_ADMIN and PERFMON. Root in a container usually has none of them. */
-const DANGEROUS_CAPABILITIES = [16n, 17n, 19n, 21n, 38n];
-const RANK: Record<PathAccess, number> = { none: 0, read: 1, write: 2 };
+const ARCHITECTURES = ["x64", "arm64"];
+/** The newest version of Landlock that adds anything we use. */
+const NEWEST_ABI = 6;
 
-export async function landlock(): Promise<Result<Backend>> {
-  const addon = await import("@deepseek-ai/node-addon-system/landlock-run").catch(() => undefined);
-  if (!addon) return fail("the optional package @deepseek-ai/node-addon-system is not installed");
-  const launcher = withoutCapabilities([addon.launcherPath()]);
-  if (!launcher) return fail("as root it needs setpriv, from util-linux");
+/** Landlock through our own launcher, whose seccomp broker checks what Landlock can't. */
+export function landlock(maxAbi = NEWEST_ABI): Result<Backend> {
+  if (!ARCHITECTURES.includes(process.arch)) return fail(`its launcher doesn't run on ${process.arch}`);
+  const { resolve } = createRequire(import.meta.url);
+  if (!tryOr("", () => resolve("koffi"))) return fail("the optional package koffi is not installed");
+  const program = resolve("#landlock-launcher");
   return ok({
     name: "landlock",
-    canBlockNetwork: false,
-    protectsGit: false,
+    canBlockNetwork: true,
     hasOwnNetwork: false,
-    gaps: ["connections that bypass the proxy", "changing modes and times outside", "signalling your other processes"],
-    launch({ rules, scratch }, spawn) {
-      const kept = enforceable(rules);
-      const streams = [...DEVICES.filter(existsSync), ...(scratch ? [scratch] : [])];
-      const grants = { readOnly: grantsOf(kept, "read"), readWrite: [...grantsOf(kept, "write"), ...streams] };
-      return { launcher: spawn([...launcher, ...addon.grantArgs(grants), "--"]) };
+    protectsGit: true,
+    gaps: [],
+    launch(spec, spawn, env) {
+      const { network, closedPorts } = spec;
+      const plan: LaunchPlan = { network, closedPorts, env, maxAbi, ...planFiles(spec) };
+      const isOutdated = watchSplitFolders(plan);
+      const launcher = spawn(["/usr/bin/env", "-i", process.execPath, program], 1);
+      (launcher.child.stdio[PLAN_FD] as Writable).on("error", () => {}).end(JSON.stringify(plan));
+      return { launcher, isOutdated };
     },
-    canCreateIn: (rules, folder) => holdsThroughout(enforceable(rules), folder, "write"),
+    canCreateIn: (rules, folder) => accessAt(rules, folder) === "write",
   });
-}
-
-/** Landlock leaves root its capabilities, some of which read the environment of any process. */
-function withoutCapabilities(launcher: Argv): Argv | undefined {
-  const held = readFileSync("/proc/self/status", "utf8").match(/^CapEff:\s*(\w+)/m)?.[1] ?? "0";
-  if (!DANGEROUS_CAPABILITIES.some((bit) => (BigInt(`0x${held}`) >> bit) & 1n)) return launcher;
-  const setpriv = findProgram("setpriv", { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" });
-  const kept = ROOT_CAPABILITIES.map((name) => `,+${name}`).join("");
-  return setpriv ? [setpriv, `--bounding-set=-all${kept}`, "--inh-caps=-all", ...launcher] : undefined;
 }
 
 /**
- * Landlock only adds rights, so a folder with a stricter rule inside is granted entry by entry, and nothing new can be
- * made directly in it. That price is not paid for guards, nor for paths that don't exist.
+ * Landlock hides a path by granting each of its neighbours. In a writable tree that would leave new files unreadable,
+ * so there the broker hides it.
  */
-function enforceable(rules: readonly Rule[]): Rule[] {
-  return rules.filter(({ path, origin }) => origin !== "guard" && existsSync(path));
-}
-
-function holdsThroughout(rules: readonly Rule[], path: string, access: PathAccess): boolean {
-  const isStricter = (rule: Rule) => RANK[rule.access] < RANK[access] && isInside(rule.path, path);
-  return RANK[accessAt(rules, path)] >= RANK[access] && !rules.some(isStricter);
-}
-
-/** The largest trees in which `access` holds throughout. */
-function grantsOf(rules: readonly Rule[], access: PathAccess): string[] {
-  const cover = (path: string): string[] => {
-    if (holdsThroughout(rules, path, access)) return [path];
-    return RANK[accessAt(rules, path)] < RANK[access] ? [] : entriesOf(path).flatMap(cover);
+function planFiles({ rules, scratch }: SandboxSpec): Pick<LaunchPlan, "rules" | "grants" | "checksReads" | "pinned"> {
+  const present = rules.filter(({ path }) => existsSync(path));
+  const write = present.filter(({ access }) => access === "write").map(({ path }) => path);
+  const isLeftToBroker = ({ path, access }: Rule) =>
+    access === "none" && (isSocket(path) || write.some((tree) => isInside(path, tree)));
+  const granted = layered([
+    ...rulesFor(["/dev"], "none", "default"),
+    ...present.filter((rule) => !isLeftToBroker(rule)),
+  ]);
+  return {
+    rules: present,
+    grants: { read: grantsOf(granted, "read"), write, streams: streamsWith(scratch) },
+    // Hidden guards hold only sockets.
+    checksReads: present.some((rule) => isLeftToBroker(rule) && rule.origin !== "guard" && !isSocket(rule.path)),
+    pinned: [...foldersToPin(present), ...present.map(({ path }) => path)],
   };
-  return [...new Set(["/", ...rules.map(({ path }) => path)].flatMap(cover))];
 }
 
-/** A folder's entries without links, since a link's grant would go to its target. */
-function entriesOf(folder: string): string[] {
-  return tryOr([], () => {
-    const entries = readdirSync(folder, { withFileTypes: true });
-    // A name that isn't UTF-8 can't be passed on as an argument.
-    const usable = entries.filter((entry) => !entry.isSymbolicLink() && !entry.name.includes("\ufffd"));
-    return usable.map(({ name }) => join(folder, name));
-  });
+/** A file that appears in a folder which was granted entry by entry, such as the home folder, has no grant. */
+function watchSplitFolders({ rules, grants }: LaunchPlan): () => boolean {
+  const named = new Set(rules.map(({ path }) => path));
+  const folders = [...new Set(grants.read.filter((path) => !named.has(path)).map(dirname))];
+  const stamp = () => folders.map((folder) => tryOr(0, () => statSync(folder).mtimeMs)).join();
+  const atStart = stamp();
+  return () => stamp() !== atStart;
+}
+
+function isSocket(path: string): boolean {
+  return tryOr(false, () => statSync(path).isSocket());
 }

@@ -71,7 +71,7 @@ export class OwnerSandboxes {
     const policy = this.ruleBuilder.completed(confinement, scratch, backend);
     const key = JSON.stringify([policy, folder]);
     const current = this.#current;
-    if (current?.key === key && current.sandbox.isUp && current.stamps.areUnchanged()) {
+    if (current?.key === key && current.sandbox.isWorthKeeping && current.stamps.areUnchanged()) {
       return ok(current);
     }
     this.#current = undefined;

@@ -10,7 +10,7 @@ import { gitRules } from "../git/git-rules.js";
 import { ToolConfig } from "../tool-config/tool-config.js";
 import type { Backend } from "./backend.js";
 import { type Caches, prepareCaches } from "./caches.js";
-import { accessAt, layered, type Rule, ruleAbove, ruleAt, rulesFor } from "./rules.js";
+import { accessAt, IDENTITY_SOCKETS, layered, type Rule, ruleAbove, ruleAt, rulesFor } from "./rules.js";
 
 const TEMP_FOLDERS = ["/tmp", "/var/tmp", "/dev/shm"];
 const SYSTEM_SOCKETS = [
@@ -27,9 +27,13 @@ const SYSTEM_SOCKETS = [
 ];
 /** A name that is looked up reaches a name server, so it can carry data out. */
 const RESOLVER_SOCKET = "/run/systemd/resolve/io.systemd.Resolve";
-/** These tell programs who the users are. */
-const IDENTITY_SOCKETS = /\/(nscd|sss|userdb)\//;
-const HOME_SOCKETS = [".docker/run", ".docker/desktop", ".colima", ".orbstack/run"];
+const HOME_SOCKETS = [
+  ".docker/run",
+  ".docker/desktop",
+  ".colima",
+  ".orbstack/run",
+  "Library/Containers/com.docker.docker",
+];
 const SOCKET_VARIABLES = [
   "SSH_AUTH_SOCK",
   "DOCKER_HOST",

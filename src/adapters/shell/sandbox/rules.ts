@@ -12,6 +12,9 @@ export interface Rule {
   readonly standIn?: string;
 }
 
+/** These sockets tell programs who the users are. */
+export const IDENTITY_SOCKETS = /\/(nscd|sss|userdb)\//;
+
 export function rulesFor(paths: readonly string[], access: PathAccess, origin: Rule["origin"]): Rule[] {
   return paths.map((path) => ({ path, access, origin }));
 }

@@ -63,6 +63,11 @@ export class Sandbox {
     return this.server.isUp;
   }
 
+  /** False if a new sandbox would serve better, and no job would be left behind in this one. */
+  get isWorthKeeping(): boolean {
+    return this.isUp && (this.#running.size > 0 || !this.server.isOutdated());
+  }
+
   async run(spec: ConfinedCommand, output: string): Promise<Result<RunningProgram>> {
     const { command, folder, stdin, onlyReads } = spec;
     if (!onlyReads) await this.network?.prepare();

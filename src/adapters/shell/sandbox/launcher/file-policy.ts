@@ -1,0 +1,62 @@
+import { statSync } from "node:fs";
+import { accessAt, type PathAccess, type Rule } from "../rules.js";
+import type { Target } from "./caller.js";
+import type { LaunchPlan } from "./plan.js";
+import type { Refusal } from "./seccomp-filter.js";
+
+/** What a call does with a path. `change` is for modes, owners, times and the like, and `replace` for a rename's end. */
+export type Use = "read" | "write" | "change" | "create" | "remove" | "replace" | "link";
+
+/** The errors that bubblewrap's mounts would give, on which programs already know what to do. */
+const WHEN_WRITING: Record<PathAccess, Refusal> = { none: "EACCES", read: "EROFS", write: undefined };
+
+/** Judges paths by the rules that Landlock can't express: those that take a right away inside a granted tree. */
+export class FilePolicy {
+  readonly #rules: readonly Rule[];
+  readonly #pinned: ReadonlySet<string>;
+
+  constructor({ rules, pinned }: LaunchPlan) {
+    this.#rules = rules.map((rule) => ({ ...rule, path: asBytes(rule.path) }));
+    this.#pinned = new Set(pinned.map(asBytes));
+  }
+
+  /** A call that must fail anyway is left to the kernel, which knows the right error. */
+  refusal(use: Use, target: Target | undefined): Refusal {
+    if (!target || !isOnDisk(target.path)) return undefined;
+    const { path, exists } = target;
+    const access = accessAt(this.#rules, path);
+    const whenWriting = WHEN_WRITING[access];
+    if (!exists) return use === "create" || use === "write" || use === "replace" ? whenWriting : undefined;
+    switch (use) {
+      case "read":
+        return access === "none" ? "EACCES" : undefined;
+      case "write":
+        return access === "read" && isStream(path) ? undefined : whenWriting;
+      case "change":
+        return whenWriting;
+      case "create":
+        return undefined;
+      case "remove":
+      case "replace":
+        return whenWriting ?? (this.#pinned.has(path) ? "EBUSY" : undefined);
+      case "link":
+        // A second name would have other rules. On this error, programs copy the file instead.
+        return access === "read" ? "EXDEV" : whenWriting;
+    }
+  }
+}
+
+function asBytes(path: string): string {
+  return Buffer.from(path).toString("latin1");
+}
+
+/** False for pipes, sockets and files in memory. */
+function isOnDisk(path: string): boolean {
+  return path.startsWith("/") && !path.startsWith("/memfd:");
+}
+
+/** Landlock decides which devices and FIFOs can be written. */
+function isStream(path: string): boolean {
+  const stats = statSync(Buffer.from(path, "latin1"), { throwIfNoEntry: false });
+  return stats !== undefined && (stats.isCharacterDevice() || stats.isFIFO());
+}
