@@ -313,6 +313,17 @@ describe("trust", () => {
     expect(ran(await runHere(["--trust", ...argv()], { cwd: project() }))).toBe(true);
   });
 
+  it("isn't needed for Claude Code's deny rules to hold", async () => {
+    const cwd = scratchFolder({
+      ".claude/settings.json": '{"permissions": {"deny": ["Read(./private.txt)"]}}',
+      "private.txt": "a private note",
+    });
+    const script = scripted([{ calls: [{ name: "read_file", input: { path: "private.txt" } }] }, { text: "hi" }]);
+    const { stdout } = await runHere(["--json", ...script, "hello"], { cwd });
+    expect(stdout).toContain("Read(./private.txt)");
+    expect(stdout).not.toContain("a private note");
+  });
+
   it("is asked once at a terminal, and stored", async () => {
     const declined = await runHere(argv(), { cwd: project(), attended: true, lines: [""] });
     expect([ran(declined), declined.stderr]).toEqual([false, expect.stringContaining("touch ran")]);

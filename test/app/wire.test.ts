@@ -110,6 +110,14 @@ describe("wire mode", () => {
     ]);
   });
 
+  it("offers all edits, and takes the answer", async () => {
+    const script = [...["a", "b"].map((path) => call("write_file", { path, content: "" })), { text: "ok" }];
+    const answer = json({ type: "approve", id: "approval-1", allow: true, remember: "edits" });
+    const lines = [submit("go", { approvals: true }), once('"offersAllEdits":true', answer), once('"result"')];
+    const { cwd } = await wire(script, lines, ["--permissions", "ask"]);
+    expect(readdirSync(cwd)).toEqual(["a", "b"]);
+  });
+
   it("names a teammate that can't be steered", async () => {
     const lines = ['{"type":"steer","input":"x","teammate":"nobody"}'];
     const { stdout } = await runHere(["--json", ...scripted([])], { lines });

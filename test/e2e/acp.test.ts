@@ -67,6 +67,17 @@ describe("a turn", () => {
     expect([editor.questions.length, existsSync(join(session.cwd, "a"))]).toEqual([asked, written]);
   });
 
+  it.each([
+    ["edits", ["a", "b"].map((path) => calling("write_file", { path, content: "" }))],
+    ["rules", ["a", "b"].map((path) => calling("run_command", { command: `touch ${path}` }))],
+  ])("offers %s, after which the like asks no more", async (option, calls) => {
+    const editor = await startEditor([...calls, DONE], { args: ASK, answer: () => choose(option) });
+    const session = await editor.open();
+    await session.prompt("go");
+    const offered = editor.questions.map(({ options }) => options.map(({ optionId }) => optionId));
+    expect([offered, existsSync(join(session.cwd, "b"))]).toEqual([[["once", "always", option, "reject"]], true]);
+  });
+
   it("carries images, unsaved text and linked files to the model", async () => {
     const editor = await startEditor([DONE, DONE]);
     const session = await editor.open(scratchFolder({ "my notes.txt": "on the disk" }));

@@ -272,6 +272,14 @@ describe("the lead's guard", () => {
     expect(JSON.stringify(lead.seen.events)).not.toMatch(/stale/);
   });
 
+  test("the lead's deny rules hold on a worker, beside its own", async () => {
+    const redis = await redisServer();
+    const model = scriptedModel([write("a.txt"), write("b.txt"), write("c.txt"), DONE]);
+    await workerOn(redis, model, { workspace: { mode: "workspace", rules: { deny: ["Edit(./a.txt)"] } } });
+    const lead = await leadOn(redis, {}, { rules: { deny: ["Edit(./b.txt)"] } });
+    expect(await lead.changedBy(await lead.execute())).toEqual(["c.txt"]);
+  });
+
   test("an answer of always is kept by the lead, and asked no more", async () => {
     const redis = await redisServer();
     await workerOn(redis, scriptedModel([write("a.txt"), write("a.txt", "again"), DONE]));

@@ -1,7 +1,7 @@
-import { checkAllowList } from "../../domain/permissions/gate.js";
+import { checkAllowList, STORED_RULE } from "../../domain/permissions/gate.js";
 import type { AllowList, ApprovalDecision, ApprovalRequest, Approver } from "../../ports/permission.js";
 
-/** Remembers the user's lasting answers to workers' questions. A worker keeps none, since anyone could have sent them. */
+/** Remembers the user's lasting answers to workers. A worker keeps none, since anyone could have sent them. */
 export class RemoteApprovals {
   #allowsAllEdits = false;
 
@@ -9,7 +9,7 @@ export class RemoteApprovals {
 
   async ask(user: Approver, request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalDecision> {
     const { isAllowed, allowAlways } = await checkAllowList(this.allowList, request);
-    const offered = (request.rules ?? []).map((rule) => `rule: ${rule}`);
+    const offered = (request.rules ?? []).map((rule) => STORED_RULE + rule);
     const stored = (await this.allowList?.entries()) ?? [];
     const isAllowedByRules = offered.length > 0 && offered.every((entry) => stored.includes(entry));
     if (isAllowed || isAllowedByRules || (request.offersAllEdits && this.#allowsAllEdits)) return { allow: true };

@@ -66,7 +66,7 @@ const PERMISSIONS: Record<PermissionMode, string> = {
   full: "unrestricted, with no sandbox.",
 };
 /** How a stored rule begins in the allow list. */
-const STORED_RULE = "rule: ";
+export const STORED_RULE = "rule: ";
 const PLANNING = "read-only while planning. Explore, then answer with a plan; it must be approved before any change.";
 
 /** Looks up "always allow". A path is stored relative to the project, so that it holds in a teammate's copy too. */
