@@ -3,8 +3,6 @@ import type { AllowList, ApprovalDecision, ApprovalRequest, Approver } from "../
 
 /** Remembers the user's lasting answers to workers. A worker keeps none, since anyone could have sent them. */
 export class RemoteApprovals {
-  #allowsAllEdits = false;
-
   constructor(private readonly allowList: AllowList | undefined) {}
 
   async ask(user: Approver, request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalDecision> {
@@ -12,12 +10,11 @@ export class RemoteApprovals {
     const offered = (request.rules ?? []).map((rule) => STORED_RULE + rule);
     const stored = (await this.allowList?.entries()) ?? [];
     const isAllowedByRules = offered.length > 0 && offered.every((entry) => stored.includes(entry));
-    if (isAllowed || isAllowedByRules || (request.offersAllEdits && this.#allowsAllEdits)) return { allow: true };
+    if (isAllowed || isAllowedByRules) return { allow: true };
 
     const decision = await user.ask(request, signal);
     if (!decision.allow) return decision;
     if (decision.always) await allowAlways();
-    if (decision.remember === "edits" && request.offersAllEdits) this.#allowsAllEdits = true;
     for (const entry of decision.remember === "rules" ? offered : []) await this.allowList?.add(entry);
     return { allow: true };
   }

@@ -48,18 +48,18 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
     effort,
   });
   const teammates = new ActiveTeammates();
-  const approver = options.approver ?? runs.approvals;
   const leadTeam: ToolDeps["leadTeam"] =
     teamLeader &&
     (async (plan, callId): Promise<ToolResult> => {
       const run = runs.active;
       if (!run) throw new Error("a team can only be led during a run");
       const limits = { maxIterations, maxTokens, effort };
+      const { approver } = gate;
       return teamLeader.lead(plan, { run, callId, gate, approver, budget, model, teammates, folder, project, limits });
     });
   const { gate, deps, builtins, tools, hooks, pipeline } = assembleTools(
     { ...ports, mask },
-    { ...options, approver },
+    options,
     runs,
     leadTeam,
     () => model.gateway.card.editTool,

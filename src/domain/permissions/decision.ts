@@ -34,8 +34,6 @@ export interface PolicyContext extends Partial<Pick<RuleSubject, "tool" | "comma
   readonly rules?: RuleBook;
   /** Names and `*.` patterns of the hosts that need no question. */
   readonly hosts?: readonly string[];
-  /** Set once the user has allowed all edits in this conversation. */
-  readonly allowsEdits?: boolean;
 }
 
 export const READ_ONLY = { refusal: "this session is read-only" };

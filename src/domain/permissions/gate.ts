@@ -117,6 +117,16 @@ export class Gate {
     this.#planning = planning;
   }
 
+  /** Asks for this agent and its teammates, unless the user has allowed all edits and this is one. */
+  readonly approver: Approver = {
+    ask: async (request, signal) => {
+      if (request.offersAllEdits && this.#allowsEdits) return { allow: true };
+      const answer = await this.config.approver.ask(request, signal);
+      if (request.offersAllEdits && answer.allow && answer.remember === "edits") this.#allowsEdits = true;
+      return answer;
+    },
+  };
+
   /** Forgets what the user allowed for one conversation. */
   leaveConversation(): void {
     this.#allowsEdits = false;
@@ -165,7 +175,7 @@ export class Gate {
       "path" in access && isRuled ? this.#rules.aliasesOf(this.#absolute(access.path), path) : undefined,
     ]);
     const { restrictReads, hosts } = config;
-    const settings = { mode, boundary, rules, hosts, restrictReads, allowsEdits: this.#allowsEdits, place: config };
+    const settings = { mode, boundary, rules, hosts, restrictReads, place: config };
     return { ...settings, path, aliases, tool, sandbox, command };
   }
 
@@ -217,7 +227,8 @@ export class Gate {
     // A change that can't work isn't worth a question. Outside the project the reason is withheld: it may quote the file.
     if (preview && !preview.ok && unaskedIn !== "full") return { ...preview, isInvalid: true };
     const answer =
-      approver.refusalOf?.({ ...asked, unaskedIn }) ?? (await approver.ask({ asker, ...asked, folder, hunks }, signal));
+      approver.refusalOf?.({ ...asked, unaskedIn }) ??
+      (await this.approver.ask({ asker, ...asked, folder, hunks }, signal));
     if (!answer.allow) {
       if (!answer.unattended) return fail(`The user refused this${answer.reason ? `: ${answer.reason}` : "."}`);
       const need = `"${asked.action} ${oneLine(asked.subject, 200)}" needs approval, as ${asked.reason}`;
@@ -229,7 +240,6 @@ export class Gate {
     const now = await this.realPathOf(access);
     if (!now.ok || now.value !== path) return fail("Refused: the path was relinked while the user was being asked.");
     if (answer.always) await allowAlways();
-    if (answer.remember === "edits" && asked.offersAllEdits) this.#allowsEdits = true;
     if (answer.remember === "rules") for (const rule of asked.rules ?? []) await allowList?.add(STORED_RULE + rule);
     return ok();
   }

@@ -86,14 +86,14 @@ function decideRead({ path, boundary, restrictReads }: PolicyContext, allowedBy?
   return { ...(isPrivate && ask("read", path, "it may hold credentials", "full")), confinement: boundary };
 }
 
-function decideWrite({ mode, path, boundary, allowsEdits }: PolicyContext, allowedBy?: Rule): PermissionDecision {
+function decideWrite({ mode, path, boundary }: PolicyContext, allowedBy?: Rule): PermissionDecision {
   if (mode === "read-only") return READ_ONLY;
   const zone = zoneOf(path, boundary);
   const isOpened = zone === "readable" && namesPaths(allowedBy);
   if (zone !== "writable" && !isOpened) return ask("write", path, "it is outside the project", "full");
   const rootLength = Math.max(0, ...boundary.writable.map((root) => (isInside(path, root) ? root.length : 0)));
   if (GUARDED.test(path.slice(rootLength))) return ask("write", path, "it controls what runs unsandboxed", "full");
-  if (mode !== "ask" || allowedBy || allowsEdits) return {};
+  if (mode !== "ask" || allowedBy) return {};
   return ask("write", path, ASK_MODE, "workspace", { offersAllEdits: true });
 }
 
