@@ -11,9 +11,10 @@ import { ProcessSupervisor } from "../../src/adapters/base/process/supervisor.js
 import { landlock } from "../../src/adapters/shell/sandbox/landlock.js";
 import { plainLandlock } from "../../src/adapters/shell/sandbox/plain-landlock.js";
 import { layered, rulesFor } from "../../src/adapters/shell/sandbox/rules.js";
+import { binOf } from "../support/cli.js";
 import { eventually } from "../support/processes.js";
 import { scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
-import { BACKENDS, sandboxed } from "./sandboxes.js";
+import { BACKENDS, pathFor, sandboxed } from "./sandboxes.js";
 
 const LINUX_BACKENDS = BACKENDS.filter((backend) => backend !== "sandbox-exec");
 const connect = (target) => `node -e 'net.connect(${target}).on("connect", () => process.exit())'`;
@@ -140,7 +141,7 @@ describe.each(LINUX_BACKENDS)("%s", (backend) => {
     const send = (text) =>
       `node -e 'dgram.createSocket("udp4").send("${text}", ${server.address().port}, "127.0.0.1", () => process.exit())'`;
     await run(send("closed"), { network: false });
-    await run(send("open"));
+    await run(send("open"), { network: true });
     expect(String((await first)[0])).toBe("open");
   });
 });
@@ -173,6 +174,15 @@ describe.runIf(process.platform === "linux")("Landlock's launchers", () => {
     await launch(landlock(), `${daemon}; until [ -s pid ]; do sleep 0.01; done`, folder);
     const pid = Number(readFileSync(join(folder, "pid"), "utf8"));
     await eventually(() => expect(readProcess(pid)).toBeUndefined());
+  });
+
+  it("give way to the plain one where a broker can't be had", async () => {
+    // A process can be under only one seccomp listener, so our own sandbox stands for such a system.
+    const folder = scratchFolder();
+    const env = `HOME=${folder} PATH=${pathFor("landlock")}`;
+    const doctor = await launch(landlock(), `${env} node ${binOf("indusagi")} doctor`, folder);
+    expect(doctor).toContain("seccomp failed with EBUSY");
+    expect(doctor).not.toContain("landlock without seccomp");
   });
 
   it("still confine files without the broker, and name what is left open", async () => {

@@ -41,6 +41,8 @@ async function launch(): Promise<void> {
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP", "SIGUSR1"]) process.on(signal, () => {});
   syscallOrThrow("prctl", PR_SET_CHILD_SUBREAPER, 1);
 
+  checkAccessToChildren();
+
   const plan: LaunchPlan = JSON.parse(readFileSync(PLAN_FD, "utf8"));
   closeSync(PLAN_FD);
   const abi = Math.min(landlockAbi(), plan.maxAbi);
@@ -50,9 +52,17 @@ async function launch(): Promise<void> {
   const [{ listener, pid }] = (await once(worker, "message")) as [StartedShell];
   await worker.terminate();
   if (pid === undefined) throw new Error(`${argv[0]} didn't start`);
-  // Nothing lies at address 0, so any other error means that this system keeps us out of our children's memory.
-  if (readMemory(pid, 0n, 1) !== -constants.errno.EFAULT) throw new Error("process_vm_readv is not allowed here");
   runBroker(listener, pid, traps);
+}
+
+/** A container or Yama may forbid what the broker needs. That must show before the shell can say that it is ready. */
+function checkAccessToChildren(): void {
+  const child = spawn("/bin/sh", { stdio: ["pipe", "ignore", "ignore"] });
+  const { pid = 0 } = child;
+  closeSync(syscallOrThrow("pidfd_open", pid));
+  // Nothing lies at address 0, so any other error is a refusal.
+  if (readMemory(pid, 0n, 1) !== -constants.errno.EFAULT) throw new Error("process_vm_readv is not allowed here");
+  child.kill("SIGKILL");
 }
 
 function trapsFor(plan: LaunchPlan, abi: number): Trap[] {
