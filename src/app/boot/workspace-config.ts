@@ -1,19 +1,12 @@
-import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { BRAND } from "../../adapters/base/locator.js";
 import type { WorkspaceConfig } from "../../domain/agent/options.js";
 import { isInside } from "../../domain/paths.js";
-import { credentialStores } from "../../domain/permissions/boundary.js";
+import { credentialStores } from "../../domain/permissions/credential-stores.js";
 import type { Environment } from "../../ports/io.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Paths } from "../container/tokens.js";
-
-/** Variables that name a file of credentials. */
-const CREDENTIAL_FILES = [
-  "GOOGLE_APPLICATION_CREDENTIALS",
-  "AWS_SHARED_CREDENTIALS_FILE",
-  "AWS_WEB_IDENTITY_TOKEN_FILE",
-];
+import { packageConfigWithCredentials } from "./package-config.js";
 
 /** An agent's rules on this machine. */
 export function workspaceConfigOf(
@@ -24,13 +17,13 @@ export function workspaceConfigOf(
   const { sandbox = {}, hooks, retry, compaction } = settings;
   const { mode, ...rules } = settings.permissions ?? {};
   const { home } = locator;
+  const machine = { home, folder, platform: process.platform, env };
   const hidden = new Set([
     locator.profileDir(),
     join(home, BRAND.profileDirName),
     locator.agentDir(),
-    ...credentialStores(home),
-    ...CREDENTIAL_FILES.flatMap((name) => (env[name] ? resolve(folder, env[name]) : [])),
-    ...[join(home, ".npmrc")].filter(holdsNpmToken),
+    ...credentialStores(machine),
+    ...packageConfigWithCredentials(machine),
     ...(sandbox.hide ?? []),
   ]);
   const boundary = {
@@ -53,13 +46,4 @@ export function workspaceConfigOf(
     retry,
     compaction,
   };
-}
-
-/** Without a token, the file only names a registry, which installs need to know. */
-function holdsNpmToken(path: string): boolean {
-  try {
-    return /_(auth|authToken|password)\s*=\s*[^\s$]/.test(readFileSync(path, "utf8"));
-  } catch {
-    return false;
-  }
 }

@@ -1,38 +1,5 @@
 import type { SandboxPolicy } from "../../ports/shell.js";
-import { isInside, resolvePath } from "../paths.js";
-
-/** Where the usual tools keep credentials, under the home folder. */
-const CREDENTIAL_STORES = [
-  ".ssh",
-  ".aws",
-  ".azure",
-  ".gnupg",
-  ".kube",
-  ".docker",
-  ".netrc",
-  ".pgpass",
-  ".pypirc",
-  ".git-credentials",
-  ".password-store",
-  ".vault-token",
-  ".terraform.d",
-  ".cargo/credentials",
-  ".cargo/credentials.toml",
-  ".config/gcloud",
-  ".config/gh",
-  ".config/anthropic",
-  ".config/git/credentials",
-  ".local/share/keyrings",
-  ".local/share/opencode/auth.json",
-  ".claude/.credentials.json",
-  ".codex/auth.json",
-  ".pi/agent/auth.json",
-  "Library/Keychains",
-];
-
-export function credentialStores(home: string): string[] {
-  return CREDENTIAL_STORES.map((store) => resolvePath(home, store));
-}
+import { isInside } from "../paths.js";
 
 export type Zone = "hidden" | "readable" | "writable";
 
