@@ -15,7 +15,7 @@ describe("a child's environment", () => {
   it("is the user's, without the withheld names", () => {
     const own = { TERM: "xterm-256color", PAGER: "less", GIT_ASKPASS: "token.sh", DEBIAN_FRONTEND: "text" };
     const env = childEnvironment({ ...own, KEY: "secret" }, ["KEY"]);
-    const { GIT_EDITOR, GIT_SEQUENCE_EDITOR, ...rest } = env;
+    const { EDITOR, GIT_EDITOR, GIT_SEQUENCE_EDITOR, ...rest } = env;
     if (process.platform === "linux") expect(rest).toEqual(own);
     expect([env.KEY, env.TERM, childEnvironment({}, []).TERM]).toEqual([undefined, own.TERM, undefined]);
   });
@@ -30,6 +30,7 @@ describe("a child's environment", () => {
     async (env) => {
       const { run } = shellWithWaitingPrograms(env);
       expect((await run("git commit --amend && git rebase -i --root && git --paginate log")).code).toBe(0);
+      expect((await run("eval $VISUAL && $EDITOR && echo $EDITOR")).output).toBe("true\n");
       expect((await run("echo url=https://code.test | git credential fill")).output).toMatch(/could not read Username/);
     },
   );

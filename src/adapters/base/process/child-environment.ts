@@ -24,7 +24,8 @@ export function childEnvironment(env: Environment, withheld: readonly string[]):
     ...(process.getuid?.() === 0 && { DEBIAN_FRONTEND: "noninteractive" }),
     ...kept,
     ...GIT_EDITORS,
-    ...(env.EDITOR && { EDITOR: "true" }),
+    // Without it, programs fall back on vi, which waits even at the end of its input.
+    EDITOR: "true",
     ...(env.VISUAL && { VISUAL: "true" }),
     ...(hasScreen && { SSH_ASKPASS_REQUIRE: "never", GCM_INTERACTIVE: "never" }),
     ...(hasScreen && (env.GIT_ASKPASS || env.SSH_ASKPASS) && { GIT_ASKPASS: "" }),
