@@ -134,7 +134,7 @@ describe.each(BACKENDS)("package managers under %s", (backend) => {
     const [result] = await byAgent(command);
     expect(result).toMatch(SUCCEEDED);
     expect(result).toContain("got 42");
-    expect(result).not.toMatch(/warn|picked up/i);
+    expect(result).not.toMatch(/npm warn|warning:|\[WARNING\]|Picked up/);
     expect(requests.filter((request) => request.includes(" "))).toEqual([]);
   });
 

@@ -86,13 +86,14 @@ export class RuleBuilder {
     const { own } = this.#caches;
     const isHidden = (path: string) => accessAt(rules, path) === "none";
     const isMounted = (path: string) => backend.name === "bubblewrap" && ruleAt(rules, path)?.standIn !== undefined;
-    const env: Environment = Object.assign(
-      { ...this.#caches.env, ...(own && this.#toolConfig.environment(own, folder, isHidden)) },
+    const usualTemp = realPath(this.#env.TMPDIR || "/tmp");
+    const temp =
+      own && !(usualTemp && backend.canCreateIn(rules, usualTemp)) ? realFolder(join(own, "tmp")) : undefined;
+    return Object.assign(
+      { ...this.#caches.env, ...(temp && { TMPDIR: temp }) },
+      own && this.#toolConfig.environment(own, folder, isHidden, temp),
       ...this.#toolConfig.standIns(isHidden).map(({ original, redirect }) => (isMounted(original) ? {} : redirect())),
     );
-    const temp = realPath(this.#env.TMPDIR || "/tmp");
-    if (!own || (temp && backend.canCreateIn(rules, temp))) return env;
-    return { ...env, TMPDIR: realFolder(join(own, "tmp")) };
   }
 
   #withStandIns(rules: readonly Rule[]): Rule[] {

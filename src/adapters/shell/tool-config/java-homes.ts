@@ -7,19 +7,22 @@ import { cleanGradleProperties, cleanMavenSettings } from "./without-credentials
 export interface JavaPlaces {
   readonly env: Environment;
   readonly home: string;
+  /** Set if commands can't make files in the usual temp folder. Java doesn't read TMPDIR. */
+  readonly temp?: string;
   readonly writable: OwnFiles;
   readonly readOnly: OwnFiles;
   isHidden(path: string): boolean;
 }
 
 /** Maven's repository holds the plugins that it runs, so the sandbox has its own. Maven 3.9 also reads the user's. */
-export function mavenEnvironment({ env, home, writable, readOnly, isHidden }: JavaPlaces): Environment {
+export function mavenEnvironment({ env, home, temp, writable, readOnly, isHidden }: JavaPlaces): Environment {
   const path = realPath(join(home, ".m2/settings.xml"));
   const settings = (path && textOf(path))?.replace(/\$\{user\.home\}/g, () => home);
   const repository = /<localRepository>\s*([^<]*[^\s<])/.exec(cleanMavenSettings(settings ?? ""))?.[1];
   const properties: Record<string, string> = {
     "maven.repo.local": join(writable.root, "maven/repository"),
     "maven.repo.local.tail": repository ?? join(home, ".m2/repository"),
+    ...(temp && { "java.io.tmpdir": temp }),
   };
   if (path && settings && isHidden(path)) {
     // Maven 3.8 has no variable for its settings, which it finds under Java's idea of the home folder.

@@ -13,7 +13,26 @@ export interface StandIn {
   redirect(): Environment;
 }
 
-type Redirect = (copy: string, text: string) => Environment;
+type Redirect = (copy: string) => Environment;
+
+/** Yarn reads its files in the home folder whatever the variables say, and stops if it can't. This gives it the copies. */
+const YARN_PRELOAD = `if (/yarn|corepack/.test(process.argv[1])) {
+  const fs = require("fs");
+  const copies = new Map();
+  for (const name of ["npmrc", "yarnrc", "yarnrc.yml"]) {
+    const original = process.env.HOME + "/." + name;
+    try {
+      fs.closeSync(fs.openSync(original));
+    } catch ({ code }) {
+      if (code !== "ENOENT") copies.set(original, __dirname + "/" + name);
+    }
+  }
+  for (const [owner, name] of [[fs, "readFile"], [fs, "readFileSync"], [fs.promises, "readFile"]]) {
+    const read = owner[name];
+    owner[name] = (path, ...rest) => read(copies.get(path) ?? path, ...rest);
+  }
+}
+`;
 
 export function standIns(
   env: Environment,
@@ -22,16 +41,15 @@ export function standIns(
   isHidden: (path: string) => boolean,
 ): StandIn[] {
   const config = env.XDG_CONFIG_HOME || join(home, ".config");
+  const poetry = env.POETRY_CONFIG_DIR || join(config, "pypoetry");
   const cargo = env.CARGO_HOME || join(home, ".cargo");
   const variable =
     (name: string): Redirect =>
     (copy) => ({ [name]: copy });
-  const setting =
-    (name: string, pattern: RegExp): Redirect =>
-    (_, text) => {
-      const value = env[name] ?? pattern.exec(text)?.[1];
-      return value ? { [name]: value } : {};
-    };
+  const yarn = (): Environment => {
+    const option = `--require ${JSON.stringify(files.write("yarn-preload.cjs", YARN_PRELOAD))}`;
+    return { NODE_OPTIONS: `${env.NODE_OPTIONS ?? ""} ${option}`.trim() };
+  };
   /** For a file with no variable of its own: a twin of its whole folder, in which all else is a link. */
   const twin =
     (name: string, folder: string, twinName: string): Redirect =>
@@ -45,16 +63,13 @@ export function standIns(
       return { [name]: twinFolder };
     };
   const inConfig = twin("XDG_CONFIG_HOME", config, "config");
-  const npm: Redirect = (copy) => ({ npm_config_userconfig: copy, NPM_CONFIG_USERCONFIG: copy });
+  const npm: Redirect = (copy) => ({ npm_config_userconfig: copy, NPM_CONFIG_USERCONFIG: copy, ...yarn() });
 
   const places: [original: string | undefined, name: string, redirect: Redirect][] = [
     [env.npm_config_userconfig || env.NPM_CONFIG_USERCONFIG || join(home, ".npmrc"), "npmrc", npm],
-    [join(home, ".yarnrc"), "yarnrc", setting("YARN_REGISTRY", /^registry "?([^\s"]+)/m)],
-    [
-      join(home, ".yarnrc.yml"),
-      "yarnrc.yml",
-      setting("YARN_NPM_REGISTRY_SERVER", /^npmRegistryServer: *["']?([^\s"']+)/m),
-    ],
+    [join(home, ".yarnrc"), "yarnrc", yarn],
+    [join(home, ".yarnrc.yml"), "yarnrc.yml", yarn],
+    [join(poetry, "auth.toml"), "poetry/auth.toml", twin("POETRY_CONFIG_DIR", poetry, "poetry")],
     [join(env.XDG_CONFIG_HOME || home, ".bunfig.toml"), "config/.bunfig.toml", inConfig],
     [join(config, "pnpm/rc"), "config/pnpm/rc", inConfig],
     [join(config, "uv/uv.toml"), "config/uv/uv.toml", inConfig],
@@ -71,6 +86,6 @@ export function standIns(
     if (!original || text === undefined) return [];
     const cleaned = cleanSettings(text);
     const copy = files.write(name, cleaned);
-    return textOf(copy) === cleaned ? { original, copy, redirect: () => redirect(copy, cleaned) } : [];
+    return textOf(copy) === cleaned ? { original, copy, redirect: () => redirect(copy) } : [];
   });
 }

@@ -24,10 +24,10 @@ export class ToolConfig {
   }
 
   /** `caches` is the sandbox's writable folder, and `folder` is where commands start. */
-  environment(caches: string, folder: string, isHidden: (path: string) => boolean): Environment {
+  environment(caches: string, folder: string, isHidden: (path: string) => boolean, temp?: string): Environment {
     if (!this.folder) return {};
     const { env, home } = this;
-    const places = { env, home, isHidden, writable: new OwnFiles(caches), readOnly: new OwnFiles(this.folder) };
+    const places = { env, home, temp, isHidden, writable: new OwnFiles(caches), readOnly: new OwnFiles(this.folder) };
     return {
       ...mavenEnvironment(places),
       ...gradleEnvironment(places),
