@@ -18,9 +18,9 @@ const NEWEST_ABI = 6;
 /** Landlock through our own launcher, whose seccomp broker checks what Landlock can't. */
 export function landlock(maxAbi = NEWEST_ABI): Result<Backend> {
   if (!ARCHITECTURES.includes(process.arch)) return fail(`its launcher doesn't run on ${process.arch}`);
-  const { resolve } = createRequire(import.meta.url);
-  if (!tryOr("", () => resolve("koffi"))) return fail("the optional package koffi is not installed");
-  const program = resolve("#landlock-launcher");
+  const require = createRequire(import.meta.url);
+  if (!tryOr("", () => require.resolve("koffi"))) return fail("the optional package koffi is not installed");
+  const program = require.resolve("#landlock-launcher");
   return ok({
     name: "landlock",
     canBlockNetwork: true,
