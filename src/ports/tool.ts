@@ -48,6 +48,8 @@ export interface Tool<Input = JsonObject> extends ToolDescriptor {
   readonly effect: "read" | "change";
   /** Set if it may destroy something for good, so that the user is asked first. */
   readonly destructive?: boolean;
+  /** Set if it turns masks in its input back into the secrets. Any other change that quotes a mask is refused. */
+  readonly restoresSecrets?: boolean;
   /** Set if running an interrupted call again carries on where it stopped. */
   readonly resumable?: boolean;
   /** What the gate must judge. Without it, the call is judged by its effect alone. */

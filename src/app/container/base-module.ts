@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { createSecretSource } from "../../adapters/auth/secret-source.js";
 import { systemClock, systemRandomness } from "../../adapters/base/clock.js";
+import { Locator } from "../../adapters/base/locator.js";
 import { ProcessSupervisor } from "../../adapters/base/process/supervisor.js";
 import { createValidator } from "../../adapters/base/validation/ajv-validator.js";
 import { lineDiffer } from "../../adapters/filesystem/diff/line-differ.js";
 import { createFileSystem } from "../../adapters/filesystem/node-file-system.js";
+import { NodeSecretFiles } from "../../adapters/filesystem/secret-files.js";
 import { createModelDirectory } from "../../adapters/models/directory.js";
 import { SCRIPT_SCHEMA } from "../../adapters/models/scripted/script-schema.js";
 import { readCheckedJson } from "../../adapters/settings/json-file.js";
@@ -21,9 +23,14 @@ export const baseModule: Module = (provide) => {
   provide(T.Clock, {}, () => systemClock);
   provide(T.Randomness, {}, () => systemRandomness);
   provide(T.Validator, {}, () => createValidator());
-  provide(T.Mask, {}, () => new SecretMask());
   provide(T.Files, {}, sharedFileSystem);
   provide(T.Differ, {}, () => lineDiffer);
+
+  provide(T.Mask, { host: T.Host }, ({ host }) => {
+    const mask = new SecretMask([], new NodeSecretFiles(new Locator(host.env).home));
+    mask.learnEnvironment(host.env);
+    return mask;
+  });
 
   provide(T.Supervisor, { host: T.Host }, ({ host }) => {
     const supervisor = new ProcessSupervisor();

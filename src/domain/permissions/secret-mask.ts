@@ -1,61 +1,80 @@
-/** Stands where a secret was. */
-export const MASK = "[masked by indusagi]";
+import type { Environment } from "../../ports/io.js";
+import type { SecretFile, SecretFiles } from "../../ports/secrets.js";
+import { isEnvFile, parseEnvFile } from "../secrets/env-file.js";
+import { KnownSecrets } from "../secrets/known-secrets.js";
+import { MaskedStream } from "../secrets/masked-stream.js";
+import { MASK, MaskedText } from "../secrets/masked-text.js";
+import { SecretFinder } from "../secrets/secret-finder.js";
+import { merged, replaceSpans } from "../secrets/span.js";
+
+export { MASK };
 
 /** Shorter values are too likely to occur by chance. */
 const MIN_SECRET_LENGTH = 16;
 
-/** Hides known secret values in text. */
+/** Hides secrets in text: the values that it has learned, and whatever is secret by its name or its shape. */
 export class SecretMask {
-  /** Longest first, so that a secret containing another is hidden whole. */
-  #secrets: string[] = [];
+  readonly #known = new KnownSecrets();
+  readonly #finder = new SecretFinder(this.#known);
 
-  constructor(secrets: Iterable<string | undefined> = []) {
+  constructor(
+    secrets: Iterable<string | undefined> = [],
+    private readonly files?: SecretFiles,
+  ) {
     for (const secret of secrets) this.add(secret);
   }
 
   add(secret: string | undefined): void {
-    if (secret === undefined || secret.length < MIN_SECRET_LENGTH || this.#secrets.includes(secret)) return;
-    this.#secrets = [...this.#secrets, secret].sort((a, b) => b.length - a.length);
+    if (secret !== undefined && secret.length >= MIN_SECRET_LENGTH) this.#known.add(secret);
   }
 
-  apply(text: string): string {
-    return this.#secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+  learnEnvironment(env: Environment): void {
+    for (const [name, value = ""] of Object.entries(env)) this.#known.addVariable(name, value);
   }
 
-  /** Masks every string in a JSON value. Returns the same value if it holds no secret. */
+  learnKeys(text: string): void {
+    this.#known.addKeys(text);
+  }
+
+  /** Learns the private keys in any file, and the variables in a `.env` file. */
+  learnFile({ path, text }: SecretFile): void {
+    this.learnKeys(text);
+    if (isEnvFile(path)) for (const [name, value] of parseEnvFile(text)) this.#known.addVariable(name, value);
+  }
+
+  /** Learns from the files that a tool in this folder, or this command, could show. */
+  learnNear(folder: string, command?: string): void {
+    for (const file of this.files?.near(folder, command) ?? []) this.learnFile(file);
+  }
+
+  learnAt(paths: readonly string[]): void {
+    for (const file of this.files?.at(paths) ?? []) this.learnFile(file);
+  }
+
+  /** For text from outside. `command` is the one that printed it, if any did. */
+  apply(text: string, command?: string): string {
+    const printed = command === undefined ? [] : this.#known.findPrintedValues(text, command);
+    return replaceSpans(text, merged([...this.#finder.find(text), ...printed]), MASK);
+  }
+
+  /**
+   * Masks the known values in every string of a JSON value, and gives the same value if it holds none. It doesn't go by
+   * name or shape, because such data holds the model's own words and commands, which must stay as they were written.
+   */
   applyDeep<T>(value: T): T {
-    if (this.#secrets.length === 0) return value;
     const json = JSON.stringify(value);
-    if (!this.#secrets.some((secret) => json.includes(JSON.stringify(secret).slice(1, -1)))) return value;
-    return JSON.parse(json, (_key, item) => (typeof item === "string" ? this.apply(item) : item));
+    if (json === undefined || this.#known.findValues(json).length === 0) return value;
+    const masked = (text: string) => replaceSpans(text, merged(this.#known.findValues(text)), MASK);
+    return JSON.parse(json, (_key, item) => (typeof item === "string" ? masked(item) : item));
   }
 
-  /** For text that arrives in pieces: `push` holds back an ending that may be the start of a secret. */
-  stream(): { push(piece: string): string; flush(): string } {
-    let held = "";
-    return {
-      push: (piece) => {
-        const text = this.apply(held + piece);
-        const safe = this.#safeLength(text);
-        held = text.slice(safe);
-        return text.slice(0, safe);
-      },
-      flush: () => {
-        const rest = held;
-        held = "";
-        return rest;
-      },
-    };
+  stream(): MaskedStream {
+    return new MaskedStream(this.#finder, MASK);
   }
 
-  #safeLength(text: string): number {
-    let safe = text.length;
-    for (const secret of this.#secrets) {
-      const first = secret.charAt(0);
-      let start = text.indexOf(first, text.length - secret.length + 1);
-      while (start !== -1 && !secret.startsWith(text.slice(start))) start = text.indexOf(first, start + 1);
-      if (start !== -1) safe = Math.min(safe, start);
-    }
-    return safe;
+  /** For a file that is to be edited. */
+  view(file: SecretFile): MaskedText {
+    this.learnFile(file);
+    return new MaskedText(file.text, this.#finder.find(file.text));
   }
 }

@@ -34,7 +34,7 @@ export class PromptBuilder {
     const { folder, now, settings, environment } = this.current;
     const isFork = run.state.system !== "";
     const prefix = isFork ? {} : this.#prefix(await environment());
-    const name = run.state.title || oneLine(title, MAX_TITLE_CHARS);
+    const name = run.state.title || oneLine(run.masked(title), MAX_TITLE_CHARS);
     const state = { ...run.state, ...prefix, folder, createdAt: now(), title: name, stance: settings() };
     await run.record({ version: 1, type: "began", state });
   }

@@ -51,7 +51,7 @@ export class Run {
 
   /** A step that can't be stored halts the run, so that no effect ever goes unrecorded. */
   async record(record: ConversationRecord): Promise<void> {
-    const saved = await this.conversation.record(this.mask.applyDeep(record));
+    const saved = await this.conversation.record(this.mask.applyDeep(this.#withMaskedInput(record)));
     if (!saved.ok) this.#haltForStorage(saved.error);
   }
 
@@ -63,6 +63,20 @@ export class Run {
     const saved = await recorder?.changing(path);
     if (saved?.ok === false) this.#haltForStorage(saved.error);
     return saved?.ok ? saved.value : undefined;
+  }
+
+  /** Text that comes from outside, with its secrets hidden. */
+  masked(text: string): string {
+    return this.mask.apply(text);
+  }
+
+  /** A prompt or a note may hold piped output, or a file that an editor attached. */
+  #withMaskedInput(record: ConversationRecord): ConversationRecord {
+    if (record.type !== "user") return record;
+    const blocks = record.message.blocks.map((block) =>
+      block.kind === "text" ? { ...block, text: this.masked(block.text) } : block,
+    );
+    return { ...record, message: { ...record.message, blocks } };
   }
 
   /** Adds a note for the model, marked as ours and not the user's. */

@@ -53,14 +53,19 @@ export class ToolPipeline {
 
   /** Whatever goes wrong, the model gets a result that says so. */
   async execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
+    const { mask, folder } = this;
     const additions: string[] = [];
+    const command = commandOf(call.input);
+    mask.learnNear(folder, command);
     const result = await this.#permitAndRun(call, run, additions).catch((thrown) =>
       toolError(`The tool failed: ${messageOf(thrown)}`),
     );
     const { images, problems } = usableImages(result.images);
-    const { mask } = this;
+    // The command may have made a `.env` file, and printed from it.
+    if (command !== undefined) mask.learnNear(folder, command);
     // Each part is capped alone, so that a hook's words never cut a hole in the tool's.
-    const capped = (part: string) => clipMiddle(mask.apply(part), MAX_RESULT_CHARS, "Narrow the call to see that part");
+    const capped = (part: string) =>
+      clipMiddle(mask.apply(part, command), MAX_RESULT_CHARS, "Narrow the call to see that part");
     const output = [result.output, ...additions, ...problems].map(capped).join("\n\n");
     const { detail, tasks } = mask.applyDeep({ detail: result.detail, tasks: result.tasks });
     return { output, isError: result.isError, images, detail, tasks };
@@ -85,9 +90,9 @@ export class ToolPipeline {
     const valid = await this.#validate(tool, given);
     if (!valid.ok) return toolError(`Not run: ${valid.error}`);
     const input = valid.value;
-    if (tool.effect === "change" && JSON.stringify(input).includes(MASK)) {
+    if (tool.effect === "change" && !tool.restoresSecrets && JSON.stringify(input).includes(MASK)) {
       return toolError(
-        `Not run: "${MASK}" stands for a secret, and writing it would destroy that. Leave that text as it is.`,
+        `Not run: "${MASK}" stands for a secret, and writing it would destroy that. Leave that text out: append to the file, or edit it with a file tool.`,
       );
     }
 
@@ -145,7 +150,7 @@ export class ToolPipeline {
       grant: grants[0] ?? { path: folder },
       grants,
       permit: (need) => gate.permit(need, run.signal),
-      progress: (text) => void run.emit({ kind: "tool_output", id, delta: mask.apply(text) }),
+      progress: (text) => void run.emit({ kind: "tool_output", id, delta: mask.apply(text, commandOf(input)) }),
     };
     const mayChange = tool.effect === "change" && gate.modeInForce !== "read-only";
     const afterwards: ((() => Promise<void>) | undefined)[] = [];
@@ -164,6 +169,10 @@ export class ToolPipeline {
       for (const changed of afterwards) await changed?.();
     }
   }
+}
+
+function commandOf(input: JsonObject): string | undefined {
+  return typeof input.command === "string" ? input.command : undefined;
 }
 
 /** A tool that is written in JavaScript can return anything. */

@@ -184,7 +184,7 @@ describe("provider secrets", () => {
       [
         ["read_file", { path: ".env" }],
         ["edit_file", { path: ".env", old_text: "B=1", new_text: "B=2" }],
-        ["write_file", { path: ".env", content: `A=${MASK}\n` }],
+        ["write_file", { path: ".env", content: `C=${MASK}\n` }],
         command(`echo 'A=${MASK}' > .env`),
       ],
       { env, files: { ".env": `A=${KEY}\nB=1\n` } },

@@ -34,6 +34,7 @@ export const applyPatch = defineBuiltin({
   },
   grammar: PATCH_GRAMMAR,
   effect: "change",
+  restoresSecrets: true,
 
   parts({ input }, deps): Result<CallPart[]> {
     const patch = parsePatch(input);

@@ -1,8 +1,10 @@
 import { replaceText } from "../../files/replace.js";
 import { fail, ok } from "../../result.js";
+import { countMasks, MASK } from "../../secrets/masked-text.js";
 import { count } from "../../text/amounts.js";
 import { defineBuiltin } from "../tool-deps.js";
-import { applyChange, changeAccess, decodeForEdit, type Planner } from "./file-change.js";
+import { applyChange, changeAccess, decodeForEdit } from "./file-change.js";
+import type { Planner } from "./planned-change.js";
 
 interface Edit {
   readonly path: string;
@@ -27,6 +29,7 @@ export const editFile = defineBuiltin({
     additionalProperties: false,
   },
   effect: "change",
+  restoresSecrets: true,
   access: (edit, deps) => changeAccess(edit.path, planEdit(edit), deps),
   run: (edit, context, deps) => applyChange(edit.path, planEdit(edit), context, deps),
 });
@@ -41,6 +44,8 @@ function planEdit({ path, old_text, new_text, replace_all = false }: Edit): Plan
     const replaced = replaceText(file.value.text, { oldText: old_text, newText: new_text, all: replace_all });
     if (!replaced.ok) return replaced;
     const { text: after, count: matches } = replaced.value;
+    const masksLeft = countMasks(file.value.text) + matches * (countMasks(new_text) - countMasks(old_text));
+    if (countMasks(after) < masksLeft) return fail(`old_text matches a part of "${MASK}". Quote all of it, or none.`);
     const report = `Edited ${path} (${count(matches, "replacement")}).`;
     return ok({ before: file.value.text, after, bytes: file.value.encode(after), report });
   };

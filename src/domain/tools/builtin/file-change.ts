@@ -8,19 +8,10 @@ import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { toolError } from "../results.js";
 import type { ToolDeps } from "../tool-deps.js";
+import { keepingSecrets } from "./keep-secrets.js";
+import type { Planner } from "./planned-change.js";
 
 const MAX_CHANGED_BYTES = 256 * 2 ** 20;
-
-export interface PlannedChange {
-  readonly before: string;
-  readonly after: string;
-  readonly bytes: Uint8Array;
-  /** What the model is told on success. */
-  readonly report: string;
-}
-
-/** Works out a change from the file as it is now. `known` says that the agent has seen exactly this content. */
-export type Planner = (current: FileContent | undefined, known: boolean) => Result<PlannedChange>;
 
 export function changeAccess(path: string, planner: Planner, deps: ToolDeps): Access {
   return {
@@ -74,12 +65,12 @@ export async function readForChange(
   return content.error.code === "missing" ? ok(undefined) : fail(`Can't change ${path}: ${content.error.message}`);
 }
 
-async function plan(path: string, realPath: string, planner: Planner, { files, reads }: ToolDeps) {
+async function plan(path: string, realPath: string, planner: Planner, { files, reads, mask }: ToolDeps) {
   const content = await readForChange(path, realPath, files);
   if (!content.ok) return content;
   const current = content.value;
   const known = current !== undefined && reads.knows(realPath, current.digest);
-  const planned = planner(current, known);
+  const planned = keepingSecrets(planner, realPath, mask)(current, known);
   return planned.ok
     ? ok({ ...planned.value, created: !current, known })
     : fail(`Can't change ${path}: ${planned.error}`);

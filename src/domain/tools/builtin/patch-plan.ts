@@ -5,9 +5,12 @@ import type { FileChange } from "../../files/change-set.js";
 import { decodeForReading, looksBinary } from "../../files/encoding.js";
 import { type FilePatch, hunkText } from "../../files/patch-format.js";
 import { resolvePath } from "../../paths.js";
+import type { SecretMask } from "../../permissions/secret-mask.js";
 import { fail, ok } from "../../result.js";
 import type { ToolDeps } from "../tool-deps.js";
-import { decodeForEdit, type Planner, readForChange } from "./file-change.js";
+import { decodeForEdit, readForChange } from "./file-change.js";
+import { keepingSecrets } from "./keep-secrets.js";
+import type { Planner } from "./planned-change.js";
 import { planWrite } from "./write-file.js";
 
 export interface TextChange extends FileChange {
@@ -45,7 +48,7 @@ export async function planPatch(
   patch: readonly FilePatch[],
   realPaths: readonly string[],
   folder: string,
-  { files, reads }: ToolDeps,
+  { files, reads, mask }: ToolDeps,
 ): Promise<Result<TextChange[]>> {
   const drafts = new Map<string, Draft>();
   const waiting = [...realPaths];
@@ -84,7 +87,7 @@ export async function planPatch(
     const planned =
       leaves && draft.value.before && (await isLink(file.path))
         ? fail("it is a link. Use rm or mv.")
-        : advance(draft.value, file);
+        : advance(draft.value, file, mask);
     const moved = planned.ok && target.value !== draft.value ? move(draft.value, target.value) : planned;
     if (!moved.ok) return fail(`Can't change ${file.path}: ${moved.error}`);
   }
@@ -92,11 +95,11 @@ export async function planPatch(
   return ok(changed.map((draft) => ({ path: "", oldText: "", newText: "", known: false, ...draft })));
 }
 
-function advance(draft: Draft, file: FilePatch): Result<void> {
+function advance(draft: Draft, file: FilePatch, mask: SecretMask): Result<void> {
   // A file that is deleted and added again is replaced, and so keeps its encoding and line endings.
   const bytes = draft.after ?? (file.action === "add" ? draft.before?.bytes : undefined);
   const current: FileContent | undefined = bytes && { bytes, digest: "" };
-  const planned = plannerFor(file)(current, draft.known ?? false);
+  const planned = keepingSecrets(plannerFor(file), draft.path ?? file.path, mask)(current, draft.known ?? false);
   if (!planned.ok) return planned;
   draft.oldText ||= draft.before ? planned.value.before : "";
   draft.newText = planned.value.after;

@@ -2,6 +2,8 @@ import type { ToolResult } from "../../../ports/tool.js";
 import { encodingOf, looksBinary } from "../../files/encoding.js";
 import { imageBlock, looksLikeImage, MAX_IMAGE_BYTES, tooLarge } from "../../files/image.js";
 import { LineWindow } from "../../files/line-window.js";
+import { resolvePath } from "../../paths.js";
+import { isEnvFile } from "../../secrets/env-file.js";
 import { formatBytes } from "../../text/amounts.js";
 import { fileError, MAX_RESULT_CHARS, toolError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
@@ -32,13 +34,16 @@ export const readFile = defineBuiltin({
   effect: "read",
   access: ({ path }) => ({ kind: "read", path }),
 
-  async run({ path, offset, max_lines = DEFAULT_MAX_LINES }, { grant }, { files, reads, mask }) {
+  async run({ path, offset, max_lines = DEFAULT_MAX_LINES }, { grant, folder }, { files, reads, mask }) {
     const limits = { firstLine: offset || 1, maxLines: max_lines, maxChars: MAX_RESULT_CHARS - 2000 };
     const window = new LineWindow(limits, (line) => mask.apply(line));
+    if (isEnvFile(path) || isEnvFile(grant.path)) mask.learnAt([resolvePath(folder, path), grant.path]);
+    // A key is learned from all of the file, since the lines that are shown may lack its header.
+    const learn = (text: string) => mask.learnKeys(text);
     let reader: Reader | undefined;
     let size = 0;
     const digest = await files.scan(grant.path, MAX_READ_BYTES, (chunk) => {
-      reader ??= readerFor(chunk, path, window);
+      reader ??= readerFor(chunk, path, window, learn);
       reader.push(chunk);
       size += chunk.length;
     });
@@ -50,14 +55,18 @@ export const readFile = defineBuiltin({
   },
 });
 
-function readerFor(start: Uint8Array, path: string, window: LineWindow): Reader {
+function readerFor(start: Uint8Array, path: string, window: LineWindow, onText: (text: string) => void): Reader {
   if (looksLikeImage(start)) return imageReader(path);
   if (looksBinary(start)) {
     return { push() {}, finish: (size) => ({ output: `${path} is a binary file of ${formatBytes(size)}.` }) };
   }
   const decoder = new TextDecoder(encodingOf(start));
   return {
-    push: (chunk) => window.push(decoder.decode(chunk, { stream: true })),
+    push(chunk) {
+      const text = decoder.decode(chunk, { stream: true });
+      onText(text);
+      window.push(text);
+    },
     finish() {
       window.push(decoder.decode());
       return { output: window.finish() };

@@ -1,9 +1,12 @@
 import { displayPath, isInside } from "../../paths.js";
+import { isEnvFile } from "../../secrets/env-file.js";
 import { toolError } from "../results.js";
 import { defineBuiltin } from "../tool-deps.js";
 
 const DEFAULT_MAX_RESULTS = 100;
 const MAX_RESULTS = 2000;
+/** Only its file can tell whether such a line is part of a private key. */
+const KEY_LINE = /^\W{0,40}[A-Za-z0-9+/]{16,76}(?:\\n)?\W{0,8}$/;
 
 const NO_FILE =
   "No file matches file_pattern. It is one glob, such as *.{js,md} or lib/**. To search an ignored folder, give it as path.";
@@ -28,7 +31,7 @@ export const searchFiles = defineBuiltin({
   effect: "read",
   access: ({ path = "." }) => ({ kind: "read", path }),
 
-  async run(input, { grant, folder, signal }, { searcher }) {
+  async run(input, { grant, folder, signal }, { searcher, mask }) {
     const maxResults = Math.min(input.max_results ?? DEFAULT_MAX_RESULTS, MAX_RESULTS);
     const query = {
       path: grant.path,
@@ -42,6 +45,8 @@ export const searchFiles = defineBuiltin({
     const findings = await searcher.search(query, signal);
     if (!findings.ok) return toolError(`The search failed: ${findings.error}`);
     const { hits, capped, incomplete } = findings.value;
+    const mayShowSecrets = hits.filter(({ path, text }) => text && (isEnvFile(path) || KEY_LINE.test(text)));
+    mask.learnAt([...new Set(mayShowSecrets.map(({ path }) => path))]);
     const rows = hits.map(({ path, line, text }) => displayPath(path, folder) + (line ? `:${line}:${text}` : ""));
     if (capped) rows.push(`[stopped at ${maxResults} results; narrow the search, or raise max_results]`);
     if (incomplete) rows.push(`[the search was incomplete: ${incomplete}]`);

@@ -4,7 +4,8 @@ import { withEndingsOf } from "../../files/replace.js";
 import { fail, ok } from "../../result.js";
 import { formatBytes } from "../../text/amounts.js";
 import { defineBuiltin } from "../tool-deps.js";
-import { applyChange, changeAccess, type Planner } from "./file-change.js";
+import { applyChange, changeAccess } from "./file-change.js";
+import type { Planner } from "./planned-change.js";
 
 export const writeFile = defineBuiltin({
   name: "write_file",
@@ -17,6 +18,7 @@ export const writeFile = defineBuiltin({
     additionalProperties: false,
   },
   effect: "change",
+  restoresSecrets: true,
   access: ({ path, content }, deps) => changeAccess(path, planWrite(path, content), deps),
   run: ({ path, content }, context, deps) => applyChange(path, planWrite(path, content), context, deps),
 });

@@ -1,0 +1,53 @@
+// Judges names and values: which are secret, and which only look it.
+
+const SECRET_WORD = /^(?:\w*(?:PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|APIKEY)|PASS|PWD|PW|CREDENTIALS?)$/;
+/** These make a key a secret one, unlike a sort key or a cache key. */
+const KEY_KIND = /^(?:API|SECRET|PRIVATE|ACCESS|ENCRYPTION|SIGNING|MASTER|APP|LICENSE|AUTH|ADMIN|ACCOUNT|ROLE)$/;
+const AMBIGUOUS_WORD = /^(?:KEYS?|AUTH|AUTHORIZATION|SALT|PAT|JWT|COOKIE|SECRETS|TOKENS)$/;
+/** Endings that say which one it is, and not what it is. */
+const VARIANT = /^(?:\d*|V\d|BASE|B64|BASE64|VALUE|OLD|NEW|DEV|TEST|LOCAL|STAGING|PROD|PRODUCTION|LIVE|RO|RW)$/;
+/** Words that show that the value is not meant to be kept from anyone. */
+const OPEN_WORD = /^(?:PUBLIC|PUB|PUBLISHABLE|ID|SHA|HASH|FINGERPRINT|GPG|CACHE|PAGE|NEXT|CONTINUATION|NAME|ARN)$/;
+
+/** `certain` for a name such as `PGPASSWORD`. `possible` for one such as `STRIPE_KEY`, where the value must decide. */
+export function secrecyOf(name: string): "certain" | "possible" | undefined {
+  if (name === "PWD" || name === "PASS") return undefined;
+  const words = name
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .toUpperCase()
+    .split(/[^A-Z0-9]+/);
+  while (words.length > 1 && VARIANT.test(words.at(-1) ?? "")) words.pop();
+  const [last = "", before = ""] = words.toReversed().map((word) => word.replace(/\d{1,4}$/, ""));
+  if (SECRET_WORD.test(last) || (last === "KEY" && KEY_KIND.test(before))) return "certain";
+  if (words.some((word) => OPEN_WORD.test(word))) return undefined;
+  return words.some((word) => SECRET_WORD.test(word) || AMBIGUOUS_WORD.test(word)) ? "possible" : undefined;
+}
+
+const SWITCH = /^(?:true|false|yes|no|on|off|none|null|nil|undefined|\d)$/i;
+const PATH = /^(?:~|\.{1,2}|\/[a-z]+|\/Users)\/[\w./@ -]*$/;
+const PLACEHOLDER =
+  /^(?:<.*>|\[.*\]|\{.*\}|\*+|\.+|…|x{3,}|(?:your|my|some|insert|enter|replace)[-_ ].*|.*[-_ ]here)$/i;
+
+/** Whether a value says something about a secret without being one. */
+export function isStandIn(value: string): boolean {
+  return value === "" || [SWITCH, PATH, PLACEHOLDER].some((pattern) => pattern.test(value));
+}
+
+/** Whether a token is one that documentation or a test made up. */
+export function isMadeUp(token: string): boolean {
+  return /example|x{6}|0{8}|abcdefg|1234567|(?:\.\.\.|…)$/i.test(token) || new Set(token.slice(-24)).size < 7;
+}
+
+/** Whether a value looks drawn at random. Names and words switch between letters and digits far less often. */
+export function looksRandom(value: string): boolean {
+  if (value.length < 16 || !/^[\w+/=.~:-]+$/.test(value) || value.includes("://") || isMadeUp(value)) return false;
+  const switches = value.match(/[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0;
+  const caseSwitches = value.match(/[a-z][A-Z]/g)?.length ?? 0;
+  return switches + caseSwitches >= value.length / 6 && (switches >= 2 || caseSwitches >= value.length / 4);
+}
+
+/** Whether a secret can be replaced wherever it occurs, because ordinary text wouldn't hold it by chance. */
+export function isDistinctive(value: string): boolean {
+  if (/^[A-Za-z][a-z]*(?:[-_. ][a-z]+)*$/.test(value) || /^[A-Z_]+$/.test(value)) return value.length >= 20;
+  return value.length >= (/^\d+$/.test(value) ? 16 : 8);
+}
