@@ -64,7 +64,7 @@ function piecesOf(part: WordPart, scope: Scope, isQuoted: boolean): Piece[] {
 }
 
 function variablePieces(name: string, scope: Scope, isQuoted: boolean): Piece[] {
-  const values = name === "@" ? (scope.parameters ?? [UNKNOWN]) : [scope.get(name)];
+  const values = scope.expand(name);
   if (isQuoted) return withGaps(values);
   if (!scope.splitsAsUsual) return [UNKNOWN];
   return withGaps(values.flatMap((value) => value.split(/[ \t\n]+/))).filter((piece) => piece !== "");

@@ -11,6 +11,8 @@ const SELF_CHANGING =
 
 const MAX_VARIABLES = 256;
 const MAX_VALUE_LENGTH = 65_536;
+/** The characters that all the variables of a line may expand to. */
+const MAX_EXPANSION = 500_000;
 
 /** What is known of a shell's state at one point in a command line. */
 export class Scope {
@@ -28,6 +30,8 @@ export class Scope {
   readonly #env: Environment;
   #values = new Map<string, string>();
   #functions: ReadonlyMap<string, SyntaxNode> = new Map();
+  /** Shared by all the scopes of a line. */
+  #expansion = { left: MAX_EXPANSION };
   #isTracking = true;
   #splitsAsUsual = true;
   /** The names that have been assigned, in order. */
@@ -48,6 +52,14 @@ export class Scope {
     // An unknown word may be several, which would move those after it.
     const leading = this.parameters?.slice(0, Number(name));
     return leading?.every(isKnown) ? (leading[Number(name) - 1] ?? "") : UNKNOWN;
+  }
+
+  /** The values that `$name` gives: one, or for `$@` any number. */
+  expand(name: string): readonly string[] {
+    if (this.#expansion.left < 0) return [UNKNOWN];
+    const values = name === "@" ? (this.parameters ?? [UNKNOWN]) : [this.get(name)];
+    for (const value of values) this.#expansion.left -= value.length + 1;
+    return values;
   }
 
   set(name: string, value: string): void {
@@ -148,6 +160,7 @@ export class Scope {
     child.exported = this.exported;
     child.gitSettings = this.gitSettings;
     child.#functions = this.#functions;
+    child.#expansion = this.#expansion;
     return child;
   }
 }
