@@ -143,6 +143,12 @@ describe.each(BACKENDS)("under %s", (backend) => {
     expect(results[1].output).toMatch(/node\n\[exit code 0\]$/);
   });
 
+  it("a command that only reads still gets bash's start-up file", async () => {
+    const BASH_ENV = join(scratchFolder({ "env.sh": "export GREETING=hello" }), "env.sh");
+    const { results } = await runCalls([run("echo $GREETING")], inSandbox({ BASH_ENV }));
+    expect(results[0].output).toBe("hello\n[exit code 0]");
+  });
+
   it("everything ends with the agent", async () => {
     const { agent, read } = await runCalls([run(`setsid ${SERVER} >log 2>&1 & ${AWAIT_PORT}`)], inSandbox());
     const url = `http://127.0.0.1:${read("port").trim()}/`;

@@ -156,7 +156,7 @@ export class ToolPipeline {
     const afterwards: ((() => Promise<void>) | undefined)[] = [];
     try {
       for (const { access, grant } of mayChange ? parts : []) {
-        if (access.kind !== "none")
+        if (access.kind !== "none" && !grant.onlyReads)
           afterwards.push(await run.changing(access.kind === "write" ? grant.path : undefined));
       }
       if (run.haltedBy) return NOT_RUN;

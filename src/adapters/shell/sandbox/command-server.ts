@@ -24,6 +24,8 @@ export interface ServerRequest {
   readonly output: string;
   /** Each `NAME=value`, on top of the sandbox's environment. */
   readonly variables: readonly string[];
+  /** Runs it in a fork of the server's shell, which halves its cost. `$$` is then the server's. */
+  readonly inline: boolean;
 }
 
 const READY_TIMEOUT_MS = 20_000;
@@ -47,6 +49,7 @@ run() {
   command exec 8>"$2" 9<"$3" || { echo "$1 exited 126"; exit; }
   (exec <&9 >&8 2>&8 3>&- 8>&- 9<&-; cd -- "$4" || exit 126
    eval "$6"
+   [ -z "$7" ] || { eval "set --; $5"; exit; }
    ${leader} ${interpreter.map(quoted).join(" ")} "$5") &
   exec 8>&- 9<&-
   echo "$1 started $!"
@@ -134,10 +137,17 @@ export class CommandServer {
     return this.#launcher.child;
   }
 
-  async run({ command, folder, input, output, variables }: ServerRequest): Promise<Result<RunningProgram>> {
+  async run({ command, folder, input, output, variables, inline }: ServerRequest): Promise<Result<RunningProgram>> {
     const exports = variables.map((variable) => `export ${quoted(variable)}`).join("\n");
     const startedAt = Date.now();
-    const { pid, exit, giveUp } = this.#request("run", [output, input, folder, command, exports]);
+    const { pid, exit, giveUp } = this.#request("run", [
+      output,
+      input,
+      folder,
+      command,
+      exports,
+      inline ? "inline" : "",
+    ]);
     void this.keepAliveUntil(exit);
     const leader = await pid;
     if (leader === undefined) return fail("The sandbox ended before the command started. Run it again.");

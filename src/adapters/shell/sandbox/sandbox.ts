@@ -34,6 +34,8 @@ const SLOWEST_WATCH_MS = 1000;
 /** One running sandbox: its shell, its network, and the commands in it. */
 export class Sandbox {
   readonly #running = new Set<RunningProgram>();
+  /** Whether the environment gives each new bash a start-up file, functions or options. */
+  readonly #customisesBash: boolean;
   #watcher: NodeJS.Timeout | undefined;
 
   static async start(deps: SandboxDeps, options: SandboxOptions): Promise<Result<Sandbox>> {
@@ -57,7 +59,9 @@ export class Sandbox {
     private readonly server: CommandServer,
     private readonly network: ProxiedNetwork | undefined,
     private readonly addedEnv: Environment,
-  ) {}
+  ) {
+    this.#customisesBash = Object.keys(deps.host.env).some((name) => /^(BASH|SHELLOPTS$)/.test(name));
+  }
 
   get isUp(): boolean {
     return this.server.isUp;
@@ -71,9 +75,17 @@ export class Sandbox {
   async run(spec: ConfinedCommand, output: string): Promise<Result<RunningProgram>> {
     const { command, folder, stdin, onlyReads } = spec;
     if (!onlyReads) await this.network?.prepare();
+    const inline = onlyReads === true && !this.#customisesBash;
     const input = stdin === undefined ? "/dev/null" : `${output}.input`;
     if (stdin !== undefined) writeFileSync(input, stdin, { flag: "wx", mode: PRIVATE_FILE });
-    const started = await this.server.run({ command, folder, input, output, variables: this.#variablesFor(spec) });
+    const started = await this.server.run({
+      command,
+      folder,
+      input,
+      output,
+      inline,
+      variables: this.#variablesFor(spec),
+    });
     const removeInput = () => stdin === undefined || rmSync(input, { force: true });
     if (!started.ok) {
       removeInput();
