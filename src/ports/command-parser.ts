@@ -7,6 +7,8 @@ export interface SimpleCommand {
   readonly words: readonly Word[];
   /** The names of the variables that the command line sets in this program's environment. */
   readonly assignments: readonly string[];
+  /** The values of those variables that hold a URL, by name. */
+  readonly urls?: Readonly<Record<string, string>>;
   /** The files that redirections read and write. Descriptors and `/dev/null` are left out. */
   readonly reads: readonly Word[];
   readonly writes: readonly Word[];

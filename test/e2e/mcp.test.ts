@@ -56,12 +56,15 @@ describe("the published servers", () => {
   });
 
   it.each([
-    ["workspace", true, true],
+    // The server marks its write_file as destructive.
+    ["workspace", true, false],
+    ["workspace --allow mcp__filesystem", true, true],
+    ["full", true, true],
     ["read-only", true, false],
     ["ask", false, false],
   ])("obey the %s mode", async (mode, reads, writes) => {
     const { results, cwd } = await run(
-      ["--permissions", mode, "--mcp", commandLine(FILESYSTEM, ".")],
+      ["--permissions", ...mode.split(" "), "--mcp", commandLine(FILESYSTEM, ".")],
       [
         { name: "filesystem__read_text_file", input: { path: "a.txt" } },
         { name: "filesystem__write_file", input: { path: "b.txt", content: "new" } },

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -102,6 +102,13 @@ describe.each(BACKENDS)("%s", (backend) => {
     const { succeeds, isBlocked } = await sandboxed(backend, { home });
     for (const path of places) await isBlocked(`echo >~/${path}`);
     await succeeds("touch ~/.cargo/registry/a ~/go/pkg/mod/b");
+  });
+
+  it("goes on after its folder in the profile was deleted", async () => {
+    const { succeeds, profile } = await sandboxed(backend);
+    await succeeds("true");
+    rmSync(join(profile, "sandbox"), { recursive: true });
+    expect(await succeeds("echo again")).toBe("again\n");
   });
 
   it("passes input, and the standard streams by name", async () => {

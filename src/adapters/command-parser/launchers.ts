@@ -15,6 +15,7 @@ export type Launch = ({ readonly words: readonly string[] } | ScriptLaunch) & {
   readonly isTransparent?: boolean;
   /** Set if it runs in the calling shell, whose variables it can change. */
   readonly isInSameShell?: boolean;
+  /** Each `NAME=value`. */
   readonly assignments?: readonly string[];
   readonly folder?: string;
 };
@@ -65,7 +66,7 @@ function withWords(launcher: Launcher, change: (words: readonly string[]) => Lau
 function assigning(words: readonly string[]): Launch & { readonly words: readonly string[] } {
   const found = words.findIndex((word) => !/^[^=\uFFFF]+=/.test(word));
   const count = found < 0 ? words.length : found;
-  return { words: words.slice(count), assignments: words.slice(0, count).map((word) => word.replace(/=.*/s, "")) };
+  return { words: words.slice(count), assignments: words.slice(0, count) };
 }
 
 function env(args: readonly string[]): Launch[] {

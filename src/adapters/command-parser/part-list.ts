@@ -1,6 +1,7 @@
 import type { ParsedCommand, SimpleCommand } from "../../ports/command-parser.js";
 import type { Streams } from "./redirections.js";
-import { toWord } from "./unknown.js";
+import type { Scope } from "./scope.js";
+import { isKnown, toWord } from "./unknown.js";
 
 /** The distinct parts that have been found in a command line. */
 export class PartList {
@@ -10,10 +11,13 @@ export class PartList {
   readonly #parts = new Map<string, SimpleCommand>();
 
   /** Returns the part's size in characters. */
-  add(words: readonly string[], assignments: readonly string[], { reads, writes }: Streams, signs = false): number {
+  add(words: readonly string[], scope: Scope, { reads, writes }: Streams, signs = false): number {
+    const values = scope.exported.map((name) => [name, scope.get(name)] as const);
+    const urls = values.filter(([, value]) => isKnown(value) && value.includes("://"));
     const part = {
       words: words.map(toWord),
-      assignments,
+      assignments: scope.exported,
+      ...(urls.length > 0 && { urls: Object.fromEntries(urls) }),
       reads: reads.map(toWord),
       writes: writes.map(toWord),
       ...(signs && { signs }),

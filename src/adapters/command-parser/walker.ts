@@ -41,7 +41,7 @@ export class Walker {
     } catch {
       // The line is too large or too deep, so the rest of it may run anything.
       this.#parts.isComplete = false;
-      this.#parts.add([UNKNOWN], [], NO_REDIRECTIONS);
+      this.#parts.add([UNKNOWN], scope, NO_REDIRECTIONS);
     }
     return this.#parts.result();
   }
@@ -59,7 +59,7 @@ export class Walker {
   }
 
   #add(words: readonly string[], scope: Scope, streams: Streams, signs?: boolean): void {
-    this.#spend(this.#parts.add(words, scope.exported, streams, signs));
+    this.#spend(this.#parts.add(words, scope, streams, signs));
   }
 
   #script(text: string, scope: Scope, streams: Streams): void {
@@ -218,7 +218,11 @@ export class Walker {
 
   #launch(launch: Launch, caller: Scope, streams: Streams): void {
     const scope = launch.isInSameShell ? caller : caller.newShell();
-    for (const name of launch.assignments ?? []) scope.export(name);
+    for (const assignment of launch.assignments ?? []) {
+      const [name = "", ...value] = assignment.split("=");
+      scope.set(name, value.join("="));
+      scope.export(name);
+    }
     if (launch.folder !== undefined) scope.changeFolder(launch.folder);
     if ("words" in launch) {
       if (launch.words.length > 0) this.#run(launch.words, scope, streams);

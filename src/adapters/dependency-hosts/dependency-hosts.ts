@@ -2,7 +2,8 @@ import { basename, join } from "node:path";
 import { once } from "../../domain/once.js";
 import { isInside } from "../../domain/paths.js";
 import { plainWords } from "../../domain/permissions/command-effects.js";
-import type { DependencyHosts, ParsedCommand } from "../../ports/command-parser.js";
+import type { DependencyHosts, ParsedCommand, SimpleCommand } from "../../ports/command-parser.js";
+import type { Environment } from "../../ports/io.js";
 import { projectOf } from "../base/files/project.js";
 import { realPath } from "../base/files/real-path.js";
 import type { Fetch } from "../base/http/fetch.js";
@@ -29,6 +30,7 @@ export interface DependencyHostsOptions extends ToolHost {
 interface Invocation {
   readonly program: string;
   readonly args: readonly string[];
+  readonly urls: SimpleCommand["urls"];
 }
 
 /** One question to `isNeeded`, as it concerns one ecosystem. */
@@ -107,7 +109,7 @@ class HostFinder {
     const { env, project } = this.options;
     const read = (path: string) => (isInside(realPath(path) ?? path, project) ? "" : textOf(path));
     const urls = this.#configured.get(ecosystem) ?? [
-      ...Object.entries(env).flatMap(([name, value = ""]) => (ecosystem.variables?.test(name) ? urlsIn(value) : [])),
+      ...sourcesIn(env, ecosystem),
       ...ecosystem.configured(this.#places, read),
     ];
     this.#configured.set(ecosystem, urls);
@@ -136,7 +138,7 @@ class HostFinder {
 
   async #projectSources({ ecosystem, invocations, root, files }: Inquiry): Promise<readonly string[]> {
     const sources = new Set([
-      ...invocations.flatMap(({ args }) => ecosystem.named(args)),
+      ...invocations.flatMap(({ args, urls = {} }) => [...ecosystem.named(args), ...sourcesIn(urls, ecosystem)]),
       ...ecosystem.projectFiles.flatMap(([name, read]) =>
         files().flatMap((path) => (name.test(path) ? read(textOf(path)) : [])),
       ),
@@ -167,14 +169,22 @@ class HostFinder {
   }
 }
 
+function sourcesIn(env: Environment, { variables }: Ecosystem): string[] {
+  return Object.entries(env).flatMap(([name, value = ""]) => (variables?.test(name) ? urlsIn(value) : []));
+}
+
 function invocationsIn({ parts }: ParsedCommand): Invocation[] {
   return parts.map((part) => {
     const [program = "", ...written] = part.words.map((word) => word ?? "");
     const [name = "", ...plain] = plainWords(part).map((word) => word ?? "");
     if (/python[\d.]*$/.test(program) && written[0] === "-m")
-      return { program: written[1] ?? "", args: written.slice(2) };
+      return { program: written[1] ?? "", args: written.slice(2), urls: part.urls };
     // Options before the subcommand go last, where their values can't be taken for it.
-    return { program: basename(name), args: [...plain, ...written.slice(0, written.length - plain.length)] };
+    return {
+      program: basename(name),
+      args: [...plain, ...written.slice(0, written.length - plain.length)],
+      urls: part.urls,
+    };
   });
 }
 

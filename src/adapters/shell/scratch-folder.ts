@@ -1,8 +1,8 @@
-import { closeSync, constants, fstatSync, mkdtempSync, openSync, readdirSync, rmSync } from "node:fs";
+import { closeSync, constants, fstatSync, mkdtempSync, openSync, readdirSync, rmSync, statSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { errorCode, tryOr } from "../base/files/file-failures.js";
+import { tryOr } from "../base/files/file-failures.js";
 import { realFolder } from "../base/files/private-files.js";
 import { realPath } from "../base/files/real-path.js";
 import type { ProcessSupervisor } from "../base/process/supervisor.js";
@@ -18,6 +18,7 @@ export interface OutputPipe {
 
 /** Making FIFOs costs a process, so they are made in batches and reused. */
 const BATCH = 4;
+const ABANDONED_AFTER_MS = 7 * 86_400_000;
 const { O_RDONLY, O_WRONLY, O_NONBLOCK, O_NOFOLLOW } = constants;
 
 /** A private folder for one agent's commands, which holds the pipes for their output. */
@@ -68,13 +69,12 @@ export class ScratchFolder {
   }
 }
 
-/** Removes the folders of processes that were killed. */
+/** Removes old folders of processes that were killed. A young one may be a process's on another machine with this home. */
 function removeAbandoned(parent: string): void {
   for (const name of tryOr([], () => readdirSync(parent))) {
-    try {
-      process.kill(Number.parseInt(name, 10), 0);
-    } catch (thrown) {
-      if (errorCode(thrown) === "ESRCH") tryOr(undefined, () => rmSync(join(parent, name), { recursive: true }));
-    }
+    const path = join(parent, name);
+    const isOld = tryOr(false, () => Date.now() - statSync(path).mtimeMs > ABANDONED_AFTER_MS);
+    const isOwnerAlive = tryOr(false, () => process.kill(Number.parseInt(name, 10), 0));
+    if (isOld && !isOwnerAlive) tryOr(undefined, () => rmSync(path, { recursive: true }));
   }
 }

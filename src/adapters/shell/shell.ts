@@ -1,4 +1,4 @@
-import { closeSync, statSync } from "node:fs";
+import { closeSync, existsSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { once } from "../../domain/once.js";
@@ -42,8 +42,18 @@ export function createShell(options: ShellOptions): Required<Shell> {
   const loadBackend = once(async () => (await import("./sandbox/choose-backend.js")).chooseBackend(options));
   const owners = new Map<CommandOwner, OwnerState>();
 
+  async function release(owner: CommandOwner): Promise<void> {
+    const state = owners.get(owner);
+    owners.delete(owner);
+    await (await state?.sandboxes)?.close();
+    state?.scratch.remove();
+  }
+
   async function startProgram(spec: CommandSpec, output: CommandOutput): Promise<Result<RunningProgram>> {
     const { owner = NOBODY, confinement } = spec;
+    const known = owners.get(owner);
+    // The user may have cleared the profile's caches.
+    if (known && !existsSync(known.scratch.path)) await release(owner);
     const state = owners.get(owner) ?? {
       scratch: new ScratchFolder(join(options.cacheDir, "run"), options.supervisor),
     };
@@ -70,12 +80,7 @@ export function createShell(options: ShellOptions): Required<Shell> {
       const started = await startProgram(spec, output).catch((thrown) => fail(messageOf(thrown)));
       return started.ok ? ok(runningCommand(started.value, output, spec.timeoutMs)) : started;
     },
-    async release(owner) {
-      const state = owners.get(owner);
-      owners.delete(owner);
-      await (await state?.sandboxes)?.close();
-      state?.scratch.remove();
-    },
+    release,
   };
 }
 

@@ -109,6 +109,8 @@ describe("a source that the model could have written is open only to its ecosyst
     ".venv/bin/pip install --index-url=http://ours.test/simple a",
     "cargo add --git http://ours.test/a",
     "go get ours.test/a@latest",
+    "PIP_INDEX_URL=http://ours.test/simple pip install a",
+    "env GOPROXY=http://ours.test go build",
     "git -C test clone http://ours.test/a",
   ])("%s", async (command) => {
     expect(await (await machine({})).needs(command, "ours.test")).toBe(true);

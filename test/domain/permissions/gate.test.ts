@@ -94,13 +94,13 @@ describe("the gate", () => {
 
   it("always allows only the exact command, never a chain that begins with it", async () => {
     const approver = answering({ allow: true, always: true });
-    const chains = ["wc f; touch m", "wc f $(touch m)", "wc f > m"];
-    const { exists } = await runCalls(["wc f", "wc f", ...chains].map(command), {
+    const chains = ["touch f; touch m", "touch f $(touch m)", "touch f > m"];
+    const { exists } = await runCalls(["touch f", "touch f", ...chains].map(command), {
       mode: "ask",
       approver,
       files: { f: "" },
     });
-    expect(approver.asked.map(({ subject }) => subject)).toEqual(["wc f", ...chains]);
+    expect(approver.asked.map(({ subject }) => subject)).toEqual(["touch f", ...chains]);
     expect(exists("m")).toBe(false);
   });
 
