@@ -67,6 +67,15 @@ describe.each(LINUX_BACKENDS)("%s", (backend) => {
     await succeeds("kill $(cat pid)");
   });
 
+  it("changes the limits and priority of its own processes, and not the user's", async () => {
+    const pid = usersProcess();
+    const { run, succeeds } = await sandboxed(backend);
+    for (const change of ["prlimit --nofile=64 -p", "renice -n 5 -p", "taskset -p 1", "ionice -c 3 -p"]) {
+      expect((await run(`${change} ${pid}`)).code, change).not.toBe(0);
+      await succeeds(`${change} $$`);
+    }
+  });
+
   it("gets no new git hook, by any route", async () => {
     const { isBlocked, folder } = await sandboxed(backend, { folder: scratchRepository() });
     const hook = ".git/hooks/pre-commit";

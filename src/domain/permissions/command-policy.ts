@@ -4,24 +4,42 @@ import { readOnly } from "./boundary.js";
 import { onlyReads, prefixOf, remoteChangeOf } from "./command-effects.js";
 import { ASK_MODE, ask, type PermissionDecision, type PolicyContext, READ_ONLY } from "./decision.js";
 
-/** Whether and how a command runs in the modes that have a sandbox. `isAllowed` says that rules cover all of it. */
+const ON_ITS_OWN = {
+  refusal:
+    "a part of this is allowed to run outside the sandbox, with the user's credentials, but the rest is not. " +
+    "Run the part that pushes, publishes or signs as a command of its own",
+};
+/** These usually come before a push or a signed commit, and run nothing but the hooks that it would run anyway. */
+const PREPARES_PUSH = ["add", "commit", "tag"];
+
+/** Whether and how a command runs in the modes that have a sandbox. `allows` says whether rules cover some parts. */
 export function decideCommand(
   { command: text, unsandboxed }: Extract<Access, { kind: "command" }>,
   { mode, boundary, sandbox, command }: PolicyContext,
-  isAllowed: boolean,
+  allows: (parts: readonly SimpleCommand[]) => boolean,
 ): PermissionDecision {
   const acting = command?.parts.filter((part) => !onlyReads(part)) ?? [];
   const isHarmless = command?.isComplete === true && acting.length === 0;
   const rules = command && rulesFor(command, acting);
+  const isAllowed = allows(acting);
   const need = acting.map(needForCredentials).find(Boolean);
 
   if (mode === "read-only" && (unsandboxed || need)) return READ_ONLY;
-  if (need) {
-    const offer = rules && { rules, allowedBy: { code: "allow_rule", rules } as const };
-    const reason = `${need}, so it would run outside the sandbox, with your credentials`;
-    if (!isAllowed) return ask("run unsandboxed", text, reason, "full", offer);
+  if (command && need) {
     // A rule for pushing must not take the rest of a command line out of the sandbox.
-    if (command?.isComplete && acting.every(needForCredentials) && boundary.network) return {};
+    const needing = acting.filter(needForCredentials);
+    const isOnlyThat = command.isComplete && acting.every((part) => needing.includes(part) || preparesPush(part));
+    if (isOnlyThat && isAllowed && boundary.network) return {};
+    if (boundary.network && allows(needing)) return ON_ITS_OWN;
+    const offered = isOnlyThat ? rules : rulesFor(command, needing);
+    const offer = offered && { rules: offered, allowedBy: { code: "allow_rule", rules: offered } as const };
+    return ask(
+      "run unsandboxed",
+      text,
+      `${need}, so it would run outside the sandbox, with your credentials`,
+      "full",
+      offer,
+    );
   }
   if (unsandboxed) return ask("run unsandboxed", text, "it would run with all your rights", "full");
   if (!sandbox || sandbox.backend === "none") {
@@ -46,7 +64,11 @@ function needForCredentials(part: SimpleCommand): string | undefined {
   return remoteChangeOf(part) ?? (part.signs ? "it signs with your key" : undefined);
 }
 
-/** The prefix rules that would allow the whole command. Undefined if some part can have none. */
+function preparesPush({ words: [program, verb = ""] }: SimpleCommand): boolean {
+  return program === "git" && PREPARES_PUSH.includes(verb);
+}
+
+/** The prefix rules that would allow these parts. Undefined if one of them can have none. */
 function rulesFor({ isComplete }: ParsedCommand, acting: readonly SimpleCommand[]): string[] | undefined {
   const isPlain = ({ assignments, writes }: SimpleCommand) => assignments.length + writes.length === 0;
   const prefixes = acting.map((part) => (isPlain(part) ? prefixOf(part) : undefined));

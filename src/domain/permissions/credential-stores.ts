@@ -4,7 +4,7 @@ import { isInside, resolvePath } from "../paths.js";
 
 /** Under the home folder. */
 const STORES = {
-  keys: [".ssh", ".gnupg", ".password-store", ".vault-token", ".netrc", ".config/sops/age", ".config/op"],
+  keys: [".ssh", ".gnupg", ".password-store", ".vault-token", ".netrc", ".config/sops/age", ".config/op", ".kaggle"],
   git: [".git-credentials", ".config/git/credentials", ".config/gh", ".config/hub", ".config/glab-cli"],
   packages: [
     ".pypirc",
@@ -62,6 +62,7 @@ const STORES = {
   histories: [
     ".bash_history",
     ".zsh_history",
+    ".histfile",
     ".local/share/fish/fish_history",
     ".local/share/atuin",
     ".python_history",

@@ -22,7 +22,7 @@ export function decide(access: Access, context: PolicyContext): PermissionDecisi
   const denied = ruleAgainst(rules.deny, subject);
   if (denied) return { refusal: `the rule ${denied.text} denies it. Don't work around that` };
 
-  const decision = decideByMode(access, context, ruleFor(rules.allow, subject));
+  const decision = decideByMode(subject, context);
   if ("refusal" in decision) return decision;
   const asking = ruleAgainst(rules.ask, subject);
   const doubtful = rulePerhapsAgainst([...rules.deny, ...rules.ask], subject);
@@ -49,8 +49,10 @@ function describe(access: Access, { path, tool = "" }: PolicyContext, isConfined
   }
 }
 
-/** `allowedBy` is the allow rule that covers the access, if any does. */
-function decideByMode(access: Access, context: PolicyContext, allowedBy: Rule | undefined): PermissionDecision {
+function decideByMode(subject: RuleSubject, context: PolicyContext): PermissionDecision {
+  const { access, command } = subject;
+  const { allow } = context.rules ?? NO_RULES;
+  const allowedBy = ruleFor(allow, subject);
   if (access.kind === "network" && !context.boundary.network) return { refusal: "sandbox.network is false" };
   if (access.kind === "none" || context.mode === "full") return {};
   switch (access.kind) {
@@ -59,7 +61,11 @@ function decideByMode(access: Access, context: PolicyContext, allowedBy: Rule | 
     case "write":
       return decideWrite(context, allowedBy);
     case "command":
-      return decideCommand(access, context, allowedBy !== undefined);
+      return decideCommand(
+        access,
+        context,
+        (parts) => ruleFor(allow, { ...subject, command: command && { ...command, parts } }) !== undefined,
+      );
     case "host": {
       if (context.mode === "read-only") return READ_ONLY;
       if (!context.boundary.network) return { refusal: "sandbox.network is false" };

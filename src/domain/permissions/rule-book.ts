@@ -63,13 +63,17 @@ export function ruleAgainst(rules: readonly Rule[], subject: RuleSubject): Rule 
   return rules.find((rule) => appliesTo(rule, subject) || appliesToSomePart(rule, subject));
 }
 
-/** The first command rule that would apply if the command's unknown words turned out badly. */
+/** The first command rule that would apply if an unknown word of the command turned out to be the rule's. */
 export function rulePerhapsAgainst(rules: readonly Rule[], { command }: RuleSubject): Rule | undefined {
   const mayMatch = (pattern: string, part: SimpleCommand) => {
     const words = plainWords(part);
-    const known = words.slice(0, Math.max(words.indexOf(undefined), 0));
     const fixed = literalWordsOf(pattern);
-    return words.includes(undefined) && known.length < fixed.length && known.every((word, at) => word === fixed[at]);
+    const leading = words.slice(0, fixed.length);
+    return (
+      leading.length === fixed.length &&
+      leading.includes(undefined) &&
+      leading.every((word, at) => word === undefined || word === fixed[at])
+    );
   };
   return rules.find(
     ({ kind, pattern = "" }) => kind === "command" && command?.parts.some((part) => mayMatch(pattern, part)),
@@ -103,6 +107,7 @@ function appliesToSomePart({ kind, pattern }: Rule, { access, command, place }: 
     const forms = command?.parts.flatMap((part) => [part.words, plainWords(part)]).map(textOf) ?? [];
     // Without a whole parse, anything between two operators may be a command.
     const pieces = command?.isComplete ? [] : access.command.split(/[;&|\n()`]+/).map((piece) => piece.trim());
+    if (command?.parts.some((part) => matchesInAnyOrder(pattern, plainWords(part)))) return true;
     return [access.command.trim(), ...forms, ...pieces].some((text) => matchesCommand(pattern, text));
   }
   // The sandbox enforces path rules. This catches the plain cases where there is none, and `git show HEAD:file`.
@@ -135,6 +140,25 @@ function matchesCommand(pattern: string, text: string): boolean {
   const spaced = pattern.replace(/:\*$/, " *").replace(/\s+/g, " ").replace(/["']/g, "");
   // People write `npm run test:*` for `npm run test:unit` too.
   return matchesText(spaced, text) || spaced.replace(/ \*$/, "") === text || matchesText(pattern, text);
+}
+
+/** A prefix rule holds however its options are ordered or grouped, and whatever options stand among them. */
+function matchesInAnyOrder(pattern: string, words: readonly Word[]): boolean {
+  if (!/^[^*]+[ :]\*$/.test(pattern)) return false;
+  const wanted = splitOptions(literalWordsOf(pattern));
+  const given = splitOptions(words.map((word) => word ?? "\0"));
+  const hasOperands = wanted.operands.every((word, at) => word === given.operands[at]);
+  return hasOperands && wanted.options.every((option) => given.options.includes(option));
+}
+
+/** `-rf` gives `-r` and `-f`. `--tag=x` gives `--tag` too. */
+function splitOptions(words: readonly string[]): { operands: string[]; options: string[] } {
+  const options = words
+    .filter((word) => word.startsWith("-"))
+    .flatMap((word) =>
+      /^-[A-Za-z]+$/.test(word) ? [...word.slice(1)].map((letter) => `-${letter}`) : [word, word.replace(/=.*/s, "")],
+    );
+  return { operands: words.filter((word) => !word.startsWith("-")), options };
 }
 
 /** An unknown word matches only a wildcard. */

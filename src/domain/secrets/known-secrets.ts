@@ -1,11 +1,12 @@
 import { urlPasswords } from "./assignments.js";
 import { findPrivateKeys } from "./private-keys.js";
 import { isAlphanumeric, occurrences, type Span } from "./span.js";
-import { isDistinctive, isStandIn, looksRandom, secrecyOf } from "./values.js";
+import { isDistinctive, isStandIn, looksChosen, looksRandom, secrecyOf } from "./values.js";
 
 /** Between a name and its value, in a shell, JSON, YAML or a printed object. */
 const SEPARATOR = /^\\?["'\]]{0,2}[ \t]*(?:=>|[:=])[ \t]*\\?["'`]?/;
 /** A setting in a query or a connection string. */
+const JSON_FIELD = /"(\w+)"\s*:\s*"([^"\\]+)"/g;
 const INNER_SETTING = /(?:^|[?&;, ])([A-Za-z][\w-]{0,60})=([^&;,\s]+)/g;
 /** A token that stands as a URL's user, or ends a webhook's path. */
 const URL_TOKEN = /:\/\/([^\s/:@]+)[:@]|hooks?[./].{0,200}\/([\w-]+)$/;
@@ -34,10 +35,13 @@ export class KnownSecrets {
     if (isStandIn(value)) return;
     if (this.addKeys(value)) return;
     const secrecy = secrecyOf(name);
-    if (secrecy === "certain" || (secrecy === "possible" && looksRandom(value))) this.#addNamed(name, value);
+    if (secrecy === "certain" || (secrecy === "possible" && looksChosen(value))) this.#addNamed(name, value);
     if (value.includes("://")) this.#addUrl(value);
     for (const [, inner = "", part = ""] of value.includes("=") ? value.matchAll(INNER_SETTING) : []) {
       if (secrecyOf(inner) === "certain" && !isStandIn(part)) this.#addNamed(inner, part);
+    }
+    for (const [, field = "", part = ""] of value.startsWith("{") ? value.matchAll(JSON_FIELD) : []) {
+      if (secrecyOf(field)) this.addVariable(field, part);
     }
   }
 

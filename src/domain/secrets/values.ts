@@ -1,6 +1,7 @@
 // Judges names and values: which are secret, and which only look it.
 
-const SECRET_WORD = /^(?:\w*(?:PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|APIKEY)|PASS|PWD|PW|CREDENTIALS?)$/;
+const SECRET_WORD =
+  /^(?:\w*(?:PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|APIKEY)|(?:DB|PG|SSH|SMTP|FTP|LDAP|\w*SQL|\w*MAIL|ADMIN|ROOT|USER|STORE|KEY)?(?:PASS|PWD|PW)|CREDENTIALS?)$/;
 /** These make a key a secret one, unlike a sort key or a cache key. */
 const KEY_KIND = /^(?:API|SECRET|PRIVATE|ACCESS|ENCRYPTION|SIGNING|MASTER|APP|LICENSE|AUTH|ADMIN|ACCOUNT|ROLE)$/;
 const AMBIGUOUS_WORD = /^(?:KEYS?|AUTH|AUTHORIZATION|SALT|PAT|JWT|COOKIE|SECRETS|TOKENS)$/;
@@ -25,12 +26,15 @@ export function secrecyOf(name: string): "certain" | "possible" | undefined {
 
 const SWITCH = /^(?:true|false|yes|no|on|off|none|null|nil|undefined|\d)$/i;
 const PATH = /^(?:~|\.{1,2}|\/[a-z]+|\/Users)\/[\w./@ -]*$/;
-const PLACEHOLDER =
-  /^(?:<.*>|\[.*\]|\{.*\}|\*+|\.+|…|x{3,}|(?:your|my|some|insert|enter|replace)[-_ ].*|.*[-_ ]here)$/i;
+const PLACEHOLDERS = [
+  /^(?:<.*>|\[[^"]*\]|\{[^"]*\}|\*+|\.+|…|x{3,})$/i,
+  /^(?:(?:your|insert|enter|replace)[-_ ][a-z_ -]*|[a-z_ -]*[-_ ]here)$/i,
+  /^(?:my|some)(?:[-_ ](?:api|access|secret|password|token|key|value))+$/i,
+];
 
 /** Whether a value says something about a secret without being one. */
 export function isStandIn(value: string): boolean {
-  return value === "" || [SWITCH, PATH, PLACEHOLDER].some((pattern) => pattern.test(value));
+  return value === "" || [SWITCH, PATH, ...PLACEHOLDERS].some((pattern) => pattern.test(value));
 }
 
 /** Whether a token is one that documentation or a test made up. */
@@ -44,6 +48,14 @@ export function looksRandom(value: string): boolean {
   const switches = value.match(/[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0;
   const caseSwitches = value.match(/[a-z][A-Z]/g)?.length ?? 0;
   return switches + caseSwitches >= value.length / 6 && (switches >= 2 || caseSwitches >= value.length / 4);
+}
+
+/** A looser test than `looksRandom`, for the value of a variable whose name may be a secret's. */
+export function looksChosen(value: string): boolean {
+  const switches = value.match(/[A-Za-z]\d[A-Za-z]/g)?.length ?? 0;
+  return (
+    looksRandom(value) || (/^[^\s/{]{8,}$/.test(value) && switches > 0 && /[A-Z]/.test(value) && /[a-z]/.test(value))
+  );
 }
 
 /** Whether a secret can be replaced wherever it occurs, because ordinary text wouldn't hold it by chance. */

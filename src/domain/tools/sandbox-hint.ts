@@ -10,7 +10,8 @@ const OFFLINE =
   /Could not resolve|Network is unreachable|name resolution|UnknownHostException|\bE(AI_AGAIN|NETUNREACH|NOTFOUND)\b/i;
 /** How git says that it met a hidden file. */
 const HIDDEN_FROM_GIT = /can only add regular files|unsupported file type/;
-const NO_CREDENTIALS = /failed to sign|could not read Username|Authentication failed|\(publickey|\bENEEDAUTH\b/i;
+const NO_CREDENTIALS =
+  /failed to sign|Couldn't load public key|could not read Username|Authentication failed|\(publickey|\bENEEDAUTH\b/i;
 
 /** What the model should know if the sandbox seems to be why a command went wrong. */
 export function sandboxHint(
@@ -20,6 +21,9 @@ export function sandboxHint(
 ): string | undefined {
   const { writable, hidden, network } = confinement;
   const { output } = finished;
+  if (HIDDEN_FROM_GIT.test(output)) {
+    return "A rule hides that file, so git takes it for changed and can't read it. Name the files that you mean, or leave it out with -- ':!path'.";
+  }
   if (succeeded(finished)) return undefined;
   // A hidden folder looks empty, which gives no refusal to match.
   const namesHidden = hidden.some(
@@ -33,8 +37,6 @@ export function sandboxHint(
     const limit = network ? "lets out only what goes through the proxy in $HTTPS_PROXY" : "blocks the network";
     return `The sandbox ${limit}. ${wayOut}`;
   }
-  if (HIDDEN_FROM_GIT.test(output))
-    return "A rule hides that file from commands. Leave it out, as in: git add -A -- ':!path'";
   if (NO_CREDENTIALS.test(output)) return `The sandbox hides the user's credentials. ${wayOut}`;
   if (!namesHidden && (finished.code === NOT_EXECUTABLE || !BLOCKED.test(output))) return undefined;
   const writes = [...writable, "temp folders", "package caches"].join(", ");

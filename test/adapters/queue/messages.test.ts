@@ -64,20 +64,29 @@ describe("a message", () => {
     expect(read(JOB, { ...SAMPLE, rules }).rules).toEqual({ deny: ["Edit"] });
   });
 
-  test.each([
-    [{ rules: ["Bash(make:*)"] }, "rules", { rules: ["Bash(make:*)", "Bash(rm:*)"] }],
-    [{ offersAllEdits: true }, "edits", {}],
-  ])("carries the offer %j, and the lead remembers that it was taken", async (offer, remember, beyond) => {
-    const entries = [];
-    const approvals = new RemoteApprovals({ entries: async () => entries, add: async (entry) => entries.push(entry) });
-    const asked = [];
-    const user = { ask: async ({ subject }) => asked.push(subject) && { allow: true, remember } };
-    for (const [subject, fields] of Object.entries({ first: offer, like: offer, beyond })) {
-      const request = { asker: "api", action: "run", subject, folder: "/p", reason: "", ...fields };
-      const { call } = read(TO_LEAD, { type: "call", token: "t:1", id: "a", call: { method: "ask", request } });
-      expect(await approvals.ask(user, call.request)).toEqual({ allow: true });
-    }
-    expect(asked).toEqual(["first", "beyond"]);
+  test.each([[{ rules: ["Bash(make:*)"] }, "rules", { rules: ["Bash(make:*)", "Bash(rm:*)"] }]])(
+    "carries the offer %j, and the lead remembers that it was taken",
+    async (offer, remember, beyond) => {
+      const entries = [];
+      const approvals = new RemoteApprovals({
+        entries: async () => entries,
+        add: async (entry) => entries.push(entry),
+      });
+      const asked = [];
+      const user = { ask: async ({ subject }) => asked.push(subject) && { allow: true, remember } };
+      for (const [subject, fields] of Object.entries({ first: offer, like: offer, beyond })) {
+        const request = { asker: "api", action: "run", subject, folder: "/p", reason: "", ...fields };
+        const { call } = read(TO_LEAD, { type: "call", token: "t:1", id: "a", call: { method: "ask", request } });
+        expect(await approvals.ask(user, call.request)).toEqual({ allow: true });
+      }
+      expect(asked).toEqual(["first", "beyond"]);
+    },
+  );
+
+  test("carries the offer of all edits, which the lead's gate remembers", () => {
+    const request = { asker: "api", action: "write", subject: "a", folder: "/p", reason: "", offersAllEdits: true };
+    const { call } = read(TO_LEAD, { type: "call", token: "t:1", id: "a", call: { method: "ask", request } });
+    expect(call.request).toEqual(request);
   });
 });
 

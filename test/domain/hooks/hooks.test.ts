@@ -25,7 +25,7 @@ describe("a hook", () => {
   it.each([
     ["fails", { command: "echo not today; exit 1" }, {}, /not today/],
     ["runs out of time", { command: "sleep 60", timeoutSecs: 0.2 }, {}, /timed out/],
-    ["isn't permitted", { command: "true" }, { mode: "ask" }, /nobody to ask/],
+    ["isn't permitted", { command: "touch ran" }, { mode: "ask" }, /nobody to ask/],
   ])("refuses the call if it %s", async (_name, hook, more, reason) => {
     const { results, exists } = await runCalls([write], hooked({ beforeTool: [hook] }, more));
     expect([results[0].output, exists("a.txt")]).toEqual([expect.stringMatching(reason), false]);
@@ -47,7 +47,7 @@ describe("a hook", () => {
   it("at the end that isn't permitted fails the run without asking the model to fix that", async () => {
     const { agent, requests } = testAgent({
       script: () => ({ text: "done" }),
-      ...hooked({ turnEnd: [{ command: "true" }] }, { mode: "ask" }),
+      ...hooked({ turnEnd: [{ command: "touch ran" }] }, { mode: "ask" }),
     });
     expect([(await agent.submit("go")).error.kind, requests.length]).toEqual(["tool_failed", 1]);
   });

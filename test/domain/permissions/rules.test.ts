@@ -45,13 +45,18 @@ describe("a command rule", () => {
     ["what=deploy; npm run $what", "refused"],
     ["bash -c 'timeout 5 /usr/bin/npm run deploy'", "refused"],
     ["git -C ../other reset --hard", "refused"],
+    ["npm run -s deploy", "refused"],
+    ["rm -f -v build -r", "refused"],
+    ["rm -r build", "allowed"],
+    ["$(command -v node) -v", "allowed"],
+    ['"$(pwd)/script"', "allowed"],
     ["npm run $(cat name)", "asked"],
     ["npm run deploy; if", "refused"],
     ["npm run deployment-test", "allowed"],
     ["echo npm run deploy", "allowed"],
     ["git status", "allowed"],
   ])("that denies makes `%s` %s, even in the full mode", async (text, expected) => {
-    const rules = { deny: ["Bash(npm run deploy:*)", "run_command(git reset *)"], allow: ["Bash"] };
+    const rules = { deny: ["Bash(npm run deploy:*)", "run_command(git reset *)", "Bash(rm -rf *)"], allow: ["Bash"] };
     for (const mode of ["workspace", "full"]) expect(verdictOf(await judgeCommand(text, rules, mode))).toBe(expected);
   });
 
@@ -90,8 +95,15 @@ describe("a push", () => {
   it("that a rule allows takes nothing else out of the sandbox", async () => {
     const rules = { allow: ["Bash(git push:*)", "Bash(npm test)"] };
     expect(await judgeCommand(PUSH, rules)).toEqual({});
-    expect(await judgeCommand("npm test && git push", rules)).toMatchObject({ confinement: boundary });
-    expect(verdictOf(await judgeCommand("./script && git push", rules))).toBe("asked");
+    for (const first of ["npm test", "./script", "git commit -m x"]) {
+      expect((await judgeCommand(`${first} && git push`, rules)).refusal).toContain("as a command of its own");
+    }
+  });
+
+  it("goes through with its commit under the rules that its question names", async () => {
+    const line = "git add -A && git commit -m x && git push";
+    const { question } = await judgeCommand(line);
+    expect(await judgeCommand(line, { allow: question.rules })).toEqual({});
   });
 });
 

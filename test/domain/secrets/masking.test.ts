@@ -62,6 +62,18 @@ describe("text that labels or shapes a secret", () => {
 });
 
 describe("an agent", () => {
+  it.each([
+    ["DB_PASSWORD", "my-Db-9xQ2mL7p"],
+    ["GPG_PASSPHRASE", "my long pass phrase"],
+    ["SSHPASS", "Ss7hP2x9Lk"],
+    ["REDISCLI_AUTH", "Rd7sPq29xK"],
+    ["DOCKER_AUTH_CONFIG", "dXNlcjpEazhzUDJ4OUxx", (secret) => `{"auths":{"r.test":{"auth":"${secret}"}}}`],
+  ])("doesn't see the secret in %s", async (name, secret, wrap = String) => {
+    const { results } = await runCalls([command("env")], { env: { [name]: wrap(secret) } });
+    expect(results[0].output).toContain(`${name}=`);
+    expect(results[0].output).not.toContain(secret);
+  });
+
   it("sees the environment's names but not its secrets, which programs still get", async () => {
     const env = { GITHUB_TOKEN: "plain-9-value", PGPASSWORD: "postgres", DATABASE_URL: "pg://app:p%40ss-w0rd@db/x" };
     const calls = ["env", "echo $PGPASSWORD $GITHUB_TOKEN", "echo postgres p@ss-w0rd", "printenv PGPASSWORD > out"];

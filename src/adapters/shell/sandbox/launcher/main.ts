@@ -15,8 +15,8 @@ import { FilePolicy } from "./file-policy.js";
 import { fileTraps } from "./file-traps.js";
 import { syscallOrThrow } from "./kernel.js";
 import { type LaunchPlan, PLAN_FD } from "./plan.js";
+import { SCHEDULING_TRAPS, SIGNAL_TRAPS } from "./process-traps.js";
 import { seccompFilter, type Trap } from "./seccomp-filter.js";
-import { SIGNAL_TRAPS } from "./signal-traps.js";
 import { SocketPolicy } from "./socket-policy.js";
 import { socketTraps } from "./socket-traps.js";
 
@@ -70,6 +70,7 @@ function trapsFor(plan: LaunchPlan, abi: number): Trap[] {
   return [
     ...fileTraps(files, plan.checksReads),
     ...socketTraps(new SocketPolicy(plan, files), plan.network === true),
+    ...SCHEDULING_TRAPS,
     ...(abi < SIGNAL_SCOPE_ABI ? SIGNAL_TRAPS : []),
   ];
 }
