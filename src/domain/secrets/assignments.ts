@@ -7,6 +7,8 @@ const MAX_NAME_LENGTH = 80;
 const MAX_VALUE_LENGTH = 4096;
 const MAX_LEAD_LENGTH = 300;
 const MAX_GAP_LENGTH = 32;
+/** A shorter random value is more often an id or a hash, unless it is called a password. */
+const MIN_TOKEN_LENGTH = 20;
 
 /** The last letters of a secret's name, when an assignment follows. It is all that most text is searched for. */
 const UPPER_CASE_ENDING = /(?:SECRET|TOKEN|PASS|_PW|KEY|CREDENTIAL|_UR[LI]|_DSN)[A-Z0-9_]{0,20}=/g;
@@ -17,7 +19,7 @@ const LITERAL = /^(?:"([^"$`\n]+)"|'([^'\n]+)'|([^\s"'`$(%][^\s"'`(]*)(?<![,;\\)
 const URL_LOGIN = /:\/\/[^\s/:@"'`]{0,100}:([^\s/"'`]{1,300})@[\w[]/dy;
 /** A name and its separator, at the end of the text that leads up to a value. */
 const LABEL = /([A-Za-z_][\w.-]*)\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*\\?["']?(?:(?:Bearer|Basic|token) )?$/;
-const WORD_PART = /[\w+/.~-]{20,}={0,2}/g;
+const WORD_PART = /[\w+/.~-]{16,}={0,2}/g;
 
 /** The values of lines such as `DB_PASSWORD=postgres`, however weak. */
 export function findVariableLines(text: string): Span[] {
@@ -48,7 +50,8 @@ export function findLabelledValues(text: string, word: Span): Span[] {
     if (!/[:= \t"']/.test(text[start - 1] ?? "") || !looksRandom(value)) continue;
     if (!/["']/.test(text[start - 1] ?? "") && isIdentifier(value)) continue;
     const name = LABEL.exec(text.slice(Math.max(start - MAX_NAME_LENGTH, 0), start))?.[1] ?? "";
-    if (isSecretLabel(name)) spans.push({ start, end: start + value.length });
+    const isLongEnough = value.length >= MIN_TOKEN_LENGTH || /pass/i.test(name);
+    if (isLongEnough && isSecretLabel(name)) spans.push({ start, end: start + value.length });
   }
   return spans;
 }

@@ -19,6 +19,7 @@ describe("text that labels or shapes a secret", () => {
     ["PGPASSWORD=postgres\nUSER=postgres\n", `PGPASSWORD=${MASK}\nUSER=postgres\n`],
     ['declare -x NPM_TOKEN="a b"\n', `declare -x NPM_TOKEN="${MASK}"\n`],
     ["+DATABASE_URL=postgres://app:secret@db/app\n", `+DATABASE_URL=postgres://app:${MASK}@db/app\n`],
+    ["  password: Hj7kQ2mZx9Lp4Wv8\n", `  password: ${MASK}\n`],
     [`remote: ${TOKEN}.\n`, `remote: ${MASK}.\n`],
     [`{"SessionToken": "${RANDOM}"}\n`, `{"SessionToken": "${MASK}"}\n`],
     [`> Authorization: Bearer ${RANDOM}\n`, `> Authorization: Bearer ${MASK}\n`],
