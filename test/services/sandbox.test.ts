@@ -4,6 +4,7 @@ import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:f
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { findProgram } from "../../src/adapters/base/process/find-program.js";
 import { scratchShell } from "../adapters/shell/shells.js";
 import { eventually } from "../support/processes.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
@@ -109,6 +110,15 @@ describe.each(BACKENDS)("%s", (backend) => {
     await succeeds("true");
     rmSync(join(profile, "sandbox"), { recursive: true });
     expect(await succeeds("echo again")).toBe("again\n");
+  });
+
+  it("stops a command that only reads, where there is no bash", async () => {
+    const tools = scratchFolder();
+    const names = ["setsid", "sleep", ...(backend === "bubblewrap" ? ["bwrap"] : [])];
+    for (const name of names) symlinkSync(findProgram(name, process.env), join(tools, name));
+    const { shell, folder, usual } = await sandboxed(backend, { env: { PATH: tools } });
+    const spec = { command: "sleep 77", folder, confinement: usual, onlyReads: true, timeoutMs: 200 };
+    expect(await (await shell.start(spec)).value.exit).toMatchObject({ ending: "timed_out", code: 143 });
   });
 
   it("passes input, and the standard streams by name", async () => {

@@ -34,8 +34,8 @@ const SLOWEST_WATCH_MS = 1000;
 /** One running sandbox: its shell, its network, and the commands in it. */
 export class Sandbox {
   readonly #running = new Set<RunningProgram>();
-  /** Whether the environment gives each new bash a start-up file, functions or options. */
-  readonly #customisesBash: boolean;
+  /** Only bash gives a fork its own process group, and a fork lacks the start-up file or options that a new bash would get. */
+  readonly #canInline: boolean;
   #watcher: NodeJS.Timeout | undefined;
 
   static async start(deps: SandboxDeps, options: SandboxOptions): Promise<Result<Sandbox>> {
@@ -60,7 +60,8 @@ export class Sandbox {
     private readonly network: ProxiedNetwork | undefined,
     private readonly addedEnv: Environment,
   ) {
-    this.#customisesBash = Object.keys(deps.host.env).some((name) => /^(BASH|SHELLOPTS$)/.test(name));
+    const customisesBash = Object.keys(deps.host.env).some((name) => /^(BASH|SHELLOPTS$)/.test(name));
+    this.#canInline = deps.interpreter[0].endsWith("/bash") && !customisesBash;
   }
 
   get isUp(): boolean {
@@ -75,7 +76,7 @@ export class Sandbox {
   async run(spec: ConfinedCommand, output: string): Promise<Result<RunningProgram>> {
     const { command, folder, stdin, onlyReads } = spec;
     if (!onlyReads) await this.network?.prepare();
-    const inline = onlyReads === true && !this.#customisesBash;
+    const inline = onlyReads === true && this.#canInline;
     const input = stdin === undefined ? "/dev/null" : `${output}.input`;
     if (stdin !== undefined) writeFileSync(input, stdin, { flag: "wx", mode: PRIVATE_FILE });
     const started = await this.server.run({
