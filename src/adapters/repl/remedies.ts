@@ -1,3 +1,4 @@
+import { shellQuoted } from "../../domain/text/shell-quote.js";
 import type { WordRemedy } from "../../ports/remedy.js";
 
 /** Remedies for someone at the command line, or in an editor that starts it. */
@@ -20,7 +21,7 @@ export const commandLineRemedy: WordRemedy = (remedy) => {
     case "allow_host":
       return `--allow-host ${remedy.host} allows it.`;
     case "allow_rule":
-      return `${remedy.rules.map((rule) => `--allow '${rule.replaceAll("'", "'\\''")}'`).join(" ")} allows it.`;
+      return `${remedy.rules.map((rule) => `--allow ${shellQuoted(rule)}`).join(" ")} allows it.`;
     case "widen_mode":
       return `--permissions ${remedy.mode} allows it.`;
     case "sign_in": {

@@ -1,6 +1,7 @@
 import { runRepl } from "../../adapters/repl/repl.js";
 import type { Agent } from "../../domain/agent/agent.js";
 import { printable } from "../../domain/text/printable.js";
+import { shellQuoted } from "../../domain/text/shell-quote.js";
 import { isAttended } from "../boot/io.js";
 import { NO_CREDENTIAL } from "../boot/model-choice.js";
 import type { Module, Resolved } from "../container/module.js";
@@ -52,6 +53,7 @@ async function runInteractive(deps: Deps): Outcome {
 function resumeCommand({ invocation, paths: { locator, folder } }: Deps, { conversation }: Agent): string {
   const { location = "", state } = conversation;
   if (location.startsWith(locator.sessionsDir())) return `indusagi --resume ${state.id}`;
-  const quoted = `'${location.replaceAll("'", "'\\''")}'`;
-  return location === locator.agentSessionPath(folder) ? "agent" : `${invocation.command} --session ${quoted}`;
+  return location === locator.agentSessionPath(folder)
+    ? "agent"
+    : `${invocation.command} --session ${shellQuoted(location)}`;
 }

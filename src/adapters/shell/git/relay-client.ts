@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { shellQuoted } from "../../../domain/text/shell-quote.js";
 
 /** The client sends one line of JSON and then its input. The relay answers in frames, each for one of these channels. */
 export const CHANNEL = { output: 1, errors: 2, exit: 3 } as const;
@@ -42,8 +43,4 @@ socket.on("data", (chunk) => {
 export function clientScript(socket: string): string {
   const words = [process.execPath, "-e", PROGRAM, "--", dirname(socket), basename(socket)];
   return `#!/bin/sh\nunset NODE_OPTIONS\nexec ${words.map(shellQuoted).join(" ")} "$@"\n`;
-}
-
-export function shellQuoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }

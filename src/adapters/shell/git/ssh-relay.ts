@@ -4,13 +4,14 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { once } from "../../../domain/once.js";
 import { fail, messageOf, ok } from "../../../domain/result.js";
+import { shellQuoted } from "../../../domain/text/shell-quote.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
 import type { CommandOwner } from "../../../ports/shell.js";
 import { tryOr } from "../../base/files/file-failures.js";
 import type { SupervisedProcess } from "../../base/process/supervisor.js";
 import type { ProjectRemotes } from "./project-remotes.js";
-import { CHANNEL, clientScript, frame, shellQuoted } from "./relay-client.js";
+import { CHANNEL, clientScript, frame } from "./relay-client.js";
 import { isSameTarget, sshRequestOf } from "./ssh-request.js";
 import { readUserSettings, type SshHost, startUploadPack } from "./user-ssh.js";
 

@@ -1,9 +1,9 @@
 import { text } from "node:stream/consumers";
+import { shellQuoted } from "../../../domain/text/shell-quote.js";
 import type { Environment } from "../../../ports/io.js";
 import { findProgram, trustedPath } from "../../base/process/find-program.js";
 import type { ProcessSupervisor, SupervisedProcess } from "../../base/process/supervisor.js";
 import type { Setting } from "./project-remotes.js";
-import { shellQuoted } from "./relay-client.js";
 import type { SshTarget } from "./ssh-request.js";
 
 export interface SshHost {

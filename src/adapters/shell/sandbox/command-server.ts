@@ -2,6 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { fail, ok } from "../../../domain/result.js";
 import { oneLine } from "../../../domain/text/clip.js";
+import { shellQuoted } from "../../../domain/text/shell-quote.js";
 import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
 import { within } from "../../base/process/deadline.js";
@@ -50,7 +51,7 @@ run() {
   (exec <&9 >&8 2>&8 3>&- 8>&- 9<&-; cd -- "$4" || exit 126
    eval "$6"
    [ -z "$7" ] || { eval "set --; $5"; exit; }
-   ${leader} ${interpreter.map(quoted).join(" ")} "$5") &
+   ${leader} ${interpreter.map(shellQuoted).join(" ")} "$5") &
   exec 8>&- 9<&-
   echo "$1 started $!"
   set +m
@@ -138,7 +139,7 @@ export class CommandServer {
   }
 
   async run({ command, folder, input, output, variables, inline }: ServerRequest): Promise<Result<RunningProgram>> {
-    const exports = variables.map((variable) => `export ${quoted(variable)}`).join("\n");
+    const exports = variables.map((variable) => `export ${shellQuoted(variable)}`).join("\n");
     const startedAt = Date.now();
     const { pid, exit, giveUp } = this.#request("run", [
       output,
@@ -225,7 +226,7 @@ export class CommandServer {
     const id = ++this.#lastId;
     const expected = this.#expect(id);
     if (!this.#isUp) expected.giveUp();
-    this.#send(`${name} ${id} ${args.map(quoted).join(" ")} &`);
+    this.#send(`${name} ${id} ${args.map(shellQuoted).join(" ")} &`);
     return expected;
   }
 
@@ -253,8 +254,4 @@ export class CommandServer {
     if (event === "started") waiter?.started?.(Number(value));
     else waiter?.exited({ code: Number(value) });
   }
-}
-
-function quoted(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }
