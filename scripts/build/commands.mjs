@@ -10,7 +10,7 @@ import { noticesFor } from "./notices.mjs";
 
 const COMMANDS = ["indusagi", "agent"];
 /** Packages that find files beside themselves, or are optional, stay in node_modules. */
-const EXTERNAL = /^(@vscode\/ripgrep|@deepseek-ai\/|bullmq$|ioredis$)/;
+const EXTERNAL = /^(@vscode\/ripgrep|@deepseek-ai\/|bullmq$|ioredis$|pg$)/;
 /** Touching Node's own `Headers` or `Response` loads its whole fetch, so these SDKs get those of the fetch they use. */
 const USES_OUR_FETCH = /models\/(anthropic|openai)\/invoke/;
 

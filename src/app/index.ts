@@ -7,6 +7,9 @@ export { BRAND, envName, Locator, type Locator as ShellLocator } from "../adapte
 export { END_OF_INPUT, TextView } from "../adapters/cli-text/text-view.js";
 export { applyUpgrades, UPGRADES, type Upgrade } from "../adapters/settings/upgrades.js";
 export { journalStore } from "../adapters/stores/conversations/journal-store.js";
+export type { PostgresStoreOptions } from "../adapters/stores/conversations/postgres/options.js";
+export type { PostgresPool } from "../adapters/stores/conversations/postgres/pool.js";
+export { type PostgresStore, postgresStore } from "../adapters/stores/conversations/postgres/postgres-store.js";
 export type { ToolCollection as ToolCollectionName } from "../ports/settings.js";
 export { type Closable, closeAll } from "./boot/closables.js";
 export type { AgentDeps, BootContext, MakeAgent, Stage } from "./boot/context.js";
