@@ -3,7 +3,7 @@ import { isTransient } from "./failures.js";
 import type { PoolHandle } from "./pool.js";
 
 export interface QueryLimits {
-  /** How long to keep trying after a failure that may pass. */
+  /** How long to keep trying after the first failure, if it is of a kind that may pass. */
   readonly retryMs?: number;
   /** How long one try may take, after which its connection is dropped. */
   readonly timeoutMs?: number;
@@ -26,12 +26,13 @@ export class Database {
   async query<Row>(text: string, values: unknown[] = [], limits: QueryLimits = {}): Promise<Row[]> {
     const { retryMs = 1000, timeoutMs = 30_000 } = limits;
     const pool = await this.#pool.get();
-    const deadline = performance.now() + retryMs;
+    let deadline: number | undefined;
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
       try {
         const { rows } = await pool.query({ text, values, query_timeout: timeoutMs });
         return rows as Row[];
       } catch (thrown) {
+        deadline ??= performance.now() + retryMs;
         if (!isTransient(thrown) || performance.now() >= deadline) throw thrown;
         await sleep(pause);
       }

@@ -1,5 +1,5 @@
+import { parseJson } from "../../../../domain/json.js";
 import type { ConversationStore, ConversationSummary } from "../../../../ports/conversation.js";
-import { tryOr } from "../../../base/files/file-failures.js";
 import type { Scope } from "./tables.js";
 
 /** As text, because a program may have told `pg` how to parse big numbers and dates. */
@@ -42,6 +42,6 @@ function summaryOf(row: Row): ConversationSummary[] {
 }
 
 function textOf(json: string | null): string | undefined {
-  const value: unknown = tryOr(undefined, () => JSON.parse(json ?? "null"));
+  const value = parseJson(json ?? "null");
   return typeof value === "string" ? value : undefined;
 }

@@ -30,15 +30,16 @@ export function postgresStore(poolOrUrl: PostgresPool | string, options: Postgre
   const reader = new Reader(scope);
   const logs = new Set<ConversationLog>();
   const underWay = new Set<Promise<unknown>>();
-  let preparing: Promise<void> | undefined;
+  let prepared: Promise<void> | undefined;
   let closing: Promise<void> | undefined;
 
-  /** Calls that overlap share one check. Each call needs one, since a newer program may upgrade the tables. */
+  /** Calls that overlap share one check, and a check that fails is made again. */
   function prepare(): Promise<void> {
-    preparing ??= prepareTables(scope).finally(() => {
-      preparing = undefined;
+    prepared ??= prepareTables(scope).catch((thrown) => {
+      prepared = undefined;
+      throw thrown;
     });
-    return preparing;
+    return prepared;
   }
 
   async function attempt<T>(what: string, work: () => Promise<Result<T, OpenFailure>>) {
@@ -60,8 +61,16 @@ export function postgresStore(poolOrUrl: PostgresPool | string, options: Postgre
     return log;
   }
 
-  /** The lease comes first, so that no record can arrive after the reading. */
+  // A writer checks the tables again, since a newer program may have upgraded them meanwhile.
+  async function create(id: string) {
+    await prepareTables(scope);
+    const lease = await leases.takeNew(id);
+    return lease.ok ? ok({ log: logOf(lease.value) }) : lease;
+  }
+
   async function open(id: string) {
+    await prepareTables(scope);
+    // The lease comes first, so that no record can arrive after the reading.
     const lease = await leases.takeExisting(id);
     if (!lease.ok) return lease;
     const log = logOf(lease.value);
@@ -88,11 +97,7 @@ export function postgresStore(poolOrUrl: PostgresPool | string, options: Postgre
   return {
     async create(id) {
       const valid = checkNewId(id, () => false);
-      if (!valid.ok) return valid;
-      return attempt(`create conversation ${id}`, async () => {
-        const lease = await leases.takeNew(id);
-        return lease.ok ? ok({ log: logOf(lease.value) }) : lease;
-      });
+      return valid.ok ? attempt(`create conversation ${id}`, () => create(id)) : valid;
     },
 
     async open(id) {
