@@ -39,6 +39,7 @@ export type * from "../ports/snapshots.js";
 export type * from "../ports/team.js";
 export type * from "../ports/team-store.js";
 export type * from "../ports/tool.js";
+export type * from "../ports/tracer.js";
 export type * from "../ports/undo.js";
 export type * from "../ports/view.js";
 export type * from "../ports/web.js";

@@ -2,6 +2,7 @@ import { errorCode } from "../adapters/base/files/file-failures.js";
 import { processIo } from "./boot/io.js";
 import type { CommandName } from "./invocation/flags.js";
 import { run } from "./run.js";
+import { withSpanExport } from "./span-export.js";
 
 const SIGNAL_CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGTERM: 143 } as const;
 const BROKEN_PIPE_CODE = 141;
@@ -46,7 +47,7 @@ export async function main(command: CommandName): Promise<never> {
     onInterrupt: (handler: () => boolean) => (interrupt = handler),
     onCrash: (cleanUp: (error?: unknown) => void) => cleanUps.push(cleanUp),
   };
-  const code = await run(process.argv.slice(2), { ...io, ...hooks }, command);
+  const code = await withSpanExport(command, io.output, () => run(process.argv.slice(2), { ...io, ...hooks }, command));
   await io.output.drained();
   // An open standard input or an idle socket would keep the process alive.
   process.exit(shutdownCode ?? code);

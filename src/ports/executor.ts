@@ -32,6 +32,8 @@ interface JobBase {
   readonly rules?: Omit<PermissionRules, "allow">;
   /** Likewise its sandbox settings. A path to hide is absolute, or starts at `~/` or in the project. */
   readonly sandbox?: { readonly hide?: readonly string[]; readonly network?: false };
+  /** The lead's span for this job, so that an executor on another machine can add to the same trace. */
+  readonly traceparent?: string;
 }
 
 /** One draft or attempt of a task. The jobs of a task share a conversation. */

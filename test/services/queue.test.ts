@@ -10,6 +10,7 @@ import { binOf, DIST, modelServer, runCli, startCli } from "../support/cli.js";
 import { freePort, startRedis } from "../support/redis-server.js";
 import { startWorker } from "../support/redis-workers.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
+import { startCollector } from "../support/spans.js";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 20 });
 const MODEL = ["--model", "claude-sonnet-4"];
@@ -30,7 +31,7 @@ const PLAN = {
 const WRITTEN = ["one.txt", "three.txt", "two.txt"];
 
 /** Each task writes its file, then answers. The first such answer for three.txt waits until `release`. */
-async function scene(redisOptions = {}) {
+async function scene(redisOptions = {}, sharedEnv = {}) {
   const redis = await startRedis(redisOptions);
   onTestFinished(() => redis.close());
   const hold = { reached: false, release() {} };
@@ -46,6 +47,7 @@ async function scene(redisOptions = {}) {
   const cwd = scratchRepository({ "plan.json": JSON.stringify(PLAN), ".gitignore": ".env\nnode_modules\n" });
   writeFiles(cwd, { "untracked.txt": "mine\n", ".env": "IGNORED=1\n" });
   const home = scratchFolder();
+  const env = { ...redis.env, ...sharedEnv };
   return {
     redis,
     server,
@@ -53,10 +55,9 @@ async function scene(redisOptions = {}) {
     cwd,
     requestsFor: (path) => server.requests.filter((request) => fileOf(request) === path),
     /** The lead has no key. */
-    lead: (...words) =>
-      startCli("indusagi", ["team", ...words, ...MODEL, "--queue", redis.url], { cwd, home, env: redis.env }),
+    lead: (...words) => startCli("indusagi", ["team", ...words, ...MODEL, "--queue", redis.url], { cwd, home, env }),
     async worker(...args) {
-      const worker = await startWorker(binOf("indusagi"), redis.url, { env: { ...server.env, ...redis.env }, args });
+      const worker = await startWorker(binOf("indusagi"), redis.url, { env: { ...server.env, ...env }, args });
       onTestFinished(() => worker.close());
       return worker;
     },
@@ -269,4 +270,20 @@ test("without the optional packages, the message says what to install", async ()
     code: 1,
     stderr: expect.stringContaining("npm install -g bullmq ioredis"),
   });
+});
+
+test("a worker's spans join its lead's trace", async () => {
+  const collector = await startCollector();
+  const { hold, cwd, lead, worker } = await scene({}, collector.env);
+  hold.reached = true;
+  const { child, ended } = await worker();
+  await expectCompleted(lead("run", "plan.json", "--json"), cwd);
+  child.kill("SIGTERM");
+  await ended;
+
+  const top = "execute_tool spawn_agent_team";
+  const paths = collector.paths();
+  expect(paths.filter((path) => !path.startsWith(top))).toEqual([]);
+  expect(paths).toContain(`${top} > invoke_workflow team > task > job > invoke_agent ada > execute_tool write_file`);
+  expect(paths).toContain(`${top} > invoke_workflow team > check > job > execute_tool run_command`);
 });

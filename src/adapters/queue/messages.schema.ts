@@ -46,6 +46,7 @@ const jobFields = {
   sandbox: optional(
     object({ hide: optional(listOf({ ...text, not: matching(/\0/) })), network: optional(oneOf([false])) }),
   ),
+  traceparent: optional(matching(/^[0-9a-f-]{55}$/)),
 };
 
 const job = union("kind", {

@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import type { AgentPorts } from "../../domain/agent/options.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
+import { jobSpan } from "../../domain/team/runtime/team-spans.js";
 import { LocalExecutor } from "../../domain/team/teammate/local-executor.js";
 import {
   limitLead,
@@ -11,6 +12,7 @@ import {
   withHostname,
   workerModelOpener,
 } from "../../domain/team/teammate/worker-policy.js";
+import { Tracing } from "../../domain/tracing/tracing.js";
 import type { ConversationStore } from "../../ports/conversation.js";
 import type { LeadChannel, TaskJob, TaskOutcome, WorkJob } from "../../ports/executor.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
@@ -49,7 +51,10 @@ export class WorkerExecutor {
       openModel: workerModelOpener(this.options),
       conversations: () => conversationsIn(this.#openFolder(job)),
     });
-    const outcome = await executor.execute(job, limitLead(channel, this.options, hostname()), signal);
+    const outcome = await new Tracing(ports.tracer, ports.mask).span(
+      () => jobSpan(job),
+      () => executor.execute(job, limitLead(channel, this.options, hostname()), signal),
+    );
     const release = async () => {
       if (job.kind === "work") await rename(this.#openFolder(job), this.#finishedFolder(job, job.id));
       await executor.acknowledge(job);

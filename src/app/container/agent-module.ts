@@ -1,20 +1,24 @@
 import { join } from "node:path";
 import { childEnvironment } from "../../adapters/base/process/child-environment.js";
 import { secretVariables } from "../../adapters/models/providers.js";
+import { createTracer } from "../../adapters/telemetry/tracer.js";
 import { once } from "../../domain/once.js";
+import { OTLP_HEADER_VARIABLES } from "../../domain/secrets/otlp-headers.js";
 import type { CommandParser, DependencyHosts } from "../../ports/command-parser.js";
 import type { LanguageServers } from "../../ports/diagnostics.js";
 import type { PdfReader, Searcher } from "../../ports/files.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Shell } from "../../ports/shell.js";
 import type { Web } from "../../ports/web.js";
+import { resolveVersion } from "../version.js";
 import { lazyPort, type Module } from "./module.js";
 import { TOKENS as T } from "./tokens.js";
 
 const SEARCH_KEYS = ["BRAVE_API_KEY", "TAVILY_API_KEY"];
 
 export function secretNames({ providers, webSearch }: Settings): string[] {
-  return [...secretVariables(providers), ...SEARCH_KEYS, ...(webSearch?.apiKeyEnv ? [webSearch.apiKeyEnv] : [])];
+  const ownSearchKey = webSearch?.apiKeyEnv ? [webSearch.apiKeyEnv] : [];
+  return [...secretVariables(providers), ...SEARCH_KEYS, ...ownSearchKey, ...OTLP_HEADER_VARIABLES];
 }
 
 /** The ports that an agent works through. */
@@ -95,6 +99,8 @@ export const agentModule: Module = (provide) => {
     return lazyPort<Web>(once(load), ["search", "fetch"]);
   });
 
+  provide(T.Tracer, { host: T.Host }, ({ host }) => createTracer(host.env, resolveVersion()));
+
   provide(
     T.WorkPorts,
     {
@@ -111,6 +117,7 @@ export const agentModule: Module = (provide) => {
       dependencyHosts: T.DependencyHosts,
       web: T.Web,
       allowList: T.AllowList,
+      tracer: T.Tracer,
     },
     (ports) => ports,
   );

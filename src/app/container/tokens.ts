@@ -31,6 +31,7 @@ import type { Shell } from "../../ports/shell.js";
 import type { SnapshotStore } from "../../ports/snapshots.js";
 import type { TeamStore } from "../../ports/team-store.js";
 import type { SchemaValidator, ToolBox } from "../../ports/tool.js";
+import type { Tracer } from "../../ports/tracer.js";
 import type { Checkpoints, UndoHistory } from "../../ports/undo.js";
 import type { InteractiveView } from "../../ports/view.js";
 import type { Web } from "../../ports/web.js";
@@ -118,6 +119,7 @@ export const TOKENS = {
   Parser: token<CommandParser>("Parser"),
   DependencyHosts: token<DependencyHosts>("DependencyHosts"),
   Web: token<Web>("Web"),
+  Tracer: token<Tracer>("Tracer"),
   Fetch: token<Lazy<Fetch>>("Fetch"),
   Supervisor: token<ProcessSupervisor>("Supervisor"),
   /** The environment of child processes, without the provider secrets. */

@@ -59,6 +59,7 @@ const PORT_TOKENS: Record<keyof AgentPorts, Token<unknown>> = {
   languageServers: T.LanguageServers,
   checkpoints: T.Undo,
   teamLeader: T.TeamRunner,
+  tracer: T.Tracer,
 };
 
 /** An embedded agent has none of the user's streams, stored conversations, credentials or approvals. */

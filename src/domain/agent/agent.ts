@@ -24,6 +24,7 @@ import type { ToolPipeline } from "../tools/pipeline.js";
 import { attachMentions } from "./attach.js";
 import { announce, closePendingCalls, start } from "./dispatch.js";
 import type { ReactLoop } from "./react-loop.js";
+import { traceRun } from "./run-span.js";
 import { answerAside } from "./side-question.js";
 import type { ActiveTeammates } from "./team-runner.js";
 
@@ -105,13 +106,14 @@ export class Agent {
     const run = this.#createRun(blocks ? requestOf({ role: "user", blocks }) : "");
     this.runs.steering.open(run);
     onAbort(run.signal, () => this.runs.steering.abandon(run));
-    return this.runs.schedule(run, options, async () => {
+    const turn = async () => {
       const outcome = await this.#runTurn(run, blocks, options.typed);
       this.runs.steering.abandon(run);
       if (!outcome.ok) await run.stopBackground(outcome.error);
       await run.recorder?.end();
       return this.#conclude(run, outcome.ok ? undefined : (run.haltedBy ?? outcome.error));
-    });
+    };
+    return this.runs.schedule(run, options, () => traceRun(run, this.model.card, blocks, turn));
   }
 
   /** `submit` as an async iterable that ends with `settled` or `faulted`. Leaving the loop stops the run. */

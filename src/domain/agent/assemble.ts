@@ -32,6 +32,7 @@ import { ToolPipeline } from "../tools/pipeline.js";
 import { ReadTracker } from "../tools/read-tracker.js";
 import type { ToolDeps } from "../tools/tool-deps.js";
 import { ToolSelection } from "../tools/tool-selection.js";
+import { Tracing } from "../tracing/tracing.js";
 import { Agent, blocksOf } from "./agent.js";
 import { agentList } from "./named-agents.js";
 import type { AgentOptions, AgentPorts, WorkspaceConfig } from "./options.js";
@@ -57,7 +58,8 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
     delegates = true,
   } = options;
 
-  const runs = new RunQueue(random, mask, wordRemedy, ports.checkpoints);
+  const tracing = new Tracing(ports.tracer, mask, options.name);
+  const runs = new RunQueue(random, mask, wordRemedy, tracing, ports.checkpoints);
   const model = new ModelClient(options.model, clock, random, budget, {
     ...DEFAULT_RETRY,
     ...options.retry,

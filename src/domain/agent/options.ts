@@ -13,6 +13,7 @@ import type { Settings, ToolCollection } from "../../ports/settings.js";
 import type { SandboxPolicy, Shell } from "../../ports/shell.js";
 import type { Skill } from "../../ports/skills.js";
 import type { SchemaValidator, ToolBox } from "../../ports/tool.js";
+import type { Tracer } from "../../ports/tracer.js";
 import type { Checkpoints } from "../../ports/undo.js";
 import type { Web } from "../../ports/web.js";
 import type { Conversation } from "../conversation/conversation.js";
@@ -43,6 +44,7 @@ export interface AgentPorts {
   readonly languageServers?: LanguageServers;
   readonly checkpoints?: Checkpoints;
   readonly teamLeader?: TeamRunner;
+  readonly tracer?: Tracer;
 }
 
 /** Where an agent works and by which rules. A teammate gets the same, moved into its copy. */

@@ -25,6 +25,7 @@ import { formatDuration } from "../text/amounts.js";
 import { invokeWithTimeout } from "./invoke-with-timeout.js";
 import { mayThink } from "./model-card.js";
 import { type OutputLimit, outputLimit, worstCaseCost } from "./output-limit.js";
+import { type AttemptListener, traceRequest } from "./request-span.js";
 
 export const DEFAULT_RETRY: RetrySettings = { maxAttempts: 6, idleTimeoutSecs: 300 };
 
@@ -102,7 +103,18 @@ export class ModelClient {
     return canRaise;
   }
 
-  async request(run: Run, prompt: Prompt, progress = UNWATCHED): Promise<Result<PaidReply, ModelFailure | RunError>> {
+  request(run: Run, prompt: Prompt, progress = UNWATCHED): Promise<Result<PaidReply, ModelFailure | RunError>> {
+    return traceRequest(run, this.gateway.card, prompt, (onAttempt) =>
+      this.#requestWithRetries(run, prompt, progress, onAttempt),
+    );
+  }
+
+  async #requestWithRetries(
+    run: Run,
+    prompt: Prompt,
+    progress: Progress,
+    onAttempt?: AttemptListener,
+  ): Promise<Result<PaidReply, ModelFailure | RunError>> {
     const { clock, random } = this;
     const { maxAttempts } = this.settings;
     await this.#warnOfIgnoredEffort(run, this.gateway.card);
@@ -110,6 +122,7 @@ export class ModelClient {
       delta.kind === "notice" ? run.warn(delta.text) : progress.onDelta(delta);
     for (let tries = 1; ; tries++) {
       const reply = await this.#attemptWithinBudget(run, prompt, onDelta);
+      onAttempt?.(reply);
       if (reply.ok) return reply;
       const error = withRemedy(reply.error, run.wordRemedy);
       // The higher limit may be what the server refused.

@@ -8,6 +8,7 @@ import { ApprovalQueue } from "../permissions/approval-queue.js";
 import type { SecretMask } from "../permissions/secret-mask.js";
 import { messageOf } from "../result.js";
 import { SerialQueue } from "../serial-queue.js";
+import type { Tracing } from "../tracing/tracing.js";
 import { EventBus } from "./events.js";
 import { Questions } from "./questions.js";
 import { type Attach, Run } from "./run.js";
@@ -56,6 +57,7 @@ export class RunQueue {
     private readonly random: Randomness,
     private readonly mask: SecretMask,
     private readonly wordRemedy: WordRemedy,
+    private readonly tracing: Tracing,
     private readonly checkpoints?: Checkpoints,
   ) {}
 
@@ -68,7 +70,7 @@ export class RunQueue {
     const id = this.random.id();
     const turn = { runId: id, prompt: this.mask.apply(prompt) };
     const recorder = this.checkpoints?.recordTurn(turn, (text) => void run.warn(text));
-    const run = new Run(id, conversation, emit, this.mask, this.wordRemedy, recorder);
+    const run = new Run(id, conversation, emit, this.mask, this.wordRemedy, this.tracing, recorder);
     return run;
   }
 

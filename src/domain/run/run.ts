@@ -10,6 +10,7 @@ import { note } from "../conversation/history.js";
 import type { SecretMask } from "../permissions/secret-mask.js";
 import { withRemedy } from "../remedy.js";
 import { fail } from "../result.js";
+import type { Tracing } from "../tracing/tracing.js";
 
 /** Work that goes on between a run's steps, as a team does. The run doesn't settle before it has ended. */
 export interface BackgroundWork {
@@ -45,6 +46,7 @@ export class Run {
     readonly emit: Emit,
     private readonly mask: SecretMask,
     readonly wordRemedy: WordRemedy,
+    readonly tracing: Tracing,
     /** Undo's record of this run, if it has one. */
     readonly recorder?: TurnRecorder,
   ) {}

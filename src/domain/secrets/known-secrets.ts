@@ -1,4 +1,5 @@
 import { urlPasswords } from "./assignments.js";
+import { headerValues, OTLP_HEADER_VARIABLES } from "./otlp-headers.js";
 import { findPrivateKeys } from "./private-keys.js";
 import { isAlphanumeric, occurrences, type Span } from "./span.js";
 import { isDistinctive, isStandIn, looksChosen, looksRandom, secrecyOf } from "./values.js";
@@ -34,6 +35,7 @@ export class KnownSecrets {
   addVariable(name: string, value: string): void {
     if (isStandIn(value)) return;
     if (this.addKeys(value)) return;
+    if (OTLP_HEADER_VARIABLES.includes(name)) this.#addHeaders(name, value);
     const secrecy = secrecyOf(name);
     if (secrecy === "certain" || (secrecy === "possible" && looksChosen(value))) this.#addNamed(name, value);
     if (value.includes("://")) this.#addUrl(value);
@@ -101,6 +103,11 @@ export class KnownSecrets {
   #addNamed(name: string, value: string): void {
     if (isDistinctive(value)) this.add(value);
     else this.#weakValues.set(name, (this.#weakValues.get(name) ?? new Set<string>()).add(value));
+  }
+
+  #addHeaders(name: string, list: string): void {
+    this.#addNamed(name, list);
+    for (const value of headerValues(list)) if (isDistinctive(value)) this.add(value);
   }
 
   #addUrl(url: string): void {

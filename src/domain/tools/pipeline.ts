@@ -19,6 +19,7 @@ import { coerceInput } from "./coerce-input.js";
 import { MAX_RESULT_CHARS, NOT_RUN, stopped, toolError } from "./results.js";
 import { saveForUndo } from "./save-for-undo.js";
 import { matchToolName, unknownTool } from "./tool-name.js";
+import { toolSpan } from "./tool-span.js";
 
 /** How long the run waits for a change to stop after an abort. */
 const WIND_DOWN_MS = 10_000;
@@ -58,7 +59,12 @@ export class ToolPipeline {
   }
 
   /** Whatever goes wrong, the model gets a result that says so. */
-  async execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
+  execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
+    const span = () => toolSpan(call, this.toolFor(call), run);
+    return run.tracing.span(span, () => this.#execute(call, run));
+  }
+
+  async #execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
     const { mask, folder } = this;
     const additions: string[] = [];
     const command = commandOf(call.input);

@@ -156,7 +156,7 @@ export class TeamLead implements TeamRunner {
         // The journal is read again under its lock, and may have changed since the changes were checked.
         const checked = changes && checkChanges(state, changes, lead.callId);
         if (checked && !checked.ok) team.pauseOnError(checked.error);
-        return await teamRun.run(checked?.ok ? checked.value : undefined);
+        return await team.spans.team(() => teamRun.run(checked?.ok ? checked.value : undefined));
       } finally {
         if (recorder !== run.recorder) await recorder?.end();
         await executor.value.close(name, state.ending !== undefined);

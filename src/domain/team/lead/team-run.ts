@@ -122,7 +122,7 @@ export class TeamRun {
 
     async function drive(task: TaskState): Promise<void> {
       running.add(task);
-      await driver.drive(task).catch((thrown) => team.pauseOnError(messageOf(thrown)));
+      await team.spans.task(task, () => driver.drive(task)).catch((thrown) => team.pauseOnError(messageOf(thrown)));
       running.delete(task);
       if (task.stage.kind === "failed" && team.cancelled(task) === undefined) failed.push(task);
       team.wake();

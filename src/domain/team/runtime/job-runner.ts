@@ -73,6 +73,7 @@ export class JobRunner {
       include: state.coveredFiles,
       protect: state.protect,
       limits: { ...limits, maxTokens },
+      traceparent: this.team.spans.traceparentOf(task),
     };
     const stopper = new AbortController();
     const stopListening = this.team.onStop(task, () => stopper.abort());
@@ -97,7 +98,9 @@ export class JobRunner {
     const id = `check-${run.id}-${++this.#checks}`;
     const { base, tree, carry, candidate } = trees;
     const job: CheckJob = { ...this.#commonFields(task), kind: "check", id, command, tree, base, carry };
-    const outcome = await this.executor.execute(job, this.#channelFor(task, candidate), run.signal);
+    const outcome = await this.team.spans.check(command, (span) =>
+      this.executor.execute({ ...job, traceparent: span?.traceparent }, this.#channelFor(task, candidate), run.signal),
+    );
     await this.acknowledge(id);
     return outcome;
   }

@@ -8,6 +8,7 @@ import type { SecretMask } from "../../permissions/secret-mask.js";
 import { ok } from "../../result.js";
 import type { Run } from "../../run/run.js";
 import { MAX_ATTEMPTS } from "./prompts.js";
+import { TeamSpans } from "./team-spans.js";
 import { factsOf, isOver, statusOf, type TaskState, type TeamState } from "./team-state.js";
 
 /** A task's next stage, or undefined if the team has paused and the task stays as it is. */
@@ -17,6 +18,7 @@ export type Work = Pick<Attempt, "base" | "tree" | "conflict"> & WorkFacts & { r
 
 /** A running team: its state, kept in step with its log, and what a failure does to it. */
 export class Team {
+  readonly spans: TeamSpans;
   #pause: RunError | undefined;
   #cancelledAll: string | undefined;
   readonly #cancellations = new Map<TaskState, AbortController>();
@@ -28,7 +30,9 @@ export class Team {
     readonly snapshots: SnapshotStore,
     private readonly run: Run,
     private readonly mask: SecretMask,
-  ) {}
+  ) {
+    this.spans = new TeamSpans(run.tracing, this.name);
+  }
 
   get name(): string {
     return this.state.charter.name;

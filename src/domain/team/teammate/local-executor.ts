@@ -14,6 +14,7 @@ import { fail, messageOf, ok } from "../../result.js";
 import { RunQueue } from "../../run/run-queue.js";
 import { SerialQueue } from "../../serial-queue.js";
 import { toolBoxOf } from "../../tools/compose.js";
+import { Tracing } from "../../tracing/tracing.js";
 import { changedPaths } from "../merge/merge-checks.js";
 import { environmentInCopy, leaseFor } from "./copy-environment.js";
 import { filesIn } from "./copy-ports.js";
@@ -167,7 +168,8 @@ class Execution {
   async #command(job: TaskJob, command: string): Promise<TaskOutcome> {
     const { channel, signal } = this;
     const { ports, config } = environmentInCopy(this.options, this.scope, job, this.channel);
-    const runs = new RunQueue(ports.random, ports.mask, config.wordRemedy ?? (() => ""));
+    const tracing = new Tracing(ports.tracer, ports.mask, job.agent);
+    const runs = new RunQueue(ports.random, ports.mask, config.wordRemedy ?? (() => ""), tracing);
     const { pipeline, builtins } = assembleTools(ports, { ...config, hooks: undefined }, runs);
     const run = runs.create(Conversation.fresh(ports.random.id()));
     const input = { command, timeout_secs: CHECK_TIMEOUT_SECS };
