@@ -78,6 +78,8 @@ export interface ModelReply {
   /** `length`: cut off by the output limit. `pause`: send the history back to let the model go on. */
   readonly stop: "end" | "length" | "pause";
   readonly usage?: Usage;
+  /** The model that answered, as the provider names it. A router or an alias may make it differ from the card's. */
+  readonly model?: string;
 }
 
 /** What is known of a provider's answer to a request that failed. */

@@ -6,6 +6,7 @@ import { scriptedModel } from "../../src/adapters/models/scripted/scripted-model
 import { createAgent } from "../../src/app/library/create-agent.js";
 import { defineTool } from "../../src/domain/tools/compose.js";
 import { call, impatientClock, testAgent } from "../support/agent.js";
+import { modelServer } from "../support/cli.js";
 import { inSpan, recordSpans } from "../support/spans.js";
 import { DONE, mates, run, task, testTeam, writeByCommand } from "../support/team.js";
 
@@ -62,6 +63,21 @@ describe("spans", () => {
     const standard = Object.values(conventions);
     expect(used.filter((name) => !name.startsWith("indusagi.") && !standard.includes(name))).toEqual([]);
   });
+
+  it.each(["anthropic", "openai-chat", "openai-responses", "gemini"])(
+    "name the model that answered, over %s",
+    async (protocol) => {
+      const spans = recordSpans();
+      const server = await modelServer([DONE]);
+      const baseUrl = protocol.startsWith("openai") ? `${server.url}/v1` : server.url;
+      const settings = { providers: { mine: { protocol, baseUrl, apiKeyEnv: "MY_KEY" } } };
+      await testAgent({ model: "mine/large", settings, env: { MY_KEY: "dummy" } }).agent.submit("go");
+      expect(spans.named("chat")[0].attributes).toMatchObject({
+        "gen_ai.provider.name": "mine",
+        "gen_ai.response.model": "large",
+      });
+    },
+  );
 
   it("give a queued run, and a streamed one, the parent that it was submitted under", async () => {
     const spans = recordSpans();

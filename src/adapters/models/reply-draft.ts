@@ -20,6 +20,7 @@ export interface OpenBlock {
 /** Collects a streamed reply, whatever its protocol. */
 export class ReplyDraft {
   usage: Usage | undefined;
+  model: string | undefined;
   private readonly blocks: OpenBlock[] = [];
 
   /** The reply's first text block, for as long as it could still begin with a thinking tag. */
@@ -87,7 +88,7 @@ export class ReplyDraft {
     const blocks = this.blocks
       .filter((block) => block.text || block.kind === "tool_call" || block.signature || block.native)
       .map((block, index, all) => close(block, stop === "length" && index === all.length - 1));
-    return { blocks, stop, ...(this.usage && { usage: this.usage }) };
+    return { blocks, stop, ...(this.usage && { usage: this.usage }), ...(this.model && { model: this.model }) };
   }
 }
 

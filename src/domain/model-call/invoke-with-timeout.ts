@@ -43,10 +43,10 @@ export async function invokeWithTimeout(
   });
 
   if (reply?.ok) {
-    const { stop, usage } = reply.value;
+    const { stop, usage, model } = reply.value;
     const blocks = reply.value.blocks.map(withinDepth);
     const outputTokens = usage ? 0 : estimateTokens([{ role: "assistant", blocks }]);
-    return ok({ blocks, stop, usage: usage ?? { inputTokens: promptTokens, outputTokens } });
+    return ok({ blocks, stop, model, usage: usage ?? { inputTokens: promptTokens, outputTokens } });
   }
   const last = reply ?? (await withinTime(invoking, clock, USAGE_WAIT_MS));
   const reported = last?.ok ? last.value.usage : last?.error.usage;

@@ -200,7 +200,8 @@ export class ModelClient {
       const reply = await invokeWithTimeout(gateway, request, options);
       if (reply.ok) {
         spent = pay(reply.value.usage);
-        return ok({ blocks: reply.value.blocks, stop: reply.value.stop, spent });
+        const { blocks, stop, model } = reply.value;
+        return ok({ blocks, stop, model, spent });
       }
       spent = reply.error.usage && pay(reply.error.usage);
       if (spent) await run.record({ type: "spent", spent });

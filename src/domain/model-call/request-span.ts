@@ -44,7 +44,7 @@ function requestSpan({ state }: Run, card: ModelCard, { system, messages }: Prom
       const reason = finishReason(reply.value);
       const message = chatMessage({ role: "assistant", blocks: reply.value.blocks });
       return {
-        attributes: { "gen_ai.response.finish_reasons": [reason] },
+        attributes: { "gen_ai.response.model": reply.value.model, "gen_ai.response.finish_reasons": [reason] },
         content: { "gen_ai.output.messages": [{ ...message, finish_reason: reason }] },
       };
     },

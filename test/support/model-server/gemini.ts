@@ -34,7 +34,7 @@ export const gemini = {
 
   stream({ thinking, pieces, calls, usage, cutOff }, { model }) {
     const chunk = (parts, rest = {}, fields = {}) =>
-      sse({ candidates: [{ content: { role: "model", parts }, index: 0, ...rest }], ...fields });
+      sse({ candidates: [{ content: { role: "model", parts }, index: 0, ...rest }], modelVersion: model, ...fields });
     // The signature carries the thinking, so that the view can show what was replayed.
     const thoughtSignature = Buffer.from(JSON.stringify([digest(model), thinking])).toString("base64");
     // A call arrives whole or not at all.

@@ -36,6 +36,7 @@ export async function readMessagesStream(
       // A proxy that fails over may continue with a different reply, whose blocks must not be mixed with the first's.
       if (!draft.isEmpty && event.message.id !== messageId) return undefined;
       messageId = event.message.id;
+      draft.model = event.message.model;
       count(event.message.usage, draft);
     } else if (event.type === "message_delta") {
       count(event.usage, draft);

@@ -6,6 +6,7 @@ import { geminiName, type Part } from "./request.js";
 
 interface Chunk {
   readonly error?: unknown;
+  readonly modelVersion?: string;
   readonly promptFeedback?: { readonly blockReason?: string };
   readonly candidates?: readonly { content?: { parts?: readonly Part[] }; finishReason?: string }[];
   readonly usageMetadata?: {
@@ -27,7 +28,8 @@ export async function readGeminiStream(
   let current: OpenBlock | undefined;
   let finish: string | undefined;
   for await (const data of events) {
-    const { error, promptFeedback, candidates, usageMetadata: usage }: Chunk = JSON.parse(data);
+    const { error, promptFeedback, candidates, modelVersion, usageMetadata: usage }: Chunk = JSON.parse(data);
+    draft.model ||= modelVersion;
     if (usage?.promptTokenCount !== undefined) {
       const output = (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0);
       draft.countInclusive(usage.promptTokenCount, output, usage.cachedContentTokenCount);

@@ -41,6 +41,7 @@ interface ChatUsage {
 
 interface Chunk {
   readonly error?: unknown;
+  readonly model?: string;
   readonly usage?: ChatUsage | null;
   readonly x_groq?: { readonly usage?: ChatUsage } | null;
   readonly choices?: readonly Choice[] | null;
@@ -68,6 +69,7 @@ export async function readChatStream(
   for await (const data of events) {
     if (data.startsWith("[DONE]")) return endingOf(finish ?? "stop", context);
     const chunk: Chunk = JSON.parse(data);
+    draft.model ||= chunk.model;
     const choice = chunk.choices?.[0];
     const usage = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage;
     const native = choice?.native_finish_reason ?? "";

@@ -28,6 +28,7 @@ export async function readResponsesStream(
   for await (const data of events) {
     if (data.startsWith("[DONE]")) break;
     const event: ResponseStreamEvent = JSON.parse(data);
+    if ("response" in event) draft.model ||= event.response?.model;
     const deltaKind = DELTA_KINDS[event.type];
     if (deltaKind && "delta" in event && "item_id" in event) {
       await draft.append(output.block(deltaKind, event.item_id, event.output_index), event.delta);
