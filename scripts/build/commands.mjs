@@ -6,6 +6,7 @@ import { join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { blessedPlugin } from "./blessed.mjs";
 import { lazyBuiltinsPlugin } from "./lazy-builtins.mjs";
+import { leanFetchPlugin } from "./lean-fetch.mjs";
 import { noticesFor } from "./notices.mjs";
 
 const COMMANDS = ["indusagi", "agent"];
@@ -32,7 +33,7 @@ export async function buildCommands(out, schemasPlugin, { minify }) {
     if (!areas.has(name)) areas.set(name, bundleArea(entry, plugins, minify));
     return name;
   };
-  const plugins = [areaPlugin(bundleOnce), lazyBuiltinsPlugin, schemasPlugin, blessedPlugin];
+  const plugins = [areaPlugin(bundleOnce), leanFetchPlugin, lazyBuiltinsPlugin, schemasPlugin, blessedPlugin];
   bundleOnce(resolve("src/app/main.ts"));
 
   await mkdir(join(out, "areas"), { recursive: true });
@@ -46,7 +47,7 @@ export async function buildCommands(out, schemasPlugin, { minify }) {
     await writeFile(join(out, "areas", `${name}.cjs`), code);
   }
   await bundleLandlockLauncher(out, minify);
-  await writeFile(join(out, "THIRD-PARTY-NOTICES.txt"), await noticesFor(metafiles));
+  await writeFile(join(out, "THIRD-PARTY-NOTICES.txt"), await noticesFor(metafiles, "areas/"));
   const buildId = createHash("sha256").update(hashes.sort().join()).digest("hex").slice(0, 16);
   const launcher = await readFile("scripts/build/launcher.cjs", "utf8");
   for (const command of COMMANDS) {
@@ -98,12 +99,6 @@ function areaPlugin(bundleOnce) {
   return {
     name: "areas",
     setup(bundler) {
-      // minipass-fetch asks for this 500 KB package, for a method that we never call.
-      bundler.onLoad({ filter: /node_modules\/iconv-lite\// }, () => ({ contents: "" }));
-      // It also loads zlib at once, and a model's replies aren't compressed.
-      bundler.onResolve({ filter: /^minizlib$/ }, ({ importer }) =>
-        importer.includes("minipass-fetch") ? { path: resolve("scripts/build/lazy-minizlib.cjs") } : undefined,
-      );
       bundler.onResolve({ filter: EXTERNAL }, ({ path }) => ({ path, external: true }));
       bundler.onResolve({ filter: /./ }, async ({ path, kind, importer, resolveDir }) => {
         if (kind !== "dynamic-import" || importer.includes("node_modules") || path.startsWith("node:")) return;

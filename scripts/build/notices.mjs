@@ -7,11 +7,12 @@ const PACKAGE_FOLDER = /^(?:.*\/)?node_modules\/(?:@[^/]+\/)?[^/]+/;
 const RULE = `\n\n${"=".repeat(80)}\n\n`;
 
 /** The notices of every package that some of esbuild's metafiles name as an input. */
-export async function noticesFor(metafiles) {
+export async function noticesFor(metafiles, bundles) {
   const inputs = metafiles.flatMap(({ inputs }) => Object.keys(inputs));
   const folders = new Set(inputs.flatMap((path) => PACKAGE_FOLDER.exec(path) ?? []));
   const notices = new Set(await Promise.all([...folders].map(noticeOf)));
-  return `${["The files in areas/ contain code from these packages.", ...[...notices].sort()].join(RULE)}\n`;
+  const heading = `The files in ${bundles} contain code from these packages.`;
+  return `${[heading, ...[...notices].sort()].join(RULE)}\n`;
 }
 
 async function noticeOf(folder) {

@@ -12,14 +12,17 @@ const RECONNECT_MS = 500;
 const NOT_INSTALLED =
   "--queue needs two more packages. Install them beside indusagi-agent: npm install -g bullmq ioredis (without -g in a project)";
 
+const notInstalled = (cause: string) => fail(`${NOT_INSTALLED}. ${cause.split("\n")[0]}`);
+
 /** Connects to Redis, or says why not. From then on it reconnects by itself, and commands wait meanwhile. */
 export async function connect(url: string): Promise<Result<Connection>> {
   const address = parseAddress(url);
   if (!address.ok) return address;
-  const packages = await Promise.all([import("bullmq"), import("ioredis")]).catch(messageOf);
-  if (typeof packages === "string") return fail(`${NOT_INSTALLED}. ${packages.split("\n")[0]}`);
+  // A bundler lets a package be missing only if its import has a `catch` of its own.
+  const [bullmq, ioredis] = await Promise.all([import("bullmq").catch(messageOf), import("ioredis").catch(messageOf)]);
+  if (typeof bullmq === "string") return notInstalled(bullmq);
+  if (typeof ioredis === "string") return notInstalled(ioredis);
 
-  const [bullmq, ioredis] = packages;
   const connection = new Connection(address.value.label, optionsFor(address.value), bullmq, ioredis.Redis);
   const ready = connection.ready().then(() => ok(), fail);
   const outcome = (await unlessAborted(ready, AbortSignal.timeout(CONNECT_MS))) ?? fail("it doesn't answer");

@@ -1,6 +1,7 @@
-import type { Job } from "../harness/job.js";
+import type { Case, Job } from "../harness/job.js";
+import { answer } from "../harness/model.js";
 import { timeProcess } from "../harness/process.js";
-import { libraryFolder, program } from "../harness/site.js";
+import { KEY, libraryFolder, MODEL, PROMPT, program } from "../harness/site.js";
 
 const ROWS = [
   ["One shared container", "shared"],
@@ -8,6 +9,18 @@ const ROWS = [
 ];
 
 export const library: Job[] = [
+  {
+    name: "import",
+    work: "A process that imports the library, and one that also makes an agent and gets one reply.",
+    goal: "importing takes under 3 times as long as bare Node",
+    cases: [
+      running("Bare Node", () => ["-e", "0"]),
+      running("Import", () => ["--input-type=module", "-e", `await import("${libraryFolder()}/index.js")`]),
+      replying("A reply from Anthropic", MODEL),
+      replying("A reply from OpenAI", "openai/gpt-4o"),
+    ],
+    compare: ({ medians }, [bare]) => ({ "times bare Node": medians.ms / bare.medians.ms }),
+  },
   {
     name: "embedded",
     work: "1,000 conversations of 10 steps at once through `createAgent`, with an in-process model and no cross-talk.",
@@ -24,3 +37,24 @@ export const library: Job[] = [
     })),
   },
 ];
+
+function running(label, args): Case {
+  return {
+    label,
+    prepare(site) {
+      const argv = [process.execPath, ...args()];
+      return async () => (await timeProcess(argv, site)).figures;
+    },
+  };
+}
+
+function replying(label, model): Case {
+  return {
+    label,
+    prepare(site) {
+      Object.assign(site.env, { OPENAI_BASE_URL: site.model.url, OPENAI_API_KEY: KEY });
+      const argv = [process.execPath, program("library-reply.mjs"), libraryFolder(), model, PROMPT];
+      return async () => (await site.converse(argv, [answer])).figures;
+    },
+  };
+}

@@ -1,0 +1,14 @@
+// Leaves out, or puts off, what minipass-fetch loads and a model's reply never needs.
+import { resolve } from "node:path";
+
+export const leanFetchPlugin = {
+  name: "lean-fetch",
+  setup(bundler) {
+    // It asks for this 500 KB package, for a method that we never call.
+    bundler.onLoad({ filter: /node_modules\/iconv-lite\// }, () => ({ contents: "" }));
+    // It also loads zlib at once, and a model's replies aren't compressed.
+    bundler.onResolve({ filter: /^minizlib$/ }, ({ importer }) =>
+      importer.includes("minipass-fetch") ? { path: resolve("scripts/build/lazy-minizlib.cjs") } : undefined,
+    );
+  },
+};
