@@ -2,7 +2,7 @@ import { describe, test } from "vitest";
 import { journalStore } from "../../src/adapters/stores/conversations/journal-store.js";
 import { taskExecutorContract } from "../../src/app/contracts/task-executor-contract.js";
 import { ok } from "../../src/domain/result.js";
-import { LocalExecutor } from "../../src/domain/team/teammate/local-executor.js";
+import { LocalExecutor } from "../../src/domain/team/on-demand.js";
 import { scratchFolder } from "../support/scratch.js";
 import { machine } from "./executor-parts.js";
 

@@ -1,6 +1,6 @@
 // Installs the last commit as users do. It needs the npm registry.
 import { execFile } from "node:child_process";
-import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -16,6 +16,21 @@ const SCRIPT = [
   { calls: [{ name: "run_command", input: { command: "cp a.txt b.txt" } }] },
   { text: "Copied." },
 ];
+
+/** Stricter than our own, and it checks our declarations and all that they import. */
+const CONSUMER_OPTIONS = {
+  strict: true,
+  skipLibCheck: false,
+  exactOptionalPropertyTypes: true,
+  noUncheckedIndexedAccess: true,
+  verbatimModuleSyntax: true,
+  module: "nodenext",
+  target: "es2023",
+  lib: ["es2023"],
+  types: ["node"],
+};
+const EXAMPLE_OPTIONS = { allowJs: true, checkJs: true, noImplicitAny: false, noEmit: true };
+const IMPORTED_PACKAGE = /(?:from|^import) "((?:@[\w.-]+\/)?[\w.-]+)(?:\/[^"]*)?";$/gm;
 
 const workshop = realpathSync(mkdtempSync(join(tmpdir(), "indusagi-package-")));
 const clone = join(workshop, "a clone");
@@ -46,6 +61,33 @@ async function expectWorkingCommand(program, ...args) {
 async function expectWorkingCommands(bin) {
   await expectWorkingCommand(join(bin, "indusagi"), "-p");
   expect(await expectWorkingCommand(join(bin, "agent"))).toMatch(/a\.txt.*needle/);
+}
+
+function typeCheck(project, include, options = {}) {
+  const config = { compilerOptions: { ...CONSUMER_OPTIONS, ...options }, include };
+  writeFiles(project, { "tsconfig.json": JSON.stringify(config) });
+  return inFolder(project, join(clone, "node_modules/.bin/tsc"));
+}
+
+/** Those of our development packages that the examples import, with their types, as arguments for npm. */
+function packagesFor(examples) {
+  const sources = readdirSync(examples).map((name) => readFileSync(join(examples, name), "utf8"));
+  const imported = sources.flatMap((source) => [...source.matchAll(IMPORTED_PACKAGE)].map(([, name]) => name));
+  const names = [...new Set(imported)].flatMap((name) => [name, `@types/${name}`]);
+  return names.filter((name) => manifest.devDependencies[name]).map(atOurVersion);
+}
+
+const atOurVersion = (name) => `${name}@${manifest.devDependencies[name]}`;
+
+/** Runs the examples' own tests. Node follows these links, so every import then resolves inside the project. */
+async function expectWorkingExamples(project) {
+  const links = { dist: "node_modules/indusagi-agent/dist", "docs/examples": "examples" };
+  for (const [path, target] of Object.entries(links)) {
+    rmSync(join(clone, path), { recursive: true, force: true });
+    symlinkSync(join(project, target), join(clone, path));
+  }
+  const { stdout } = await inFolder(clone, "node_modules/.bin/vitest", "run", "test/library/examples.test.ts");
+  expect(stdout).toMatch(/1 passed/);
 }
 
 beforeAll(async () => {
@@ -87,6 +129,8 @@ test("a global install gives both commands, with the notices of what they bundle
   const notices = readFileSync(join(installed, "dist/bin/THIRD-PARTY-NOTICES.txt"), "utf8");
   for (const name of ["@anthropic-ai/sdk", "openai", "blessed", "inversify"]) expect(notices).toContain(`\n${name} `);
   expect(notices).toContain("Permission is hereby granted");
+  const inLibrary = readFileSync(join(installed, "dist/lib/THIRD-PARTY-NOTICES.txt"), "utf8");
+  for (const name of ["@anthropic-ai/sdk", "openai", "inversify"]) expect(inLibrary).toContain(`\n${name} `);
   expect(readdirSync(installed)).not.toContain("src");
 });
 
@@ -94,18 +138,25 @@ test.each([
   ["the tarball", tarball],
   ["a git URL", `git+${pathToFileURL(ROOT)}`],
 ])(
-  "a project that installs %s gets the commands, and a library that type-checks and runs",
+  "a project that installs %s gets the commands, and a library and examples that type-check and run",
   async (_name, source) => {
     const project = mkdtempSync(join(workshop, "project-"));
     writeFiles(project, { "package.json": '{"type":"module"}' });
-    await inFolder(project, "npm", "install", source, `@types/node@${manifest.devDependencies["@types/node"]}`);
-    expect(readdirSync(join(project, "node_modules"))).not.toContain("bullmq");
+    await inFolder(project, "npm", "install", source, atOurVersion("@types/node"));
+    const packages = readdirSync(join(project, "node_modules"));
+    for (const peer of Object.keys(manifest.peerDependencies)) expect(packages).not.toContain(peer);
+    expect(readdirSync(join(project, "node_modules/@types"))).not.toContain("pg");
     await expectWorkingCommands(join(project, "node_modules/.bin"));
 
     cpSync(join(clone, "test/library/samples/consumer.ts"), join(project, "consumer.ts"));
-    const options = "--strict --module nodenext --target es2023 --lib es2023 --types node".split(" ");
-    await inFolder(project, join(clone, "node_modules/.bin/tsc"), ...options, "consumer.ts");
+    await typeCheck(project, ["consumer.ts"]);
     expect(await inFolder(project, "node", "consumer.js")).toEqual({ stdout: "5\n", stderr: "" });
+
+    const examples = join(project, "examples");
+    cpSync(join(project, "node_modules/indusagi-agent/docs/examples"), examples, { recursive: true });
+    await inFolder(project, "npm", "install", ...packagesFor(examples));
+    await typeCheck(project, ["examples"], EXAMPLE_OPTIONS);
+    await expectWorkingExamples(project);
   },
   INSTALL_MS,
 );
