@@ -16,6 +16,6 @@ export interface CostEstimate {
 /** One cap over every request of a lead, its teammates and its summaries. */
 export interface Budget {
   /** US dollars. Absent if there is no cap, or if what is left isn't known here. */
-  readonly left?: number;
+  readonly left?: number | undefined;
   reserve(estimate: CostEstimate, signal: AbortSignal): Promise<Result<Reservation, RunError>>;
 }

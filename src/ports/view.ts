@@ -99,5 +99,5 @@ export interface InteractiveView {
    * Returns the text or the choice's value, or undefined if dismissed. A view with this method is attended, and
    * must answer `approval_requested` events through its controls.
    */
-  ask?(question: Question, withdrawn?: AbortSignal): Promise<string | undefined>;
+  ask?: ((question: Question, withdrawn?: AbortSignal) => Promise<string | undefined>) | undefined;
 }

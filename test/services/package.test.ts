@@ -29,7 +29,13 @@ const CONSUMER_OPTIONS = {
   lib: ["es2023"],
   types: ["node"],
 };
-const EXAMPLE_OPTIONS = { allowJs: true, checkJs: true, noImplicitAny: false, noEmit: true };
+const EXAMPLE_OPTIONS = {
+  allowJs: true,
+  checkJs: true,
+  noImplicitAny: false,
+  noUncheckedIndexedAccess: false,
+  noEmit: true,
+};
 const IMPORTED_PACKAGE = /(?:from|^import) "((?:@[\w.-]+\/)?[\w.-]+)(?:\/[^"]*)?";$/gm;
 
 const workshop = realpathSync(mkdtempSync(join(tmpdir(), "indusagi-package-")));

@@ -7,7 +7,7 @@ import { assembleAgent } from "../../../src/domain/agent/assemble.js";
 import { SecretMask } from "../../../src/domain/permissions/secret-mask.js";
 import { fail, ok } from "../../../src/domain/result.js";
 import { runPlan } from "../../../src/domain/team/lead/run-plan.js";
-import { TeamLead } from "../../../src/domain/team/lead/team-lead.js";
+import { TeamLead } from "../../../src/domain/team/on-demand.js";
 
 const validator = createValidator();
 const idOf = (files) => JSON.stringify(Object.fromEntries(Object.entries(files).sort()));
