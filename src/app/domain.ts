@@ -2,23 +2,31 @@
  * The domain and its ports, with no Node import: for building an agent by hand, on any platform.
  * @module
  */
-export type { Agent, Input, RunOutcome } from "../domain/agent/agent.js";
+export type { AgentApi as Agent, RunOutcome } from "../domain/agent/api.js";
 export { assembleAgent } from "../domain/agent/assemble.js";
+export type { Input, Prompt } from "../domain/agent/input.js";
 export type { AgentOptions, AgentPorts, WorkspaceConfig } from "../domain/agent/options.js";
+export type { LeadContext, TeamRunner } from "../domain/agent/team-runner.js";
 export { Conversation } from "../domain/conversation/conversation.js";
 export { applyRecord } from "../domain/conversation/fold.js";
+export type { HistoryMessage } from "../domain/conversation/given-history.js";
 export { CostCap } from "../domain/model-call/budget.js";
 export { SecretMask } from "../domain/permissions/secret-mask.js";
+export type { SystemChoice } from "../domain/prompt/system-prompt.js";
 export { fail, ok } from "../domain/result.js";
-export type { RunHook } from "../domain/run/run-hook.js";
-export type { RunOptions } from "../domain/run/run-queue.js";
+export type { Attach, Run } from "../domain/run/run.js";
+export type { CheckedCall, RunHook } from "../domain/run/run-hook.js";
+export type { RunOptions } from "../domain/run/run-options.js";
+export type { Schema, SchemaConverter, ValueOf, ValueOf as InputOf } from "../domain/standard-schema.js";
 export { runPlan } from "../domain/team/lead/run-plan.js";
 export type { TeamPorts } from "../domain/team/lead/team-lead.js";
 export { LocalExecutor, TeamLead } from "../domain/team/on-demand.js";
-export { composeToolBoxes, defineTool, type InputOf, toolBoxOf } from "../domain/tools/compose.js";
+export { composeToolBoxes, toolBoxOf } from "../domain/tools/compose.js";
+export { defineTool, type ToolDefinition } from "../domain/tools/define-tool.js";
 export type * from "../ports/agents.js";
 export type * from "../ports/budget.js";
 export type * from "../ports/clock.js";
+export type * from "../ports/command-parser.js";
 export type * from "../ports/conversation.js";
 export type * from "../ports/credentials.js";
 export type * from "../ports/diagnostics.js";

@@ -3,9 +3,12 @@
  * @module
  */
 
+export type { Container } from "inversify";
 export { BRAND, envName, Locator, type Locator as ShellLocator } from "../adapters/base/locator.js";
 export { END_OF_INPUT, TextView } from "../adapters/cli-text/text-view.js";
 export { applyUpgrades, UPGRADES, type Upgrade } from "../adapters/settings/upgrades.js";
+export type { ChatEnd, ChatEvent } from "../adapters/sse/chat-events.js";
+export type { ChatRefusal, ChatReply, ChatService } from "../adapters/sse/chat-service.js";
 export { journalStore } from "../adapters/stores/conversations/journal-store.js";
 export type { PostgresStoreOptions } from "../adapters/stores/conversations/postgres/options.js";
 export type { PostgresPool } from "../adapters/stores/conversations/postgres/pool.js";
@@ -29,10 +32,13 @@ export {
   tokenizeInvocation,
 } from "./invocation/parse.js";
 export { renderUsage } from "./invocation/usage.js";
-export { type CreateAgentOptions, createAgent, type RunTeamOptions, runTeam } from "./library/create-agent.js";
+export { type CreateAgentOptions, createAgent } from "./library/create-agent.js";
+export { type ChatServiceOptions, createChatService } from "./library/create-chat-service.js";
 export { type ContainerOptions, closeContainer, createEmbeddedContainer } from "./library/embedded-container.js";
 export { openConversation } from "./library/open-conversation.js";
 export { runAuthCommand } from "./library/run-auth-command.js";
+export { type RunTeamOptions, runTeam, type StartTeamOptions, startTeam, type Team } from "./library/run-team.js";
+export { defineTool } from "./library/schemas.js";
 export { run } from "./run.js";
 export {
   type NoRunnerError,

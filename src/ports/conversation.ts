@@ -1,5 +1,5 @@
 import type { AssistantMessage, Message, TaskItem, ToolResultBlock, Usage, UserMessage } from "./message.js";
-import type { PermissionMode } from "./permission.js";
+import type { ApprovalDecision, PendingApproval, PermissionMode } from "./permission.js";
 import type { Result } from "./result.js";
 import type { ToolDescriptor } from "./tool.js";
 
@@ -30,6 +30,15 @@ export interface SessionSettings {
   readonly teams: boolean;
 }
 
+export interface StoredApproval extends PendingApproval {
+  /** The changing call that asked before it began. A refusal closes it, even if it would no longer need to ask. */
+  readonly call?: string;
+  /** The digests of the files that the model had read, by path, since a write is refused for any other file. */
+  readonly reads: Readonly<Record<string, string>>;
+  /** Earlier answers that the waiting calls will need again, each under the hash of its question. */
+  readonly answers: readonly { readonly question: string; readonly decision: ApprovalDecision }[];
+}
+
 export interface ConversationState {
   readonly id: string;
   readonly folder: string;
@@ -50,6 +59,8 @@ export interface ConversationState {
   readonly condensedRuns?: readonly string[];
   readonly tasks: readonly TaskItem[];
   readonly spent: Spending;
+  /** While this is set, every call without a result is safe to run. The next message ends it. */
+  readonly approval?: StoredApproval;
   /** The provider's count of the context, and how many messages it covered. */
   readonly measured?: { readonly tokens: number; readonly messages: number };
 }
@@ -61,6 +72,8 @@ export type ConversationRecord =
   | { readonly type: "assistant"; readonly message: AssistantMessage; readonly spent?: Spending }
   | { readonly type: "result"; readonly result: ToolResultBlock; readonly tasks?: readonly TaskItem[] }
   | { readonly type: "stance"; readonly stance: SessionSettings }
+  /** The run has paused for this approval. Without one, the waiting calls are about to run. */
+  | { readonly type: "approval"; readonly approval?: StoredApproval }
   /** A request that left no message: a summary, a failed attempt or a team's work. */
   | { readonly type: "spent"; readonly spent: Spending }
   /** The one way in which the prompt's prefix changes. It replaces the given fields and drops all thinking. */

@@ -1,7 +1,7 @@
 import type { JobSummary } from "./jobs.js";
 import type { Message, TaskItem, ToolCallBlock, ToolDetail, Usage } from "./message.js";
 import type { ProviderAnswer } from "./model.js";
-import type { ApprovalRequest } from "./permission.js";
+import type { ApprovalRequest, PendingApproval } from "./permission.js";
 import type { Remedy } from "./remedy.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "./team.js";
 
@@ -23,8 +23,9 @@ export interface RunError extends ProviderAnswer {
    * - `auth`: the provider refused the credential
    * - `output_limit`: its replies kept reaching the output limit
    * - `repetition`: it kept repeating calls that fail
+   * - `output_schema`: its answers kept failing the output schema
    */
-  readonly code?: "refusal" | "auth" | "output_limit" | "repetition";
+  readonly code?: "refusal" | "auth" | "output_limit" | "repetition" | "output_schema";
   /** Set if the provider's failure may pass, as a rate limit does, so that the same run could work later. */
   readonly retryable?: boolean;
   /** What would help. Before the error leaves its run, the front door's words for this are added to `message`. */
@@ -42,6 +43,8 @@ export interface Snapshot {
   readonly usageTotal: Usage;
   readonly model: string;
   readonly error?: RunError;
+  /** What the conversation waits for, after a run with `approvals: "later"`. */
+  readonly approval?: PendingApproval;
 }
 
 export interface ToolOutcome {

@@ -88,6 +88,8 @@ export interface ProviderAnswer {
   readonly status?: number;
   /** The provider's id for the request, which its support asks for. */
   readonly requestId?: string;
+  /** The failure underneath, in its own words: the provider's, the network's or a store's. */
+  readonly cause?: { readonly code?: string; readonly message: string };
 }
 
 export interface ModelFailure extends ProviderAnswer {

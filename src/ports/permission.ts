@@ -61,6 +61,15 @@ export type ApprovalDecision =
   /** `unattended`: nobody was there to ask. */
   | { readonly allow: false; readonly reason?: string; readonly unattended?: boolean };
 
+/** A question that is stored with its conversation, so that any later agent on it can take the answer. */
+export interface PendingApproval {
+  readonly id: string;
+  readonly request: ApprovalRequest;
+}
+
+/** The answer to a pending approval, whose id is `approval`. */
+export type ApprovalAnswer = ApprovalDecision & { readonly approval: string };
+
 export interface Approver {
   /** Always settles: with a refusal if the signal fires. */
   ask(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalDecision>;

@@ -56,6 +56,8 @@ export interface Tool<Input = JsonObject> extends ToolDescriptor {
   readonly restoresSecrets?: boolean;
   /** Set if running an interrupted call again carries on where it stopped. */
   readonly resumable?: boolean;
+  /** Checks the input in place of `inputSchema`, and gives what `run` gets. A failure has one line for each issue. */
+  parse?(input: JsonObject): Promise<Result<unknown, readonly string[]>>;
   /** What the gate must judge. Without it, the call is judged by its effect alone. */
   access?(input: Input): Access;
   /** In place of `access`, for a call that stands for several simpler ones. It runs only if every part is allowed. */
@@ -72,6 +74,13 @@ export interface ToolBox {
 }
 
 export interface SchemaValidator {
-  /** One line for each violation, and none for a valid value. Fails if the schema itself is unusable. */
-  violations(schema: JsonObject, value: unknown): Promise<Result<readonly string[]>>;
+  /**
+   * One line for each violation, and none for a valid value. Fails if the schema itself is unusable. A `format` such as
+   * `date` is checked only if `formats` is set, since a tool's own server checks it.
+   */
+  violations(
+    schema: JsonObject,
+    value: unknown,
+    options?: { readonly formats?: boolean },
+  ): Promise<Result<readonly string[]>>;
 }

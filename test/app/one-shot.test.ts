@@ -78,7 +78,7 @@ describe("a one-shot run", () => {
   it("refuses a malformed --queue before it spends anything", async () => {
     const server = await modelServer([{ text: "hi" }]);
     const ended = await runHere(["--queue", "localhost", "go"], { command: "agent", env: server.env });
-    expect(ended).toMatchObject({ code: 2, stderr: expect.stringMatching(/^--queue takes redis:/) });
+    expect(ended).toMatchObject({ code: 2, stderr: expect.stringMatching(/^the queue's URL must be redis:/) });
     expect(server.requests).toEqual([]);
   });
 

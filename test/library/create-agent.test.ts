@@ -93,13 +93,6 @@ describe("events", () => {
     expect(script).not.toHaveBeenCalled();
   });
 
-  test.each(["text", undefined, { output: {} }])("a tool that returns %j is an error, and no crash", async (value) => {
-    const outcome = await agentWith([call("mine"), DONE], { tools: [{ ...TOOL, run: () => value }] }).submit("go");
-    expect(resultsOf(outcome)).toMatchObject([
-      { isError: true, output: expect.stringContaining("{ output: string }") },
-    ]);
-  });
-
   test("a signal stops a running tool, and the agent can go on", async () => {
     const stop = new AbortController();
     const run = (_input, { signal }) =>
@@ -132,7 +125,6 @@ describe("options", () => {
     [{ settings: { mcpServers: [stub()] } }, /needs a folder/],
     [{ container: createEmbeddedContainer(), settings: {} }, /`settings` can't go beside `container`/],
     [{ tools: [{ ...TOOL, inputSchema: undefined }] }, /tools\[0\].inputSchema is required/],
-    [{ tools: [{ ...TOOL, inputSchema: z.object({}) }] }, /must be a JSON Schema/],
     [{ tools: [{ ...TOOL, name: "look up" }] }, /tools\[0\].name must match/],
     [{ tools: [{ ...TOOL, effect: "write" }] }, /effect must be one of "read", "change"/],
     [{ tools: [TOOL, TOOL] }, /already a tool named "mine"/],
@@ -144,7 +136,7 @@ describe("options", () => {
     [{ approver: { approve() {} } }, /approver.ask is required/],
     [{ model: { id: "sonnet" } }, /model.invoke is required/],
     [{ conversation: openConversation(new MemoryConversationStore(), "a") }, /await `openConversation`/],
-    [{ queue: "localhost:6379" }, /takes redis:/],
+    [{ queue: "localhost:6379" }, /must be redis:/],
   ])("a mistake is refused, never ignored: %#", (options, message) => {
     expect(() => createAgent(options)).toThrow(message);
   });

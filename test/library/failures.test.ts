@@ -1,17 +1,11 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { applyRecord, Conversation, CostCap, createAgent } from "../../src/app/index.js";
 import { scriptedModel } from "../../src/app/testing.js";
 import { modelServer } from "../support/cli.js";
 import { scratchFolder } from "../support/scratch.js";
-import { call } from "./programs.js";
+import { agentWith, call } from "./programs.js";
 
 const DONE = { text: "done" };
-
-function agentWith(options) {
-  const agent = createAgent(options);
-  onTestFinished(() => agent.close());
-  return agent;
-}
 
 describe("a listener that fails", () => {
   const bug = new Error("my bug");

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { createAgent } from "../../src/app/index.js";
 import { scratchFolder } from "../support/scratch.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
@@ -28,4 +29,11 @@ export const call = (name, input = {}) => ({ calls: [{ name, input }] });
 /** What the tools gave back in a run. */
 export function resultsOf({ messages }) {
   return messages.flatMap(({ blocks }) => blocks).filter(({ kind }) => kind === "tool_result");
+}
+
+/** An agent that closes when the test ends. */
+export function agentWith(options) {
+  const agent = createAgent(options);
+  onTestFinished(() => agent.close());
+  return agent;
 }

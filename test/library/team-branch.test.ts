@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { scriptedModel } from "../../src/adapters/models/scripted/scripted-model.js";
-import { runTeam } from "../../src/app/library/create-agent.js";
 import { closeContainer, createEmbeddedContainer } from "../../src/app/library/embedded-container.js";
+import { runTeam } from "../../src/app/library/run-team.js";
 import { call } from "../support/agent.js";
 import { git, scratchFolder, scratchRepository } from "../support/scratch.js";
 import { mates, task } from "../support/team.js";

@@ -33,7 +33,8 @@ export interface Refusal {
   readonly body: string;
 }
 
-const REQUEST_ID_HEADERS = ["request-id", "x-request-id", "x-amzn-requestid", "apim-request-id"];
+/** Anthropic's, OpenAI's and AWS's. */
+const REQUEST_ID_HEADERS = ["request-id", "x-request-id", "x-amzn-requestid"];
 const QUOTA =
   /insufficient[_ ](quota|balance)|billing_error|spend_limit|credit balance|exceeded_current_quota|usage_limit_exceeded|user_not_eligible/i;
 const RATE_LIMIT = /rate[_ ]limit|too many requests|throttl|resource_exhausted/i;
@@ -65,7 +66,8 @@ export function classify(refusal: Refusal, context: FailedCall, request?: Buffer
     404: `Check the model id "${card.id}" and the base URL`,
     407: "That is your proxy, so put its user and password in HTTPS_PROXY or HTTP_PROXY",
   };
-  const said = `${route.name} ${status ? `answered ${status}` : "failed"}: ${tidy(error.message, context) || "no details"}`;
+  const cause = { ...(error.name && { code: tidy(error.name, context) }), message: tidy(error.message, context) };
+  const said = `${route.name} ${status ? `answered ${status}` : "failed"}: ${cause.message || "no details"}`;
   const sentence = `${said.replace(/\.$/, "")}.`;
   const hint = status && kind === "fatal" && advice[status];
   const retryAfterMs = kind === "transient" ? requestedWait(refusal) : undefined;
@@ -74,6 +76,7 @@ export function classify(refusal: Refusal, context: FailedCall, request?: Buffer
   return {
     kind,
     message: hint ? `${sentence} ${hint}` : said,
+    cause,
     ...(status !== undefined && { status }),
     ...(requestId && { requestId: oneLine(requestId, 200) }),
     ...(status === 401 && { code: "auth", message: sentence, remedy: signInTo(route) }),
@@ -85,7 +88,12 @@ export function classify(refusal: Refusal, context: FailedCall, request?: Buffer
 export function classifyThrown(thrown: unknown, context: FailedCall): ModelFailure {
   const reason = tidy(messageOf(thrown), context);
   const cause = reason === "aborted" ? "the connection broke during the reply" : reason;
-  return { kind: isTransientNetworkFault(cause) ? "transient" : "fatal", message: `${context.route.name}: ${cause}` };
+  const code = /\bE[A-Z_]{3,}\b/.exec(reason)?.[0];
+  return {
+    kind: isTransientNetworkFault(cause) ? "transient" : "fatal",
+    message: `${context.route.name}: ${cause}`,
+    cause: { ...(code && { code }), message: reason },
+  };
 }
 
 /** A model's decision not to answer. */
@@ -113,12 +121,14 @@ function httpStatus(code: unknown, sent = 200): number | undefined {
   return sent === 200 && typeof code === "number" && code >= 400 && code < 600 ? code : undefined;
 }
 
-function errorIn(body: string): { readonly message: string; readonly code?: unknown } {
+/** `name` is the provider's word for the kind of error, such as `rate_limit_error`. */
+function errorIn(body: string): { readonly message: string; readonly code?: unknown; readonly name?: string } {
   try {
     const [parsed] = [JSON.parse(body)].flat();
     const error = parsed.error ?? parsed;
     const message = [error.metadata?.raw, error.message, error.detail, error].find((part) => typeof part === "string");
-    return { message: message ?? body, code: error.code };
+    const name = [error.code, error.type, error.status].find((part) => typeof part === "string");
+    return { message: message ?? body, code: error.code, name };
   } catch {
     return { message: body };
   }

@@ -15,7 +15,7 @@ export interface Address {
 const DEFAULT_PORT = 6379;
 /** It never quotes the URL, whose password can't be told from the rest once it is malformed. */
 const MALFORMED =
-  "--queue takes redis://[[user]:password@]host[:port][/db], or rediss:// for TLS. Percent-encode the password.";
+  "the queue's URL must be redis://[[user]:password@]host[:port][/db], or rediss:// for TLS. Percent-encode the password.";
 
 export function parseAddress(text: string): Result<Address> {
   try {

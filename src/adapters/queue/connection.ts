@@ -10,7 +10,7 @@ import { type Address, parseAddress } from "./address.js";
 const CONNECT_MS = 8000;
 const RECONNECT_MS = 500;
 const NOT_INSTALLED =
-  "--queue needs two more packages. Install them beside indusagi-agent: npm install -g bullmq ioredis (without -g in a project)";
+  "A queue needs two more packages. Install them beside indusagi-agent: npm install -g bullmq ioredis (without -g in a project)";
 
 const notInstalled = (cause: string) => fail(`${NOT_INSTALLED}. ${cause.split("\n")[0]}`);
 

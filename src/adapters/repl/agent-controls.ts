@@ -36,6 +36,16 @@ export function agentControls(
   };
 }
 
+/** The controls of a single run, outside a REPL. */
+export function runControls(agent: Agent, deps: StatusDeps): SessionControls {
+  return {
+    ...agentControls(agent, () => agent.abort()),
+    status: () => statusOf(agent, deps),
+    commands: () => [],
+    files: async () => [],
+  };
+}
+
 export function statusOf({ gate, conversation, model, effort }: Agent, { folder, budget }: StatusDeps): SessionStatus {
   return {
     title: conversation.state.title,

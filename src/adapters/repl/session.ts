@@ -1,7 +1,9 @@
-import { type Agent, blocksOf, type Input, type RunOutcome } from "../../domain/agent/agent.js";
+import type { Agent } from "../../domain/agent/agent.js";
+import type { RunOutcome } from "../../domain/agent/api.js";
+import { blocksOf, type Prompt } from "../../domain/agent/input.js";
 import { Conversation } from "../../domain/conversation/conversation.js";
 import { promptsOf } from "../../domain/conversation/history.js";
-import type { RunOptions } from "../../domain/run/run-queue.js";
+import type { RunOptions } from "../../domain/run/run-options.js";
 import type { RunEvent } from "../../ports/events.js";
 import type { FileSystem } from "../../ports/files.js";
 import type { UserBlock } from "../../ports/message.js";
@@ -95,7 +97,7 @@ export class Session {
     return this.submit([...blocksOf(text), ...attachments, ...notes]);
   }
 
-  async submit(input: Input | undefined): Promise<RunOutcome> {
+  async submit(input: Prompt | undefined): Promise<RunOutcome> {
     const blocks = input === undefined ? undefined : [...blocksOf(input), ...(this.view.takeAttachments?.() ?? [])];
     const attach = attachWith(this.agent, this.deps.files);
     const outcome = await this.agent.submit(blocks, { ...this.runOptions, attach });

@@ -124,7 +124,7 @@ export const agentModule: Module = (provide) => {
 
   provide(
     T.AgentPorts,
-    { work: T.WorkPorts, checkpoints: T.Undo, teamLeader: T.TeamRunner, languageServers: T.LanguageServers },
+    { work: T.WorkPorts, checkpoints: T.Checkpoints, teamLeader: T.TeamRunner, languageServers: T.LanguageServers },
     ({ work, ...own }) => ({ ...work, ...own }),
   );
 };

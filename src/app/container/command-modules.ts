@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { createFormatValidator } from "../../adapters/base/validation/ajv-validator.js";
 import { LineDialogue } from "../../adapters/cli-text/line-dialogue.js";
 import { ConversationOpener } from "../../adapters/repl/conversation-opener.js";
 import { createAllowList } from "../../adapters/stores/allow-list.js";
@@ -35,6 +34,7 @@ export const profileModule: Module = (provide) => {
   provide(T.LearnedCompat, needs, ({ paths }) => learnedCompatFile(paths.locator.learnedCompatPath()));
   provide(T.AllowList, needs, ({ paths }) => createAllowList(paths.locator.projectStateDir(paths.project)));
   provide(T.Transcripts, needs, ({ paths }) => journalStore(paths.locator.sessionsDir(), { unabridged: true }));
+  provide(T.Checkpoints, { undo: T.Undo }, ({ undo }) => undo);
   provide(T.Conversations, { ...needs, invocation: T.Invocation }, ({ paths, invocation }) =>
     conversationsFor(invocation, paths),
   );
@@ -60,7 +60,6 @@ function conversationsFor(invocation: ParsedInvocation, { locator, folder }: Pat
 export const commandAgentModule: Module = (provide) => {
   provide(T.ModelGateway, { models: T.Models, model: T.ChosenModel }, ({ models, model }) => models.open(model.card));
   provide(T.Budget, { settings: T.Settings }, ({ settings }) => new CostCap(settings.maxCost));
-  provide(T.AnswerValidator, {}, () => createFormatValidator());
   provide(
     T.MakeAgent,
     {

@@ -4,7 +4,7 @@ import { journalStore } from "../../adapters/stores/conversations/journal-store.
 import type { TeamRunner } from "../../domain/agent/team-runner.js";
 import { modelOpener } from "../../domain/model-call/model-opener.js";
 import { once } from "../../domain/once.js";
-import { ok } from "../../domain/result.js";
+import { fail, ok } from "../../domain/result.js";
 import { limitsToSend } from "../../domain/team/teammate/lead-limits.js";
 import type { Checkpoints, UndoHistory } from "../../ports/undo.js";
 import type { WorkingTree } from "../../ports/working-tree.js";
@@ -50,7 +50,7 @@ export const projectModule: Module = (provide) => {
       random: T.Randomness,
       mask: T.Mask,
       models: T.Models,
-      checkpoints: T.Undo,
+      checkpoints: T.Checkpoints,
       connect: T.Executor,
       settings: T.Settings,
       loadStore: T.TeamStore,
@@ -89,14 +89,14 @@ const localExecutorModule: Module = (provide) =>
     T.Executor,
     { paths: T.Paths, config: T.WorkspaceConfig, ports: T.WorkPorts, loadSnapshots: T.Snapshots, models: T.Models },
     ({ paths, config, ports, loadSnapshots, models }) =>
-      async (leadModel) => {
+      async (leadModel, _notify, tools) => {
         const team = import("../../domain/team/index.js");
         const [{ LocalExecutor }, snapshots] = await Promise.all([team, loadSnapshots()]);
         const conversations = (name: string) => journalStore(join(teamsFolder(paths), name));
         // Each job carries the lead's present mode, which the user may have raised since boot.
         const workspace = { ...config, mode: "full" } as const;
         const openModel = modelOpener(models, leadModel);
-        return ok(new LocalExecutor({ ports, workspace, snapshots, conversations, openModel }));
+        return ok(new LocalExecutor({ ports, workspace, snapshots, conversations, openModel, tools }));
       },
   );
 
@@ -113,7 +113,8 @@ function queueExecutorModule(url: string): Module {
     provide(T.Executor, needs, ({ config, settings, paths, loadSnapshots, ...ports }) => {
       // The password is masked from the start, whether or not a team ever runs.
       for (const secret of secretsIn(url)) ports.mask.add(secret);
-      return async (_leadModel, notify) => {
+      return async (_leadModel, notify, tools) => {
+        if (tools.length > 0) return fail("The embedding program's tools can't be sent to a queue's workers.");
         const queue = import("../../adapters/queue/queue-executor.js");
         const [{ connectQueueExecutor }, snapshots] = await Promise.all([queue, loadSnapshots()]);
         const sandbox = limitsToSend(settings.sandbox ?? {}, { project: paths.project, home: config.home });

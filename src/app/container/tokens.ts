@@ -14,13 +14,13 @@ import type { TeamRunner } from "../../domain/agent/team-runner.js";
 import type { CostCap } from "../../domain/model-call/budget.js";
 import type { SecretMask } from "../../domain/permissions/secret-mask.js";
 import type { RunHook } from "../../domain/run/run-hook.js";
+import type { ConnectExecutor } from "../../domain/team/lead/team-lead.js";
 import type { Branches } from "../../ports/branches.js";
 import type { Clock, Randomness } from "../../ports/clock.js";
 import type { CommandParser, DependencyHosts } from "../../ports/command-parser.js";
 import type { ConversationStore } from "../../ports/conversation.js";
 import type { CredentialStore } from "../../ports/credentials.js";
 import type { LanguageServers } from "../../ports/diagnostics.js";
-import type { TaskExecutor } from "../../ports/executor.js";
 import type { Differ, FileSystem, PdfReader, Searcher } from "../../ports/files.js";
 import type { Environment, InputSource, OutputSink } from "../../ports/io.js";
 import type { ModelDirectory, ModelGateway } from "../../ports/model.js";
@@ -78,8 +78,6 @@ export type Boot = <const N extends Needs>(
   needs: N,
 ) => Promise<Result<Resolved<N>, Stop>>;
 
-type ConnectExecutor = (leadModel: ModelGateway, notify: (text: string) => void) => Promise<Result<TaskExecutor>>;
-
 function token<T>(name: string): Token<T> {
   return Symbol.for(`indusagi.${name}`) as unknown as Token<T>;
 }
@@ -130,6 +128,7 @@ export const TOKENS = {
   Branches: token<Lazy<Branches>>("Branches"),
   WorkingTree: token<WorkingTree>("WorkingTree"),
   Undo: token<Checkpoints & UndoHistory>("Undo"),
+  Checkpoints: token<Checkpoints | undefined>("Checkpoints"),
   Snapshots: token<Lazy<SnapshotStore>>("Snapshots"),
   /** `warn` hears of damaged journals. */
   TeamStore: token<(warn?: (text: string) => void) => Promise<TeamStore>>("TeamStore"),
@@ -161,8 +160,6 @@ export const TOKENS = {
   Opener: token<ConversationOpener>("Opener"),
   /** Stored conversations with the messages that compaction replaced. */
   Transcripts: token<ConversationStore>("Transcripts"),
-  /** Checks formats too, such as `email`. */
-  AnswerValidator: token<SchemaValidator>("AnswerValidator"),
   /** Prints an answer or a report, which may hold untrusted text. */
   Print: token<(text: string) => Promise<0>>("Print"),
   Dialogue: token<LineDialogue>("Dialogue"),

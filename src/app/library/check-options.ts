@@ -1,8 +1,10 @@
 import type { Validator } from "../../adapters/base/validation/own-validators.js";
 import { type Violation, violationsOf } from "../../adapters/base/validation/violation.js";
 import { wrongEntries } from "../../adapters/settings/entries.js";
-import type { ToolDescriptor } from "../../ports/tool.js";
+import { type ToolDefinition, toolOf } from "../../domain/tools/define-tool.js";
+import type { Tool, ToolDescriptor } from "../../ports/tool.js";
 import { isAgentOptions, isContainerOptions, isExpandedSettings, isTeamOptions } from "./options.schema.js";
+import { convertSchema } from "./schemas.js";
 
 // Types don't reach JavaScript callers, and a misspelt limit must not leave an agent without it.
 export const checkContainerOptions = checker("options", isContainerOptions);
@@ -19,16 +21,18 @@ function checker(subject: string, validate: Validator, furtherViolations?: (valu
   };
 }
 
-/** Throws if one of the caller's tools would be hidden by another, or its input would go unchecked. */
-export function checkTools(own: readonly ToolDescriptor[], builtIn: readonly ToolDescriptor[]): void {
+/** The caller's tools, ready for an agent. Throws if one would be hidden by another, or a provider would refuse it. */
+export function checkedTools(given: readonly (Tool | ToolDefinition)[], builtIn: readonly ToolDescriptor[]): Tool[] {
+  const tools = given.map((tool) => toolOf(tool, convertSchema));
   const taken = new Set(builtIn.map(({ name }) => name));
-  for (const { name, inputSchema } of own) {
+  for (const { name, inputSchema } of tools) {
     if (taken.has(name)) throw new TypeError(`there is already a tool named "${name}"; give yours another name`);
     taken.add(name);
-    if ("safeParse" in inputSchema) {
-      throw new TypeError(`the inputSchema of "${name}" must be a JSON Schema; convert it with z.toJSONSchema`);
+    if (inputSchema?.type !== "object") {
+      throw new TypeError(`the inputSchema of "${name}" must be of the type "object"; wrap it in an object's property`);
     }
   }
+  return tools;
 }
 
 /** Without the keys that hold `undefined`, which would otherwise be spread over a default. */

@@ -1,22 +1,20 @@
 import type { Container } from "inversify";
 import type { Agent } from "../../domain/agent/agent.js";
+import type { AgentApi } from "../../domain/agent/api.js";
 import { assembleAgent } from "../../domain/agent/assemble.js";
 import type { AgentOptions, AgentPorts } from "../../domain/agent/options.js";
 import type { Conversation } from "../../domain/conversation/conversation.js";
+import { type HistoryMessage, messagesOf } from "../../domain/conversation/given-history.js";
 import { CostCap } from "../../domain/model-call/budget.js";
 import { modelOpener } from "../../domain/model-call/model-opener.js";
-import type { RunOptions } from "../../domain/run/run-queue.js";
-import { runPlan } from "../../domain/team/lead/run-plan.js";
 import { COLLECTIONS } from "../../domain/tools/builtin/collections.js";
 import { toolBoxOf } from "../../domain/tools/compose.js";
 import type { Budget } from "../../ports/budget.js";
 import type { Limits, ModelGateway } from "../../ports/model.js";
-import type { Result } from "../../ports/result.js";
-import type { TeamPlan, TeamReport } from "../../ports/team.js";
 import type { Tool } from "../../ports/tool.js";
 import { resolveNeeds } from "../container/create-container.js";
 import { TOKENS as T } from "../container/tokens.js";
-import { checkAgentOptions, checkTeamOptions, checkTools, defined } from "./check-options.js";
+import { checkAgentOptions, checkedTools, defined } from "./check-options.js";
 import {
   type ContainerOptions,
   closeContainer,
@@ -24,6 +22,9 @@ import {
   knownPorts,
   openModel,
 } from "./embedded-container.js";
+import { conversationIn } from "./open-conversation.js";
+import { sharedBudgetRemedy } from "./remedies.js";
+import { convertSchema } from "./schemas.js";
 
 export interface CreateAgentOptions
   extends ContainerOptions,
@@ -42,8 +43,12 @@ export interface CreateAgentOptions
     > {
   /** A catalog id, an alias, `provider/id`, or a gateway such as a scripted model. By default the current Sonnet. */
   readonly model?: string | ModelGateway;
-  /** Your own tools. Built-in ones come only with `collection`. */
+  /** Your own tools, which subagents get too. Built-in ones come only with `collection`. */
   readonly tools?: readonly Tool[];
+  /** The tools of your own that teammates get. */
+  readonly teammateTools?: readonly Tool[];
+  /** Earlier messages, for a conversation that is new. */
+  readonly history?: readonly HistoryMessage[];
   /** Replaces the built-in instructions. */
   readonly system?: string;
   /** US dollars, for all the runs and teams of this agent. */
@@ -70,18 +75,34 @@ const conversationsInUse = new WeakSet<Conversation>();
  * An agent that has only the tools and the folder that it is given. Call `close` when you are done with it.
  * Throws if the options are wrong; whatever goes wrong later is reported in a run's outcome.
  */
-export function createAgent(options: CreateAgentOptions = {}): Agent {
+export function createAgent(options: CreateAgentOptions = {}): AgentApi {
   checkAgentOptions(options);
   return buildAgent(options);
 }
 
-function buildAgent(options: CreateAgentOptions, branch?: string): Agent {
+/** `branch` gets a commit for each task of the agent's teams. */
+export function buildAgent(options: CreateAgentOptions, branch?: string): Agent {
   const { folder, env, settings: given, queue, onNotice, ports, container: shared, ...own } = options;
-  const { model, tools = [], toolBoxes = [], runHooks = [], system, maxCost, budget, ...rest } = own;
+  const {
+    model,
+    tools = [],
+    teammateTools = [],
+    history,
+    toolBoxes = [],
+    runHooks = [],
+    system,
+    maxCost,
+    budget,
+    ...rest
+  } = own;
   const place = { folder, env, settings: given, queue, onNotice };
   const [misplaced] = shared ? Object.keys(defined(place)) : [];
   if (misplaced) throw new TypeError(`\`${misplaced}\` can't go beside \`container\`; give it to the container`);
   if (budget && maxCost !== undefined) throw new TypeError("`maxCost` can't go beside `budget`; keep one of them");
+
+  if (queue !== undefined && teammateTools.length > 0) {
+    throw new TypeError("your tools can't be sent to a `queue`'s workers; leave out the queue, or teammates' tools");
+  }
 
   const { conversation } = rest;
   if (conversation instanceof Promise) throw new TypeError("`conversation` is a promise; await `openConversation`");
@@ -95,7 +116,7 @@ function buildAgent(options: CreateAgentOptions, branch?: string): Agent {
   if (collection !== "none" && workspace.folder === undefined) {
     throw new TypeError("the built-in tools need a folder to work in; pass one as `folder`");
   }
-  checkTools(tools, collection === "none" ? [] : COLLECTIONS[collection]);
+  const ownTools = checkedTools(tools, collection === "none" ? [] : COLLECTIONS[collection]);
   const replaced = knownPorts(ports);
   if (shared && collection === "all" && !replaced.teamLeader && Object.keys(replaced).length > 0) {
     throw new TypeError("teammates use the container's ports and not `ports`; give those to the container");
@@ -106,15 +127,20 @@ function buildAgent(options: CreateAgentOptions, branch?: string): Agent {
   }
   const teamLeader = branch === undefined ? agentPorts.teamLeader : container.get(T.MakeTeamRunner)(branch);
 
-  // Undo is for a person at a terminal, and would cost every turn of a server two snapshots.
-  const allPorts: AgentPorts = { ...agentPorts, checkpoints: undefined, teamLeader, ...replaced };
+  const allPorts: AgentPorts = { ...agentPorts, teamLeader, ...replaced };
+  const store = container.isBound(T.Conversations) ? container.get(T.Conversations) : undefined;
   const agent = assembleAgent(allPorts, {
     ...workspace,
     ...defined(rest),
+    ...(budget && !rest.wordRemedy && { wordRemedy: sharedBudgetRemedy }),
+    conversation: conversation ?? (store && conversationIn(store, allPorts.random.id())),
     collection,
+    delegates: rest.agents?.length ? true : undefined,
+    convertSchema,
+    teammateTools: checkedTools(teammateTools, COLLECTIONS.coding),
     model: typeof model === "string" ? openModel(models, model) : (model ?? container.get(T.ModelGateway)),
     openModel: modelOpener(models),
-    toolBoxes: [toolBoxOf(tools), ...toolBoxes, toolBox],
+    toolBoxes: [toolBoxOf(ownTools), ...toolBoxes, toolBox],
     runHooks: [mcp, ...runHooks],
     system: { ...workspace.system, ...defined({ override: system }) },
     budget: budget ?? new CostCap(maxCost ?? settings.maxCost),
@@ -123,36 +149,7 @@ function buildAgent(options: CreateAgentOptions, branch?: string): Agent {
       if (!shared) await closeContainer(container);
     },
   });
+  if (history) agent.conversation.seed(messagesOf(history));
   conversationsInUse.add(agent.conversation);
   return agent;
-}
-
-/** Teammates have the coding tools and the built-in instructions, so nothing here changes those. */
-export interface RunTeamOptions
-  extends ContainerOptions,
-    Limits,
-    Pick<CreateAgentOptions, "model" | "mode" | "approver" | "maxCost" | "budget" | "container">,
-    Omit<RunOptions, "approvals"> {
-  /** What the team is for. Every teammate is told. */
-  readonly goal?: string;
-  /** A new branch that also gets a commit for each task. HEAD and the index stay as they are. */
-  readonly branch?: string;
-}
-
-/**
- * Runs a plan in `folder`, or carries on with the unfinished team that has the same plan. The result is a failure
- * only if the team can't start; how its tasks went is in the report's `status`. Rejects if the options are wrong.
- */
-export async function runTeam(
-  plan: TeamPlan,
-  { goal, signal, onEvent, ...options }: RunTeamOptions = {},
-): Promise<Result<TeamReport>> {
-  checkTeamOptions(defined(options));
-  const settings = options.container?.get(T.Settings) ?? options.settings;
-  if (settings?.tools?.collection === "read-only") {
-    throw new TypeError('teams need the coding tools, but settings.tools.collection is "read-only"');
-  }
-  const { branch, ...leadOptions } = options;
-  const lead = buildAgent({ ...leadOptions, collection: "all" }, branch);
-  return runPlan(lead, plan, { goal, signal, onEvent }).finally(() => lead.close());
 }

@@ -4,7 +4,6 @@ import { isAbsolute, join, resolve } from "node:path";
 import type { Container } from "inversify";
 import { systemRandomness } from "../../adapters/base/clock.js";
 import { Locator } from "../../adapters/base/locator.js";
-import { MemoryConversationStore } from "../../adapters/in-memory/memory-conversation-store.js";
 import { parseAddress } from "../../adapters/queue/address.js";
 import { withPlainHosts } from "../../adapters/settings/entries.js";
 import { EMPTY_FOLDER } from "../../domain/agent/assemble.js";
@@ -57,7 +56,7 @@ const PORT_TOKENS: Record<keyof AgentPorts, Token<unknown>> = {
   web: T.Web,
   allowList: T.AllowList,
   languageServers: T.LanguageServers,
-  checkpoints: T.Undo,
+  checkpoints: T.Checkpoints,
   teamLeader: T.TeamRunner,
   tracer: T.Tracer,
 };
@@ -76,7 +75,8 @@ const embeddedModule: Module = (provide) => {
     restrictReads: true,
     system: { preamble: settings.systemPrompt },
   }));
-  provide(T.Conversations, {}, () => new MemoryConversationStore());
+  // Undo is for a person at a terminal, and would cost every turn of a server two snapshots.
+  provide(T.Checkpoints, {}, () => undefined);
   provide(T.Credentials, {}, () => ({
     readAll: async () => ok({}),
     update: async () => fail("this agent has no credential store"),

@@ -8,15 +8,17 @@ import { TOOL_COLLECTIONS } from "../../ports/settings.js";
 const having = (...required: string[]) => ({ type: "object", required });
 const ABSOLUTE_PATHS = { items: { pattern: "^/" } };
 
-/** Providers refuse every request that offers a tool with any other name or root. */
+/** Providers refuse every request that offers a tool with any other name. */
 const TOOL = {
   ...having("name", "description", "effect", "inputSchema", "run"),
-  properties: {
-    name: is.matching(/^[A-Za-z0-9_-]{1,64}$/),
-    effect: is.oneOf(["read", "change"]),
-    inputSchema: { ...having("type"), properties: { type: { const: "object" } } },
-  },
+  properties: { name: is.matching(/^[A-Za-z0-9_-]{1,64}$/), effect: is.oneOf(["read", "change"]) },
 };
+
+const TEXT_PARTS = is.listOf(is.object({ type: is.oneOf(["text"]), text: is.text }));
+const HISTORY_MESSAGE = is.object({
+  role: is.oneOf(["user", "assistant"]),
+  content: { ...TEXT_PARTS, type: ["string", "array"] },
+});
 
 const RUN_HOOK = {
   anyOf: ["beforePrompt", "beforeStep", "beforeTool", "afterTool", "beforeSettle"].map((name) => having(name)),
@@ -43,6 +45,7 @@ const TEAM_OPTIONS = {
   maxIterations: is.integer(1),
   maxTokens: is.integer(1),
   effort: is.oneOf(EFFORTS),
+  tools: is.listOf(TOOL),
   agents: is.listOf(having("name", "description", "prompt")),
 };
 
@@ -50,7 +53,8 @@ const AGENT_OPTIONS = {
   ...TEAM_OPTIONS,
   system: is.text,
   collection: is.oneOf(["none", ...TOOL_COLLECTIONS]),
-  tools: is.listOf(TOOL),
+  teammateTools: is.listOf(TOOL),
+  history: is.listOf(HISTORY_MESSAGE),
   toolBoxes: is.listOf(having("descriptors", "find")),
   skills: is.listOf(having("name", "path")),
   runHooks: is.listOf(RUN_HOOK),

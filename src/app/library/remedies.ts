@@ -27,3 +27,7 @@ export const libraryRemedy: WordRemedy = (remedy) => {
       return "";
   }
 };
+
+/** For an agent that was given a `budget`, and so has no `maxCost`. */
+export const sharedBudgetRemedy: WordRemedy = (remedy) =>
+  remedy.code === "raise_cost_cap" ? "Resume with a new budget." : libraryRemedy(remedy);

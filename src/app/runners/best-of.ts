@@ -36,6 +36,8 @@ const NEEDS = {
   maskStoredSecrets: T.MaskStoredSecrets,
   loadView: T.View,
   print: T.Print,
+  paths: T.Paths,
+  budget: T.Budget,
 };
 type Deps = Resolved<typeof NEEDS>;
 
@@ -63,7 +65,7 @@ export const runner = defineRunner(NEEDS, async (deps) => {
   const judge = chosen.choice === "keyless" && firstModel ? { model: models.open(firstModel) } : {};
   await deps.maskStoredSecrets();
   const agent = deps.makeAgent({ collection: "all", ...judge });
-  const shown = showRun(agent, await deps.loadView(), signal);
+  const shown = showRun(agent, await deps.loadView(), signal, { folder: deps.paths.folder, budget: deps.budget });
   const onEvent = (event: RunEvent) => (isReport(event) ? undefined : shown.onEvent?.(event));
   const report = await runPlan(agent, plan, { ...shown, onEvent, goal: title });
   if (!report.ok) return fault(report.error);

@@ -1,17 +1,19 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { runControls, type StatusDeps } from "../../adapters/repl/agent-controls.js";
 import { attachWith } from "../../adapters/repl/attachments.js";
 import { parseSlashCommand, skillPrompt } from "../../adapters/repl/skill-prompt.js";
 import { stockPromptFor, withinLimits } from "../../adapters/repl/stock-prompts.js";
 import { unlessAborted } from "../../domain/abort.js";
-import { type Agent, blocksOf } from "../../domain/agent/agent.js";
-import { note, pendingCalls } from "../../domain/conversation/history.js";
-import { jsonText, outputSchemaHook, schemaInstruction } from "../../domain/hooks/output-schema.js";
+import type { Agent } from "../../domain/agent/agent.js";
+import { blocksOf } from "../../domain/agent/input.js";
+import { pendingCalls } from "../../domain/conversation/history.js";
+import { flawOf, jsonText } from "../../domain/hooks/output-schema.js";
 import { fail, ok } from "../../domain/result.js";
-import type { RunOptions } from "../../domain/run/run-queue.js";
-import type { JsonObject, UserBlock } from "../../ports/message.js";
+import type { RunOptions } from "../../domain/run/run-options.js";
+import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
-import type { InteractiveView, SessionControls } from "../../ports/view.js";
+import type { InteractiveView } from "../../ports/view.js";
 import { badUsage, fault } from "../boot/context.js";
 import { NO_CREDENTIAL } from "../boot/model-choice.js";
 import type { Resolved } from "../container/module.js";
@@ -20,25 +22,24 @@ import { textFlag } from "../invocation/parse.js";
 import { PROMPT_NEEDS, readPrompt } from "./read-prompt.js";
 import { defineRunner } from "./runner.js";
 
-const SCHEMA_ROOTS = ["type", "properties", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"];
-
 const NEEDS = {
   ...PROMPT_NEEDS,
   signal: T.Signal,
   paths: T.Paths,
   workspace: T.WorkspaceConfig,
-  validator: T.AnswerValidator,
+  validator: T.Validator,
   openAgent: T.OpenAgent,
   loadView: T.View,
   print: T.Print,
   tree: T.WorkingTree,
   files: T.Files,
+  budget: T.Budget,
 };
 type Deps = Resolved<typeof NEEDS>;
 
 /** Runs one prompt. `indusagi` streams the text; `agent`, or an output schema, prints only the final answer. */
 export const runner = defineRunner(NEEDS, async (deps) => {
-  const { invocation, signal, workspace, validator, openAgent, loadView, print } = deps;
+  const { invocation, signal, workspace, openAgent, loadView, print } = deps;
   if (isUnknownCommand(deps))
     return badUsage(`There is no command ${invocation.prompt} to run here. \`indusagi doctor\` lists yours.`);
   const schema = await outputSchema(deps);
@@ -48,8 +49,7 @@ export const runner = defineRunner(NEEDS, async (deps) => {
   const resumes = invocation.flags.continue || invocation.flags.resume;
   if (prompt.value === "" && !resumes) return 0;
 
-  const runHooks = schema.value ? [outputSchemaHook(schema.value, validator)] : [];
-  const opened = await openAgent({ runHooks });
+  const opened = await openAgent();
   if (!opened.ok) return opened.error;
   const { agent, keyless } = opened.value;
   // With no prompt, a turn that was cut short carries on.
@@ -64,11 +64,11 @@ export const runner = defineRunner(NEEDS, async (deps) => {
   if (stock?.ok === false) return badUsage(stock.error);
   const composed = stock?.value;
   if (typeof composed === "string") return schema.value ? fault(composed) : print(composed);
-  const blocks: UserBlock[] = [...(composed?.blocks ?? skillPrompt(prompt.value, skills) ?? blocksOf(prompt.value))];
-  if (schema.value) blocks.push(note(schemaInstruction(schema.value)));
+  const blocks = composed?.blocks ?? skillPrompt(prompt.value, skills) ?? blocksOf(prompt.value);
   // Piped text is someone else's, so only the command line's words can attach a file.
   const mentions = { attach: attachWith(agent, deps.files), typed: invocation.prompt };
-  const options = { ...showRun(agent, await loadView(), signal), ...mentions };
+  const shown = showRun(agent, await loadView(), signal, { folder: deps.paths.folder, budget: deps.budget });
+  const options = { ...shown, ...mentions, outputSchema: schema.value };
   let streamed = false;
   agent.subscribe(({ kind }) => {
     streamed ||= kind === "text_delta";
@@ -82,9 +82,8 @@ export const runner = defineRunner(NEEDS, async (deps) => {
 });
 
 /** Connects an agent to the mode's view, for a run outside a REPL. */
-export function showRun(agent: Agent, view: InteractiveView, signal: AbortSignal): RunOptions {
-  const controls: Pick<SessionControls, "approve"> = { approve: (id, decision) => agent.approve(id, decision) };
-  view.attach?.(controls as SessionControls);
+export function showRun(agent: Agent, view: InteractiveView, signal: AbortSignal, status: StatusDeps): RunOptions {
+  view.attach?.(runControls(agent, status));
   return { signal, approvals: view.ask !== undefined, onEvent: (event) => view.render(event) };
 }
 
@@ -100,10 +99,6 @@ async function outputSchema({ invocation, paths, validator }: Deps): Promise<Res
   const { readSchemaFile } = await import("../../adapters/settings/schema-file.js");
   const read = await readSchemaFile(resolve(paths.folder, file));
   if (!read.ok) return read;
-  const schema = read.value;
-  // A wrapper or a misspelt keyword would let every answer pass.
-  if (!SCHEMA_ROOTS.some((keyword) => keyword in schema))
-    return fail(`${file} has none of ${SCHEMA_ROOTS.join(", ")} at its root.`);
-  const tried = await validator.violations(schema, null);
-  return tried.ok ? ok(schema) : fail(`${file}: ${tried.error}`);
+  const flaw = await flawOf(read.value, validator);
+  return flaw ? fail(`${file} ${flaw}`) : read;
 }

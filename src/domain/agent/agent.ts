@@ -1,6 +1,6 @@
 import type { RunError, RunEvent, RunListener, Snapshot } from "../../ports/events.js";
 import type { JobControls } from "../../ports/jobs.js";
-import type { JsonObject, UserBlock } from "../../ports/message.js";
+import type { JsonObject } from "../../ports/message.js";
 import type { Effort, ModelGateway } from "../../ports/model.js";
 import type { ApprovalDecision } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
@@ -9,41 +9,31 @@ import type { ToolResult } from "../../ports/tool.js";
 import { ABORTED, onAbort, unlessAborted } from "../abort.js";
 import type { Compactor } from "../compaction/compactor.js";
 import type { Conversation } from "../conversation/conversation.js";
-import { finalAnswer, pendingCalls, requestOf } from "../conversation/history.js";
-import { modelName } from "../conversation/usage.js";
+import { requestOf } from "../conversation/history.js";
+import type { OutputCheck } from "../hooks/output-schema.js";
 import type { ModelClient } from "../model-call/model-client.js";
 import type { Gate } from "../permissions/gate.js";
-import type { SecretMask } from "../permissions/secret-mask.js";
 import type { PromptBuilder } from "../prompt/prompt-builder.js";
-import { fail, ok } from "../result.js";
+import { fail } from "../result.js";
 import { eventStream } from "../run/events.js";
 import type { Run } from "../run/run.js";
-import { checkRunOptions, type RunOptions, type RunQueue } from "../run/run-queue.js";
+import { checkRunOptions, type RunOptions } from "../run/run-options.js";
+import type { RunQueue } from "../run/run-queue.js";
+import type { Schema, ValueOf } from "../standard-schema.js";
 import type { BuiltinToolBox } from "../tools/builtin/tool-box.js";
 import type { ToolPipeline } from "../tools/pipeline.js";
-import { attachMentions } from "./attach.js";
+import type { AgentApi, RunOutcome } from "./api.js";
 import { announce, closePendingCalls, start } from "./dispatch.js";
+import { blocksOf, type Input, readInput } from "./input.js";
 import type { ReactLoop } from "./react-loop.js";
 import { traceRun } from "./run-span.js";
 import { answerAside } from "./side-question.js";
 import type { ActiveTeammates } from "./team-runner.js";
+import type { TurnRunner } from "./turn-runner.js";
 
-/** How a run ended. It failed if `error` is set. */
-export type RunOutcome = Snapshot & { readonly answer: string };
-
-export type Input = string | readonly UserBlock[];
-
-const EMPTY_PROMPT: RunError = { kind: "invalid_state", message: "the prompt is empty. Say what you want done." };
-
-export function blocksOf(input: Input): readonly UserBlock[] {
-  return typeof input === "string" ? [{ kind: "text", text: input }] : input;
-}
-
-/** One conversation with a model that can use tools. Commands go in, and events come out. Runs happen in order. */
-export class Agent {
+/** What an embedder sees is documented in `AgentApi`. The other members are for our own front doors. */
+export class Agent implements AgentApi {
   #conversation: Conversation;
-  /** True until the first run on a conversation. Only that run resumes what an earlier process left unfinished. */
-  #justOpened = true;
 
   /** `assembleAgent` makes one. */
   constructor(
@@ -51,13 +41,14 @@ export class Agent {
     readonly gate: Gate,
     readonly builtins: BuiltinToolBox,
     private readonly runs: RunQueue,
+    private readonly turns: TurnRunner,
     private readonly loop: ReactLoop,
     private readonly client: ModelClient,
     private readonly pipeline: ToolPipeline,
     private readonly prompts: PromptBuilder,
     private readonly compactor: Compactor,
     private readonly teammates: ActiveTeammates,
-    private readonly mask: SecretMask,
+    private readonly outputCheckFor: (schema: Schema) => OutputCheck,
     private readonly onClose?: () => Promise<void>,
   ) {
     this.#conversation = conversation;
@@ -75,7 +66,6 @@ export class Agent {
     return this.client.gateway;
   }
 
-  /** Takes effect at the next request. */
   set model(gateway: ModelGateway) {
     this.client.gateway = gateway;
   }
@@ -84,40 +74,34 @@ export class Agent {
     return this.client.effort;
   }
 
-  /** Takes effect at the next request. Undefined leaves it to the model. */
   set effort(effort: Effort | undefined) {
     this.client.effort = effort;
   }
 
   /** Whether an earlier process left a call, such as a team, that the next run will carry on with. */
   get hasCallToResume(): boolean {
-    const pending = this.#justOpened ? pendingCalls(this.#conversation.state.messages) : [];
-    return pending.some((call) => this.pipeline.toolFor(call)?.resumable);
+    return this.turns.hasCallToResume(this.#conversation);
   }
 
   subscribe(listener: RunListener): () => void {
     return this.runs.events.subscribe(listener);
   }
 
-  /** Runs a prompt to its end. Without one, carries on from the last stored step. Failures are in the outcome. */
-  submit(input: Input | undefined, options: RunOptions = {}): Promise<RunOutcome> {
+  submit<const S extends Schema = never>(input?: Input, options: RunOptions<S> = {}): Promise<RunOutcome<ValueOf<S>>> {
     checkRunOptions(options);
-    const blocks = input === undefined ? undefined : blocksOf(input);
+    const { blocks, answer } = readInput(input);
+    const { approvals, outputSchema, typed } = options;
+    const defersApprovals = approvals === "later" || answer !== undefined;
+    const outputCheck = outputSchema && this.outputCheckFor(outputSchema);
     const run = this.#createRun(blocks ? requestOf({ role: "user", blocks }) : "");
     this.runs.steering.open(run);
     onAbort(run.signal, () => this.runs.steering.abandon(run));
-    const turn = async () => {
-      const outcome = await this.#runTurn(run, blocks, options.typed);
-      this.runs.steering.abandon(run);
-      if (!outcome.ok) await run.stopBackground(outcome.error);
-      await run.recorder?.end();
-      return this.#conclude(run, outcome.ok ? undefined : (run.haltedBy ?? outcome.error));
-    };
-    return this.runs.schedule(run, options, () => traceRun(run, this.model.card, blocks, turn));
+    const take = () => this.turns.take(run, { blocks, answer, defersApprovals, outputCheck, typed });
+    const outcome = this.runs.schedule(run, options, () => traceRun(run, this.model.card, blocks, take));
+    return outcome as Promise<RunOutcome<ValueOf<S>>>;
   }
 
-  /** `submit` as an async iterable that ends with `settled` or `faulted`. Leaving the loop stops the run. */
-  stream(input: Input, options: Omit<RunOptions, "onEvent"> = {}): AsyncIterable<RunEvent> {
+  stream(input?: Input, options: Omit<RunOptions, "onEvent"> = {}): AsyncIterable<RunEvent> {
     return eventStream(async (push, readerLeft) => {
       // Backpressure from a slow reader must not block a run that was stopped.
       const onEvent: RunListener = (event) => {
@@ -162,7 +146,6 @@ export class Agent {
     });
   }
 
-  /** `focus` says what the summary must keep. */
   compact(options: RunOptions & { readonly focus?: string } = {}): Promise<Result<unknown, RunError>> {
     const run = this.#createRun();
     return this.runs.schedule(run, options, () => this.compactor.compactNow(run, options.focus));
@@ -197,7 +180,6 @@ export class Agent {
     });
   }
 
-  /** Queues text for the next step of this agent, or of a teammate. False if that agent isn't running. */
   steer(input: string, teammate?: string): boolean {
     return teammate === undefined ? this.runs.steering.post(input) : this.teammates.steer(teammate, input);
   }
@@ -207,18 +189,15 @@ export class Agent {
     return this.runs.steering.takeBack();
   }
 
-  /** Stops the active run, or one teammate's task. */
   abort(teammate?: string): void {
     if (teammate === undefined) this.runs.active?.halt(ABORTED);
     else this.teammates.stop(teammate);
   }
 
-  /** Answers an `approval_requested` event. False if nothing waits under that id. */
   approve(id: string, decision: ApprovalDecision): boolean {
     return this.runs.approvals.answer(id, decision);
   }
 
-  /** Answers a `question_asked` event, or dismisses it. False if nothing waits under that id. */
   answer(id: string, answer: string | undefined): boolean {
     return this.runs.questions.answer(id, answer);
   }
@@ -230,7 +209,8 @@ export class Agent {
   }
 
   snapshot(): Snapshot {
-    return this.#snapshotOf(this.runs.active);
+    const run = this.runs.active;
+    return this.turns.snapshotOf(run?.conversation ?? this.#conversation, run);
   }
 
   /** Closes this conversation and opens another. Call it while no run is active. */
@@ -238,7 +218,6 @@ export class Agent {
     const left = this.#conversation;
     await this.prompts.syncSettings(this.#createRun());
     this.#conversation = conversation;
-    this.#justOpened = true;
     this.builtins.forgetReads();
     this.gate.leaveConversation();
     await left.close();
@@ -246,7 +225,6 @@ export class Agent {
     if (conversation.state.messages.length > 0) await this.prompts.begin(this.#createRun(), "");
   }
 
-  /** Stops every run and every process that this agent started, and closes the conversation. */
   close(): Promise<void> {
     return this.runs.close(async () => {
       await this.builtins.stopCommands();
@@ -254,6 +232,10 @@ export class Agent {
       await this.#conversation.close();
       await this.onClose?.();
     });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   #createRun(prompt?: string): Run {
@@ -264,57 +246,5 @@ export class Agent {
   async #prepareHistory(run: Run, title: string): Promise<void> {
     await this.prompts.begin(run, title);
     await closePendingCalls(run, this.pipeline, false);
-  }
-
-  async #runTurn(run: Run, blocks: readonly UserBlock[] | undefined, typed?: string): Promise<Result<void, RunError>> {
-    const { prompts, pipeline } = this;
-    const resumesCall = this.hasCallToResume;
-    const announceStart = () => run.emit({ kind: "snapshot", snapshot: this.#snapshotOf(run) });
-
-    const prompt = await this.#admit(run, blocks);
-    if (resumesCall || !prompt.ok) await announceStart();
-    if (!prompt.ok) return prompt;
-    this.#justOpened = false;
-    await closePendingCalls(run, pipeline, resumesCall);
-    // Recording a prompt would close an interrupted call, which could then never be resumed.
-    if (prompt.value && !(resumesCall && run.haltedBy)) await prompts.recordPrompt(run, prompt.value);
-    if (!resumesCall) await announceStart();
-    if (typed && !run.haltedBy) await attachMentions(run, typed, pipeline);
-
-    if (run.haltedBy) return fail(run.haltedBy);
-    const last = run.state.messages.at(-1);
-    return last === undefined || last.role === "assistant" ? ok() : this.loop.run(run);
-  }
-
-  /** The prompt to store, if there is one. A refused prompt, or one that was stopped while it waited, is never stored. */
-  async #admit(run: Run, blocks?: readonly UserBlock[]): Promise<Result<readonly UserBlock[] | undefined, RunError>> {
-    if (run.haltedBy) return fail(run.haltedBy);
-    if (blocks?.every((block) => block.kind === "text" && block.text.trim() === "")) return fail(EMPTY_PROMPT);
-    await this.model.discoverLimits?.(run.signal);
-    if (!blocks) return ok(undefined);
-    const prompt = await this.loop.admit(run, blocks);
-    const refusal = prompt.ok && this.compactor.refusalOf(prompt.value);
-    return refusal ? fail(refusal) : prompt;
-  }
-
-  async #conclude(run: Run, failure: RunError | undefined): Promise<RunOutcome> {
-    const error = failure && { ...failure, message: this.mask.apply(failure.message) };
-    run.phase = error ? "faulted" : "settled";
-    const snapshot = { ...this.#snapshotOf(run), ...(error && { error }) };
-    await run.emit(error ? { kind: "faulted", error, snapshot } : { kind: "settled", snapshot });
-    return { ...snapshot, answer: error ? "" : finalAnswer(snapshot.messages) };
-  }
-
-  #snapshotOf(run: Run | undefined): Snapshot {
-    const { id, messages, spent } = (run?.conversation ?? this.#conversation).state;
-    return {
-      runId: run?.id ?? "",
-      sessionId: id,
-      phase: run?.phase ?? "idle",
-      messages: [...messages],
-      pending: pendingCalls(messages),
-      usageTotal: spent.usage,
-      model: modelName(this.model.card),
-    };
   }
 }

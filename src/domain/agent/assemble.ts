@@ -11,6 +11,7 @@ import { commandHooks } from "../hooks/command-hooks.js";
 import { folderRules } from "../hooks/folder-rules.js";
 import { jobNews } from "../hooks/job-news.js";
 import { notifyHooks } from "../hooks/notify-hooks.js";
+import { OutputCheck } from "../hooks/output-schema.js";
 import { toolLimits } from "../hooks/tool-limits.js";
 import { CostCap } from "../model-call/budget.js";
 import { DEFAULT_RETRY, ModelClient } from "../model-call/model-client.js";
@@ -33,13 +34,15 @@ import { ReadTracker } from "../tools/read-tracker.js";
 import type { ToolDeps } from "../tools/tool-deps.js";
 import { ToolSelection } from "../tools/tool-selection.js";
 import { Tracing } from "../tracing/tracing.js";
-import { Agent, blocksOf } from "./agent.js";
+import { Agent } from "./agent.js";
+import { blocksOf } from "./input.js";
 import { agentList } from "./named-agents.js";
 import type { AgentOptions, AgentPorts, WorkspaceConfig } from "./options.js";
 import { CutOffs, ReactLoop } from "./react-loop.js";
 import { ReplyRequester } from "./reply-requester.js";
 import { delegateTool } from "./subagent.js";
 import { ActiveTeammates, type LeadContext } from "./team-runner.js";
+import { TurnRunner } from "./turn-runner.js";
 
 const DEFAULT_MAX_ITERATIONS = 200;
 /** Where relative paths lead for an agent that was given no folder. */
@@ -49,14 +52,8 @@ export const EMPTY_FOLDER = "/nonexistent";
 export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   const { clock, random, teamLeader, mask = new SecretMask() } = ports;
   const { folder = EMPTY_FOLDER, project = folder, budget = new CostCap(), wordRemedy = () => "" } = options;
-  const {
-    maxIterations = DEFAULT_MAX_ITERATIONS,
-    maxTokens,
-    effort,
-    platform = "",
-    agents = [],
-    delegates = true,
-  } = options;
+  const { maxIterations = DEFAULT_MAX_ITERATIONS, maxTokens, effort, platform = "" } = options;
+  const { agents = [], teammateTools = [] } = options;
 
   const tracing = new Tracing(ports.tracer, mask, options.name);
   const runs = new RunQueue(random, mask, wordRemedy, tracing, ports.checkpoints);
@@ -75,7 +72,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
     const run = activeRun();
     const limits = { maxIterations, maxTokens, effort: model.effort };
     const steering = runs.steering.isReadBy(run) ? runs.steering : undefined;
-    const shared = { gate, approver: gate.approver, budget, model, agents };
+    const shared = { gate, approver: gate.approver, budget, model, agents, teammateTools };
     const admit = (text: string) => loop.admit(run, blocksOf(text), true);
     return { ...shared, run, callId, teammates, folder, project, limits, steering, admit };
   };
@@ -84,8 +81,14 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
     manage: (changes, callId) => teamLeader.manage?.(changes, leadContext(callId)),
   };
   const parent = { ports: { ...ports, mask }, options, budget, activeRun, assemble: assembleAgent };
-  const delegate = delegateTool({ ...parent, model, gate: (): Gate => gate, commands: (): Commands => deps.commands });
-  const canDelegate = (): boolean => delegates && (builtins.collection === "coding" || builtins.collection === "all");
+  const delegate = delegateTool({
+    ...parent,
+    model,
+    gate: (): Gate => gate,
+    commands: (): Commands => deps.commands,
+    collection: (): AgentOptions["collection"] => builtins.collection,
+  });
+  const canDelegate = (): boolean => options.delegates ?? ["coding", "all"].includes(builtins.collection);
   const canAsk = (): boolean => runs.questions.isAttended && builtins.collection !== "none";
   const ownTools = [optionalTool(delegate, canDelegate), optionalTool(askUser(runs.questions, mask), canAsk)];
   const { gate, deps, builtins, tools, hooks, pipeline } = assembleTools(
@@ -129,13 +132,14 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
     gate,
     builtins,
     runs,
+    new TurnRunner(runs, loop, model, pipeline, prompts, compactor, deps.reads, mask),
     loop,
     model,
     pipeline,
     prompts,
     compactor,
     teammates,
-    mask,
+    (schema) => new OutputCheck(schema, ports.validator, options.convertSchema),
     onClose,
   );
 }

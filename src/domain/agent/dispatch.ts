@@ -4,11 +4,12 @@ import { pendingCalls } from "../conversation/history.js";
 import { INTERRUPTED } from "../conversation/request-writer.js";
 import type { Run } from "../run/run.js";
 import type { ToolPipeline } from "../tools/pipeline.js";
-import { NOT_RUN, stopped } from "../tools/results.js";
+import { denied, NOT_RUN, stopped } from "../tools/results.js";
 
 const MAX_PARALLEL_READS = 8;
 
 const PAUSED = "Paused before it finished. Make the same call again to carry on from where it stopped.";
+const UNAPPROVED = "Not run: it waited for an approval, and the user went on without giving one.";
 
 /** Runs a reply's calls: consecutive reads concurrently, and changes alone. Results are recorded in call order. */
 export async function dispatch(run: Run, calls: readonly ToolCallBlock[], pipeline: ToolPipeline): Promise<void> {
@@ -18,6 +19,11 @@ export async function dispatch(run: Run, calls: readonly ToolCallBlock[], pipeli
     const running = batch.map((call) => ({ call, outcome: started ? start(run, call, pipeline) : undefined }));
     for (const { call, outcome } of running) {
       const result = (await outcome) ?? NOT_RUN;
+      if (run.isPaused) {
+        const isRead = pipeline.toolFor(call)?.effect === "read";
+        if (result === NOT_RUN && started && !isRead) run.pausedCall = call.id;
+        if (result === NOT_RUN || (isRead && result.isError)) continue;
+      }
       // A resumable call stays open when its run is halted, so that resuming the conversation resumes the call.
       const staysOpen = started && run.haltedBy && result.isError && pipeline.toolFor(call)?.resumable;
       if (!staysOpen) await record(run, call, result);
@@ -26,12 +32,22 @@ export async function dispatch(run: Run, calls: readonly ToolCallBlock[], pipeli
   }
 }
 
+/** Closes a waiting call that the user has refused. */
+export async function refuse(run: Run, id: string, reason: string): Promise<void> {
+  const call = pendingCalls(run.state.messages).find((pending) => pending.id === id);
+  if (!call) return;
+  const result = denied(run.masked(reason));
+  await record(run, call, result);
+  await announce(run, call, result);
+}
+
 /** Closes the calls that an earlier run left open. None runs again, unless it is resumable and `resume` is set. */
 export async function closePendingCalls(run: Run, pipeline: ToolPipeline, resume: boolean): Promise<void> {
+  const reason = run.state.approval ? UNAPPROVED : INTERRUPTED;
   for (const call of pendingCalls(run.state.messages)) {
     const resumable = pipeline.toolFor(call)?.resumable;
     if (resumable && resume) await dispatch(run, [call], pipeline);
-    else await record(run, call, stopped(resumable ? PAUSED : INTERRUPTED));
+    else await record(run, call, stopped(resumable ? PAUSED : reason));
   }
 }
 

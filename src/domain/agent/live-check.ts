@@ -5,7 +5,8 @@ import type { Result } from "../../ports/result.js";
 import { costOf, totalTokens } from "../conversation/usage.js";
 import { worstCaseCost } from "../model-call/output-limit.js";
 import { fail, ok } from "../result.js";
-import { defineTool, toolBoxOf } from "../tools/compose.js";
+import { toolBoxOf } from "../tools/compose.js";
+import { defineTool } from "../tools/define-tool.js";
 import { assembleAgent } from "./assemble.js";
 import type { AgentPorts } from "./options.js";
 

@@ -1,6 +1,7 @@
 import type { NamedAgent } from "../../ports/agents.js";
 import type { ModelGateway } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
+import type { ToolBox } from "../../ports/tool.js";
 import { isNoDearer } from "../model-call/budget.js";
 import { listed } from "../prompt/listed.js";
 import { fail, ok } from "../result.js";
@@ -24,10 +25,11 @@ export function agentList(agents: readonly NamedAgent[]): string {
   return listed("Agents that you can name in delegate:", rows);
 }
 
-/** An agent that lists a way to edit, commands or an MCP tool is meant to change things. */
-export function mayChange({ tools = [] }: NamedAgent): boolean {
+/** An agent that lists a way to edit, commands, an MCP tool or a changing tool in `boxes` is meant to change things. */
+export function mayChange({ tools = [] }: NamedAgent, boxes: readonly ToolBox[] = []): boolean {
   const selection = new ToolSelection(tools);
-  return selection.namesMcpTool || CHANGING_TOOLS.some((tool) => selection.offers(tool));
+  if (selection.namesMcpTool || CHANGING_TOOLS.some((tool) => selection.offers(tool))) return true;
+  return tools.some((name) => boxes.some((box) => box.find(name)?.effect === "change"));
 }
 
 /** The model that an agent names, unless it goes beyond what the agent may choose beside the model now in use. */

@@ -12,7 +12,7 @@ import type { Result } from "../../ports/result.js";
 import type { Settings, ToolCollection } from "../../ports/settings.js";
 import type { SandboxPolicy, Shell } from "../../ports/shell.js";
 import type { Skill } from "../../ports/skills.js";
-import type { SchemaValidator, ToolBox } from "../../ports/tool.js";
+import type { SchemaValidator, Tool, ToolBox } from "../../ports/tool.js";
 import type { Tracer } from "../../ports/tracer.js";
 import type { Checkpoints } from "../../ports/undo.js";
 import type { Web } from "../../ports/web.js";
@@ -21,6 +21,7 @@ import type { Gate } from "../permissions/gate.js";
 import type { SecretMask } from "../permissions/secret-mask.js";
 import type { SystemChoice } from "../prompt/system-prompt.js";
 import type { RunHook } from "../run/run-hook.js";
+import type { SchemaConverter } from "../standard-schema.js";
 import type { Commands } from "../tools/commands.js";
 import type { TeamRunner } from "./team-runner.js";
 
@@ -91,6 +92,9 @@ export interface AgentOptions extends WorkspaceConfig, Limits {
   readonly collection?: ToolCollection | "none";
   /** Offered after the built-in tools, which win a name tie. */
   readonly toolBoxes?: readonly ToolBox[];
+  /** Offered to teammates that run in this process. */
+  readonly teammateTools?: readonly Tool[];
+  readonly convertSchema?: SchemaConverter;
   /** Gives the rule files' text for the system prompt, if they aren't to be read through `files`. */
   readonly readStandingRules?: () => Promise<string>;
   /** If given, only these tools are offered. The entries are those of a named agent's `tools`. */
@@ -98,7 +102,7 @@ export interface AgentOptions extends WorkspaceConfig, Limits {
   readonly withoutTools?: readonly string[];
   /** Set for a subagent. */
   readonly delegator?: Delegator;
-  /** False for a subagent or a teammate, which does its own work. */
+  /** Whether it is offered `delegate`. By default it is, if it has the coding tools. */
   readonly delegates?: boolean;
   /** Opens a named agent's own model. Without it, every subagent uses this agent's. */
   readonly openModel?: (name: string) => Result<ModelGateway>;

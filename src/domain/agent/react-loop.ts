@@ -48,8 +48,9 @@ export class ReactLoop {
     return ok([...blocks, ...notes]);
   }
 
-  /** Takes steps until the model answers without a call, and no hook objects. */
-  async run(run: Run): Promise<Result<void, RunError>> {
+  /** Takes steps until the model answers without a call, and no hook objects. `lastCheck` is this run's own hook. */
+  async run(run: Run, lastCheck: RunHook = {}): Promise<Result<void, RunError>> {
+    const checks = [...ANSWER_CHECKS, ...this.hooks, lastCheck];
     const objections = new Map<RunHook, number>();
     const repetition = new RepetitionGuard();
     let cutOffsInARow = 0;
@@ -82,7 +83,7 @@ export class ReactLoop {
 
       const isAnswer = calls.length === 0 && reply.value.stop !== "pause";
       const objection = isAnswer
-        ? await this.#objectionTo(run, objections)
+        ? await objectionTo(run, checks, objections)
         : repetition.check(calls, run.state.messages.at(-1));
       if (!objection.ok) return objection;
       if (objection.value) await run.tell(objection.value);
@@ -106,20 +107,24 @@ export class ReactLoop {
       else await attachMentions(run, input, this.pipeline);
     }
   }
+}
 
-  /** The first hook's reason why the answer won't do. `counts` holds each hook's earlier objections. */
-  async #objectionTo(run: Run, counts: Map<RunHook, number>): Promise<Result<string | undefined, RunError>> {
-    if (run.background) return ok((await run.background.next()).output);
-    for (const hook of [...ANSWER_CHECKS, ...this.hooks]) {
-      const earlier = counts.get(hook) ?? 0;
-      const verdict = await hook.beforeSettle?.(finalAnswer(run.state.messages), earlier, run);
-      if (run.haltedBy) return fail(run.haltedBy);
-      if (!verdict || (verdict.ok && verdict.value === undefined)) continue;
-      counts.set(hook, earlier + 1);
-      return verdict;
-    }
-    return ok(undefined);
+/** The first hook's reason why the answer won't do. `counts` holds each hook's earlier objections. */
+async function objectionTo(
+  run: Run,
+  hooks: readonly RunHook[],
+  counts: Map<RunHook, number>,
+): Promise<Result<string | undefined, RunError>> {
+  if (run.background) return ok((await run.background.next()).output);
+  for (const hook of hooks) {
+    const earlier = counts.get(hook) ?? 0;
+    const verdict = await hook.beforeSettle?.(finalAnswer(run.state.messages), earlier, run);
+    if (run.haltedBy) return fail(run.haltedBy);
+    if (!verdict || (verdict.ok && verdict.value === undefined)) continue;
+    counts.set(hook, earlier + 1);
+    return verdict;
   }
+  return ok(undefined);
 }
 
 function isCutOff({ message, stop }: Reply): boolean {

@@ -14,7 +14,7 @@ import type { Run } from "../run/run.js";
 import type { RunHook } from "../run/run-hook.js";
 import { EDIT_TOOLS } from "../tools/builtin/collections.js";
 import type { Commands } from "../tools/commands.js";
-import { defineTool } from "../tools/compose.js";
+import { defineTool } from "../tools/define-tool.js";
 import { toolError } from "../tools/results.js";
 import type { Agent } from "./agent.js";
 import { findAgent, mayChange, modelOf } from "./named-agents.js";
@@ -32,12 +32,13 @@ export interface Parent {
   readonly model: Pick<ModelClient, "gateway" | "effort">;
   gate(): Gate;
   commands(): Commands;
+  collection(): AgentOptions["collection"];
   activeRun(): Run;
   assemble(ports: AgentPorts, options: AgentOptions): Agent;
 }
 
 export function delegateTool(parent: Parent): Tool {
-  const { agents = [] } = parent.options;
+  const { agents = [], toolBoxes } = parent.options;
   return defineTool({
     name: "delegate",
     description:
@@ -49,7 +50,8 @@ export function delegateTool(parent: Parent): Tool {
       additionalProperties: false,
     },
     effect: "change",
-    effectOf: ({ agent }) => (agents.some((one) => one.name === agent && mayChange(one)) ? "change" : "read"),
+    effectOf: ({ agent }) =>
+      agents.some((one) => one.name === agent && mayChange(one, toolBoxes)) ? "change" : "read",
     // What the subagent does is judged call by call.
     access: () => ({ kind: "none" }),
     run({ prompt, agent }, { callId }) {
@@ -70,7 +72,7 @@ async function runSubagent(
   const name = named?.name ?? UNNAMED;
   const model = modelOf(named ?? {}, parent.model.gateway, options.openModel);
   if (!model.ok) return toolError(`The model of the agent "${name}" can't be used: ${model.error}`);
-  const isWriter = named !== undefined && mayChange(named);
+  const isWriter = named !== undefined && mayChange(named, options.toolBoxes);
   const mode = () => (isWriter ? parent.gate().modeInForce : "read-only");
   // The user may change the mode while it works.
   const followMode = async () => void subagent.gate.update({ mode: mode() });
@@ -85,7 +87,7 @@ async function runSubagent(
       model: model.value,
       effort: parent.model.effort,
       mode: mode(),
-      collection: "coding",
+      collection: parent.collection() === "all" ? "coding" : parent.collection(),
       delegates: false,
       delegator: { gate: parent.gate(), commands: parent.commands(), messages: run.state.messages },
       onlyTools: named?.tools,

@@ -5,7 +5,7 @@ import type { Limits } from "../../ports/model.js";
 import type { Approver } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { TeamChanges, TeamPlan } from "../../ports/team.js";
-import type { ToolResult } from "../../ports/tool.js";
+import type { Tool, ToolResult } from "../../ports/tool.js";
 import type { ModelClient } from "../model-call/model-client.js";
 import type { Gate } from "../permissions/gate.js";
 import type { Run } from "../run/run.js";
@@ -29,6 +29,7 @@ export interface LeadContext {
   readonly project: string;
   readonly limits: Limits;
   readonly agents: readonly NamedAgent[];
+  readonly teammateTools: readonly Tool[];
   /** The user's words for the lead. Absent if no model leads, as for a plan file. */
   readonly steering?: Pick<SteeringQueue, "isWaiting" | "onPost">;
   /** Fails if a hook refuses these words of the user's. */

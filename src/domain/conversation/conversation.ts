@@ -1,4 +1,5 @@
 import type { ConversationLog, ConversationRecord, ConversationState } from "../../ports/conversation.js";
+import type { Message } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import { ok } from "../result.js";
 import { SerialQueue } from "../serial-queue.js";
@@ -54,6 +55,12 @@ export class Conversation {
 
   get location(): string | undefined {
     return this.#log.location;
+  }
+
+  /** Gives a conversation that hasn't begun its earlier messages. They are stored with its first record. */
+  seed(messages: readonly Message[]): void {
+    if (this.#begun) throw new TypeError(`conversation ${this.#state.id} has a history already; pass none with it`);
+    this.#state = { ...this.#state, messages: [...messages] };
   }
 
   /** A record that can't be stored is kept, and stored ahead of the next one. */

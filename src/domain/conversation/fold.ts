@@ -10,6 +10,9 @@ export type FoldedState = ConversationState & { readonly messages: Message[] };
 export function applyRecord(state: FoldedState | undefined, record: ConversationRecord): FoldedState {
   if (record.type === "began") return { ...record.state, messages: [...record.state.messages] };
   if (!state) throw new Error(`a conversation can't start with a "${record.type}" record`);
+  if (state.approval && ("message" in record || "result" in record)) {
+    return applyRecord({ ...state, approval: undefined }, record);
+  }
   const { messages } = state;
   switch (record.type) {
     case "user":
@@ -30,6 +33,8 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
     }
     case "stance":
       return { ...state, stance: record.stance };
+    case "approval":
+      return { ...state, approval: record.approval };
     case "spent":
       return { ...state, spent: addSpending(state.spent, record.spent) };
     case "rebased": {

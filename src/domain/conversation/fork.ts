@@ -10,7 +10,7 @@ export function forkBefore(state: ConversationState, message: Message): Conversa
   const rules = state.messages.slice(messages.length).some(changesRules) ? UNKNOWN_RULES : state.briefing.rules;
   const briefing = { folder: "", platform: "", date: "", rules };
   return messages.length > 0
-    ? { ...state, messages, briefing, tasks: tasksIn(messages), measured: undefined }
+    ? { ...state, messages, briefing, tasks: tasksIn(messages), measured: undefined, approval: undefined }
     : undefined;
 }
 

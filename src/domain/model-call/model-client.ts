@@ -212,7 +212,7 @@ export class ModelClient {
   }
 }
 
-export function asRunError({ kind, code, message, status, requestId }: ModelFailure | RunError): RunError {
+export function asRunError({ kind, code, message, status, requestId, cause }: ModelFailure | RunError): RunError {
   if (kind === "aborted") return ABORTED;
   const isOurs = kind === "cost_budget" || kind === "invalid_state";
   return {
@@ -221,6 +221,7 @@ export function asRunError({ kind, code, message, status, requestId }: ModelFail
     ...(code && { code }),
     ...(status !== undefined && { status }),
     ...(requestId && { requestId }),
+    ...(cause && { cause }),
     ...(kind === "transient" && { retryable: true }),
   };
 }

@@ -9,6 +9,8 @@ const STOPPED: ApprovalDecision = { allow: false, reason: "the turn was stopped"
 /** Puts the questions of a lead and all its teammates to the user as events, one at a time. */
 export class ApprovalQueue implements Approver {
   readonly #queue = new SerialQueue();
+  /** Takes every question while it is set. */
+  deferTo: Approver | undefined;
   #attended = false;
   #asked = 0;
   #open: { readonly id: string; settle(decision: ApprovalDecision): void } | undefined;
@@ -26,6 +28,7 @@ export class ApprovalQueue implements Approver {
   }
 
   async ask(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalDecision> {
+    if (this.deferTo) return this.deferTo.ask(request, signal);
     const turn = this.#queue.run(() => this.#put(request, signal));
     return (await unlessAborted(turn, signal)) ?? STOPPED;
   }

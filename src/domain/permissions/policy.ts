@@ -123,5 +123,5 @@ function decideOpaque(
   const rules = tool === undefined ? undefined : [tool];
   if (!destructive) return mode === "ask" ? ask("call", summary, ASK_MODE, "workspace", { rules }) : {};
   const offer = rules && { rules, allowedBy: { code: "allow_rule", rules } as const };
-  return ask("call", summary, "its server marks it as destructive", "full", offer);
+  return ask("call", summary, "the tool is marked as destructive", "full", offer);
 }

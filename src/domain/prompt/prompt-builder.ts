@@ -35,7 +35,8 @@ export class PromptBuilder {
     // A side question may have begun it meanwhile.
     if (run.conversation.begun) return;
     const name = run.state.title || titleOf(run.masked(title));
-    const state = { ...run.state, ...prefix, folder, createdAt: now(), title: name, stance: settings() };
+    const messages = run.state.messages.map((message) => run.maskedPrompt(message));
+    const state = { ...run.state, ...prefix, messages, folder, createdAt: now(), title: name, stance: settings() };
     await run.record({ version: 1, type: "began", state });
   }
 

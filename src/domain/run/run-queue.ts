@@ -1,5 +1,4 @@
 import type { Randomness } from "../../ports/clock.js";
-import type { RunListener } from "../../ports/events.js";
 import type { WordRemedy } from "../../ports/remedy.js";
 import type { Checkpoints } from "../../ports/undo.js";
 import { ABORTED, onAbort } from "../abort.js";
@@ -11,33 +10,9 @@ import { SerialQueue } from "../serial-queue.js";
 import type { Tracing } from "../tracing/tracing.js";
 import { EventBus } from "./events.js";
 import { Questions } from "./questions.js";
-import { type Attach, Run } from "./run.js";
+import { Run } from "./run.js";
+import type { RunOptions } from "./run-options.js";
 import { SteeringQueue } from "./steering-queue.js";
-
-export interface RunOptions {
-  readonly signal?: AbortSignal;
-  /** Hears this run's events, and no other's. */
-  readonly onEvent?: RunListener;
-  /** Set it if you will answer `approval_requested` events. Otherwise whatever needs asking is refused at once. */
-  readonly approvals?: boolean;
-  /** Set it if you will answer `question_asked` events. The model is then offered `ask_user`. */
-  readonly questions?: boolean;
-  /** Reads what steering mentions, and what `typed` does. */
-  readonly attach?: Attach;
-  /** The part of the prompt that the user wrote, as against piped text. */
-  readonly typed?: string;
-}
-
-const RUN_OPTIONS: readonly (keyof RunOptions)[] = ["signal", "onEvent", "approvals", "questions", "attach", "typed"];
-
-/** Types don't reach JavaScript callers, and a misspelt option must not leave a run without it. */
-export function checkRunOptions(options: RunOptions): void {
-  const [unknown] =
-    Object.entries(options).find(
-      ([name, value]) => value !== undefined && !RUN_OPTIONS.some((known) => known === name),
-    ) ?? [];
-  if (unknown) throw new TypeError(`"${unknown}" is not an option of a run; those are ${RUN_OPTIONS.join(", ")}`);
-}
 
 /** Makes one agent's runs, and does them in order, each with its own listener, signal and approvals. */
 export class RunQueue {
@@ -81,7 +56,7 @@ export class RunQueue {
     this.#runs.push(run);
     return this.#queue.run(async () => {
       const unsubscribe = options.onEvent && this.events.subscribe(options.onEvent);
-      this.approvals.attend(options.approvals ?? false);
+      this.approvals.attend(options.approvals === true);
       this.questions.attend(options.questions ?? false);
       try {
         const value = await work();
@@ -93,6 +68,7 @@ export class RunQueue {
         throw bug;
       } finally {
         this.#runs.shift();
+        this.approvals.deferTo = undefined;
         this.#listenerFailure = undefined;
         this.steering.abandon(run);
         unsubscribe?.();

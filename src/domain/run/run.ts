@@ -1,6 +1,6 @@
 import type { ConversationRecord, ConversationState } from "../../ports/conversation.js";
 import type { Emit, Phase, RunError } from "../../ports/events.js";
-import type { JsonObject, UserBlock } from "../../ports/message.js";
+import type { JsonObject, Message, UserBlock } from "../../ports/message.js";
 import type { WordRemedy } from "../../ports/remedy.js";
 import type { Failure } from "../../ports/result.js";
 import type { ToolResult } from "../../ports/tool.js";
@@ -29,6 +29,8 @@ export interface AttachmentReader {
 /** Gives the files that the user's words mention. */
 export type Attach = (text: string, reader: AttachmentReader) => Promise<readonly UserBlock[]>;
 
+const PAUSED: RunError = { kind: "aborted", message: "it waits for an approval" };
+
 /** One submit, as each of its steps sees it. */
 export class Run {
   phase: Phase = "idle";
@@ -37,6 +39,8 @@ export class Run {
   /** Set once the user has let this run's commands go on, although undo can't save the project. */
   goesOnWithoutUndo = false;
   attach: Attach | undefined;
+  /** The id of the changing call that paused the run before it began. */
+  pausedCall: string | undefined;
   #haltedBy: RunError | undefined;
   readonly #controller = new AbortController();
 
@@ -64,6 +68,15 @@ export class Run {
     return this.#haltedBy;
   }
 
+  get isPaused(): boolean {
+    return this.#haltedBy === PAUSED;
+  }
+
+  /** Halts the run until a later one brings an approval. The calls that haven't run stay open. */
+  pause(): void {
+    this.halt(PAUSED);
+  }
+
   /** Stops whatever the run is doing. The first reason stands. */
   halt(reason: RunError): void {
     this.#haltedBy ??= reason;
@@ -83,7 +96,8 @@ export class Run {
 
   /** A step that can't be stored halts the run, so that no effect ever goes unrecorded. */
   async record(record: ConversationRecord): Promise<void> {
-    const saved = await this.conversation.record(this.mask.applyDeep(this.#withMaskedInput(record)));
+    const masked = record.type === "user" ? { ...record, message: this.maskedPrompt(record.message) } : record;
+    const saved = await this.conversation.record(this.mask.applyDeep(masked));
     if (!saved.ok) this.#haltForStorage(saved.error);
   }
 
@@ -105,13 +119,13 @@ export class Run {
     return this.mask.apply(text);
   }
 
-  /** A prompt or a note may hold piped output, or a file that an editor attached. */
-  #withMaskedInput(record: ConversationRecord): ConversationRecord {
-    if (record.type !== "user") return record;
-    const blocks = record.message.blocks.map((block) =>
+  /** A prompt or a note may hold piped output, or a file that an editor attached. Other messages stay as they are. */
+  maskedPrompt<M extends Message>(message: M): M {
+    if (message.role !== "user") return message;
+    const blocks = message.blocks.map((block) =>
       block.kind === "text" ? { ...block, text: this.masked(block.text) } : block,
     );
-    return { ...record, message: { ...record.message, blocks } };
+    return { ...message, blocks };
   }
 
   /** Adds a note for the model, marked as ours and not the user's. */
@@ -124,6 +138,9 @@ export class Run {
   }
 
   #haltForStorage(cause: string): void {
-    this.halt(this.fail({ kind: "invalid_state", message: `${cause}.`, remedy: { code: "free_storage" } }).error);
+    // A pause that isn't stored could never be answered.
+    if (this.isPaused) this.#haltedBy = undefined;
+    const facts = { cause: { message: cause }, remedy: { code: "free_storage" } } as const;
+    this.halt(this.fail({ kind: "invalid_state", message: `${cause}.`, ...facts }).error);
   }
 }

@@ -1,16 +1,4 @@
-import type { FromSchema, JSONSchema } from "json-schema-to-ts";
-import type { JsonObject } from "../../ports/message.js";
 import type { Tool, ToolBox, ToolDescriptor } from "../../ports/tool.js";
-
-/** The type of the values that a JSON Schema accepts. */
-export type InputOf<Schema> = Schema extends JSONSchema ? FromSchema<Schema> : JsonObject;
-
-/** Makes a tool whose input is typed from its schema. */
-export function defineTool<const Schema extends JsonObject>(
-  tool: Tool<InputOf<Schema>> & { readonly inputSchema: Schema },
-): Tool {
-  return tool as Tool;
-}
 
 export function toolBoxOf(tools: readonly Tool[]): ToolBox {
   return { descriptors: () => tools, find: (name) => tools.find((tool) => tool.name === name) };

@@ -1,7 +1,6 @@
 import type { Clock } from "../../ports/clock.js";
 import type { ImageBlock, JsonObject, Message, ToolCallBlock } from "../../ports/message.js";
 import type { Access, Grant } from "../../ports/permission.js";
-import type { Result } from "../../ports/result.js";
 import type { SchemaValidator, Tool, ToolBox, ToolContext, ToolResult } from "../../ports/tool.js";
 import type { ChangeEnded } from "../../ports/undo.js";
 import { unlessAborted, withinTime } from "../abort.js";
@@ -11,12 +10,12 @@ import { MAX_JSON_DEPTH } from "../json.js";
 import type { Gate } from "../permissions/gate.js";
 import { hasMadeUpQuery } from "../permissions/made-up-query.js";
 import { MASK, type SecretMask } from "../permissions/secret-mask.js";
-import { fail, messageOf, ok } from "../result.js";
+import { messageOf, ok } from "../result.js";
 import type { Run } from "../run/run.js";
 import type { CheckedCall, RunHook } from "../run/run-hook.js";
 import { clipMiddle } from "../text/clip.js";
-import { coerceInput } from "./coerce-input.js";
-import { MAX_RESULT_CHARS, NOT_RUN, stopped, toolError } from "./results.js";
+import { checkInput } from "./check-input.js";
+import { denied, MAX_RESULT_CHARS, NOT_RUN, resultOf, stopped, toolError } from "./results.js";
 import { saveForUndo } from "./save-for-undo.js";
 import { matchToolName, unknownTool } from "./tool-name.js";
 import { toolSpan } from "./tool-span.js";
@@ -58,7 +57,7 @@ export class ToolPipeline {
     return this.tools.find(written) ? written : (matchToolName(written, this.#offeredNames()) ?? written);
   }
 
-  /** Whatever goes wrong, the model gets a result that says so. */
+  /** Whatever goes wrong, the model gets a result that says so. It is `NOT_RUN` itself if the run stopped first. */
   execute(call: ToolCallBlock, run: Run): Promise<ToolResult> {
     const span = () => toolSpan(call, this.toolFor(call), run);
     return run.tracing.span(span, () => this.#execute(call, run));
@@ -72,6 +71,7 @@ export class ToolPipeline {
     const result = await this.#permitAndRun(call, run, additions).catch((thrown) =>
       toolError(`The tool failed: ${messageOf(thrown)}`),
     );
+    if (result === NOT_RUN) return result;
     const { images, problems } = usableImages(result.images);
     // The command may have made a `.env` file, and printed from it.
     if (command !== undefined) mask.learnNear(folder, command);
@@ -99,9 +99,9 @@ export class ToolPipeline {
     if (!tool) return toolError(unknownTool(name, this.#offeredNames()));
     if (call.malformed) return toolError(MALFORMED[call.malformed]);
 
-    const valid = await this.#validate(tool, given);
+    const valid = await checkInput(tool, given, this.validator);
     if (!valid.ok) return toolError(`Not run: ${valid.error}`);
-    const input = valid.value;
+    const { input, parsed } = valid.value;
     if (tool.effect === "change" && !tool.restoresSecrets && JSON.stringify(input).includes(MASK)) {
       return toolError(
         `Not run: "${MASK}" stands for a secret, and writing it would destroy that. Leave that text out: append to the file, or edit it with a file tool.`,
@@ -109,7 +109,7 @@ export class ToolPipeline {
     }
 
     const parts =
-      tool.parts?.(input) ?? ok([{ name, input, access: tool.access?.(input) ?? opaqueAccess(tool, input) }]);
+      tool.parts?.(parsed) ?? ok([{ name, input, access: tool.access?.(parsed) ?? opaqueAccess(tool, input) }]);
     if (!parts.ok) return toolError(`Not run: ${parts.error}`);
     const checked = parts.value.map((part) => (tool.parts ? { ...part, partOf: name } : part));
     for (const part of checked) {
@@ -126,7 +126,7 @@ export class ToolPipeline {
       permitted.push({ ...part, grant: grant.value });
     }
 
-    const result = await this.#run(tool, call.id, input, permitted, run);
+    const result = await this.#run(tool, call.id, parsed, permitted, run);
     for (const { grant, ...part } of permitted) {
       for (const hook of run.signal.aborted ? [] : hooks) {
         const addition = await hook.afterTool?.({ ...part, path: grant.path }, result, run);
@@ -134,16 +134,6 @@ export class ToolPipeline {
       }
     }
     return result;
-  }
-
-  async #validate({ inputSchema }: Tool, given: JsonObject): Promise<Result<JsonObject>> {
-    const { validator } = this;
-    const asGiven = await validator.violations(inputSchema, given);
-    const needsCoercion = asGiven.ok && asGiven.value.length > 0;
-    const input = needsCoercion ? coerceInput(inputSchema, given) : given;
-    const violations = needsCoercion ? await validator.violations(inputSchema, input) : asGiven;
-    if (!violations.ok) return fail(`the tool's schema is unusable: ${violations.error}`);
-    return violations.value.length === 0 ? ok(input) : fail(`invalid input.\n${violations.value.join("\n")}`);
   }
 
   async #run(
@@ -174,7 +164,7 @@ export class ToolPipeline {
         if (saved.value) afterwards.push(saved.value);
       }
       if (run.haltedBy) return NOT_RUN;
-      const running = Promise.resolve(tool.run(input, context)).then(wellFormed);
+      const running = Promise.resolve(tool.run(input, context)).then(resultOf);
       result =
         (await unlessAborted(running, run.signal)) ??
         (tool.effect === "change" && (await withinTime(running, clock, WIND_DOWN_MS)));
@@ -186,12 +176,7 @@ export class ToolPipeline {
 }
 
 function commandOf(input: JsonObject): string | undefined {
-  return typeof input.command === "string" ? input.command : undefined;
-}
-
-/** A tool that is written in JavaScript can return anything. */
-function wellFormed(result: ToolResult | undefined): ToolResult {
-  return typeof result?.output === "string" ? result : toolError("The tool ran, but didn't return { output: string }.");
+  return typeof input?.command === "string" ? input.command : undefined;
 }
 
 function opaqueAccess(tool: Tool, input: unknown): Access {
@@ -202,10 +187,6 @@ function opaqueAccess(tool: Tool, input: unknown): Access {
 function withOrigin(access: Access, earlier: readonly Message[], { state }: Run): Access {
   if (access.kind !== "network") return access;
   return { ...access, hasMadeUpQuery: hasMadeUpQuery(access.url, [...earlier, ...state.messages]) };
-}
-
-function denied(reason: string): ToolResult {
-  return { ...toolError(reason), detail: { kind: "denied" } };
 }
 
 /** An image that a provider would refuse must never enter the history. */

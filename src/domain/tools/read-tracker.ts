@@ -29,6 +29,12 @@ export class ReadTracker {
     return file?.digest === digest && file.parts === ALL;
   }
 
+  /** The digest of each file that is known in full, by path. */
+  known(): Record<string, string> {
+    const whole = [...this.#files].filter(([, { parts }]) => parts === ALL);
+    return Object.fromEntries(whole.map(([path, { digest }]) => [path, digest]));
+  }
+
   clear(): void {
     this.#files.clear();
   }

@@ -1,11 +1,35 @@
 import type { FileDiff, FileFailure } from "../../ports/files.js";
 import type { ToolDetail } from "../../ports/message.js";
 import type { ToolResult } from "../../ports/tool.js";
+import { isObject } from "../json.js";
+import { messageOf } from "../result.js";
 
 export const MAX_RESULT_CHARS = 30_000;
 
+const RESULT_FIELDS: readonly (keyof ToolResult)[] = ["output", "isError", "images", "detail", "tasks", "leftRunning"];
+
+/** What a tool returned, as a result. An object with any field that a result lacks is data, so none of it is dropped. */
+export function resultOf(returned: unknown): ToolResult {
+  if (typeof returned === "string") return { output: returned };
+  if (isResult(returned)) return returned;
+  try {
+    return { output: JSON.stringify(returned) ?? "" };
+  } catch (thrown) {
+    return toolError(`The tool ran, but what it returned is not JSON: ${messageOf(thrown)}`);
+  }
+}
+
+function isResult(value: unknown): value is ToolResult {
+  if (!isObject(value) || typeof value.output !== "string") return false;
+  return Object.keys(value).every((key) => RESULT_FIELDS.some((field) => field === key));
+}
+
 export function toolError(output: string): ToolResult {
   return { output, isError: true };
+}
+
+export function denied(reason: string): ToolResult {
+  return { ...toolError(reason), detail: { kind: "denied" } };
 }
 
 export function stopped(output: string): ToolResult {

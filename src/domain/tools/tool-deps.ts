@@ -7,8 +7,8 @@ import type { TeamChanges, TeamPlan } from "../../ports/team.js";
 import type { CallPart, Tool, ToolContext, ToolResult } from "../../ports/tool.js";
 import type { Web } from "../../ports/web.js";
 import type { SecretMask } from "../permissions/secret-mask.js";
+import type { ValueOf } from "../standard-schema.js";
 import type { Commands } from "./commands.js";
-import type { InputOf } from "./compose.js";
 import type { ReadTracker } from "./read-tracker.js";
 
 /** What one agent's built-in tools work with. */
@@ -36,7 +36,7 @@ export interface Builtin<Input = JsonObject> extends Omit<Tool, "access" | "part
 }
 
 export function defineBuiltin<const Schema extends JsonObject>(
-  tool: Builtin<InputOf<Schema>> & { readonly inputSchema: Schema },
+  tool: Builtin<ValueOf<Schema>> & { readonly inputSchema: Schema },
 ): Builtin {
   return tool as Builtin;
 }

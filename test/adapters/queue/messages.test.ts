@@ -112,7 +112,7 @@ describe("an address", () => {
 
   test.each(["host:7000", "redis://", "redis://:se#cret@host", "redis://:%zz@host", "redis://host?password=secret"])(
     "%s is refused without being quoted",
-    (url) => expect(parseAddress(url).error).toMatch(/^--queue takes redis:\/\/\[\[user\]/),
+    (url) => expect(parseAddress(url).error).toMatch(/^the queue's URL must be redis:\/\/\[\[user\]/),
   );
 
   test("with any password is read back and masked", () => {

@@ -14,37 +14,39 @@ const MAX_CACHED = 64;
 /** Keyed by the schema's text and shared by all agents, since a server passes equal schemas for each agent. */
 const cache = new Map<string, Result<Validator>>();
 
-/** Ignores `format`, which a tool's own server checks. */
 export function createValidator(): SchemaValidator {
-  return validatorWith(async (schema) => {
-    const text = JSON.stringify(schema);
-    if (PRECOMPILED[text]) return ok(PRECOMPILED[text]);
-    const { compileSchema } = await import("./compile-schema.js");
-    const compiled = cache.get(text) ?? compileSchema(schema);
-    if (cache.size >= MAX_CACHED) cache.clear();
-    cache.set(text, compiled);
-    return compiled;
-  });
-}
-
-/** Also checks the standard formats, such as `date` and `email`. An unknown one is ignored. */
-export function createFormatValidator(): SchemaValidator {
-  return validatorWith(async (schema) => {
-    const { compileSchema } = await import("./compile-schema.js");
-    const { fullFormats } = await import("ajv-formats/dist/formats.js");
-    return compileSchema(schema, fullFormats);
-  });
-}
-
-function validatorWith(compile: (schema: JsonObject) => Promise<Result<Validator>>): SchemaValidator {
-  const compiled = new WeakMap<JsonObject, Promise<Result<Validator>>>();
+  const [plain, withFormats] = [oncePerSchema(compile), oncePerSchema(compileWithFormats)];
   return {
-    async violations(schema, value) {
-      const compiling = compiled.get(schema) ?? compile(schema);
-      compiled.set(schema, compiling);
-      const validate = await compiling;
+    async violations(schema, value, { formats } = {}) {
+      const validate = await (formats ? withFormats : plain)(schema);
       return validate.ok ? violationLines(validate.value, value) : validate;
     },
+  };
+}
+
+async function compile(schema: JsonObject): Promise<Result<Validator>> {
+  const text = JSON.stringify(schema);
+  if (PRECOMPILED[text]) return ok(PRECOMPILED[text]);
+  const { compileSchema } = await import("./compile-schema.js");
+  const compiled = cache.get(text) ?? compileSchema(schema);
+  if (cache.size >= MAX_CACHED) cache.clear();
+  cache.set(text, compiled);
+  return compiled;
+}
+
+/** An unknown format is ignored. */
+async function compileWithFormats(schema: JsonObject): Promise<Result<Validator>> {
+  const { compileSchema } = await import("./compile-schema.js");
+  const { fullFormats } = await import("ajv-formats/dist/formats.js");
+  return compileSchema(schema, fullFormats);
+}
+
+function oncePerSchema(make: typeof compile): typeof compile {
+  const made = new WeakMap<JsonObject, ReturnType<typeof compile>>();
+  return (schema) => {
+    const making = made.get(schema) ?? make(schema);
+    made.set(schema, making);
+    return making;
   };
 }
 

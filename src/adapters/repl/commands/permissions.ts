@@ -1,4 +1,4 @@
-import type { RunOutcome } from "../../../domain/agent/agent.js";
+import type { RunOutcome } from "../../../domain/agent/api.js";
 import { note } from "../../../domain/conversation/history.js";
 import { revealed } from "../../../domain/text/printable.js";
 import { PERMISSION_MODES } from "../../../ports/permission.js";

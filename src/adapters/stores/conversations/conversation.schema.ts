@@ -43,6 +43,14 @@ export const spent = object({
   }),
 });
 
+const approval = object({
+  id: text,
+  call: optional(text),
+  reads: anyObject,
+  request: object({ action: text, subject: text }),
+  answers: listOf(object({ question: text, decision: object({ allow: flag }) })),
+});
+
 export const isState = typeGuard(
   object({
     stance: optional(sessionSettings),
@@ -59,6 +67,7 @@ export const isState = typeGuard(
     condensedRuns: optional(listOf(text)),
     tasks,
     spent,
+    approval: optional(approval),
     measured: optional(object({ tokens: number, messages: number })),
   }),
 ) as Validator<ConversationState>;
@@ -79,6 +88,7 @@ export const isLaterRecord = typeGuard(
     assistant: { message: union("role", { assistant }), spent: optional(spent) },
     result: { result, tasks: optional(tasks) },
     stance: { stance: sessionSettings },
+    approval: { approval: optional(approval) },
     spent: { spent },
     rebased: { reason: text, changes },
   }),

@@ -1,13 +1,11 @@
 import { resolve } from "node:path";
-import { agentControls, statusOf } from "../../../adapters/repl/agent-controls.js";
+import { runControls } from "../../../adapters/repl/agent-controls.js";
 import { describeReport } from "../../../adapters/repl/describe-report.js";
-import type { Agent } from "../../../domain/agent/agent.js";
 import { modelName } from "../../../domain/conversation/usage.js";
 import { runPlan } from "../../../domain/team/lead/run-plan.js";
 import { printable } from "../../../domain/text/printable.js";
 import type { RunEvent } from "../../../ports/events.js";
 import type { TeamDefinition } from "../../../ports/team-store.js";
-import type { SessionControls } from "../../../ports/view.js";
 import { type AgentDeps, fault } from "../../boot/context.js";
 import { NO_CREDENTIAL } from "../../boot/model-choice.js";
 import type { Resolved } from "../../container/module.js";
@@ -52,7 +50,7 @@ export async function lead(deps: Deps, { input, goal, stored, needsLeadModel }: 
     if (isFullScreen && event.kind === "notice") warnings.push(event.text);
     return view.render(event);
   };
-  view.attach?.(controlsOf(agent, deps));
+  view.attach?.({ ...runControls(agent, { folder: deps.paths.folder, budget: deps.budget }), isTeamOnly: true });
   const report = await runPlan(agent, input, { signal, approvals: view.ask !== undefined, onEvent, goal });
   await view.close();
   notices.showWith(tell);
@@ -68,14 +66,4 @@ export async function lead(deps: Deps, { input, goal, stored, needsLeadModel }: 
 function asStored({ paths, chosen, models }: Deps, { folder, model }: TeamDefinition): AgentDeps {
   const card = chosen.choice === "named" ? undefined : models.find(model);
   return { folder: resolve(paths.project, folder), ...(card?.ok && { model: models.open(card.value) }) };
-}
-
-function controlsOf(agent: Agent, { paths, budget }: Deps): SessionControls {
-  return {
-    ...agentControls(agent, () => agent.abort()),
-    isTeamOnly: true,
-    status: () => statusOf(agent, { folder: paths.folder, budget }),
-    commands: () => [],
-    files: async () => [],
-  };
 }

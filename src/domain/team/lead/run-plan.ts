@@ -2,7 +2,7 @@ import type { Result } from "../../../ports/result.js";
 import type { TeamChanges, TeamPlan, TeamReport } from "../../../ports/team.js";
 import type { Agent } from "../../agent/agent.js";
 import { fail, ok } from "../../result.js";
-import type { RunOptions } from "../../run/run-queue.js";
+import type { RunOptions } from "../../run/run-options.js";
 
 /** Has an agent lead a plan that the user wrote, or make the user's changes to a team. It fails only if no team ran. */
 export async function runPlan(

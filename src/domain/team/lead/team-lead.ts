@@ -7,7 +7,7 @@ import type { Result } from "../../../ports/result.js";
 import type { SnapshotStore } from "../../../ports/snapshots.js";
 import type { TeamChanges, TeamPlan } from "../../../ports/team.js";
 import type { TeamDefinition, TeamStore } from "../../../ports/team-store.js";
-import type { ToolResult } from "../../../ports/tool.js";
+import type { Tool, ToolResult } from "../../../ports/tool.js";
 import type { Checkpoints } from "../../../ports/undo.js";
 import { findAgent } from "../../agent/named-agents.js";
 import type { LeadContext, TeamRunner } from "../../agent/team-runner.js";
@@ -32,6 +32,13 @@ import { TeamRun } from "./team-run.js";
 const DEFAULT_MAX_PARALLEL = 4;
 const MAX_TEAMS_A_TURN = 3;
 
+/** Teammates without a model of their own use `leadModel`. They get `tools` beside the coding tools. */
+export type ConnectExecutor = (
+  leadModel: ModelGateway,
+  notify: (text: string) => void,
+  tools: readonly Tool[],
+) => Promise<Result<TaskExecutor>>;
+
 export interface TeamPorts {
   readonly clock: Clock;
   readonly random: Randomness;
@@ -45,8 +52,7 @@ export interface TeamPorts {
   readonly branches?: Branches;
   /** A new branch that gets a commit for each task. */
   readonly branch?: string;
-  /** Teammates without a model of their own use `leadModel`. */
-  connect(leadModel: ModelGateway, notify: (text: string) => void): Promise<Result<TaskExecutor>>;
+  readonly connect: ConnectExecutor;
   readonly maxParallel?: number;
 }
 
@@ -129,7 +135,7 @@ export class TeamLead implements TeamRunner {
     const { run } = lead;
     const { snapshots, mask, checkpoints, branches, maxParallel = DEFAULT_MAX_PARALLEL } = this.ports;
     const warn = (text: string) => void run.warn(text);
-    const executor = await this.ports.connect(lead.model.gateway, warn);
+    const executor = await this.ports.connect(lead.model.gateway, warn, lead.teammateTools);
     if (!executor.ok) return toolError(executor.error);
     const opened = await open();
     if (!opened.ok) {

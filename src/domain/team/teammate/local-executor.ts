@@ -3,6 +3,7 @@ import type { CheckJob, LeadChannel, TaskExecutor, TaskJob, TaskOutcome, WorkJob
 import type { ModelGateway } from "../../../ports/model.js";
 import type { Result } from "../../../ports/result.js";
 import type { SnapshotStore, TreeId, WorkingCopy } from "../../../ports/snapshots.js";
+import type { Tool } from "../../../ports/tool.js";
 import type { Agent } from "../../agent/agent.js";
 import { assembleAgent, assembleTools } from "../../agent/assemble.js";
 import { announce, start } from "../../agent/dispatch.js";
@@ -32,6 +33,8 @@ export interface LocalExecutorOptions {
   openModel(name: string): Result<ModelGateway>;
   /** Where a team's teammates keep their conversations. */
   conversations(team: string): ConversationStore;
+  /** Offered to teammates beside the coding tools. */
+  readonly tools?: readonly Tool[];
   /** Where checks take turns if they could meet on a port. Executors on one machine share it. */
   readonly checkQueue?: SerialQueue;
 }
@@ -209,7 +212,7 @@ class Execution {
       onlyTools: job.persona?.tools && [...job.persona.tools, "team_board", outcomeTool.name],
       model,
       conversation: conversation.value,
-      toolBoxes: [toolBoxOf([boardTool(channel), outcomeTool])],
+      toolBoxes: [toolBoxOf([boardTool(channel), outcomeTool, ...(this.options.tools ?? [])])],
       runHooks: [teammateHook(job, channel, scope, () => agent.gate)],
     });
     return runTeammate(agent, job, scope, channel, signal).finally(() => agent.close());

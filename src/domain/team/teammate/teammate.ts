@@ -14,7 +14,7 @@ import { matchesPath } from "../../permissions/wildcards.js";
 import { ok } from "../../result.js";
 import { withoutHistory } from "../../run/events.js";
 import type { RunHook } from "../../run/run-hook.js";
-import { defineTool } from "../../tools/compose.js";
+import { defineTool } from "../../tools/define-tool.js";
 import { diffsOf } from "../../tools/results.js";
 import { HOW_TO_RENAME, wasRenameRefused } from "./folder-renames.js";
 

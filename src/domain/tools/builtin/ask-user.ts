@@ -1,7 +1,7 @@
 import type { Tool } from "../../../ports/tool.js";
 import type { SecretMask } from "../../permissions/secret-mask.js";
 import type { Questions } from "../../run/questions.js";
-import { defineTool } from "../compose.js";
+import { defineTool } from "../define-tool.js";
 
 const NO_ANSWER =
   "The user gave no answer. Take no option for chosen; do what doesn't depend on it, or end your turn with the question.";

@@ -1,0 +1,63 @@
+import type { StoredApproval } from "../../ports/conversation.js";
+import type { ApprovalDecision, ApprovalRequest, Approver } from "../../ports/permission.js";
+import { pendingCalls } from "../conversation/history.js";
+import { hashText } from "../text/hash.js";
+import type { Run } from "./run.js";
+
+type Answer = StoredApproval["answers"][number];
+
+/** Pauses a run at its first question, so that no process has to wait for the answer. An answer is good for one call. */
+export class DeferredApprovals implements Approver {
+  readonly #unused: Answer[];
+  readonly #used: Answer[] = [];
+  /** The first call that was waiting when the run began. */
+  readonly #resumedCall: string | undefined;
+  #asked: ApprovalRequest | undefined;
+
+  /** `decision` answers the conversation's pending approval. */
+  constructor(
+    private readonly run: Run,
+    decision?: ApprovalDecision,
+  ) {
+    const { approval, messages } = run.state;
+    // Refusing a call closes it, and leaves nothing to ask again.
+    const isAskedAgain = approval && decision && (decision.allow || !approval.call);
+    this.#unused = isAskedAgain ? [...approval.answers, { question: hashOf(approval.request), decision }] : [];
+    this.#resumedCall = pendingCalls(messages)[0]?.id;
+  }
+
+  /** Whether an answer waits for a question that came from the middle of a call, which must now be made again. */
+  get hasUnusedAnswer(): boolean {
+    return this.#unused.length > 0;
+  }
+
+  async ask(request: ApprovalRequest): Promise<ApprovalDecision> {
+    const question = hashOf(request);
+    const index = this.#unused.findIndex((answer) => answer.question === question);
+    const [answer] = index < 0 ? [] : this.#unused.splice(index, 1);
+    if (answer) {
+      this.#used.push(answer);
+      return answer.decision;
+    }
+    this.#asked ??= request;
+    this.run.pause();
+    return { allow: false, reason: "the user has not answered yet" };
+  }
+
+  /** Stores the question that paused the run. `startsOver` says whether the first waiting call will ask anew. */
+  async store(startsOver: boolean, reads: StoredApproval["reads"]): Promise<void> {
+    if (!this.#asked) return;
+    const { messages } = this.run.state;
+    const [call] = pendingCalls(messages);
+    const needsUsed = startsOver && call !== undefined && call.id === this.#resumedCall;
+    const answers = [...(needsUsed ? this.#used : []), ...this.#unused];
+    const id = `approval-${hashText(`${messages.length} ${call?.id} ${hashOf(this.#asked)}`)}`;
+    const approval = { id, request: this.#asked, call: this.run.pausedCall, reads, answers };
+    await this.run.record({ type: "approval", approval });
+  }
+}
+
+/** A write whose diff has changed since it was shown is another question. */
+function hashOf({ action, subject, hunks }: ApprovalRequest): string {
+  return hashText(JSON.stringify([action, subject, hunks]));
+}
