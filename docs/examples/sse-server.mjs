@@ -34,7 +34,8 @@ function chatsOf(tenant, databaseUrl) {
     run: ({ order, percent }) => ({ tenant, order, percent, refunded: true }),
   });
   const store = postgresStore(databaseUrl, { namespace: tenant });
-  return createChatService({ store, folder, collection: "coding", tools: [refund], maxCost: 10 });
+  // A request reserves its worst case, so a lower maxTokens lets more of them run at once under maxCost.
+  return createChatService({ store, folder, collection: "coding", tools: [refund], maxCost: 20, maxTokens: 8000 });
 }
 
 // Looking a secret up by its hash tells an attacker nothing through timing.

@@ -4,7 +4,7 @@ import * as conventions from "@opentelemetry/semantic-conventions/incubating";
 import { describe, expect, it, vi } from "vitest";
 import { scriptedModel } from "../../src/adapters/models/scripted/scripted-model.js";
 import { createAgent } from "../../src/app/library/create-agent.js";
-import { defineTool } from "../../src/domain/tools/compose.js";
+import { defineTool } from "../../src/domain/tools/define-tool.js";
 import { call, impatientClock, testAgent } from "../support/agent.js";
 import { modelServer } from "../support/cli.js";
 import { inSpan, recordSpans } from "../support/spans.js";

@@ -55,13 +55,17 @@ test("200 conversations of two tenants survive the kill of one of two processes,
     const [mark] = userText.match(MARKS);
     if (step === 0) return call("read_file", { path: "own.txt" });
     await killed;
-    return step === 1 ? call("refund", { order: Number(mark.split("-")[2]) }) : { text: `Refunded ${mark}.`, deltas: 3 };
+    return step === 1
+      ? call("refund", { order: Number(mark.split("-")[2]) })
+      : { text: `Refunded ${mark}.`, deltas: 3 };
   });
   const env = { ...model.env, DATABASE_URL: await postgres.newDatabase() };
   const servers = await Promise.all([startServer(folder, env), startServer(folder, env)]);
 
   // Both tenants use the same ids.
-  const chats = TENANTS.flatMap((tenant) => Array.from({ length: 100 }, (_, n) => ({ tenant, n, mark: `mark-${tenant}-${n}` })));
+  const chats = TENANTS.flatMap((tenant) =>
+    Array.from({ length: 100 }, (_, n) => ({ tenant, n, mark: `mark-${tenant}-${n}` })),
+  );
   const conversing = Promise.all(
     chats.map(({ tenant, n, mark }) => converse(n % 2 ? servers : servers.toReversed(), tenant, `chat-${n}`, mark)),
   );
@@ -72,7 +76,9 @@ test("200 conversations of two tenants survive the kill of one of two processes,
 
   const expected = chats.map(({ mark }) => [`> ${mark}`, "[read_file]", "[refund]", `Refunded ${mark}.`]);
   expect(await conversing).toEqual(expected);
-  const stored = chats.map(async ({ tenant, n }) => new ChatClient().read((await servers[1].request(tenant, `chat-${n}`)).body));
+  const stored = chats.map(async ({ tenant, n }) =>
+    new ChatClient().read((await servers[1].request(tenant, `chat-${n}`)).body),
+  );
   expect((await Promise.all(stored)).map(({ shown }) => shown)).toEqual(expected);
   for (const { body, results } of model.requests) {
     const [mark, ...others] = new Set(JSON.stringify(body).match(MARKS));
@@ -87,7 +93,10 @@ test("200 conversations of two tenants survive the kill of one of two processes,
 
 test("a tenant's command sees neither its neighbour nor the server's secrets", async () => {
   const folder = scratchFolder({ "acme/own.txt": "file of acme", "globex/own.txt": "file of globex" });
-  const model = await modelServer([call("run_command", { command: "cat own.txt ../globex/own.txt; env" }), { text: "Done." }]);
+  const model = await modelServer([
+    call("run_command", { command: "cat own.txt ../globex/own.txt; env" }),
+    { text: "Done." },
+  ]);
   const server = await startServer(folder, { ...model.env, DATABASE_URL: await postgres.newDatabase() });
   await converse([server], "acme", "a", "look");
   const [output] = model.requests[1].results;
