@@ -11,7 +11,7 @@ import {
 import { MemoryConversationStore, scriptedModel } from "../../src/app/testing.js";
 import { modelServer } from "../support/cli.js";
 import { scratchFolder } from "../support/scratch.js";
-import { agentWith, call } from "./programs.js";
+import { agentWith, call, resultsOf } from "./programs.js";
 
 const DONE = { text: "done" };
 
@@ -114,4 +114,11 @@ describe("an error", () => {
     const { error } = await agentWith({ model: scriptedModel([DONE]), budget: new CostCap(0) }).submit("hi");
     expect(error.message).toMatch(/Resume with a new budget\.$/);
   });
+});
+
+test("an agent's mode can be changed between runs", async () => {
+  const model = scriptedModel([call("write_file", { path: "a", content: "a" }), DONE]);
+  const agent = agentWith({ model, folder: scratchFolder(), collection: "coding" });
+  agent.mode = "read-only";
+  expect(resultsOf(await agent.submit("go"))).toMatchObject([{ detail: { kind: "denied" } }]);
 });

@@ -35,7 +35,8 @@ async function converse(servers, tenant, id, prompt) {
   const client = new ChatClient();
   let body: object | undefined = { prompt };
   for (let turn = 0; client.end?.kind !== "done"; turn++) {
-    const server = servers[turn % servers.length];
+    const alive = servers.filter(({ child }) => !child.killed);
+    const server = alive[turn % alive.length];
     const response = await server.request(tenant, id, { body, lastId: client.lastId }).catch(() => undefined);
     if (response?.ok) await client.read(response.body).catch(() => {});
     else await sleep(100);
@@ -89,7 +90,7 @@ test("200 conversations of two tenants survive the kill of one of two processes,
     expect(results).toEqual([expect.stringContaining(`file of ${tenant}`), refund].slice(0, results.length));
   }
   expect(servers[1].seen.stderr).toBe("");
-}, 300_000);
+}, 180_000);
 
 test("a tenant's command sees neither its neighbour nor the server's secrets", async () => {
   const folder = scratchFolder({ "acme/own.txt": "file of acme", "globex/own.txt": "file of globex" });

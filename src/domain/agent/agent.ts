@@ -2,7 +2,7 @@ import type { RunError, RunEvent, RunListener, Snapshot } from "../../ports/even
 import type { JobControls } from "../../ports/jobs.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Effort, ModelGateway } from "../../ports/model.js";
-import type { ApprovalDecision } from "../../ports/permission.js";
+import type { ApprovalDecision, PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { TeamChanges, TeamPlan } from "../../ports/team.js";
 import type { ToolResult } from "../../ports/tool.js";
@@ -76,6 +76,14 @@ export class Agent implements AgentApi {
 
   set effort(effort: Effort | undefined) {
     this.client.effort = effort;
+  }
+
+  get mode(): PermissionMode {
+    return this.gate.mode;
+  }
+
+  set mode(mode: PermissionMode) {
+    this.gate.update({ mode });
   }
 
   /** Whether an earlier process left a call, such as a team, that the next run will carry on with. */

@@ -2,7 +2,7 @@
 import type { RunError, RunEvent, RunListener, Snapshot } from "../../ports/events.js";
 import type { JobControls } from "../../ports/jobs.js";
 import type { Effort, ModelGateway } from "../../ports/model.js";
-import type { ApprovalDecision } from "../../ports/permission.js";
+import type { ApprovalDecision, PermissionMode } from "../../ports/permission.js";
 import type { Result } from "../../ports/result.js";
 import type { Conversation } from "../conversation/conversation.js";
 import type { RunOptions } from "../run/run-options.js";
@@ -26,6 +26,8 @@ export interface AgentApi extends AsyncDisposable {
   model: ModelGateway;
   /** A change takes effect at the next request. Undefined leaves it to the model. */
   effort: Effort | undefined;
+  /** A change takes effect at the next call. */
+  mode: PermissionMode;
 
   /** Runs the input to its end. Without one, carries on from the last stored step. Failures are in the outcome. */
   submit<const S extends Schema = never>(input?: Input, options?: RunOptions<S>): Promise<RunOutcome<ValueOf<S>>>;
