@@ -13,11 +13,18 @@ export interface SandboxPolicy {
   readonly hidden: readonly string[];
   /** `by-host` reaches loopback, and whatever the command's owner permits. False reaches nothing outside the sandbox. */
   readonly network: boolean | "by-host";
+  /**
+   * Makes the policy an allow-list. The command then sees only the listed paths, the system's programs, and a home and
+   * temp folders of its own. Of this machine's services, it reaches only those whose ports the shell was given.
+   */
+  readonly isolated?: boolean;
 }
 
 export interface SandboxStatus {
   readonly backend: "bubblewrap" | "landlock" | "sandbox-exec" | "none";
   readonly canBlockNetwork: boolean;
+  /** False if it can't enforce an `isolated` policy. */
+  readonly canIsolate?: boolean;
   /** Set if a task's sandbox has a loopback and a `/tmp` of its own. With the network open, loopback is still shared. */
   readonly isolatesTasks?: boolean;
   /** What this backend can't stop here, each as a clause such as "signalling your other processes". */
@@ -35,6 +42,8 @@ export interface CommandWorkspace {
 
 /** The agent behind a command. Commands with one owner and one policy share a sandbox. */
 export interface CommandOwner {
+  /** Where its commands' long output goes, if not to the shell's own folder for that. */
+  readonly spillDir?: string | undefined;
   /** Decides on a connection to a host name or address. A failure is the reason. */
   permitHost(host: string): Promise<Result<void>>;
   /** Hears what the sandbox did on its own, such as putting back git's configuration. */

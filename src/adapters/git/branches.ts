@@ -10,7 +10,7 @@ import { namesIn } from "./snapshots/file-names.js";
 import { isObjectId } from "./snapshots/object-ids.js";
 import { Repository, type StoreOptions } from "./snapshots/repository.js";
 import { diffTrees } from "./snapshots/trees.js";
-import { type GitDirs, gitDirsOf } from "./snapshots/user-repository.js";
+import { type GitDirs, gitDirsOf, isRepositoryInReach } from "./snapshots/user-repository.js";
 
 const HEADS = "refs/heads/";
 /** Ends each of our commits' messages, so that the branch itself says which tasks it has. */
@@ -24,12 +24,14 @@ export function createBranches(options: StoreOptions & { project: string }): Bra
 
 class GitBranches implements Branches {
   readonly #project: string;
+  readonly #reach: StoreOptions["reach"];
   readonly #store: Repository;
   readonly #git: UserGit;
   readonly #queue = new SerialQueue();
 
   constructor(options: StoreOptions & { project: string }) {
     this.#project = options.project;
+    this.#reach = options.reach;
     this.#store = new Repository(options);
     this.#git = new UserGit(this.#store.runner, options.project, options.env);
   }
@@ -77,6 +79,9 @@ class GitBranches implements Branches {
   async #checkName(name: string): Promise<GitDirs> {
     const dirs = gitDirsOf(this.#project);
     if (!dirs) throw new Error("the project is not a git repository; run `git init` first");
+    if (!isRepositoryInReach(this.#project, { reach: this.#reach })) {
+      throw new Error("its git folder lies outside the project; list that in sandbox.write");
+    }
     const isUsable = !/^(-|HEAD$|@$)|\0/.test(name);
     const normal = isUsable && (await this.#git.find(["check-ref-format", "--normalize", HEADS + name]));
     if (normal !== HEADS + name) throw new Error("git doesn't allow that name; choose one such as team/login");

@@ -32,7 +32,7 @@ class GitSnapshotStore implements SnapshotStore {
   constructor(options: StoreOptions) {
     this.#options = options;
     this.#repository = new Repository(options);
-    this.#rules = new IgnoreRules(this.#repository, options.env);
+    this.#rules = new IgnoreRules(this.#repository, options.env, options.reach);
     this.#teams = new TeamFolders(options.stateDir);
     this.#files = options.project ? new ProjectFiles(this.#repository, options.project, options) : undefined;
     this.#workspaces = new Workspaces(options, this.#repository, this.#rules, this.#files);

@@ -79,8 +79,9 @@ export function createShell(options: ShellOptions): Required<Shell> {
     const { owner = NOBODY, confinement } = spec;
     const state = await stateOf(owner);
     const { scratch } = state;
-    if (spec.isTask) state.temp ??= new TaskTemp(options.env, options.project);
-    const temp = spec.isTask ? state.temp : undefined;
+    const hasOwnTemp = spec.isTask || confinement?.isolated;
+    if (hasOwnTemp) state.temp ??= new TaskTemp(options.env, options.project);
+    const temp = hasOwnTemp ? state.temp : undefined;
     if (!confinement) {
       // Elsewhere, and without a pipe, Node's sockets do.
       const pipe = process.platform === "linux" ? await scratch.openPipe().catch(() => undefined) : undefined;
@@ -110,7 +111,7 @@ export function createShell(options: ShellOptions): Required<Shell> {
     async start(spec) {
       const problem = problemWith(spec);
       if (problem) return fail(problem);
-      const output = new CommandOutput(options.mask, options.spillDir, spec.onOutput);
+      const output = new CommandOutput(options.mask, spec.owner?.spillDir ?? options.spillDir, spec.onOutput);
       const started = await startProgram(spec, output).catch((thrown) => fail(messageOf(thrown)));
       return started.ok ? ok(runningCommand(started.value, output, spec.timeoutMs)) : started;
     },

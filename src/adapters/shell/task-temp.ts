@@ -1,15 +1,18 @@
 import { mkdtempSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isInside } from "../../domain/paths.js";
 import type { Environment } from "../../ports/io.js";
 import { tryOr } from "../base/files/file-failures.js";
 import { makePrivateFolderSync } from "../base/files/private-files.js";
 import { realPath } from "../base/files/real-path.js";
+import { removeTree } from "../base/files/remove-tree.js";
 
 export const TASK_TEMP_PREFIX = "indusagi-task-";
 
-/** One task's temporary files. They aren't in the profile, since a socket's path is limited to about 100 bytes. */
+/**
+ * The temporary files of one task, or of one isolated agent. They aren't in the profile, since a socket's path is
+ * limited to about 100 bytes.
+ */
 export class TaskTemp {
   /** The task's `TMPDIR`, a real path that is the same inside a sandbox and outside. */
   readonly path: string;
@@ -32,9 +35,9 @@ export class TaskTemp {
     return this.#folder(shared.replaceAll("/", "_"));
   }
 
-  /** What a command has made read-only is left for the system's own cleaning. */
+  /** What can't be removed is left for the system's own cleaning. */
   remove(): Promise<void> {
-    return rm(this.#root, { recursive: true, force: true }).catch(() => {});
+    return removeTree(this.#root).catch(() => {});
   }
 
   #folder(name: string): string {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { childEnvironment } from "../../adapters/base/process/child-environment.js";
+import { childEnvironment, safeVariables } from "../../adapters/base/process/child-environment.js";
 import { secretVariables } from "../../adapters/models/providers.js";
 import { createTracer } from "../../adapters/telemetry/tracer.js";
 import { once } from "../../domain/once.js";
@@ -47,14 +47,22 @@ export const agentModule: Module = (provide) => {
 
   provide(
     T.Shell,
-    { supervisor: T.Supervisor, env: T.ChildEnvironment, mask: T.Mask, paths: T.Paths, settings: T.Settings },
-    ({ paths: { locator, project, spillDir }, settings, ...ports }) => {
+    {
+      supervisor: T.Supervisor,
+      outerEnv: T.ChildEnvironment,
+      mask: T.Mask,
+      host: T.Host,
+      paths: T.Paths,
+      settings: T.Settings,
+    },
+    ({ paths: { locator, project, spillDir, isolatedHome }, host, settings: { sandbox = {} }, ...ports }) => {
       const cacheDir = join(locator.profileDir(), "sandbox");
-      const options = { ...ports, project, spillDir, home: locator.home, cacheDir, taskPorts: settings.sandbox?.ports };
+      const places = { project, spillDir, isolatedHome, home: locator.home, cacheDir };
+      const env = host.isEnvPrivate ? childEnvironment(safeVariables(host.env, sandbox.passEnv), []) : ports.outerEnv;
       const load = async () => {
         const { createShell } = await import("../../adapters/shell/shell.js");
         const { withRipgrep } = await import("../../adapters/filesystem/search/packaged-ripgrep.js");
-        return createShell({ ...options, env: await withRipgrep(options.env) });
+        return createShell({ ...ports, ...places, taskPorts: sandbox.ports, env: await withRipgrep(env) });
       };
       return lazyPort<Required<Shell>>(once(load), ["sandbox", "start", "connect", "release", "entersViews"]);
     },

@@ -6,12 +6,14 @@ import { modelOpener } from "../../domain/model-call/model-opener.js";
 import { once } from "../../domain/once.js";
 import { fail, ok } from "../../domain/result.js";
 import { limitsToSend } from "../../domain/team/teammate/lead-limits.js";
+import type { Settings } from "../../ports/settings.js";
 import type { Checkpoints, UndoHistory } from "../../ports/undo.js";
 import type { WorkingTree } from "../../ports/working-tree.js";
 import { type Lazy, lazyPort, type Module } from "./module.js";
 import { type Paths, TOKENS as T } from "./tokens.js";
 
 const GIT_NEEDS = { paths: T.Paths, env: T.ChildEnvironment, supervisor: T.Supervisor };
+const TEAM_NEEDS = { ...GIT_NEEDS, settings: T.Settings };
 
 /** The snapshot store and what stands on it: undo and teams. None of it loads before it is used. */
 export const projectModule: Module = (provide) => {
@@ -28,13 +30,14 @@ export const projectModule: Module = (provide) => {
     return lazyPort<WorkingTree>(once(load), ["isRepository", "hasRevision", "uncommitted", "ofBranch"]);
   });
 
-  provide(T.Snapshots, GIT_NEEDS, ({ paths, ...processes }) => {
-    const options = { ...storePlaces(paths), spareDir: join(paths.locator.profileDir(), "spare-copies"), ...processes };
+  provide(T.Snapshots, TEAM_NEEDS, ({ paths, settings, ...processes }) => {
+    const spareDir = join(paths.locator.profileDir(), "spare-copies");
+    const options = { ...storePlaces(paths), spareDir, reach: reachOf(paths, settings), ...processes };
     return once(async () => (await import("../../adapters/git/snapshot-store.js")).createSnapshotStore(options));
   });
 
-  provide(T.Branches, GIT_NEEDS, ({ paths, ...processes }) => {
-    const options = { ...storePlaces(paths), ...processes };
+  provide(T.Branches, TEAM_NEEDS, ({ paths, settings, ...processes }) => {
+    const options = { ...storePlaces(paths), reach: reachOf(paths, settings), ...processes };
     return once(async () => (await import("../../adapters/git/branches.js")).createBranches(options));
   });
 
@@ -125,6 +128,11 @@ function queueExecutorModule(url: string): Module {
 
 function storePlaces({ locator, project }: Paths) {
   return { project, stateDir: locator.projectStateDir(project), exclude: [locator.profileDir(), locator.agentDir()] };
+}
+
+/** What an isolated agent's commands can read. Undefined for any other agent. */
+function reachOf({ project, isolatedHome }: Paths, { sandbox = {} }: Settings): string[] | undefined {
+  return isolatedHome === undefined ? undefined : [project, ...(sandbox.read ?? []), ...(sandbox.write ?? [])];
 }
 
 function teamsFolder({ locator, project }: Paths): string {

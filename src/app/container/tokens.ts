@@ -46,6 +46,8 @@ import type { Lazy, Needs, Resolved, Token } from "./module.js";
 /** What a container takes from the program around it. */
 export interface Host {
   readonly env: Environment;
+  /** Set if `env` was not given for commands, which then inherit only what is safe. */
+  readonly isEnvPrivate?: boolean;
   /** Whatever holds a resource adds its release here. */
   readonly closables: Closable[];
   notify(text: string): void;
@@ -56,8 +58,10 @@ export interface Paths {
   readonly locator: Locator;
   readonly folder: string;
   readonly project: string;
-  /** Where long command output goes. Every agent of this container can read it. */
+  /** Where long command output goes, unless an agent has a folder of its own for that. */
   readonly spillDir: string;
+  /** The home folder of isolated commands, which holds their package caches. */
+  readonly isolatedHome?: string;
 }
 
 /** As a tool box, the servers' tools. As a hook, it holds the first request until they have connected or failed. */

@@ -21,6 +21,7 @@ import {
   createEmbeddedContainer,
   knownPorts,
   openModel,
+  spillFolderIn,
 } from "./embedded-container.js";
 import { conversationIn } from "./open-conversation.js";
 import { sharedBudgetRemedy } from "./remedies.js";
@@ -82,7 +83,7 @@ export function createAgent(options: CreateAgentOptions = {}): AgentApi {
 
 /** `branch` gets a commit for each task of the agent's teams. */
 export function buildAgent(options: CreateAgentOptions, branch?: string): Agent {
-  const { folder, env, settings: given, queue, onNotice, ports, container: shared, ...own } = options;
+  const { folder, env, isolated, settings: given, queue, onNotice, ports, container: shared, ...own } = options;
   const {
     model,
     tools = [],
@@ -95,7 +96,7 @@ export function buildAgent(options: CreateAgentOptions, branch?: string): Agent 
     budget,
     ...rest
   } = own;
-  const place = { folder, env, settings: given, queue, onNotice };
+  const place = { folder, env, isolated, settings: given, queue, onNotice };
   const [misplaced] = shared ? Object.keys(defined(place)) : [];
   if (misplaced) throw new TypeError(`\`${misplaced}\` can't go beside \`container\`; give it to the container`);
   if (budget && maxCost !== undefined) throw new TypeError("`maxCost` can't go beside `budget`; keep one of them");
@@ -129,8 +130,10 @@ export function buildAgent(options: CreateAgentOptions, branch?: string): Agent 
 
   const allPorts: AgentPorts = { ...agentPorts, teamLeader, ...replaced };
   const store = container.isBound(T.Conversations) ? container.get(T.Conversations) : undefined;
+  const spill = spillFolderIn(container);
   const agent = assembleAgent(allPorts, {
     ...workspace,
+    spillDir: spill.path,
     ...defined(rest),
     ...(budget && !rest.wordRemedy && { wordRemedy: sharedBudgetRemedy }),
     conversation: conversation ?? (store && conversationIn(store, allPorts.random.id())),
@@ -146,7 +149,7 @@ export function buildAgent(options: CreateAgentOptions, branch?: string): Agent 
     budget: budget ?? new CostCap(maxCost ?? settings.maxCost),
     async onClose() {
       conversationsInUse.delete(agent.conversation);
-      if (!shared) await closeContainer(container);
+      await (shared ? spill.remove() : closeContainer(container));
     },
   });
   if (history) agent.conversation.seed(messagesOf(history));

@@ -1,8 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { isAbsolute, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Container } from "inversify";
 import { systemRandomness } from "../../adapters/base/clock.js";
+import { removeTree } from "../../adapters/base/files/remove-tree.js";
 import { Locator } from "../../adapters/base/locator.js";
 import { parseAddress } from "../../adapters/queue/address.js";
 import { withPlainHosts } from "../../adapters/settings/entries.js";
@@ -29,8 +29,16 @@ import { libraryRemedy } from "./remedies.js";
 export interface ContainerOptions {
   /** The absolute path of the one folder that the agent may work in. Without it, there are no built-in tools. */
   readonly folder?: string;
-  /** Where keys and endpoints come from, and what commands inherit, less the keys. By default the process's. */
+  /**
+   * Where keys and endpoints come from, and what commands inherit, less the keys. Without it, keys come from the
+   * process's environment, of which commands get only `PATH`, the locale and the like.
+   */
   readonly env?: Environment;
+  /**
+   * By default, commands see only the folder, the system's programs and what the settings list. With false, they read
+   * what this process can, inherit its environment and reach its loopback, as those of the `indusagi` command do.
+   */
+  readonly isolated?: boolean;
   /** As in `settings.json`, without its shorthands. No settings file is ever read. */
   readonly settings?: Settings;
   /** Replaces ports, for the agent and its teammates. With `files`, the folder need not exist on disk. */
@@ -68,13 +76,20 @@ const embeddedModule: Module = (provide) => {
   provide(T.ModelGateway, { models: T.Models, settings: T.Settings }, ({ models, settings }) =>
     openModel(models, settings.defaultModel ?? FALLBACK_MODEL_ID),
   );
-  provide(T.WorkspaceConfig, { paths: T.Paths, settings: T.Settings, host: T.Host }, ({ paths, settings, host }) => ({
-    ...workspaceConfigOf(paths, settings, host.env),
-    folder: paths.folder === EMPTY_FOLDER ? undefined : paths.folder,
-    wordRemedy: libraryRemedy,
-    restrictReads: true,
-    system: { preamble: settings.systemPrompt },
-  }));
+  provide(T.WorkspaceConfig, { paths: T.Paths, settings: T.Settings, host: T.Host }, ({ paths, settings, host }) => {
+    const { boundary, ...config } = workspaceConfigOf(paths, settings, host.env);
+    // Each agent reads only the `spillDir` that it is given.
+    const readable = boundary?.readable?.filter((path) => path !== paths.spillDir);
+    return {
+      ...config,
+      folder: paths.folder === EMPTY_FOLDER ? undefined : paths.folder,
+      boundary: { ...boundary, readable, isolated: paths.isolatedHome !== undefined },
+      spillDir: paths.spillDir,
+      wordRemedy: libraryRemedy,
+      restrictReads: true,
+      system: { preamble: settings.systemPrompt },
+    };
+  });
   // Undo is for a person at a terminal, and would cost every turn of a server two snapshots.
   provide(T.Checkpoints, {}, () => undefined);
   provide(T.Credentials, {}, () => ({
@@ -98,17 +113,18 @@ const embeddedModule: Module = (provide) => {
  */
 export function createEmbeddedContainer(options: ContainerOptions = {}): Container {
   checkContainerOptions(options);
-  const { env = process.env, onNotice = () => {} } = options;
+  const { env = process.env, isolated = true, onNotice = () => {} } = options;
   const address = options.queue === undefined ? undefined : parseAddress(options.queue);
   if (address && !address.ok) throw new TypeError(address.error);
   const folder = folderOf(options);
   const locator = new Locator(env);
-  // A folder of its own, so that no other container's agents can read this one's command output.
-  const spillDir = join(locator.profileDir(), "embedded", systemRandomness.id());
-  const closables = [() => rm(spillDir, { recursive: true, force: true })];
+  // A folder of its own, so that no other container's agents can read this one's command output or caches.
+  const own = join(locator.profileDir(), "embedded", systemRandomness.id());
+  const ownPaths = { spillDir: join(own, "output"), isolatedHome: isolated ? join(own, "home") : undefined };
+  const closables = [() => removeTree(own)];
   const container = createContainer([
-    constant(T.Host, { env, closables, notify: onNotice }),
-    constant(T.Paths, { locator, folder, project: folder, spillDir }),
+    constant(T.Host, { env, isEnvPrivate: isolated && options.env === undefined, closables, notify: onNotice }),
+    constant(T.Paths, { locator, folder, project: folder, ...ownPaths }),
     constant(T.Settings, withoutUnaskedServers(settingsOf(options))),
     baseModule,
     agentModule,
@@ -127,6 +143,12 @@ export function createEmbeddedContainer(options: ContainerOptions = {}): Contain
 /** Ends every process and connection that a container's agents started. */
 export function closeContainer(container: Container): Promise<void> {
   return closeAll(container.get(T.Host).closables);
+}
+
+/** A place for one agent's long command output, which the container's other agents can't read. */
+export function spillFolderIn(container: Container) {
+  const path = join(dirname(container.get(T.Paths).spillDir), `output-${systemRandomness.id()}`);
+  return { path, remove: () => removeTree(path) };
 }
 
 export function openModel(models: ModelDirectory, id: string): ModelGateway {

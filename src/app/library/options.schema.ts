@@ -27,6 +27,7 @@ const RUN_HOOK = {
 const CONTAINER_OPTIONS = {
   folder: is.text,
   env: is.anyObject,
+  isolated: { type: "boolean" },
   settings: is.anyObject,
   ports: is.anyObject,
   queue: is.text,

@@ -178,7 +178,7 @@ export function assembleTools(
   });
 
   const jobs = new Jobs(clock, (job) => void events.emit({ kind: "job", job: mask.applyDeep(job) }));
-  const commands = new Commands(jobs, shell, clock, gate, warn);
+  const commands = new Commands(jobs, shell, clock, gate, warn, options.spillDir);
   const reads = new ReadTracker();
   const deps: ToolDeps = { files, searcher, differ, pdfReader, web, random, commands, mask, reads, teams };
   const withheld = [...(ports.web && boundary.network ? [] : WEB_TOOLS), ...(teams ? [] : TEAM_TOOLS)];
@@ -199,19 +199,20 @@ export function assembleTools(
   ];
   const notify = name === "lead" ? options.hooks?.notify : undefined;
   if (notify)
-    events.subscribe(notifyHooks(notify, { agent: name, folder, project, home }, { shell, mask, runs, warn }));
+    events.subscribe(notifyHooks(notify, { agent: name, folder, project, home }, { shell, gate, mask, runs, warn }));
   const pipeline = new ToolPipeline(tools, validator, gate, hooks, mask, clock, folder, delegator?.messages);
   return { gate, deps, builtins, tools, hooks, pipeline };
 }
 
-function boundaryOf(project: string, { boundary = {}, skills = [] }: WorkspaceConfig): SandboxPolicy {
+function boundaryOf(project: string, { boundary = {}, skills = [], spillDir }: WorkspaceConfig): SandboxPolicy {
   const skillFolders = skills.flatMap(({ path, isCommand }) => (isCommand ? [] : path.slice(0, path.lastIndexOf("/"))));
   const outsideProject = skillFolders.filter((path) => !path.startsWith(`${project}/`));
   return {
     writable: [project, ...(boundary.writable ?? [])],
-    readable: [...(boundary.readable ?? []), ...outsideProject],
+    readable: [...(boundary.readable ?? []), ...outsideProject, ...(spillDir ? [spillDir] : [])],
     hidden: boundary.hidden ?? [],
     network: boundary.network ?? "by-host",
+    ...(boundary.isolated && { isolated: true }),
   };
 }
 

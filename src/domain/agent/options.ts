@@ -67,6 +67,8 @@ export interface WorkspaceConfig extends Pick<Settings, "hooks" | "retry" | "com
   readonly hosts?: readonly string[];
   /** Keeps the file tools from reading outside the project and the boundary's lists. */
   readonly restrictReads?: boolean;
+  /** A folder for this agent's long command output, which it may read. By default the shell chooses one. */
+  readonly spillDir?: string;
   readonly skills?: readonly Skill[];
   readonly agents?: readonly NamedAgent[];
   /** Hears of rule files that were found and passed over, each time that they are. */

@@ -9,6 +9,7 @@ const ON_ITS_OWN = {
     "a part of this is allowed to run outside the sandbox, with the user's credentials, but the rest is not. " +
     "Run the part that pushes, publishes or signs as a command of its own",
 };
+const WITH_CREDENTIALS = "so it would run outside the sandbox, with your credentials";
 /** These usually come before a push or a signed commit, and run nothing but the hooks that it would run anyway. */
 const PREPARES_PUSH = ["add", "commit", "tag"];
 
@@ -25,6 +26,8 @@ export function decideCommand(
   const need = acting.map(needForCredentials).find(Boolean);
 
   if (mode === "read-only" && (unsandboxed || need)) return READ_ONLY;
+  // No rule takes an isolated command out of the sandbox, since git can be pointed at any folder and runs its hooks.
+  if (need && boundary.isolated) return ask("run unsandboxed", text, `${need}, ${WITH_CREDENTIALS}`, "full");
   if (command && need) {
     // A rule for pushing must not take the rest of a command line out of the sandbox.
     const needing = acting.filter(needForCredentials);
@@ -33,15 +36,13 @@ export function decideCommand(
     if (boundary.network && allows(needing)) return ON_ITS_OWN;
     const offered = isOnlyThat ? rules : rulesFor(command, needing);
     const offer = offered && { rules: offered, allowedBy: { code: "allow_rule", rules: offered } as const };
-    return ask(
-      "run unsandboxed",
-      text,
-      `${need}, so it would run outside the sandbox, with your credentials`,
-      "full",
-      offer,
-    );
+    return ask("run unsandboxed", text, `${need}, ${WITH_CREDENTIALS}`, "full", offer);
   }
   if (unsandboxed) return ask("run unsandboxed", text, "it would run with all your rights", "full");
+  if (boundary.isolated && (!sandbox || sandbox.backend === "none" || sandbox.canIsolate === false)) {
+    const more = { remedy: { code: "check_sandbox" } } as const;
+    return ask("run unsandboxed", text, "no sandbox here can keep it to its folder", "full", more);
+  }
   if (!sandbox || sandbox.backend === "none") {
     const more = { remedy: { code: "check_sandbox" }, rules } as const;
     return isAllowed && mode !== "read-only" ? {} : ask("run unsandboxed", text, "no sandbox works here", "full", more);

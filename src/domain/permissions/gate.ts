@@ -67,6 +67,7 @@ const PERMISSIONS: Record<PermissionMode, string> = {
   workspace: "you may change the project. Commands run in a sandbox that writes only the project and temp folders.",
   full: "unrestricted, with no sandbox.",
 };
+const ISOLATED = " Commands see only the project and the system's programs. Keep temporary files in $TMPDIR.";
 /** How a stored rule begins in the allow list. */
 export const STORED_RULE = "rule: ";
 const PLANNING = "read-only while planning. Explore, then answer with a plan; it must be approved before any change.";
@@ -113,6 +114,10 @@ export class Gate {
     return this.#planning ? "read-only" : this.#mode;
   }
 
+  get #isIsolated(): boolean {
+    return this.config.boundary.isolated === true && this.modeInForce !== "full";
+  }
+
   /** The one way to change what the gate allows. It holds from the next call. */
   update({ mode = this.#mode, planning = this.#planning }: Partial<Pick<Gate, "mode" | "planning">>): void {
     this.#mode = mode;
@@ -138,7 +143,8 @@ export class Gate {
     const isOffline = !this.config.boundary.network && this.modeInForce !== "full";
     const [, ...others] = this.modeInForce === "read-only" ? [] : this.config.boundary.writable;
     const also = others.length > 0 ? ` You may also change: ${others.join(", ")}.` : "";
-    return (this.planning ? PLANNING : PERMISSIONS[this.mode]) + also + (isOffline ? " The network is off." : "");
+    const limits = (this.#isIsolated ? ISOLATED : "") + (isOffline ? " The network is off." : "");
+    return (this.planning ? PLANNING : PERMISSIONS[this.mode]) + also + limits;
   }
 
   /** Judges an access, asking the user if need be. A failure is the reason, worded for the model. */
@@ -165,6 +171,18 @@ export class Gate {
     if (decision.question) return fail(decision.question.reason);
     const confinement = access.kind === "command" ? await this.#rules.narrowed(decision.confinement) : undefined;
     return ok({ path: path.value, confinement });
+  }
+
+  /** For an isolated agent, the limits of a command that would otherwise run free, and that nobody can be asked about. */
+  async isolation(): Promise<SandboxPolicy | undefined> {
+    return this.#isIsolated ? this.#rules.narrowed(await this.#boundary()) : undefined;
+  }
+
+  /** Whether a host may be reached with no question. */
+  async opensHost(host: string): Promise<boolean> {
+    const access = { kind: "host", host, command: "" } as const;
+    const decision = decide(access, await this.#contextOf(access, this.config.folder));
+    return !("refusal" in decision) && !decision.question;
   }
 
   /** The question to ask before a permitted call that may destroy what undo couldn't save. */
@@ -285,10 +303,10 @@ export class Gate {
     ]);
     // A path that the user opened outright is no longer hidden, and one that is writable need not be listed as readable.
     return {
+      ...boundary,
       writable,
       readable: readable.filter((path) => !writable.includes(path)),
       hidden: hidden.filter((path) => !readable.includes(path) && !writable.includes(path)),
-      network: boundary.network,
     };
   }
 }

@@ -32,6 +32,7 @@ export class Commands implements CommandOwner {
     private readonly clock: Clock,
     private readonly gate: Pick<Gate, "permit">,
     private readonly tellUser: (text: string) => void,
+    readonly spillDir?: string,
   ) {}
 
   async runToEnd(spec: CommandSpec, signal: AbortSignal): Promise<Result<FinishedCommand>> {

@@ -13,13 +13,16 @@ const HIDDEN_FROM_GIT = /can only add regular files|unsupported file type/;
 const NO_CREDENTIALS =
   /failed to sign|Couldn't load public key|could not read Username|Authentication failed|\(publickey|\bENEEDAUTH\b/i;
 
+const ISOLATED =
+  "it shows only the project, the system's programs, and its own $HOME and $TMPDIR; it guards git's hooks";
+
 /** What the model should know if the sandbox seems to be why a command went wrong. */
 export function sandboxHint(
   command: string,
   finished: FinishedCommand,
   confinement: SandboxPolicy,
 ): string | undefined {
-  const { writable, hidden, network } = confinement;
+  const { writable, hidden, network, isolated } = confinement;
   const { output } = finished;
   if (HIDDEN_FROM_GIT.test(output)) {
     return "A rule hides that file, so git takes it for changed and can't read it. Name the files that you mean, or leave it out with -- ':!path'.";
@@ -41,5 +44,5 @@ export function sandboxHint(
   if (!namesHidden && (finished.code === NOT_EXECUTABLE || !BLOCKED.test(output))) return undefined;
   const writes = [...writable, "temp folders", "package caches"].join(", ");
   const limits = `it writes only ${writes}; it hides ~/.ssh and other credentials; it guards git's hooks`;
-  return `The sandbox may have blocked this: ${limits}. ${wayOut}`;
+  return `The sandbox may have blocked this: ${isolated ? ISOLATED : limits}. ${wayOut}`;
 }

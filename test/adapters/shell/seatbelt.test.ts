@@ -75,6 +75,22 @@ describe("the macOS profile", () => {
     ]);
   });
 
+  it("under an allow-list, hides the root before it shows anything, and opens only the listed ports", () => {
+    const listed = layered([...rulesFor(["/"], "none", "default"), ...rulesFor(["/srv/a"], "write", "asked")]);
+    const isolated = linesOf({ rules: listed, network: "by-host", openPorts: [6379, 50_000] });
+    const expected = [
+      '(deny file-read* file-write* (subpath "/"))',
+      '(allow file-read* file-write* (subpath "/srv/a"))',
+      '(allow file-read-metadata (literal "/srv"))',
+    ];
+    expect(isolated.filter((line) => expected.includes(line))).toEqual(expected);
+    expect(isolated.findLastIndex((line) => line.includes("^/dev/"))).toBeGreaterThan(isolated.indexOf(expected[0]));
+    expect(isolated.filter((line) => line.includes("remote ip"))).toEqual([
+      '(allow network-outbound (remote ip "localhost:6379"))',
+      '(allow network-outbound (remote ip "localhost:50000"))',
+    ]);
+  });
+
   it("keeps quotes and backslashes in a path inside its string", () => {
     expect(linesOf({ rules: rulesFor(['/a"b\\'], "write", "asked") }).join()).toContain('(subpath "/a\\"b\\\\")');
   });

@@ -12,6 +12,25 @@ const GIT_EDITORS: Environment = {
 /** With any of these, a program can ask in a window. */
 const SCREENS = ["DISPLAY", "WAYLAND_DISPLAY", "VSCODE_GIT_IPC_HANDLE"];
 
+/** These name files of public certificates. */
+export const CERTIFICATE_VARIABLES = [
+  ...["SSL_CERT_FILE", "SSL_CERT_DIR", "NIX_SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE"],
+  ...["GIT_SSL_CAINFO", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CARGO_HTTP_CAINFO"],
+];
+
+/** These say where programs are and how to show text. None holds a secret. */
+const SAFE_VARIABLES = [
+  ...["PATH", "HOME", "TMPDIR", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TERM", "NO_COLOR"],
+  ...["JAVA_HOME", "GOROOT", "RUSTUP_HOME", "CARGO_HOME", "DOTNET_ROOT", "PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT"],
+  ...CERTIFICATE_VARIABLES,
+];
+
+/** The part of a server's environment that its users' commands may have, with the variables that are `named`. */
+export function safeVariables(env: Environment, named: readonly string[] = []): Environment {
+  const isKept = (name: string) => SAFE_VARIABLES.includes(name) || name.startsWith("LC_") || named.includes(name);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name)));
+}
+
 /**
  * What a child process inherits: the user's environment without the withheld names. A child has no terminal and no
  * input, which is enough to stop pagers and prompts. Only what could wait for a person all the same is changed.

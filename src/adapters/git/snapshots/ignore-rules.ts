@@ -4,7 +4,7 @@ import type { Environment } from "../../../ports/io.js";
 import { statOf, textOrEmpty, writeStoreFile } from "./disk.js";
 import { splitRecords } from "./file-names.js";
 import type { RunOptions } from "./process-runner.js";
-import type { Repository } from "./repository.js";
+import { isInReach, type Repository } from "./repository.js";
 import { gitDirsOf, withReaderOf } from "./user-repository.js";
 
 /** Ignored even where no `.gitignore` says so. A tracked file or a `!` rule outranks this. */
@@ -14,11 +14,13 @@ const DEFAULT_RULES = "node_modules\n.venv\n__pycache__/\n.indusagi-*.tmp\n";
 export class IgnoreRules {
   readonly #repository: Repository;
   readonly #env: Environment;
+  readonly #reach: readonly string[] | undefined;
   readonly #settings = new Map<string, Promise<string>>();
 
-  constructor(repository: Repository, env: Environment) {
+  constructor(repository: Repository, env: Environment, reach?: readonly string[]) {
     this.#repository = repository;
     this.#env = env;
+    this.#reach = reach;
   }
 
   /** The rules that hold beside the `.gitignore` files, as the text of one file. */
@@ -36,8 +38,12 @@ export class IgnoreRules {
     const configs = GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : [`${userDir}/config`, `${home}/.gitconfig`];
     if (shared) configs.push(`${shared}/config`);
     const chosen = (await Promise.all(configs.map((config) => this.#excludesFileIn(config)))).findLast(Boolean);
-    const files = [defaults, resolve(checkout ?? home, chosen ?? `${userDir}/ignore`)];
-    return [...files, ...(shared ? [`${shared}/info/exclude`] : [])].filter((file) => textOrEmpty(file) !== "");
+    const files = [
+      resolve(checkout ?? home, chosen ?? `${userDir}/ignore`),
+      ...(shared ? [`${shared}/info/exclude`] : []),
+    ];
+    const reachable = files.filter((file) => isInReach(file, { reach: this.#reach }));
+    return [defaults, ...reachable].filter((file) => textOrEmpty(file) !== "");
   }
 
   /**

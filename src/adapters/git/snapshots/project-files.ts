@@ -19,6 +19,7 @@ export class ProjectFiles {
   readonly #rules: IgnoreRules;
   /** The real paths that are never captured. */
   readonly excluded: readonly string[];
+  readonly reach: StoreOptions["reach"];
   readonly #repository: Repository;
   readonly #queue = new SerialQueue();
   readonly #trees = new WeakMap<Manifest, TreeId>();
@@ -27,7 +28,8 @@ export class ProjectFiles {
 
   constructor(repository: Repository, root: string, options: StoreOptions) {
     this.root = root;
-    this.#rules = new IgnoreRules(repository, options.env);
+    this.#rules = new IgnoreRules(repository, options.env, options.reach);
+    this.reach = options.reach;
     this.excluded = excludedFrom(root, options);
     this.#repository = repository;
   }

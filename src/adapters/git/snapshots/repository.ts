@@ -5,6 +5,7 @@ import { SMALL_FILE_BYTES } from "../../../domain/undo/coverage.js";
 import type { Environment } from "../../../ports/io.js";
 import { ifPresent, tryOr } from "../../base/files/file-failures.js";
 import { makePrivateFolderSync, writeInPlace } from "../../base/files/private-files.js";
+import { realPath, realPaths } from "../../base/files/real-path.js";
 import type { ProcessSupervisor } from "../../base/process/supervisor.js";
 import { statOf, textOrEmpty, uniqueName, writeStoreFile } from "./disk.js";
 import { type ObjectType, objectHeader, objectId } from "./object-ids.js";
@@ -20,6 +21,14 @@ export interface StoreOptions {
   readonly supervisor: ProcessSupervisor;
   /** Absolute paths that are never captured or copied. */
   readonly exclude: readonly string[];
+  /** For an isolated agent, the only folders into which the project's links and git pointers are followed. */
+  readonly reach?: readonly string[] | undefined;
+}
+
+/** Whether a path that the project chose may be read on its behalf. A missing one leads nowhere, and so may. */
+export function isInReach(path: string, { reach }: Pick<StoreOptions, "reach">): boolean {
+  const real = reach && realPath(path);
+  return !real || realPaths(reach).some((folder) => isInside(real, folder));
 }
 
 /** The real paths that are never captured. A project may itself lie in one, as a task's copy lies in the profile. */

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { tryOr } from "../../base/files/file-failures.js";
 import { statOf, textOrEmpty } from "./disk.js";
 import { namesIn } from "./file-names.js";
-import { layOutRepository, type Repository } from "./repository.js";
+import { isInReach, layOutRepository, type Repository, type StoreOptions } from "./repository.js";
 
 export interface GitDirs {
   readonly own: string;
@@ -15,6 +15,16 @@ export function gitDirsOf(checkout: string): GitDirs | undefined {
   const entry = `${checkout}/.git`;
   if (!tryOr(undefined, () => statOf(entry))) return undefined;
   return gitDirsAt(resolve(checkout, /^gitdir: (.+)/.exec(textOrEmpty(entry))?.[1] ?? entry));
+}
+
+/** Whether a checkout's git folders, and each entry at their top, lie where it may be followed. */
+export function isRepositoryInReach(checkout: string, limits: Pick<StoreOptions, "reach">): boolean {
+  const dirs = limits.reach && gitDirsOf(checkout);
+  const withEntries = (folder: string) => [
+    folder,
+    ...tryOr([], () => namesIn(folder)).map((name) => `${folder}/${name}`),
+  ];
+  return !dirs || [dirs.own, dirs.shared].flatMap(withEntries).every((path) => isInReach(path, limits));
 }
 
 export function gitDirsAt(own: string): GitDirs {

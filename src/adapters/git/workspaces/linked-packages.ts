@@ -4,6 +4,7 @@ import { ifPresent } from "../../base/files/file-failures.js";
 import { statOf } from "../snapshots/disk.js";
 import { namesIn } from "../snapshots/file-names.js";
 import type { ProcessRunner } from "../snapshots/process-runner.js";
+import { isInReach } from "../snapshots/repository.js";
 import type { Source } from "./source.js";
 
 const PACKAGE_FOLDERS = ["node_modules", "vendor", "Pods", "deps"];
@@ -23,6 +24,7 @@ export async function copyLinkedPackages(
       statOf(`${root}/${path}`)?.isSymbolicLink() && ifPresent(() => realpathSync(`${source.root}/${path}`));
     // A link is untrusted, and this copy runs outside the sandbox.
     if (!target || nameOf(target) !== nameOf(path) || !statOf(target)?.isDirectory()) continue;
+    if (!isInReach(target, source)) continue;
     if ([source.root, ...source.excluded].some((folder) => isInside(target, folder) || isInside(folder, target)))
       continue;
     rmSync(`${root}/${path}`);

@@ -7,7 +7,7 @@ import { ifPresent } from "../../base/files/file-failures.js";
 import { makePrivateFolderSync } from "../../base/files/private-files.js";
 import { pathIn, statOf } from "../snapshots/disk.js";
 import type { Manifest } from "../snapshots/manifest.js";
-import { gitDirsOf } from "../snapshots/user-repository.js";
+import { gitDirsOf, isRepositoryInReach } from "../snapshots/user-repository.js";
 import { FilePlacer } from "./file-placer.js";
 import { copyLinkedPackages } from "./linked-packages.js";
 import { childPath, filesAt, listFiles } from "./listing.js";
@@ -54,11 +54,9 @@ export async function replicate(source: Source, mirror: Mirror, options: Replica
 
     for (const folder of listing.listings.keys()) {
       if (!namesIn(folder).includes(".git") || isUnder(folder, leftOut) || !folder.isWellFormed()) continue;
-      const objects = copyRepository(
-        pathIn(source.root, folder),
-        `${mirror.root}/${childPath(folder, ".git")}`,
-        options,
-      );
+      const checkout = pathIn(source.root, folder);
+      if (!isRepositoryInReach(checkout, source)) continue;
+      const objects = copyRepository(checkout, `${mirror.root}/${childPath(folder, ".git")}`, options);
       if (objects) repositories.set(folder, objects);
     }
     // A build folder that can't be written would fail the build, while a missing one only slows it.

@@ -1,8 +1,9 @@
 import { displayPath, isInside } from "../../../domain/paths.js";
 import type { TreeId } from "../../../ports/snapshots.js";
+import type { StoreOptions } from "../snapshots/repository.js";
 
 /** What workspaces are copied from: the project, or on a worker a checkout of a tree. */
-export interface Source {
+export interface Source extends Pick<StoreOptions, "reach"> {
   readonly root: string;
   /** Absolute paths that are never copied. */
   readonly excluded: readonly string[];

@@ -25,11 +25,14 @@ export class SandboxGit {
     private readonly scratch: string,
   ) {}
 
-  /** Call as a sandbox starts. Returns what to add to its environment. With the network closed, so is the relay. */
-  environment(network: SandboxPolicy["network"], folder: string): Environment {
+  /**
+   * Call as a sandbox starts. Returns what to add to its environment. With the network closed, so is the relay.
+   * An isolated agent has none, since it would fetch with the keys of this process's user.
+   */
+  environment({ network, isolated }: SandboxPolicy, folder: string): Environment {
     const { host, owner, scratch } = this;
     this.#remotes ??= new ProjectRemotes(host.project ?? folder);
-    if (network) {
+    if (network && !isolated) {
       this.#relay ??= new SshRelay({ host, owner, remotes: this.#remotes, folder: scratch });
     } else {
       this.#relay?.close();

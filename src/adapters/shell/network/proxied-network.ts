@@ -12,6 +12,18 @@ const PROXY_PORT_INSIDE = 61_080;
 const DNS_PORT = 53;
 const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
 
+interface NetworkOptions {
+  /** The environment of commands. */
+  readonly env: Environment;
+  /** The environment that names the user's own proxy. */
+  readonly outerEnv: Environment;
+  readonly owner: CommandOwner;
+  /** Set for a task, which reaches no other port of the user's, and keeps its servers to itself. */
+  readonly taskPorts: readonly number[] | undefined;
+  /** Set if those other ports stay closed under every name and address of this machine, even a permitted one. */
+  readonly isIsolated: boolean;
+}
+
 /** A sandbox's way out: the proxy that asks about each host, and the bridge to the user's loopback if it needs one. */
 export class ProxiedNetwork {
   /** What commands need in their environment. */
@@ -25,40 +37,31 @@ export class ProxiedNetwork {
   #loadBridge: (() => Promise<LoopbackBridge>) | undefined;
   #bridge: Promise<LoopbackBridge> | undefined;
 
-  /** `taskPorts` is set for a task, which reaches no other port of the user's, and keeps its servers to itself. */
-  static async open(
-    env: Environment,
-    owner: CommandOwner,
-    hasOwnNetwork: boolean,
-    taskPorts?: readonly number[],
-  ): Promise<ProxiedNetwork> {
+  static async open(options: NetworkOptions, hasOwnNetwork: boolean): Promise<ProxiedNetwork> {
     const listener = hasOwnNetwork ? undefined : createServer().listen(0, "127.0.0.1").unref();
     if (listener) await nextEvent(listener, "listening");
-    return new ProxiedNetwork(env, owner, listener, taskPorts);
+    return new ProxiedNetwork(options, listener);
   }
 
   private constructor(
-    env: Environment,
-    private readonly owner: CommandOwner,
+    private readonly options: NetworkOptions,
     private readonly listener: Server | undefined,
-    private readonly taskPorts: readonly number[] | undefined,
   ) {
+    const { env, outerEnv, owner, isIsolated } = options;
     this.port = listener ? (listener.address() as AddressInfo).port : PROXY_PORT_INSIDE;
     this.environment = proxyEnvironment(this.port, env);
-    this.closedPorts = portsLeadingOut(env);
-    this.#loadProxy = once(async () => (await import("./proxy.js")).createProxy(env, owner, this.#isOpen));
+    this.closedPorts = portsLeadingOut(outerEnv);
+    this.#loadProxy = once(async () =>
+      (await import("./proxy.js")).createProxy(outerEnv, owner, this.#isOpen, isIsolated),
+    );
     listener?.on("connection", this.#serve);
   }
 
   attach(server: CommandServer): void {
     if (this.listener) return;
     const proxy = { port: PROXY_PORT_INSIDE, serve: this.#serve };
-    const options = {
-      proxy,
-      sharesServers: !this.taskPorts,
-      isOpen: this.#isOpen,
-      warn: this.owner.warn.bind(this.owner),
-    };
+    const { owner, taskPorts } = this.options;
+    const options = { proxy, sharesServers: !taskPorts, isOpen: this.#isOpen, warn: owner.warn.bind(owner) };
     this.#loadBridge = async () => new (await import("./loopback-bridge.js")).LoopbackBridge(server, options);
   }
 
@@ -82,7 +85,7 @@ export class ProxiedNetwork {
   }
 
   readonly #isOpen = (port: number): boolean =>
-    !this.closedPorts.includes(port) && (this.taskPorts?.includes(port) ?? true);
+    !this.closedPorts.includes(port) && (this.options.taskPorts?.includes(port) ?? true);
 
   readonly #serve = (socket: Socket): void => {
     this.#connections.add(socket);

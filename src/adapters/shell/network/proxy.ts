@@ -7,22 +7,35 @@ import type { Environment } from "../../../ports/io.js";
 import type { Result } from "../../../ports/result.js";
 import type { CommandOwner } from "../../../ports/shell.js";
 import { bareHost, proxyFor } from "../../base/http/proxy.js";
+import { leadsToThisMachine } from "./own-addresses.js";
 import { sharedLookup } from "./shared-lookup.js";
 import { splice } from "./splice.js";
 
 const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|::1?)$/;
 /** Node's default of 250 ms an address gives up on slow links. */
 const CONNECT_OPTIONS = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 2000, lookup: sharedLookup() };
+const CLOSED_PORT = "That port is closed to commands.";
 const FORBIDDEN = "Refused by the sandbox";
 
-/** An HTTP proxy that lets a connection out only if the owner permits its host. It looks up no name before that. */
-export function createProxy(env: Environment, owner: CommandOwner, isOpen: (loopbackPort: number) => boolean) {
+/**
+ * An HTTP proxy that lets a connection out only if the owner permits its host. It looks up no name before that.
+ * With `guardsMachine`, a closed port of the loopback is also closed at any host that leads to this machine.
+ */
+export function createProxy(
+  env: Environment,
+  owner: CommandOwner,
+  isOpen: (loopbackPort: number) => boolean,
+  guardsMachine = false,
+) {
   /** Gives the user's own proxy, if the request must go on through that. */
   async function routeTo(url: URL): Promise<Result<URL | undefined>> {
     const host = bareHost(url.hostname);
-    if (LOOPBACK.test(host)) return isOpen(portOf(url)) ? ok(undefined) : fail("That port is closed to commands.");
+    if (LOOPBACK.test(host)) return isOpen(portOf(url)) ? ok(undefined) : fail(CLOSED_PORT);
     const permitted = await owner.permitHost(host);
-    return permitted.ok ? ok(proxyFor(url, env)) : permitted;
+    if (!permitted.ok) return permitted;
+    const isGuarded = guardsMachine && !isOpen(portOf(url));
+    if (isGuarded && (await leadsToThisMachine(host, CONNECT_OPTIONS.lookup))) return fail(CLOSED_PORT);
+    return ok(proxyFor(url, env));
   }
 
   async function tunnel(asked: IncomingMessage, client: Socket, early: Buffer): Promise<void> {

@@ -10,12 +10,16 @@ export interface SandboxHost {
   readonly supervisor: ProcessSupervisor;
   /** The result of `childEnvironment`. */
   readonly env: Environment;
+  /** The environment that names the user's own proxy, if commands don't inherit it. */
+  readonly outerEnv?: Environment;
   readonly home: string;
+  /** The home folder of isolated commands. Without it, each owner's lies among its temporary files. */
+  readonly isolatedHome?: string | undefined;
   /** Its real path. Commands can write it, so neither the sandbox's launcher nor the shell is taken from there. */
   readonly project?: string;
   /** A folder in our profile, for the sandbox's own caches. */
   readonly cacheDir: string;
-  /** The user's loopback ports that tasks reach, if not the usual ones. */
+  /** The user's loopback ports that tasks reach, if not the usual ones. Isolated commands reach no others. */
   readonly taskPorts?: readonly number[];
 }
 
@@ -53,7 +57,9 @@ export interface Backend {
   readonly hasOwnNetwork: boolean;
   /** Set if it mounts a rule's `backing`. */
   readonly hasOwnTemp?: boolean;
-  /** What tasks run in, if that differs. */
+  /** Set if it can enforce rules that hide the root, and keep commands off the user's loopback. */
+  readonly canIsolate: boolean;
+  /** What tasks and isolated commands run in, if that differs. */
   readonly forTasks?: Backend;
   readonly protectsGit: boolean;
   readonly gaps: readonly string[];

@@ -4,12 +4,27 @@ import type { Readable } from "node:stream";
 import { isInside } from "../../../domain/paths.js";
 import { tryOr } from "../../base/files/file-failures.js";
 import { type Backend, ROOT_CAPABILITIES } from "./backend.js";
-import { accessAt, foldersToPin, layered, type Rule, ruleAbove, rulesFor } from "./rules.js";
+import {
+  accessAt,
+  foldersToPin,
+  isAllowList,
+  layered,
+  type PathAccess,
+  type Rule,
+  ruleAbove,
+  rulesFor,
+} from "./rules.js";
 
 /** Where bubblewrap reports the id of the sandbox's first process. */
 const INFO_FD = 4;
 /** Each is a mount, and git stops at the first that it tracks. */
 const MAX_STAND_INS = 200;
+/** Bubblewrap's own root is an empty folder. */
+const ROOT_MOUNT: Record<PathAccess, readonly string[]> = {
+  none: [],
+  read: ["--ro-bind", "/", "/"],
+  write: ["--bind", "/", "/"],
+};
 
 export function bubblewrap(program: string, canBlockNetwork: boolean): Backend {
   return {
@@ -17,11 +32,13 @@ export function bubblewrap(program: string, canBlockNetwork: boolean): Backend {
     canBlockNetwork,
     hasOwnNetwork: canBlockNetwork,
     hasOwnTemp: true,
+    canIsolate: canBlockNetwork,
     protectsGit: true,
     gaps: canBlockNetwork ? [] : ["connections that bypass the proxy"],
     launch({ rules, network, view }, spawn) {
       const ownNetwork = canBlockNetwork && network !== true ? ["--unshare-net"] : [];
-      const launcher = spawn([program, ...isolation(), ...ownNetwork, ...mounts(rules, view?.root ?? ""), "--"], 1);
+      const namespaces = [...isolation(), ...ownNetwork, ...(isAllowList(rules) ? ["--unshare-ipc"] : [])];
+      const launcher = spawn([program, ...namespaces, ...mounts(rules, view?.root ?? ""), "--"], 1);
       return { launcher, insidePid: reportedPid(launcher.child.stdio[INFO_FD] as Readable) };
     },
     canCreateIn: (rules, folder) => accessAt(rules, folder) === "write",
@@ -53,10 +70,11 @@ function mounts(all: readonly Rule[], reach: string): string[] {
     .filter(({ path, access }) => access === "none" && isFolder(reach + path))
     .map(({ path }) => path);
   return [
-    ...[accessAt(present, "/") === "write" ? "--bind" : "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+    ...ROOT_MOUNT[accessAt(present, "/")],
+    ...["--dev", "/dev", "--proc", "/proc"],
     ...rules.flatMap((rule) => (emptied.includes(rule.path) ? emptyFolder(rule.path, rules, reach) : bind(rule))),
     // Last, since the mount points of deeper rules are made inside them.
-    ...emptied.flatMap((path) => ["--remount-ro", path]),
+    ...[...emptied, ...(isAllowList(present) ? ["/"] : [])].flatMap((path) => ["--remount-ro", path]),
   ];
 }
 
@@ -79,7 +97,8 @@ function emptyFolder(path: string, rules: readonly Rule[], reach: string): strin
   return ["--tmpfs", path, ...files.flatMap((file) => ["--ro-bind", "/dev/null", file])];
 }
 
-function bind({ path, access, standIn, backing }: Rule): string[] {
+function bind({ path, access, standIn, backing, linkTo }: Rule): string[] {
+  if (linkTo !== undefined) return ["--symlink", linkTo, path];
   if (access === "none") return ["--ro-bind", standIn ?? "/dev/null", path];
   if (access === "read") return ["--ro-bind", path, path];
   return [isInside(path, "/dev") ? "--dev-bind" : "--bind", backing ?? path, path];

@@ -50,7 +50,7 @@ const ON_MACOS: Candidates = {
 
 export async function chooseBackend(host: SandboxHost): Promise<ChosenBackend> {
   const problems: string[] = [];
-  const ruleBuilder = once(() => new RuleBuilder(host.env, host.home, host.cacheDir));
+  const ruleBuilder = once(() => new RuleBuilder(host));
   for (const [name, tryOut] of Object.entries(process.platform === "darwin" ? ON_MACOS : ON_LINUX)) {
     const found = await tryOut(host).catch((thrown) => fail(messageOf(thrown)));
     if (!found.ok) {
@@ -64,6 +64,7 @@ export async function chooseBackend(host: SandboxHost): Promise<ChosenBackend> {
       status: {
         backend: backend.name,
         canBlockNetwork: backend.canBlockNetwork,
+        canIsolate: backend.canIsolate,
         isolatesTasks,
         gaps: backend.gaps,
         problems,
@@ -73,7 +74,7 @@ export async function chooseBackend(host: SandboxHost): Promise<ChosenBackend> {
     };
   }
   return {
-    status: { backend: "none", canBlockNetwork: false, problems },
+    status: { backend: "none", canBlockNetwork: false, canIsolate: false, problems },
     sandboxesFor() {
       throw new Error(`No sandbox works here, so the command was not run (${problems.join("; ")}).`);
     },

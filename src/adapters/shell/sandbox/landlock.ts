@@ -9,11 +9,16 @@ import { tryOr } from "../../base/files/file-failures.js";
 import type { Argv, Backend, SandboxSpec } from "./backend.js";
 import { grantsOf, streamsWith } from "./landlock-grants.js";
 import { type LaunchPlan, PLAN_FD } from "./launcher/plan.js";
-import { accessAt, foldersToPin, layered, type Rule, rulesFor } from "./rules.js";
+import { accessAt, foldersToPin, isAllowList, layered, type Rule, rulesFor } from "./rules.js";
 
 const ARCHITECTURES = ["x64", "arm64"];
 /** The newest version of Landlock that adds anything we use. */
 const NEWEST_ABI = 6;
+/** What the broker lets through under an allow-list. Landlock picks the devices, and the broker the processes. */
+const KERNEL_FOLDERS = [
+  ...rulesFor(["/dev", "/proc"], "read", "default"),
+  ...rulesFor(["/dev/shm"], "none", "default"),
+];
 
 interface LandlockOptions {
   readonly maxAbi?: number;
@@ -32,6 +37,7 @@ export function landlock({ maxAbi = NEWEST_ABI, unshare }: LandlockOptions = {})
     canBlockNetwork: true,
     hasOwnNetwork: unshare !== undefined,
     hasOwnTemp: unshare !== undefined,
+    canIsolate: true,
     protectsGit: true,
     gaps: [],
     launch(spec, spawn, env) {
@@ -63,15 +69,18 @@ function planFiles({
   const write = present.filter(({ access }) => access === "write").map(({ path }) => path);
   const isLeftToBroker = ({ path, access }: Rule) =>
     access === "none" && (isSocket(path) || write.some((tree) => isInside(path, tree)));
+  // Hidden guards hold only sockets.
+  const hidesFiles = (rule: Rule) => isLeftToBroker(rule) && rule.origin !== "guard" && !isSocket(rule.path);
+  const hidesRoot = isAllowList(rules);
   const granted = layered([
     ...rulesFor(["/dev"], "none", "default"),
+    ...rulesFor(hidesRoot ? ["/proc"] : [], "read", "default"),
     ...present.filter((rule) => !isLeftToBroker(rule)),
   ]);
   return {
-    rules: present,
-    grants: { read: grantsOf(granted, "read", reach), write, streams: streamsWith(scratch) },
-    // Hidden guards hold only sockets.
-    checksReads: present.some((rule) => isLeftToBroker(rule) && rule.origin !== "guard" && !isSocket(rule.path)),
+    rules: hidesRoot ? layered([...KERNEL_FOLDERS, ...present]) : present,
+    grants: { read: grantsOf(granted, "read", reach), write, streams: streamsWith(scratch), coverListing: hidesRoot },
+    checksReads: hidesRoot || present.some(hidesFiles),
     pinned: [...foldersToPin(present), ...present.map(({ path }) => path)],
   };
 }

@@ -8,7 +8,6 @@ import { USUAL_PORTS } from "../network/usual-ports.js";
 import { PathStamps } from "./path-stamps.js";
 import type { RuleBuilder } from "./rule-builder.js";
 import { type ConfinedCommand, Sandbox, type SandboxDeps } from "./sandbox.js";
-import { withOwnTemp } from "./temp-rules.js";
 
 /** A path can vanish between our check and the launcher's. No command has run then, so a retry is safe. */
 const VANISHED = /No such file or directory|\bENOENT\b/;
@@ -63,10 +62,12 @@ export class OwnerSandboxes {
 
   async #sandboxFor({ confinement, folder, temp, workspace }: ConfinedCommand): Promise<Result<Current>> {
     const { host, scratch } = this.deps;
-    const task = temp && { temp, ports: host.taskPorts ?? USUAL_PORTS };
+    const task = temp && { temp, ports: host.taskPorts ?? (confinement.isolated ? [] : USUAL_PORTS) };
     const backend = (task && this.deps.backend.forTasks) ?? this.deps.backend;
-    const { network } = confinement;
-    if (!network && !backend.canBlockNetwork) {
+    if (confinement.isolated && !backend.canIsolate) {
+      return fail(`The ${backend.name} sandbox can't keep a command to its folder here, so it was not run.`);
+    }
+    if (!confinement.network && !backend.canBlockNetwork) {
       return fail(
         `The ${backend.name} sandbox can't block the network here, so the command was not run. ` +
           "Use a bubblewrap that can, or set sandbox.network to true.",
@@ -83,16 +84,10 @@ export class OwnerSandboxes {
     void current?.sandbox.closeWhenIdle().then(() => this.#open.delete(current.sandbox));
 
     for (let tries = 1; ; tries++) {
-      const usual = this.ruleBuilder.rules(policy, folder, backend, temp?.path, mounted);
-      const rules = task && backend.hasOwnTemp ? withOwnTemp(usual, task, host) : usual;
-      const watched = [...usual.map(({ path }) => path), ...this.ruleBuilder.awaitedPaths(policy)];
+      const { rules, watched, env: added } = this.ruleBuilder.build({ policy, folder, backend, task, mounted });
       const stamps = new PathStamps(watched, workspace?.view?.root);
-      const env = {
-        ...this.ruleBuilder.environment(usual, folder, backend, temp?.path),
-        ...temp?.environment,
-        ...this.#git.environment(network, folder),
-      };
-      const options = { rules, network, env, workspace, taskPorts: task?.ports };
+      const env = { ...added, ...temp?.environment, ...this.#git.environment(policy, folder) };
+      const options = { rules, network: policy.network, env, workspace, taskPorts: task?.ports };
       const started = await Sandbox.start({ ...this.deps, backend }, options);
       if (started.ok) {
         this.#open.add(started.value);

@@ -18,6 +18,7 @@ export async function plainLandlock(): Promise<Result<Backend>> {
   return ok({
     name: "landlock",
     canBlockNetwork: false,
+    canIsolate: false,
     protectsGit: false,
     hasOwnNetwork: false,
     gaps: [

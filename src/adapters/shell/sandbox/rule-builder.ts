@@ -8,10 +8,12 @@ import { realFolder } from "../../base/files/private-files.js";
 import { realPath, realPaths } from "../../base/files/real-path.js";
 import { gitRules } from "../git/git-rules.js";
 import { ToolConfig } from "../tool-config/tool-config.js";
-import type { Backend } from "./backend.js";
+import { allowList } from "./allow-list/allow-list.js";
+import { homeEnvironment } from "./allow-list/own-home.js";
+import type { Backend, SandboxHost } from "./backend.js";
 import { type Caches, prepareCaches } from "./caches.js";
 import { accessAt, IDENTITY_SOCKETS, layered, type Rule, ruleAbove, ruleAt, rulesFor } from "./rules.js";
-import { TEMP_FOLDERS } from "./temp-rules.js";
+import { type TaskLimits, TEMP_FOLDERS, withEmptyTemp, withOwnTemp } from "./temp-rules.js";
 
 const SYSTEM_SOCKETS = [
   "/var/run/docker.sock",
@@ -45,6 +47,25 @@ const SOCKET_VARIABLES = [
   "VSCODE_GIT_IPC_HANDLE",
 ];
 
+interface RuleRequest {
+  readonly policy: SandboxPolicy;
+  /** Where commands start. */
+  readonly folder: string;
+  readonly backend: Backend;
+  /** Set for a task, and for an isolated policy. */
+  readonly task: TaskLimits | undefined;
+  /** Where a task's workspace is mounted. */
+  readonly mounted: string | undefined;
+}
+
+interface BuiltRules {
+  readonly rules: Rule[];
+  /** Paths that would change the rules if they appeared, went or led elsewhere. */
+  readonly watched: string[];
+  /** What to add to commands' environment. */
+  readonly env: Environment;
+}
+
 /** Turns a policy into rules. It looks at the disk afresh for each sandbox. */
 export class RuleBuilder {
   readonly #env: Environment;
@@ -52,7 +73,8 @@ export class RuleBuilder {
   readonly #caches: Caches;
   readonly #toolConfig: ToolConfig;
 
-  constructor(env: Environment, home: string, cacheDir: string) {
+  constructor(private readonly host: SandboxHost) {
+    const { env, home, cacheDir } = host;
     this.#env = env;
     this.#home = home;
     this.#caches = prepareCaches(env, home, cacheDir);
@@ -61,34 +83,49 @@ export class RuleBuilder {
 
   /** The policy with the scratch folder, and with the sockets that its network rules out. */
   completed(policy: SandboxPolicy, scratch: string, { hasOwnNetwork }: Backend): SandboxPolicy {
-    const { network, readable, hidden } = policy;
+    const { readable, hidden, isolated } = policy;
+    // An open network would include the user's loopback. The owner of such a policy permits every host.
+    const network = isolated && policy.network ? "by-host" : policy.network;
     const services = network === false && hasOwnNetwork ? boundSockets() : [];
     const sockets = network === true ? [] : [RESOLVER_SOCKET, ...services];
-    return { ...policy, readable: [...readable, scratch], hidden: [...hidden, ...sockets] };
+    return { ...policy, network, readable: [...readable, scratch], hidden: [...hidden, ...sockets] };
   }
 
-  /** Paths that would get a rule if they appeared or led elsewhere. */
-  awaitedPaths({ hidden, writable }: SandboxPolicy): string[] {
-    return [...hidden, ...writable.flatMap((path) => [path, join(path, ".git")]), ...SYSTEM_SOCKETS];
+  build(request: RuleRequest): BuiltRules {
+    const { policy, folder, task } = request;
+    const asked = layered(withProjectGuards(this.#asked(policy), folder));
+    return policy.isolated && task ? this.#isolated(request, asked, task) : this.#open(request, asked);
   }
 
-  /** `taskTemp` is a task's `TMPDIR`, which takes the place of the user's. `mounted` is where its workspace is mounted. */
-  rules(policy: SandboxPolicy, folder: string, backend: Backend, taskTemp?: string, mounted?: string): Rule[] {
-    const asked = withProjectGuards(this.#asked(policy), folder);
-    const rules = this.#withStandIns(
-      layered([...this.#defaults(layered(asked), policy.writable.length > 0, taskTemp), ...asked]),
-    );
-    const projects = rules.filter(({ origin, access }) => origin === "asked" && access === "write");
-    // A workspace's repository is a plain one, whatever the user's own `.git` leads to.
-    const forGit = ({ path }: Rule) =>
-      path === mounted
-        ? rulesFor([join(path, ".git/hooks")], "read", "guard")
-        : gitRules(path, rules, backend.protectsGit);
-    return layered([...projects.flatMap(forGit), ...rules]);
+  /** Shows all that isn't hidden. */
+  #open(request: RuleRequest, asked: readonly Rule[]): BuiltRules {
+    const { policy, folder, backend, task } = request;
+    const defaults = this.#defaults(asked, policy.writable.length > 0, task?.temp.path);
+    const beforeGit = this.#withStandIns(layered([...defaults, ...asked]));
+    const rules = layered([...rulesForGit(beforeGit, request), ...beforeGit]);
+    return {
+      rules: task && backend.hasOwnTemp ? withOwnTemp(rules, task, this.host) : rules,
+      watched: watchedPaths(rules, policy),
+      env: this.#environment(rules, folder, backend, task?.temp.path),
+    };
+  }
+
+  /** Hides all that isn't listed. That includes a git folder which lies outside the project. */
+  #isolated(request: RuleRequest, asked: readonly Rule[], { temp }: TaskLimits): BuiltRules {
+    const { host } = this;
+    const home = (host.isolatedHome && realFolder(host.isolatedHome)) ?? temp.backingFor("home");
+    const listed = allowList(host, asked, [home, temp.path]);
+    const guards = rulesForGit(listed.rules, request).filter(({ path }) => accessAt(listed.rules, path) === "write");
+    const rules = layered([...guards, ...listed.rules]);
+    return {
+      rules: request.backend.hasOwnTemp ? withEmptyTemp(rules, temp) : rules,
+      watched: watchedPaths(rules, request.policy),
+      env: { ...listed.env, ...homeEnvironment(host, home, temp.path, rules) },
+    };
   }
 
   /** What to add to the command's environment, so that tools write where they can. */
-  environment(rules: readonly Rule[], folder: string, backend: Backend, taskTemp?: string): Environment {
+  #environment(rules: readonly Rule[], folder: string, backend: Backend, taskTemp?: string): Environment {
     const { own } = this.#caches;
     const isHidden = (path: string) => accessAt(rules, path) === "none";
     const isMounted = (path: string) => backend.name === "bubblewrap" && ruleAt(rules, path)?.standIn !== undefined;
@@ -145,6 +182,21 @@ export class RuleBuilder {
       ...rulesFor(realPaths([this.#toolConfig.folder]), "read", "default"),
     ];
   }
+}
+
+function watchedPaths(rules: readonly Rule[], { hidden, writable }: SandboxPolicy): string[] {
+  const projects = writable.flatMap((path) => [path, join(path, ".git")]);
+  return [...rules.map(({ path }) => path), ...hidden, ...projects, ...SYSTEM_SOCKETS];
+}
+
+/** A workspace's repository is a plain one, whatever the user's own `.git` leads to. */
+function rulesForGit(rules: readonly Rule[], { backend, mounted }: RuleRequest): Rule[] {
+  const projects = rules.filter(({ origin, access }) => origin === "asked" && access === "write");
+  return projects.flatMap(({ path }) =>
+    path === mounted
+      ? rulesFor([join(path, ".git/hooks")], "read", "guard")
+      : gitRules(path, rules, backend.protectsGit),
+  );
 }
 
 /** A read-only path in the tree where a command works is only a guard: making files in that tree matters more. */

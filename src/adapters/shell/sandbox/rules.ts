@@ -10,8 +10,10 @@ export interface Rule {
   readonly origin: "asked" | "default" | "guard";
   /** A file to show in place of a hidden one, on a backend that can. */
   readonly standIn?: string;
-  /** A folder to mount in place of a writable one, on a backend that has `hasOwnTemp`. */
+  /** A folder to mount in place of the real one, on a backend that has `hasOwnTemp`. */
   readonly backing?: string;
+  /** Set if the path is itself a link, to this. The rule then shows the link, and not what it leads to. */
+  readonly linkTo?: string;
 }
 
 /** These sockets tell programs who the users are. */
@@ -34,6 +36,11 @@ export function ruleAt(rules: readonly Rule[], path: string): Rule | undefined {
 
 export function accessAt(rules: readonly Rule[], path: string): PathAccess {
   return ruleAt(rules, path)?.access ?? "read";
+}
+
+/** Whether the rules show only what they name. */
+export function isAllowList(rules: readonly Rule[]): boolean {
+  return accessAt(rules, "/") === "none";
 }
 
 export function ruleAbove(rules: readonly Rule[], path: string): Rule | undefined {

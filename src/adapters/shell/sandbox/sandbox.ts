@@ -11,6 +11,7 @@ import type { TaskTemp } from "../task-temp.js";
 import { variablesIn } from "../workspace-variables.js";
 import type { Argv, Backend, SandboxHost, SandboxSpec } from "./backend.js";
 import { CommandServer } from "./command-server.js";
+import { isAllowList } from "./rules.js";
 import { sharedTempIn } from "./temp-rules.js";
 
 export type ConfinedCommand = CommandSpec & { readonly confinement: SandboxPolicy; readonly temp?: TaskTemp };
@@ -26,7 +27,7 @@ export interface SandboxDeps {
 interface SandboxOptions extends Pick<SandboxSpec, "rules" | "network">, Pick<CommandSpec, "workspace"> {
   /** What to add to the environment. */
   readonly env: Environment;
-  /** Set for a task: the only ports of the user's that it reaches. Its own servers aren't offered to the user. */
+  /** Set for a task or an isolated agent: the only ports of the user's that it reaches. Its own servers aren't offered to the user. */
   readonly taskPorts?: readonly number[];
 }
 
@@ -45,8 +46,8 @@ export class Sandbox {
     const { host, backend, owner, scratch, interpreter } = deps;
     const { rules, network: reach, taskPorts, workspace } = options;
     const env = { ...host.env, ...options.env };
-    const network =
-      reach === "by-host" ? await ProxiedNetwork.open(env, owner, backend.hasOwnNetwork, taskPorts) : undefined;
+    const proxyOptions = { env, outerEnv: host.outerEnv ?? env, owner, taskPorts, isIsolated: isAllowList(rules) };
+    const network = reach === "by-host" ? await ProxiedNetwork.open(proxyOptions, backend.hasOwnNetwork) : undefined;
     const inside = variablesIn(workspace, { ...env, ...network?.environment });
     const closedPorts = network?.closedPorts ?? [];
     const spec = {

@@ -16,6 +16,8 @@ const KERNEL_FACTS = [
 const OTHER_FACTS = ["security.mac.lockdown_mode_state", "sysctl.proc_cputype", "sysctl.proc_translated", "vm.loadavg"];
 const FACT_FAMILIES = ["hw.", "machdep.", "kern.os", "kern.proc.", "net.routetable."];
 
+const DEVICES = '(regex #"^/dev/(null|zero|u?random|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtracehelper)$")';
+
 /** Everything else is denied: writing preferences, mounting, Apple events, opening apps and starting launchd jobs. */
 export const BASE_CLAUSES = [
   "(version 1)",
@@ -39,7 +41,14 @@ export const BASE_CLAUSES = [
   services(["fonts", "FontObjectsServer"]),
   "(allow pseudo-tty)",
   "(allow file-read*)",
-  '(allow file-write* file-ioctl (regex #"^/dev/(null|zero|u?random|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtracehelper)$"))',
+  `(allow file-write* file-ioctl ${DEVICES})`,
+];
+
+/** What a rule that hides the root would take from every program. The loader lists the root as it starts. */
+export const DEVICE_CLAUSES = [
+  `(allow file-read* file-write* ${DEVICES})`,
+  `(allow file-read* ${each("literal", ["/", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"])})`,
+  '(allow file-read-metadata (literal "/dev"))',
 ];
 
 /** Programs that use the system's TLS have it check certificates. */

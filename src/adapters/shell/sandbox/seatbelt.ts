@@ -1,7 +1,7 @@
 import { foldersDown } from "../../../domain/paths.js";
 import type { Backend, SandboxSpec } from "./backend.js";
-import { accessAt, foldersToPin, type PathAccess, type Rule, ruleAbove } from "./rules.js";
-import { BASE_CLAUSES, NAME_LOOKUP_CLAUSES, TLS_CLAUSE } from "./seatbelt-base.js";
+import { accessAt, foldersToPin, isAllowList, type PathAccess, type Rule, ruleAbove } from "./rules.js";
+import { BASE_CLAUSES, DEVICE_CLAUSES, NAME_LOOKUP_CLAUSES, TLS_CLAUSE } from "./seatbelt-base.js";
 
 const FILE_CLAUSES: Record<PathAccess, readonly string[]> = {
   none: ["deny file-read* file-write*"],
@@ -17,6 +17,7 @@ export function seatbelt(program: string): Backend {
   return {
     name: "sandbox-exec",
     canBlockNetwork: true,
+    canIsolate: true,
     protectsGit: true,
     hasOwnNetwork: false,
     gaps: ["daemons that outlive the agent"],
@@ -34,20 +35,22 @@ function fileClauses({ rules, scratch }: SandboxSpec): string[] {
   const pinned = [...foldersToPin(rules), ...rules.filter(({ access }) => access === "write").map(({ path }) => path)];
   return [
     ...rules.flatMap(({ path, access }) => FILE_CLAUSES[access].map((clause) => `(${clause} ${below(path)})`)),
+    ...(isAllowList(rules) ? DEVICE_CLAUSES : []),
     ...(scratch ? [`(allow file-read* file-write* ${below(scratch)})`] : []),
     ...hiddenParents(rules).map((path) => `(allow file-read-metadata (literal ${quoted(path)}))`),
     ...pinned.map((path) => `(deny file-write-unlink (literal ${quoted(path)}))`),
   ];
 }
 
-/** Seatbelt can't tell a command's own server from the user's, so a closed network has neither. */
-function networkClauses({ rules, network, closedPorts }: SandboxSpec): string[] {
+/** Seatbelt can't tell a command's own server from the user's, so a closed network and an allow-list have neither. */
+function networkClauses({ rules, network, closedPorts, openPorts = [] }: SandboxSpec): string[] {
   if (!network) return [];
   const always = [SERVER_CLAUSE, TLS_CLAUSE, ...rules.flatMap(socketClauses)];
   if (network === true) return [...always, ...NAME_LOOKUP_CLAUSES, '(allow network-outbound (remote ip "*:*"))'];
+  const ports = isAllowList(rules) ? openPorts : ["*"];
   return [
     ...always,
-    '(allow network-outbound (remote ip "localhost:*"))',
+    ...ports.map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`),
     ...closedPorts.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`),
   ];
 }

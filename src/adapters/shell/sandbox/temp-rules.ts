@@ -6,7 +6,7 @@ import { tryOr } from "../../base/files/file-failures.js";
 import { realPaths } from "../../base/files/real-path.js";
 import { TASK_TEMP_PREFIX, type TaskTemp } from "../task-temp.js";
 import type { SandboxHost } from "./backend.js";
-import { layered, type Rule, rulesFor } from "./rules.js";
+import { layered, type Rule, ruleAt, rulesFor } from "./rules.js";
 
 export const TEMP_FOLDERS = ["/tmp", "/var/tmp", "/dev/shm"];
 /** Each is a mount. */
@@ -50,6 +50,27 @@ export function withOwnTemp(rules: readonly Rule[], task: TaskLimits, host: Sand
     },
     [...rules],
   );
+}
+
+/**
+ * Gives an allow-list temp folders of its own. An entry that leads to a listed path is covered by an empty folder, so
+ * that the rest of it stays out of sight.
+ */
+export function withEmptyTemp(rules: readonly Rule[], temp: TaskTemp): Rule[] {
+  const isUnlisted = (path: string) => ruleAt(rules, path)?.path === "/";
+  const folders = realPaths(TEMP_FOLDERS).filter(isUnlisted);
+  const entries = folders.flatMap((folder) => rules.flatMap(({ path }) => foldersDown(folder, path)[1] ?? []));
+  const backed = (path: string, access: Rule["access"]): Rule => ({
+    path,
+    access,
+    origin: "default",
+    backing: temp.backingFor(path),
+  });
+  return layered([
+    ...folders.map((path) => backed(path, "write")),
+    ...entries.filter(isUnlisted).map((path) => backed(path, "none")),
+    ...rules,
+  ]);
 }
 
 /** Our own code, and whatever the environment names, such as a toolchain on `PATH`. */

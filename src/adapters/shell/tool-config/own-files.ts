@@ -17,6 +17,11 @@ export class OwnFiles {
     return path;
   }
 
+  /** Does nothing if the name is taken, so that a command's own changes last. */
+  add(name: string, content: string): void {
+    if (!exists(join(this.root, name))) this.write(name, content);
+  }
+
   /** Does nothing if the target is missing, or the name is taken. */
   link(name: string, target: string): void {
     const path = join(this.root, name);

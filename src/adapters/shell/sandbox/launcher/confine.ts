@@ -6,9 +6,10 @@ import type { Grants } from "./plan.js";
 /** The first version of Landlock that keeps signals inside a sandbox, from Linux 6.12. */
 export const SIGNAL_SCOPE_ABI = 6;
 
-/** Landlock's rights. Listing folders is left to the broker, so that those above a hidden path can be listed. */
+/** Landlock's rights. Listing folders is usually left to the broker, so that those above a hidden path can be listed. */
 const WRITE_FILE = 1 << 1;
 const READ_FILE = 1 << 2;
+const READ_FOLDER = 1 << 3;
 const MAKE_AND_REMOVE = 0b1_1111_1111 << 4;
 const MOVE_BETWEEN_FOLDERS = 1 << 13;
 const TRUNCATE = 1 << 14;
@@ -41,12 +42,13 @@ export function confineThread(grants: Grants, abi: number, filter: Buffer): numb
   return listener >= 0 ? listener : syscallOrThrow("seccomp", SET_MODE_FILTER, NEW_LISTENER, program);
 }
 
-function restrictFiles({ read, write, streams }: Grants, abi: number): void {
-  const known = WRITE_FILE | READ_FILE | MAKE_AND_REMOVE;
+function restrictFiles({ read, write, streams, coverListing }: Grants, abi: number): void {
+  const reading = READ_FILE | (coverListing ? READ_FOLDER : 0);
+  const known = WRITE_FILE | reading | MAKE_AND_REMOVE;
   const handled = known | (abi >= 2 ? MOVE_BETWEEN_FOLDERS : 0) | (abi >= 3 ? TRUNCATE : 0);
   const attributes = struct(handled, 0, abi >= SIGNAL_SCOPE_ABI ? SCOPE_SIGNAL : 0);
   const ruleset = syscallOrThrow("landlock_create_ruleset", attributes, attributes.length);
-  for (const path of read) grant(ruleset, path, READ_FILE);
+  for (const path of read) grant(ruleset, path, reading);
   for (const path of write) grant(ruleset, path, handled);
   for (const path of streams) grant(ruleset, path, handled & FILE_RIGHTS);
   syscallOrThrow("landlock_restrict_self", ruleset);

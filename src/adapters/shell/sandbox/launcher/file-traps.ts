@@ -79,11 +79,28 @@ const OPERANDS: Partial<Record<Syscall, readonly Operand[]>> = {
   ],
 };
 
+const LOOK_AT: Operand = { use: "look", fd: 0, path: 1 };
+
+/** Landlock lets these through for any path. A program that finds a file above its project then fails to read it. */
+const LOOKS: Partial<Record<Syscall, readonly Operand[]>> = {
+  stat: [{ use: "look", path: 0, follows: always }],
+  access: [{ use: "look", path: 0, follows: always }],
+  lstat: [{ use: "look", path: 0 }],
+  readlink: [{ use: "look", path: 0 }],
+  readlinkat: [LOOK_AT],
+  faccessat: [{ ...LOOK_AT, follows: always }],
+  faccessat2: [{ ...LOOK_AT, follows: unlessFlagged(3) }],
+  newfstatat: [{ ...LOOK_AT, follows: unlessFlagged(3) }],
+  statx: [{ ...LOOK_AT, follows: unlessFlagged(2) }],
+};
+
 /** Unless `checksReads` is set, opening a file to read it is left to Landlock, and costs nothing. */
 export function fileTraps(policy: FilePolicy, checksReads: boolean): Trap[] {
   function check(caller: Caller, { use, fd, path, follows }: Operand): Refusal {
     const descriptor = fd === undefined ? AT_FDCWD : caller.integer(fd);
     const name = path === undefined ? "" : caller.string(path);
+    // That is a look at a file which is already open.
+    if (use === "look" && name === "") return undefined;
     return policy.refusal(use, caller.resolve(descriptor, name, follows?.(caller) ?? false));
   }
 
@@ -115,7 +132,7 @@ export function fileTraps(policy: FilePolicy, checksReads: boolean): Trap[] {
         return checkOpen(caller, caller.integer(0), caller.string(1), flags);
       },
     },
-    ...Object.entries(OPERANDS).map(([syscall, operands]) => ({
+    ...Object.entries({ ...OPERANDS, ...(policy.isAllowList && LOOKS) }).map(([syscall, operands]) => ({
       syscall: syscall as Syscall,
       check: (caller: Caller) => operands.map((operand) => check(caller, operand)).find(Boolean),
     })),

@@ -1,7 +1,7 @@
 // Furnishes the namespaces that `unshare` has made for a task's sandbox, before anything is confined.
-import { closeSync, constants, fstatSync, lstatSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, mkdirSync, openSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Rule } from "../rules.js";
+import { type Rule, ruleAbove } from "../rules.js";
 import { O_PATH, syscallOrThrow } from "./kernel.js";
 
 const MS_BIND = 1 << 12;
@@ -22,22 +22,28 @@ export function raiseLoopback(): void {
   closeSync(socket);
 }
 
-/** Mounts each rule's backing folder, and brings back those entries of the covered folder that have rules. */
+/** Mounts each rule's backing folder, and brings back those paths in the covered folder that have rules. */
 export function mountBackings(rules: readonly Rule[]): void {
-  const covered = new Set(rules.filter(({ backing }) => backing).map(({ path }) => path));
+  const covered = rules.filter(({ path, backing }) => backing ?? ruleAbove(rules, path)?.backing);
   // Every source is opened first, since the mounts hide them.
-  const mounts = rules
-    .filter(({ path }) => covered.has(path) || covered.has(dirname(path)))
+  const mounts = covered
+    .filter(({ linkTo }) => linkTo === undefined)
     .map(({ path, backing }) => ({ path, source: openSync(backing ?? path, O_PATH | constants.O_NOFOLLOW) }));
   for (const { path, source } of mounts) {
     makeMountPoint(path, fstatSync(source).isDirectory());
     syscallOrThrow("mount", Buffer.from(`/proc/self/fd/${source}\0`), Buffer.from(`${path}\0`), 0, MS_BIND | MS_REC);
     closeSync(source);
   }
+  for (const { path, linkTo } of covered) {
+    if (linkTo === undefined || lstatSync(path, { throwIfNoEntry: false })) continue;
+    makeMountPoint(dirname(path), true);
+    symlinkSync(linkTo, path);
+  }
 }
 
 /** An earlier sandbox of the task could have left a link there. */
 function makeMountPoint(path: string, isFolder: boolean): void {
+  if (path !== "/") makeMountPoint(dirname(path), true);
   const found = lstatSync(path, { throwIfNoEntry: false });
   if (found?.isSymbolicLink()) throw new Error(`${path} has become a link`);
   if (found) return;

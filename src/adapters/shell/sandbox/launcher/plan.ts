@@ -10,6 +10,8 @@ export interface Grants {
   readonly write: readonly string[];
   /** Their files can be read and written, but none can be made or removed. */
   readonly streams: readonly string[];
+  /** Set if only the folders that are granted can be listed. */
+  readonly coverListing: boolean;
 }
 
 export interface LaunchPlan
