@@ -70,7 +70,7 @@ export function isProject(folder: string): boolean {
 /** Cargo's programs only pass a command on to those of rustup, which lie elsewhere. */
 export function rustToolchain(programs: string, env: Environment): Toolchain | undefined {
   if (!existsSync(join(programs, "rustup"))) return undefined;
-  const usual = [env.HOME ?? "/", dirname(dirname(programs))].map((home) => join(home, ".rustup"));
+  const usual = [dirname(dirname(programs)), env.HOME ?? "/"].map((home) => join(home, ".rustup"));
   const home = env.RUSTUP_HOME ?? usual.find((path) => existsSync(path));
   if (home === undefined) return undefined;
   const parts = ["toolchains", "settings.toml", "update-hashes"];
