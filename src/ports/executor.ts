@@ -31,7 +31,7 @@ interface JobBase {
   /** The lead's rules that narrow, which an executor on another machine adds to its own. */
   readonly rules?: Omit<PermissionRules, "allow">;
   /** Likewise its sandbox settings. A path to hide is absolute, or starts at `~/` or in the project. */
-  readonly sandbox?: { readonly hide?: readonly string[]; readonly network?: false };
+  readonly sandbox?: { readonly hide?: readonly string[]; readonly network?: false; readonly isolated?: true };
   /** The lead's span for this job, so that an executor on another machine can add to the same trace. */
   readonly traceparent?: string;
 }

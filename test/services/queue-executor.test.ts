@@ -296,6 +296,22 @@ describe("the lead's guard", () => {
     expect(JSON.stringify(lead.seen.events)).not.toMatch(/private (at|in)/);
   });
 
+  test("an isolated lead's tasks see only their copy on a worker, and not its saved output", async () => {
+    const redis = await redisServer();
+    const home = scratchFolder({ notes: "private at home", "profile/spill/1": "private output" });
+    const paths = ["own.txt", `${home}/notes`, `${home}/profile/spill/1`];
+    const reads = paths.map((path) => ({ name: "read_file", input: { path } }));
+    const cat = { name: "run_command", input: { command: `tr a-z A-Z <own.txt; cat ${paths.join(" ")}` } };
+    const boundary = { hidden: [`${home}/profile`], readable: [`${home}/profile/spill`] };
+    const model = scriptedModel([{ calls: [...reads, cat] }, DONE]);
+    await workerOn(redis, model, { workspace: { mode: "workspace", home, boundary } });
+    const sandbox = limitsToSend({ isolated: true }, { project: "/me/app" });
+    const lead = await leadOn(redis, { "own.txt": "plain" }, { sandbox });
+    await lead.execute();
+    expect(JSON.stringify(lead.seen.events)).toContain("PLAIN");
+    expect(JSON.stringify(lead.seen.events)).not.toMatch(/private (at|output)/);
+  });
+
   test("the lead's closed network is closed on a worker whose own is open", async () => {
     const redis = await redisServer();
     const server = createServer((_request, response) => response.end("reached"));

@@ -249,6 +249,7 @@ describe.each(process.platform === "linux" ? [0, 1] : [])("a bwrap that runs not
     expect(await shell.sandbox()).toEqual({
       backend: "landlock",
       canBlockNetwork: true,
+      canIsolate: true,
       isolatesTasks: true,
       gaps: [],
       problems: ["bubblewrap: no namespaces"],

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { closeContainer, createAgent, createEmbeddedContainer, runTeam } from "../../src/app/index.js";
 import { scriptedModel } from "../../src/app/testing.js";
-import { call, resultsOf } from "../library/programs.js";
+import { call, ROOT, resultsOf, runNode } from "../library/programs.js";
 import { git, scratchFolder, writeFiles } from "../support/scratch.js";
 import { BACKENDS, pathFor } from "./sandboxes.js";
 
@@ -114,6 +114,14 @@ describe.each([...BACKENDS, ...(LINUX ? [WITHOUT_NAMESPACES] : [])])("a tenant o
     expect([...paths, "/tmp/tenant-note"].filter(existsSync)).toEqual([]);
   });
 
+  test("keeps a cache where `env` puts it, only if the settings list that place", async () => {
+    const { env, tenant } = scratchServer(backend);
+    const [listed, shared] = [scratchFolder(), scratchFolder()];
+    const caches = { GOCACHE: join(listed, "go"), PIP_CACHE_DIR: shared };
+    const { run } = tenant("a", { env: { ...env, ...caches }, settings: { sandbox: { write: [listed] } } });
+    expect(await run('echo "[$GOCACHE][$PIP_CACHE_DIR]"')).toContain(`[${caches.GOCACHE}][]`);
+  });
+
   test("reads its own long output, and not that of another agent in its container", async () => {
     const { env, folderOf, tenant } = scratchServer(backend);
     const container = createEmbeddedContainer({ folder: folderOf("a"), env });
@@ -163,6 +171,28 @@ describe.each([...BACKENDS, ...(LINUX ? [WITHOUT_NAMESPACES] : [])])("a tenant o
     expect(await run("kit")).toContain("from lib");
     const attempts = `admin; cat ${tools}/kit/credentials.toml ${tools}/kit/var/db ${root}/.env ${root}/lib/server.js`;
     expect(await run(attempts)).not.toContain("SECRET");
+  });
+
+  test("doesn't see a server that is installed among a toolchain's files", async () => {
+    const { env, folderOf } = scratchServer(backend);
+    const tools = scratchFolder({
+      "lib/data": "from lib",
+      "lib/server/package.json": "{}",
+      "lib/server/.env": "SECRET",
+    });
+    const command = `cat ${tools}/lib/data ${tools}/lib/server/.env`;
+    const source = `
+      import { createAgent } from "${ROOT}/dist/lib/app/index.js";
+      import { scriptedModel } from "${ROOT}/dist/lib/app/testing.js";
+      const model = scriptedModel(${JSON.stringify([call("run_command", { command }), DONE])});
+      const agent = createAgent({ model, folder: "${folderOf("a")}", collection: "coding" });
+      console.log(JSON.stringify((await agent.submit("go")).messages));
+      await agent.close();`;
+    writeFiles(tools, { "lib/server/main.mjs": source, "include/node/node.h": "" });
+    const PATH = `${env.PATH}:${programs({ node: "exit 1" }, join(tools, "bin"))}`;
+    const { stdout } = await runNode([join(tools, "lib/server/main.mjs")], { env: { PATH } });
+    expect(stdout).toContain("from lib");
+    expect(stdout).not.toContain("SECRET");
   });
 
   test("commits, and runs its tests, inside the server's own repository", async () => {

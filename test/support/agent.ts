@@ -12,7 +12,7 @@ export const call = (name, input = {}) => ({ calls: [{ name, input }] });
 /** Skips the waits between retries, and keeps every longer timer. */
 export const impatientClock = { ...systemClock, after: (ms, act) => systemClock.after(ms <= 30_000 ? 0 : ms, act) };
 
-/** An agent with the real tools in a scratch folder, on a script, a gateway or a model id. */
+/** An agent with the real tools and the reach of the commands, in a scratch folder, on a script, a gateway or a model id. */
 export function testAgent({ script, files = {}, folder = scratchFolder(files), env = {}, card, ...options } = {}) {
   const home = env.HOME ?? scratchFolder();
   const requests = [];
@@ -26,6 +26,7 @@ export function testAgent({ script, files = {}, folder = scratchFolder(files), e
     folder,
     collection: "coding",
     mode: "full",
+    isolated: false,
     wordRemedy: commandLineRemedy,
     env: { PATH: process.env.PATH, HOME: home, ...env },
     ...options,

@@ -44,7 +44,11 @@ const jobFields = {
   /** Has no `allow`, so that no job widens a worker's rules. */
   rules: optional(object({ ask: optional(listOf(text)), deny: optional(listOf(text)) })),
   sandbox: optional(
-    object({ hide: optional(listOf({ ...text, not: matching(/\0/) })), network: optional(oneOf([false])) }),
+    object({
+      hide: optional(listOf({ ...text, not: matching(/\0/) })),
+      network: optional(oneOf([false])),
+      isolated: optional(oneOf([true])),
+    }),
   ),
   traceparent: optional(matching(/^[0-9a-f-]{55}$/)),
 };

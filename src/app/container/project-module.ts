@@ -120,7 +120,8 @@ function queueExecutorModule(url: string): Module {
         if (tools.length > 0) return fail("The embedding program's tools can't be sent to a queue's workers.");
         const queue = import("../../adapters/queue/queue-executor.js");
         const [{ connectQueueExecutor }, snapshots] = await Promise.all([queue, loadSnapshots()]);
-        const sandbox = limitsToSend(settings.sandbox ?? {}, { project: paths.project, home: config.home });
+        const limits = { ...settings.sandbox, isolated: config.boundary?.isolated };
+        const sandbox = limitsToSend(limits, { project: paths.project, home: config.home });
         return connectQueueExecutor({ ...ports, url, rules: config.rules, sandbox, snapshots, notify });
       };
     });

@@ -86,7 +86,7 @@ function decideByMode(subject: RuleSubject, context: PolicyContext): PermissionD
 /** A rule without a path reaches no further than the mode does, and no rule opens a credential store. */
 function decideRead({ path, boundary, restrictReads }: PolicyContext, allowedBy?: Rule): PermissionDecision {
   const isListed = [...boundary.writable, ...boundary.readable].some((root) => isInside(path, root));
-  if (restrictReads && !isListed && !namesPaths(allowedBy))
+  if ((restrictReads || boundary.isolated) && !isListed && !namesPaths(allowedBy))
     return { ...ask("read", path, "it is outside the folder", "full"), confinement: boundary };
   // Under /proc lie the environments of processes, ours included.
   const isPrivate = zoneOf(path, boundary) === "hidden" || isInside(path, "/proc");

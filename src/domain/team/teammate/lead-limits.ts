@@ -9,30 +9,36 @@ interface Place {
   readonly home?: string;
 }
 
-export function limitsToSend({ hide = [], network }: SandboxSettings, { project, home }: Place): TaskJob["sandbox"] {
+export function limitsToSend(
+  { hide = [], network, isolated }: SandboxSettings & Pick<SandboxPolicy, "isolated">,
+  { project, home }: Place,
+): TaskJob["sandbox"] {
   const portable = (path: string) => {
     if (isInside(path, project)) return `./${displayPath(path, project)}`;
     return home !== undefined && isInside(path, home) ? `~/${displayPath(path, home)}` : path;
   };
-  return { hide: hide.map(portable), ...(network === false && { network }) };
+  return { hide: hide.map(portable), ...(network === false && { network }), ...(isolated && { isolated }) };
 }
 
 /** A path that the lead hides stays hidden even if this machine's settings open it. */
 export function withLeadsLimits(
   boundary: Partial<SandboxPolicy>,
-  { hide = [], network }: TaskJob["sandbox"] = {},
+  { hide = [], network, isolated }: TaskJob["sandbox"] = {},
   { project, home }: Place,
 ): Partial<SandboxPolicy> {
   const hidden = hide.flatMap((path) => {
     if (!path.startsWith("~/")) return resolvePath(project, path);
     return home === undefined ? [] : resolvePath(home, `.${path.slice("~".length)}`);
   });
-  const isShown = (path: string) => !hidden.includes(path);
+  // What this machine opens inside its hidden folders, such as every task's long output, is not for an isolated lead.
+  const isMachines = (path: string) => isolated && boundary.hidden?.some((folder) => isInside(path, folder));
+  const isShown = (path: string) => !hidden.includes(path) && !isMachines(path);
   return {
     ...boundary,
     writable: boundary.writable?.filter(isShown),
     readable: boundary.readable?.filter(isShown),
     hidden: [...(boundary.hidden ?? []), ...hidden],
     ...(network === false && { network }),
+    ...(isolated && { isolated }),
   };
 }
