@@ -20,12 +20,12 @@ export interface ChatServiceOptions extends Omit<CreateAgentOptions, "conversati
 /** Serves one tenant's conversations as server-sent events. Throws if the options are wrong. */
 export function createChatService(options: ChatServiceOptions): ChatService {
   const { store, onEvent, onError = (error, id) => console.error(`conversation ${id}:`, error), ...rest } = options;
-  const { folder, env, settings, ports, queue, onNotice, maxCost, budget, ...own } = rest;
+  const { folder, env, isolated, settings, ports, queue, onNotice, maxCost, budget, ...own } = rest;
   if (typeof store?.open !== "function") throw new TypeError("`store` must be a ConversationStore");
   // Wrong options should fail now, and not at the first request.
   void createAgent(rest).close();
 
-  const container = createEmbeddedContainer({ folder, env, settings, ports, queue, onNotice });
+  const container = createEmbeddedContainer({ folder, env, isolated, settings, ports, queue, onNotice });
   const shared = { ...own, container, budget: budget ?? new CostCap(maxCost ?? container.get(T.Settings).maxCost) };
   return new StoredChats({
     store,
