@@ -17,7 +17,8 @@ export async function readChat(body) {
 
   const deltas = choices.map((choice) => choice.delta ?? {});
   const message = await accumulate(deltas);
-  const content = message.content ?? message.refusal ?? "";
+  if (message.refusal) return { failure: { kind: "fatal" }, usage };
+  const content = message.content ?? "";
   const [tagged = "", thought = ""] = OPENING_THOUGHT.exec(content) ?? [];
   return {
     text: content.slice(tagged.length),

@@ -13,8 +13,9 @@ export function readResponses(body) {
 
   const items = (type) => response.output.filter((item) => item.type === type);
   const parts = items("message").flatMap(({ content }) => content);
-  const text = parts.map((part) => part.text ?? part.refusal).join("");
-  const deltas = events.filter(({ type }) => /^response\.(output_text|refusal)\.delta$/.test(type));
+  if (parts.some(({ type }) => type === "refusal")) return { failure: { kind: "fatal" }, usage };
+  const text = parts.map((part) => part.text).join("");
+  const deltas = events.filter(({ type }) => type === "response.output_text.delta");
   return {
     text,
     lacksDeltas: deltas.length > 0 && deltas.map(({ delta }) => delta).join("") !== text,

@@ -37,6 +37,20 @@ describe("Chat Completions", () => {
     expect(blocks).toEqual([{ kind: "tool_call", id: "x", name: "a", input: {}, malformed }]);
   });
 
+  test.each([
+    ["a field of its own", { content: null, refusal: "I can't." }],
+    ["a part of the content", { content: [{ type: "refusal", refusal: "I can't." }] }],
+  ])("a refusal in %s is shown, and is no answer", async (_, fields) => {
+    const { ask } = await model("gpt-4o", [{ raw: [delta(fields), delta({}, "stop"), DONE] }], { env });
+    expect(await ask()).toMatchObject({ text: "I can't.", error: { kind: "fatal", code: "refusal" } });
+  });
+
+  test("an empty refusal beside the text is none", async () => {
+    expect(await replyTo(delta({ content: "", refusal: "" }), delta({ content: "Hi" }, "stop"))).toMatchObject({
+      stop: "end",
+    });
+  });
+
   test("the last usage wins, wherever it is, and [DONE] alone ends a reply", async () => {
     const running = { ...delta({ content: "Hi" }), usage: { prompt_tokens: 9, completion_tokens: 1 } };
     const last = {
@@ -97,6 +111,13 @@ describe("Responses", () => {
   const event = (type, fields) => ({ type: `response.${type}`, ...fields });
   const completed = (...output) => event("completed", { response: { status: "completed", output } });
   const REASONING = { type: "reasoning", id: "rs_1", summary: [] };
+
+  test("a refusal is shown, and is no answer", async () => {
+    const item = { type: "message", id: "m", content: [{ type: "refusal", refusal: "I can't." }] };
+    const raw = [event("refusal.delta", { item_id: "m", output_index: 0, delta: "I can't." }), completed(item)];
+    const { ask } = await model("gpt-6.2-sol", [{ raw }], { env });
+    expect(await ask()).toMatchObject({ text: "I can't.", error: { kind: "fatal", code: "refusal" } });
+  });
 
   test("takes encrypted reasoning from the last event, and items that came without deltas", async () => {
     const message = { type: "message", id: "m", content: [{ type: "output_text", text: "Hi" }] };

@@ -67,7 +67,7 @@ export async function readChatStream(
   const message = new ChatMessage(draft);
   let finish: string | undefined;
   for await (const data of events) {
-    if (data.startsWith("[DONE]")) return endingOf(finish ?? "stop", context);
+    if (data.startsWith("[DONE]")) return endingOf(finish ?? "stop", message, context);
     const chunk: Chunk = JSON.parse(data);
     draft.model ||= chunk.model;
     const choice = chunk.choices?.[0];
@@ -79,7 +79,7 @@ export async function readChatStream(
     if (chunk.error) return { body: data };
     if (choice?.delta) await message.add(choice.delta);
   }
-  return finish === undefined ? undefined : endingOf(finish, context);
+  return finish === undefined ? undefined : endingOf(finish, message, context);
 }
 
 function count(usage: ChatUsage, wasCut: boolean, draft: ReplyDraft): void {
@@ -93,7 +93,8 @@ function count(usage: ChatUsage, wasCut: boolean, draft: ReplyDraft): void {
   draft.countInclusive(prompt, output, cached, details?.cache_write_tokens ?? 0);
 }
 
-function endingOf(finish: string, context: CallContext): Ending {
+function endingOf(finish: string, { isRefusal }: ChatMessage, context: CallContext): Ending {
+  if (isRefusal) return declined(context, "refusal");
   if (FILTERED.test(finish)) return declined(context, finish.replaceAll("_", " "));
   if (BROKE_OFF.test(finish) || finish.includes("context")) return { body: `the reply ended with "${finish}"` };
   return CUT_OFF.test(finish) ? "length" : "end";
@@ -101,6 +102,8 @@ function endingOf(finish: string, context: CallContext): Ending {
 
 /** Builds one reply from its deltas, however the server divides and labels them. */
 class ChatMessage {
+  /** Whether its text came in the field for refusals, after which the finish reason is the usual `stop`. */
+  isRefusal = false;
   private text: OpenBlock | undefined;
   private thinking: OpenBlock | undefined;
   private readonly details: ReasoningDetail[] = [];
@@ -123,6 +126,7 @@ class ChatMessage {
     }
 
     const content = delta.content || delta.refusal;
+    if (content && !delta.content) this.isRefusal = true;
     if (content && typeof content === "string") await this.addText(content);
     else if (content) for (const part of [content].flat() as ContentPart[]) await this.addPart(part);
     for (const call of delta.tool_calls ?? []) await this.addToCall(call);
@@ -134,7 +138,9 @@ class ChatMessage {
   }
 
   private addPart(part: ContentPart): void | Promise<void> {
-    if (!/thinking|reasoning/.test(Object(part).type)) return this.addText(textIn(part));
+    const { type } = Object(part);
+    if (type === "refusal") this.isRefusal = true;
+    if (!/thinking|reasoning/.test(type)) return this.addText(textIn(part));
     this.thinking ??= this.draft.open("thinking");
     return this.draft.append(this.thinking, textIn(part));
   }

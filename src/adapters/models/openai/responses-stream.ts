@@ -42,7 +42,7 @@ export async function readResponsesStream(
       count(event.response, draft);
       // Azure gives the encrypted reasoning only here.
       for (const [index, item] of (event.response.output ?? []).entries()) await output.complete(item, index);
-      return endingOf(event.response, context);
+      return output.hasRefusal ? declined(context, "refusal") : endingOf(event.response, context);
     } else if (event.type === "response.failed") {
       count(event.response, draft);
       return { body: JSON.stringify(event.response.error ?? "the response failed") };
@@ -55,6 +55,8 @@ export async function readResponsesStream(
 
 /** Tracks output items by index, or by id if the server omits indexes. */
 class OutputItems {
+  /** Whether a message has a refusal among its parts. The response still counts as completed. */
+  hasRefusal = false;
   private readonly blocks = new Map<string | number, OpenBlock>();
 
   constructor(private readonly draft: ReplyDraft) {}
@@ -88,6 +90,7 @@ class OutputItems {
       if (item.id) block.native = { id: item.id, freeform: true };
     } else if (item.type === "message") {
       const parts = item.content.map((part) => (part.type === "refusal" ? part.refusal : part.text));
+      this.hasRefusal ||= item.content.some(({ type }) => type === "refusal");
       await this.draft.complete(block, parts.join(""));
       if (block.text) block.native = { id: item.id, ...(item.phase && { phase: item.phase }) };
     } else if (item.type === "reasoning") {
