@@ -8,6 +8,8 @@ export interface Redirect {
   readonly code: string;
   /** Present if the server issued one during the sign-in. */
   readonly clientId?: string;
+  /** The service that says it issued the code (RFC 9207). */
+  readonly issuer?: string;
 }
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -36,7 +38,7 @@ function readRedirect(pasted: string, state: string): Result<Redirect> {
   const code = query.get("code");
   if (!code) return fail("that address holds no code; paste the one that the browser ends on");
   if ((query.get("state") ?? fragment) !== state) return foreign;
-  return ok({ code, clientId: query.get("client_id") || undefined });
+  return ok({ code, clientId: query.get("client_id") || undefined, issuer: query.get("iss") ?? undefined });
 }
 
 /** An address that may be sent tokens: https, or this machine. */

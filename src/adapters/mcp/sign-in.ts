@@ -20,6 +20,7 @@ import type { Fetch } from "../base/http/fetch.js";
 import { withWebResponses } from "../base/http/web-fetch.js";
 import { askForRedirect, secureEndpoint } from "../base/oauth.js";
 import { errorMessageOf, invalidFields } from "./error-message.js";
+import { checkIssuer } from "./issuer.js";
 import { isUnusableReply, withRepairedReplies } from "./oauth-replies.js";
 import { STATELESS_REVISION } from "./protocol.js";
 import { credentialKey, type StoredSignIn, signInFor, tokenFields } from "./stored-sign-in.js";
@@ -107,6 +108,8 @@ async function authorize(
   const title = `Sign in to ${serverUrl.host}`;
   const redirect = await askForRedirect(io, { title, page: page.value, wanted: "that address", state: flow.state() });
   if (!redirect.ok) return redirect;
+  const issued = checkIssuer(redirect.value.issuer, discovery);
+  if (!issued.ok) return issued;
 
   await auth(flow, { ...options, authorizationCode: redirect.value.code });
   const { granted, client } = flow;

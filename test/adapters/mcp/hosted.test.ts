@@ -202,6 +202,24 @@ describe("a sign-in service's replies", () => {
   });
 
   it.each([
+    ["its own issuer", {}, (own) => own, undefined],
+    ["another issuer", {}, () => "https://other.invalid", /issued by https:..other.invalid/],
+    [
+      "an issuer that it only claims to be",
+      { issuer: "https://other.invalid" },
+      () => "https://other.invalid",
+      /not sent/,
+    ],
+    ["no issuer, though it promised one", { authorization_response_iss_parameter_supported: true }, () => "", /whole/],
+  ])("decide whether a code is sent, when the redirect names %s", async (_case, fields, issuerFor, refusal) => {
+    const { host, signIn } = await beforeSignIn({ replies: { [OAUTH]: metadata(fields) } });
+    const issuer = issuerFor(new URL(host.url).origin);
+    const { error } = await signIn((page) => host.approve(page) + (issuer && `&iss=${encodeURIComponent(issuer)}`));
+    expect(error).toEqual(refusal && expect.stringMatching(refusal));
+    expect(host.requests.some(({ url }) => url === "/token")).toBe(!refusal);
+  });
+
+  it.each([
     ["3600", 3_600_000],
     [null, undefined],
     [0, undefined],
