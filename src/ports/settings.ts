@@ -111,6 +111,8 @@ export interface HookSettings {
   readonly format?: "claude";
   /** With that format, Claude Code's pattern for the tool, the kind of start or the kind of notification. */
   readonly matcher?: string;
+  /** For a hook on tools, a permission rule that the call must fit. */
+  readonly if?: string;
 }
 
 export interface WebSearchSettings {

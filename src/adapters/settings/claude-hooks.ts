@@ -2,7 +2,9 @@
 import { isMatch } from "../../domain/hooks/claude-format.js";
 import { CLAUDE_EVENTS } from "../../domain/hooks/claude-input.js";
 import { isObject } from "../../domain/json.js";
+import { parseRule } from "../../domain/permissions/rule-syntax.js";
 import { fail, ok } from "../../domain/result.js";
+import { shellQuoted } from "../../domain/text/shell-quote.js";
 import type { Result } from "../../ports/result.js";
 import type { HookEvent, HookSettings, Settings } from "../../ports/settings.js";
 import { tryOr } from "../base/files/file-failures.js";
@@ -34,11 +36,12 @@ function handlersIn(groups: unknown): { matcher: unknown; handler: unknown }[] {
 
 function readHook(event: HookEvent, matcher: unknown, handler: unknown): Result<HookSettings> {
   if (!isObject(handler)) return fail('it is not in a list under "hooks"');
-  const { type = "command", command, timeout } = handler;
+  const { type = "command", command, args, timeout } = handler;
   if (type !== "command") return fail(`its type is ${JSON.stringify(type)}, and only commands are run`);
   if (typeof command !== "string" || command === "") return fail("it has no command");
-  const unread = ["if", "args"].find((field) => field in handler);
-  if (unread) return fail(`its "${unread}" field is not understood`);
+  if (args !== undefined && !Array.isArray(args)) return fail('its "args" is not a list');
+  const condition = handler.if === undefined ? undefined : parseRule(String(handler.if));
+  if (condition?.ok === false) return fail('its "if" is not a rule that we understand');
 
   const pattern = matcher ?? "";
   if (typeof pattern !== "string" || !isPattern(pattern)) return fail("its matcher is not a valid pattern");
@@ -46,11 +49,20 @@ function readHook(event: HookEvent, matcher: unknown, handler: unknown): Result<
     return fail("it is neither for startup nor for resume");
   }
   return ok({
-    command,
+    command: args ? [command, ...args].map((word) => shellWord(String(word))).join(" ") : command,
     format: "claude",
+    ...(condition && { if: condition.value.text }),
     ...(pattern && { matcher: pattern }),
     ...(typeof timeout === "number" && timeout > 0 && { timeoutSecs: Math.min(timeout, MAX_TIMEOUT_SECS) }),
   });
+}
+
+/** With `args`, no shell reads the words, and only the project's folder is filled in. */
+function shellWord(word: string): string {
+  return word
+    .split(/\$\{CLAUDE_PROJECT_DIR\}/)
+    .map(shellQuoted)
+    .join('"$CLAUDE_PROJECT_DIR"');
 }
 
 function isPattern(matcher: string): boolean {

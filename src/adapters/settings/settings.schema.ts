@@ -110,6 +110,7 @@ const HOOK = record(
     cwd: text("Where it starts, relative to the project. By default the working folder."),
     format: choice("Makes its input, exit code and output mean what they do to Claude Code.", ["claude"]),
     matcher: text("With that format, Claude Code's pattern for what it applies to."),
+    if: text("For a hook on tools, a permission rule that the call must fit."),
   },
   ["command"],
 );

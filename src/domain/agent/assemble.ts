@@ -192,7 +192,7 @@ export function assembleTools(
     toolLimits(selection, place, gate, parser),
     jobNews(jobs, mask, folder),
     folderRules(files, { ...options, project, folder }),
-    ...(options.hooks ? [commandHooks(options.hooks, { agent: name, folder, project }, hookHost, mask)] : []),
+    ...(options.hooks ? [commandHooks(options.hooks, { ...place, agent: name }, hookHost, mask, parser)] : []),
     // After the user's hooks, one of which may format the file.
     ...(servers ? [new EditDiagnostics({ servers, owner, gate, files, clock, folder })] : []),
     ...(options.runHooks ?? []),

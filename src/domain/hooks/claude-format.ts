@@ -1,8 +1,9 @@
 import type { JsonObject } from "../../ports/message.js";
 import { isObject, parseObject } from "../json.js";
+import { shellQuoted } from "../text/shell-quote.js";
 import { claudeToolNames } from "../tools/claude-names.js";
 import { describeEnd, succeeded } from "../tools/command-results.js";
-import { claudeInput, NOTIFICATION_TYPES } from "./claude-input.js";
+import { claudeInput, inputFromClaude, NOTIFICATION_TYPES } from "./claude-input.js";
 import { addsContext, type HookFacts, type HookFormat, type HookVerdict, hookFailure } from "./hook-format.js";
 
 const BLOCKING_EXIT_CODE = 2;
@@ -22,9 +23,9 @@ export const CLAUDE_FORMAT: HookFormat = {
 
   invocation: ({ command }, facts, project) => ({
     command: [
-      `export CLAUDE_PROJECT_DIR=${quoted(project)}`,
-      `{ hook_errors=$(eval ${quoted(command)} 2>&1 >&3 3>&-); hook_code=$?; } 3>&1`,
-      `printf '\\n%s\\n%s' ${quoted(STDERR_MARK)} "$hook_errors"`,
+      `export CLAUDE_PROJECT_DIR=${shellQuoted(project)}`,
+      `{ hook_errors=$(eval ${shellQuoted(command)} 2>&1 >&3 3>&-); hook_code=$?; } 3>&1`,
+      `printf '\\n%s\\n%s' ${shellQuoted(STDERR_MARK)} "$hook_errors"`,
       "exit $hook_code",
     ].join("\n"),
     stdin: JSON.stringify(claudeInput(facts)),
@@ -53,24 +54,22 @@ export function isMatch(matcher: string | undefined, name: string): boolean {
 }
 
 /** A hook's `allow` is not taken: what may run unasked is for the gate to say. */
-function verdictIn(reply: JsonObject, { event }: HookFacts, objection: (reason: string) => string): HookVerdict {
+function verdictIn(reply: JsonObject, facts: HookFacts, objection: (reason: string) => string): HookVerdict {
   const specific = isObject(reply.hookSpecificOutput) ? reply.hookSpecificOutput : {};
   const decision = specific.permissionDecision ?? reply.decision;
   const reason = textIn(specific.permissionDecisionReason) ?? textIn(reply.reason) ?? "It gave no reason.";
-  const rewrite = specific.updatedInput ? "A hook's updatedInput is not used, so the call is unchanged." : undefined;
+  const { updatedInput } = specific;
+  const { event } = facts;
   return {
     objection: decision === "deny" || decision === "block" ? objection(reason) : undefined,
     question: decision === "ask" ? reason : undefined,
+    input: event === "beforeTool" && isObject(updatedInput) ? inputFromClaude(facts, updatedInput) : undefined,
     halt: reply.continue === false ? (textIn(reply.stopReason) ?? `a ${event} hook ended the run.`) : undefined,
     context: textIn(specific.additionalContext),
-    warning: textIn(reply.systemMessage) ?? rewrite,
+    warning: textIn(reply.systemMessage),
   };
 }
 
 function textIn(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
-}
-
-function quoted(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }

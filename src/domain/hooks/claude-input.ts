@@ -54,6 +54,16 @@ export function claudeInput(facts: HookFacts): Record<string, unknown> {
   };
 }
 
+/** The input that a hook's `updatedInput` stands for. A field of a built-in tool that it leaves out keeps its value. */
+export function inputFromClaude({ tool = "", input = {}, folder }: HookFacts, updated: JsonObject): JsonObject {
+  if (tool.includes("__")) return updated;
+  const given = claudeToolInput(tool, input, folder);
+  const ourNames = new Map([...FIELD_NAMES].map(([ours, theirs]) => [theirs, ours])).set("file_path", "path");
+  // Only Claude Code shows a call's description.
+  const changed = Object.entries(updated).filter(([name, value]) => name !== "description" && value !== given[name]);
+  return { ...input, ...Object.fromEntries(changed.map(([name, value]) => [ourNames.get(name) ?? name, value])) };
+}
+
 function claudeToolInput(tool: string, input: JsonObject, folder: string): Record<string, unknown> {
   if (tool.includes("__")) return input;
   const renamed = Object.entries(input).map(([name, value]) => [FIELD_NAMES.get(name) ?? name, value]);

@@ -1,16 +1,19 @@
+import type { CommandParser } from "../../ports/command-parser.js";
 import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { HookEvent, HookSettings, Settings } from "../../ports/settings.js";
 import type { Conversation } from "../conversation/conversation.js";
 import { resolvePath } from "../paths.js";
 import type { Gate } from "../permissions/gate.js";
+import type { RulePlace } from "../permissions/rule-book.js";
 import type { SecretMask } from "../permissions/secret-mask.js";
 import { fail, ok } from "../result.js";
 import type { Run } from "../run/run.js";
-import type { RunHook } from "../run/run-hook.js";
+import type { CheckedCall, RunHook } from "../run/run-hook.js";
 import { oneLine } from "../text/clip.js";
 import type { Commands } from "../tools/commands.js";
 import { CLAUDE_FORMAT } from "./claude-format.js";
+import { meetsCondition } from "./hook-condition.js";
 import {
   type HookFacts,
   type HookFormat,
@@ -25,7 +28,7 @@ const MAX_END_OBJECTIONS = 3;
 const MAX_NOTICE_CHARS = 200;
 
 /** What all the hooks of one event have to say. The first objection ends the round. */
-interface Outcome extends Pick<HookVerdict, "objection" | "question" | "context"> {
+interface Outcome extends Pick<HookVerdict, "objection" | "question" | "context" | "input"> {
   /** The objection is that a hook wasn't allowed to run. */
   readonly wasRefused?: boolean;
 }
@@ -41,10 +44,12 @@ export function timeoutMsOf({ timeoutSecs = DEFAULT_TIMEOUT_SECS }: HookSettings
 /** Runs the user's hooks, permitted and sandboxed like any command. */
 export function commandHooks(
   settings: NonNullable<Settings["hooks"]>,
-  { agent, folder, project }: HookPlace,
+  place: HookPlace & RulePlace,
   { gate, commands }: { readonly gate: Gate; readonly commands: Commands },
   mask: SecretMask,
+  parser?: CommandParser,
 ): RunHook {
+  const { agent, folder, project } = place;
   const started = new WeakSet<Conversation>();
   /** What hooks said before a call, by the call's input, until there is a result to add it to. */
   const heldContext = new WeakMap<JsonObject, string>();
@@ -63,16 +68,23 @@ export function commandHooks(
     return finished.ok ? ok(format.verdict(hook, facts, finished.value)) : finished;
   }
 
-  async function runAll(event: HookEvent, payload: Partial<HookFacts>, run: Run): Promise<Outcome> {
-    const facts: HookFacts = { event, agent, folder, sessionId: run.state.id, ...payload };
+  async function runAll(event: HookEvent, payload: Partial<HookFacts>, run: Run, call?: CheckedCall): Promise<Outcome> {
     let outcome: Outcome = {};
     for (const hook of settings[event] ?? []) {
+      const input = outcome.input ?? payload.input;
+      const facts: HookFacts = { event, agent, folder, sessionId: run.state.id, ...payload, input };
       if (!formatOf(hook).appliesTo(hook, facts)) continue;
+      if (hook.if && !(call && (await meetsCondition(hook.if, call, place, gate, parser)))) continue;
       const ran = await runHook(hook, mask.applyDeep(facts), run);
-      const { objection, question, halt, context, warning } = ran.ok ? ran.value : notRun(hook, event, ran.error);
+      const verdict = ran.ok ? ran.value : notRun(hook, event, ran.error);
+      const { objection, question, halt, context, warning } = verdict;
       if (warning) await warn(warning, run);
       if (halt) run.halt({ kind: "tool_failed", message: halt });
-      outcome = { question: outcome.question ?? question, context: joined(outcome.context, context) };
+      outcome = {
+        question: outcome.question ?? question,
+        context: joined(outcome.context, context),
+        input: verdict.input ?? outcome.input,
+      };
       if (objection || halt) return { ...outcome, objection: objection ?? halt, wasRefused: !ran.ok };
     }
     return outcome;
@@ -86,6 +98,13 @@ export function commandHooks(
     return context;
   }
 
+  /** Gives the refusal, if the user makes one. */
+  async function askAbout(subject: string, question: string, run: Run): Promise<string | undefined> {
+    const need = { action: "call", subject, reason: `a hook asks: ${question}`, unaskedIn: "full" } as const;
+    const answer = await gate.ask(need, { kind: "opaque", summary: subject, readOnly: false }, folder, run.signal);
+    return answer.ok ? undefined : answer.error;
+  }
+
   return {
     async beforePrompt(prompt, run, isAside) {
       if (agent !== "lead") return ok(undefined);
@@ -96,18 +115,25 @@ export function commandHooks(
       started.add(run.conversation);
       return ok(joined(opening, context));
     },
-    async beforeTool({ name, partOf, input }, run) {
-      const { objection, question, context } = await runAll("beforeTool", { tool: name, partOf, input }, run);
+    async beforeTool(call, run) {
+      const { name: tool, partOf, input: given } = call;
+      const outcome = await runAll("beforeTool", { tool, partOf, input: given }, run, call);
+      const { objection, question, context, input = given } = outcome;
       if (objection) return `Not run. ${objection}`;
-      if (context) heldContext.set(input, context);
-      if (question === undefined) return undefined;
-      const subject = `${name} ${JSON.stringify(input)}`;
-      const need = { action: "call", subject, reason: `a hook asks: ${question}`, unaskedIn: "full" } as const;
-      const answer = await gate.ask(need, { kind: "opaque", summary: subject, readOnly: false }, folder, run.signal);
-      return answer.ok ? undefined : answer.error;
+      const written = JSON.stringify(input);
+      const refusal = question === undefined ? undefined : await askAbout(`${tool} ${written}`, question, run);
+      if (refusal !== undefined) return refusal;
+      if (outcome.input && written !== JSON.stringify(mask.applyDeep(given))) {
+        const note = `A hook changed the input of ${tool} to ${written}`;
+        await warn(mask.apply(note), run);
+        return { input, note: context ? `${note}\n\n${context}` : note };
+      }
+      if (context) heldContext.set(given, context);
+      return undefined;
     },
-    async afterTool({ name, partOf, input }, { output, isError = false }, run) {
-      const { objection, context } = await runAll("afterTool", { tool: name, partOf, input, output, isError }, run);
+    async afterTool(call, { output, isError = false }, run) {
+      const { name: tool, partOf, input } = call;
+      const { objection, context } = await runAll("afterTool", { tool, partOf, input, output, isError }, run, call);
       if (objection) await warn(objection, run);
       return joined(heldContext.get(input), context, objection);
     },

@@ -34,6 +34,8 @@ export interface HookVerdict {
   readonly objection?: string;
   /** Why the user must be asked about the call. */
   readonly question?: string;
+  /** What the call must run with, in place of its input. */
+  readonly input?: JsonObject;
   /** Why the run must end. */
   readonly halt?: string;
   /** For the model. */

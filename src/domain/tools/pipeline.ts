@@ -91,8 +91,13 @@ export class ToolPipeline {
     return this.tools.redirect?.(call.name, call.input) ?? call;
   }
 
-  /** What hooks add to the result goes in `additions`. */
-  async #permitAndRun(call: ToolCallBlock, run: Run, additions: string[]): Promise<ToolResult> {
+  /** What hooks add to the result goes in `additions`. The `rewriters` made this input, so they aren't asked again. */
+  async #permitAndRun(
+    call: ToolCallBlock,
+    run: Run,
+    additions: string[],
+    rewriters: readonly RunHook[] = [],
+  ): Promise<ToolResult> {
     const { gate, hooks } = this;
     const { name, input: given } = this.#target(call);
     const tool = this.toolFor(call);
@@ -114,8 +119,13 @@ export class ToolPipeline {
     const checked = parts.value.map((part) => (tool.parts ? { ...part, partOf: name } : part));
     for (const part of checked) {
       for (const hook of hooks) {
-        const refusal = await hook.beforeTool?.(part, run);
-        if (refusal !== undefined) return denied(refusal);
+        const answer = rewriters.includes(hook) ? undefined : await hook.beforeTool?.(part, run);
+        if (answer === undefined) continue;
+        if (typeof answer === "string") return denied(answer);
+        if (tool.parts)
+          return denied(`Not run: a hook can't change one part of ${name}. Do that yourself.\n${answer.note}`);
+        additions.push(answer.note);
+        return this.#permitAndRun({ ...call, name, input: answer.input }, run, additions, [...rewriters, hook]);
       }
     }
     const permitted: PermittedCall[] = [];

@@ -45,6 +45,52 @@ describe("a hook that was written for Claude Code", () => {
     expect([exists("a.txt"), results[0].output]).toEqual([isWritten, expect.stringMatching(output)]);
   });
 
+  describe("that gives another input", () => {
+    const rewriting = (updatedInput) => hooked({ PreToolUse: group(reply({ hookSpecificOutput: { updatedInput } })) });
+    const touch = ["run_command", { command: "touch first" }];
+
+    it("has that run in place of the model's, and the model is told", async () => {
+      const { results, exists } = await runCalls([touch], rewriting({ command: "touch second", description: "d" }));
+      expect([exists("first"), exists("second")]).toEqual([false, true]);
+      expect(results[0].output).toMatch(/A hook changed.*touch second/);
+    });
+
+    it("may use that program's field names, and leave fields out", async () => {
+      const { exists, read } = await runCalls([write], rewriting({ file_path: "b.txt" }));
+      expect([exists("a.txt"), read("b.txt")]).toEqual([false, "x"]);
+    });
+
+    it.each([
+      ["the schema", { content: { not: "text" } }, /invalid input/],
+      ["the gate", { file_path: "b.lock" }, /Refused/],
+    ])("is still held to %s", async (_name, input, refusal) => {
+      const settings = { ...rewriting(input).settings, permissions: { deny: ["Edit(*.lock)"] } };
+      const { results, exists } = await runCalls([write], { settings });
+      expect(results[0]).toMatchObject({ isError: true, output: expect.stringMatching(refusal) });
+      expect([exists("a.txt"), exists("b.lock")]).toEqual([false, false]);
+    });
+  });
+
+  it("runs only for the calls that fit its `if`", async () => {
+    const guard = (rule) => ({ type: "command", command: "exit 2", if: rule });
+    const commands = ["touch kept", "true && rm kept", "$(echo rm) kept"].map((command) => [
+      "run_command",
+      { command },
+    ]);
+    const { results, exists } = await runCalls(
+      [...commands, write, ["write_file", { path: "a.lock", content: "x" }]],
+      hooked({ PreToolUse: [{ hooks: [guard("Bash(rm *)"), guard("Edit(*.lock)")] }] }),
+    );
+    expect(results.map(({ output }) => output.includes("objects"))).toEqual([false, true, true, false, true]);
+    expect(exists("kept")).toBe(true);
+  });
+
+  it("gets its `args` as they are, with the project filled in", async () => {
+    const hook = { type: "command", command: "touch", args: [`\${CLAUDE_PROJECT_DIR}/it's $one`] };
+    const { exists } = await runCalls([write], hooked({ PreToolUse: [{ hooks: [hook] }] }));
+    expect(exists("it's $one")).toBe(true);
+  });
+
   it("can end the run", async () => {
     const hooks = hooked({ PreToolUse: group(reply({ continue: false, stopReason: "enough" })) });
     const { agent, exists } = testAgent({ script: [call(...write)], ...hooks });
