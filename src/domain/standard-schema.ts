@@ -2,6 +2,7 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/sp
 import type { FromSchema, JSONSchema } from "json-schema-to-ts";
 import type { JsonObject } from "../ports/message.js";
 import type { Result } from "../ports/result.js";
+import { isObject } from "./json.js";
 import { fail, messageOf, ok } from "./result.js";
 
 /** A JSON Schema, or a Standard Schema such as zod's, Valibot's or ArkType's. */
@@ -35,11 +36,19 @@ export function jsonSchemaOf(schema: Schema, convert?: SchemaConverter): JsonObj
     const converted = jsonSchema?.input({ target: "draft-2020-12", libraryOptions: LENIENT }) ?? convert?.(schema);
     if (!converted) throw new Error("it doesn't implement Standard JSON Schema");
     const { $schema: _, ...described } = converted;
-    return described;
+    return withRootInline(described);
   } catch (cause) {
     const problem = `this ${vendor} schema can't be shown to a model: ${messageOf(cause)}`;
     throw new TypeError(`${problem}. Use types that JSON has, or give a JSON Schema`, { cause });
   }
+}
+
+/** A named or recursive type may come as a reference to its definition, and providers want a tool's type at the root. */
+function withRootInline(schema: JsonObject): JsonObject {
+  const { $ref, ...rest } = schema;
+  const definitions = Object.entries(isObject(schema.$defs) ? schema.$defs : {});
+  const [, root] = definitions.find(([name]) => $ref === `#/$defs/${name}`) ?? [];
+  return isObject(root) ? { ...root, ...rest } : schema;
 }
 
 /** The value with its defaults and transforms applied, or one line for each issue. */

@@ -28,6 +28,8 @@ export interface SessionSettings {
   readonly mode: PermissionMode;
   readonly planning: boolean;
   readonly teams: boolean;
+  /** Set once the user has allowed all edits. Only an embedded agent restores it. */
+  readonly allowsEdits?: boolean;
 }
 
 export interface StoredApproval extends PendingApproval {

@@ -1,7 +1,10 @@
+import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { entriesOf } from "../../src/adapters/sse/chat-events.js";
 import { createChatService, journalStore } from "../../src/app/index.js";
 import { MemoryConversationStore, scriptedModel } from "../../src/app/testing.js";
+import { note } from "../../src/domain/conversation/history.js";
 import { ChatClient } from "../support/chat-client.js";
 import { scratchFolder } from "../support/scratch.js";
 import { call } from "./programs.js";
@@ -82,6 +85,37 @@ test("a client whose place is gone starts again", async () => {
   expect(client.shown).toEqual(["> hi", "One."]);
 });
 
+test("an id from before a compaction names no place after it", () => {
+  const idsAfter = (summary) =>
+    entriesOf([
+      { role: "user", blocks: [{ kind: "text", text: "hi" }, note(summary)] },
+      { role: "assistant", blocks: [{ kind: "text", text: "Done." }] },
+    ]).map(({ id }) => id);
+  expect(new Set([...idsAfter("Step one."), ...idsAfter("Steps one and two.")]).size).toBe(4);
+});
+
+test("a reply that closing cuts off is interrupted, and another process carries it on", async () => {
+  const store = journalStore(scratchFolder());
+  const first = service([], { store, model: haltingModel().model });
+  const client = new ChatClient();
+  await read(first.send("a", "hi"), client, ({ kind }) => void (kind === "text_delta" && first.close()));
+  expect(client.end).toEqual({ kind: "interrupted" });
+  const second = service(() => ({ text: "lo" }), { store });
+  expect((await read(second.follow("a", client.lastId), client)).end.kind).toBe("interrupted");
+  expect(await read(second.send("a"), client)).toMatchObject({ shown: ["> hi", "Hel", "lo"], end: { kind: "done" } });
+});
+
+test("closing waits for a request that is still opening its conversation", async () => {
+  const store = journalStore(scratchFolder());
+  const chats = service(() => ({ text: "Hi." }), { store });
+  await read(chats.send("a", "hi"));
+  const heard = vi.fn();
+  void chats.send("a", "again").then(heard);
+  await chats.close();
+  await setImmediate();
+  expect(heard.mock.calls[0][0].error.status).toBe(503);
+});
+
 test("an approval is shown to a later client, and answered after a restart", async () => {
   const run = vi.fn(() => "paid");
   const options = {
@@ -118,7 +152,11 @@ test("a bad request reaches no model, and an id is never taken for the start of 
   await read(chats.send("user-12", "hi"));
   expect((await chats.follow("user-1")).error.status).toBe(404);
   expect((await chats.send("../a", "hi")).error.status).toBe(400);
-  for (const input of [" ", [], 7, { approval: "x" }]) expect((await chats.send("a", input)).error.status).toBe(400);
+  expect((await chats.send("nobody")).error.status).toBe(404);
+  const blocks = [[{ kind: "image" }], [{ kind: "text", text: "hi", note: true }]];
+  const answers = [{ approval: "x" }, { approval: "x", allow: true, always: "false" }];
+  for (const input of [" ", [], 7, ...blocks, ...answers])
+    expect((await chats.send("a", input)).error.status).toBe(400);
   expect(script).toHaveBeenCalledOnce();
 });
 
@@ -135,4 +173,5 @@ test("maxCost covers all of a service's conversations", async () => {
 test("wrong options are refused at once", () => {
   expect(() => service([], { maxCosts: 1 })).toThrow(/maxCosts/);
   expect(() => service([], { store: undefined })).toThrow(/store/);
+  expect(() => service([], { history: [] })).toThrow(/history/);
 });

@@ -111,3 +111,42 @@ test("a pause that can't be stored is a failure", async () => {
   const { error } = await server([{ calls: [pay(5)] }], { store: Object.assign(store, { create }) }).turn("pay");
   expect(error.cause).toEqual({ message: "the database is down" });
 });
+
+test("a call that no longer needs asking runs once, and its answer serves no later call", async () => {
+  const { paid, turn } = server([{ calls: [pay(5)] }, DONE]);
+  const { approval } = await turn("pay");
+  const { messages } = await turn({ approval: approval.id, allow: true }, { mode: "full" });
+  expect(paid).toEqual([5]);
+  expect(JSON.stringify(messages)).not.toContain("again");
+});
+
+test("a call that reaches many hosts asks once for each, and the call after it doesn't overtake it", async () => {
+  const hosts = ["a.test", "b.test", "c.test"];
+  const finished = [];
+  const run = async ({ amount }, { permit }) => {
+    for (const host of amount === 1 ? hosts : []) {
+      const grant = await permit({ kind: "host", host, command: "pay" });
+      if (!grant.ok) return { output: grant.error, isError: true };
+    }
+    return finished.push(amount);
+  };
+  const script = () => (finished.includes(1) ? DONE : { calls: [pay(1), pay(2)] });
+  const { turn } = server(script, { tool: { destructive: false, run } });
+  let outcome = await turn("pay");
+  for (const host of hosts) {
+    expect(outcome.approval.request.subject).toBe(host);
+    outcome = await turn({ approval: outcome.approval.id, allow: true });
+  }
+  expect(outcome.answer).toBe("done");
+  expect(finished).toEqual([1, 2]);
+});
+
+test("allowing all edits lasts for the conversation, whichever agent takes the next prompt", async () => {
+  const write = (path) => call("write_file", { path, content: "new" });
+  const folder = scratchFolder();
+  const { turn } = server([write("a"), DONE, write("b"), DONE], { folder, collection: "coding", mode: "ask" });
+  const { approval } = await turn("write");
+  await turn({ approval: approval.id, allow: true, remember: "edits" });
+  expect((await turn("again")).answer).toBe("done");
+  expect(readFileSync(join(folder, "b"), "utf8")).toBe("new");
+});

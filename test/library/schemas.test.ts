@@ -1,4 +1,4 @@
-import { type } from "arktype";
+import { scope, type } from "arktype";
 import * as v from "valibot";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
@@ -62,11 +62,35 @@ describe("a tool", () => {
     ["nothing", undefined, ""],
     ["a result", { output: "fine", isError: false }, "fine"],
     ["data with an output field", { output: "x", exitCode: 1 }, '{"output":"x","exitCode":1}'],
+    ["data with a detail", { output: "x", detail: "more" }, '{"output":"x","detail":"more"}'],
+    ["data with tasks", { output: "x", tasks: ["a"] }, '{"output":"x","tasks":["a"]}'],
+    ["data with images", { output: "x", images: ["a.png"] }, '{"output":"x","images":["a.png"]}'],
+    ["data with isError", { output: "x", isError: "no" }, '{"output":"x","isError":"no"}'],
     ["what JSON can't hold", circular, expect.stringContaining("The tool ran, but what it returned is not JSON")],
   ])("may return %s", async (_name, returned, output) => {
     const model = scriptedModel([call("weigh", { count: 2 }), DONE]);
     const outcome = await agentWith({ model, tools: [tool({ run: async () => returned })] }).submit("go");
     expect(resultsOf(outcome)[0].output).toEqual(output);
+  });
+
+  const valibotTree = v.lazy(() => valibotNode);
+  const valibotNode = v.object({ kids: v.array(valibotTree) });
+  const limits = z.strictObject({ limit: z.coerce.number().default(10), word: z.coerce.string().optional() });
+  const [tree, leftOut] = [{ kids: [{ kids: [] }] }, { limit: null, word: null }];
+  const anything = { n: 3, value: null };
+
+  test.each([
+    ["a recursive type of ArkType", scope({ node: { kids: "node[]" } }).export().node, tree, tree],
+    ["a recursive type of Valibot", valibotTree, tree, tree],
+    ["a named type of zod", z.object({ n: z.number() }).meta({ id: "Named" }), { n: 1 }, { n: 1 }],
+    ["strict mode's nulls as left out", limits, leftOut, { limit: 10 }],
+    ["those nulls in a list", z.strictObject({ all: z.array(limits) }), { all: [leftOut] }, { all: [{ limit: 10 }] }],
+    ["a null that is a value", type({ n: "number", value: "unknown" }), { n: "3", value: null }, anything],
+  ])("takes %s", async (_name, inputSchema, input, expected) => {
+    const server = await modelServer([call("weigh", input), DONE]);
+    const run = vi.fn((_input) => "");
+    await agentWith({ model: "openai/gpt-5", env: server.env, tools: [tool({ inputSchema, run })] }).submit("go");
+    expect(run.mock.calls[0][0]).toEqual(expected);
   });
 
   test("gets a transformed value, while the history keeps the JSON", async () => {

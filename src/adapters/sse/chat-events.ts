@@ -1,4 +1,5 @@
 import { requestOf, textOf } from "../../domain/conversation/history.js";
+import { hashText } from "../../domain/text/hash.js";
 import type { RunError } from "../../ports/events.js";
 import type { Message } from "../../ports/message.js";
 import type { ApprovalRequest } from "../../ports/permission.js";
@@ -36,8 +37,9 @@ export interface Entry {
 
 export function entriesOf(messages: readonly Message[]): Entry[] {
   const entries: Entry[] = [];
-  // An id counts from the latest run or call, since those have ids of their own.
-  let [anchor, count] = ["start", 0];
+  // An id counts from the latest run or call, since those have ids of their own. Before the first of them it counts from
+  // the opening text, so that an id from before a compaction never names a place after it.
+  let [anchor, count] = [hashText(textOf(messages[0])), 0];
   const add = (event: ChatEvent, newAnchor?: string, text?: string) => {
     if (newAnchor) [anchor, count] = [encodeURIComponent(newAnchor.toWellFormed()), 0];
     entries.push({ id: `${anchor}:${count++}`, event, text });

@@ -34,7 +34,7 @@ export interface ChatService extends AsyncDisposable {
   follow(id: string, lastEventId?: string | null): Promise<ChatReply>;
   /** Stops the conversation's run. False if it has none in this process. */
   abort(id: string): boolean;
-  /** Stops this process's runs, and frees their conversations. */
+  /** Interrupts this process's runs, and frees their conversations for another process to carry on. */
   close(): Promise<void>;
 }
 
@@ -55,6 +55,8 @@ const UNAVAILABLE = fail<ChatRefusal>({ status: 503, message: "The conversation 
 
 export class StoredChats implements ChatService {
   readonly #runs = new Map<string, LiveRun>();
+  /** The requests that are opening a conversation, and the runs. `close` waits for them. */
+  readonly #underWay = new Set<Promise<unknown>>();
   #isClosed = false;
 
   constructor(private readonly deps: ChatDeps) {}
@@ -62,18 +64,8 @@ export class StoredChats implements ChatService {
   async send(id: string, input?: Input): Promise<ChatReply> {
     const refusal = refusalOf(id, input);
     if (refusal) return fail({ status: 400, message: refusal });
-    if (this.#runs.has(id)) return BUSY;
-    const opened = await this.#open(id);
-    if (!opened.ok) return opened.error.kind === "held" ? BUSY : this.#unavailable(opened.error, id);
-
-    const agent = opened.value;
-    const { answer } = readInput(input);
-    const isStale = answer && answer.approval !== agent.conversation.state.approval?.id;
-    if (isStale || this.#isClosed) return agent.close().then(() => (isStale ? STALE : UNAVAILABLE));
-    const run = new LiveRun(agent);
-    const lastId = run.entries.at(-1)?.id;
-    await new Promise<void>((begun) => void this.#run(id, run, input, begun).finally(begun));
-    return ok(chatStream(async () => run, lastId));
+    if (this.#isClosed) return UNAVAILABLE;
+    return this.#runs.has(id) ? BUSY : this.#track(this.#start(id, input));
   }
 
   async follow(id: string, lastEventId?: string | null): Promise<ChatReply> {
@@ -97,12 +89,31 @@ export class StoredChats implements ChatService {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await Promise.all([...this.#runs.values()].map(({ agent }) => agent.close()));
+    for (const run of this.#runs.values()) run.interrupt();
+    await Promise.allSettled(this.#underWay);
     await this.deps.onClose();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #track<T>(work: Promise<T>): Promise<T> {
+    this.#underWay.add(work);
+    return work.finally(() => this.#underWay.delete(work));
+  }
+
+  async #start(id: string, input: Input | undefined): Promise<ChatReply> {
+    const opened = await this.#open(id);
+    if (!opened.ok) return opened.error.kind === "held" ? BUSY : this.#unavailable(opened.error, id);
+
+    const agent = opened.value;
+    const refusal = this.#isClosed ? UNAVAILABLE : mismatchOf(input, agent);
+    if (refusal) return agent.close().then(() => refusal);
+    const run = new LiveRun(agent);
+    const lastId = run.entries.at(-1)?.id;
+    await new Promise<void>((begun) => void this.#track(this.#run(id, run, input, begun)).finally(begun));
+    return ok(chatStream(async () => run, lastId));
   }
 
   async #open(id: string): Promise<Result<AgentApi, OpenFailure>> {
@@ -115,7 +126,7 @@ export class StoredChats implements ChatService {
   }
 
   async #run(id: string, run: LiveRun, input: Input | undefined, begun: () => void): Promise<void> {
-    const report = (thrown: unknown) => void this.deps.onError(thrown, id);
+    const report = (thrown: unknown): undefined => void this.deps.onError(thrown, id);
     const onEvent = (event: RunEvent) => {
       run.hear(event);
       if (event.kind === "snapshot") begun();
@@ -123,6 +134,7 @@ export class StoredChats implements ChatService {
     };
     this.#runs.set(id, run);
     const outcome = await run.agent.submit(input, { approvals: "later", onEvent }).catch(report);
+    await run.keepTurnOpen(outcome).catch(report);
     await run.agent.close().catch(report);
     if (this.#runs.get(id) === run) this.#runs.delete(id);
     run.finish(outcome);
@@ -158,11 +170,21 @@ function viewOf({ messages }: ConversationState, end?: ChatEnd): ChatView {
   return { entries: entriesOf(messages), draft: "", end, changed: () => sleep(POLL_MS) };
 }
 
+/** Why the conversation can't take this input. */
+function mismatchOf(input: Input | undefined, { conversation }: AgentApi) {
+  if (input === undefined && !conversation.begun) return MISSING;
+  const { answer } = readInput(input);
+  return answer && answer.approval !== conversation.state.approval?.id ? STALE : undefined;
+}
+
 /** Both come from a client. */
 function refusalOf(id: string, input: Input | undefined): string | undefined {
   if (!isId(id)) return 'A conversation\'s id has up to 128 letters, digits, "_", "-" and ".".';
   try {
-    return isBlank(readInput(input)) ? "The prompt is empty." : undefined;
+    const turn = readInput(input);
+    // A note passes for the runtime's own words, and no page would show it.
+    if (turn.blocks?.some((block) => "note" in block)) return "A prompt's block can't be a note.";
+    return isBlank(turn) ? "The prompt is empty." : undefined;
   } catch {
     return "Send a prompt, or the answer to an approval.";
   }

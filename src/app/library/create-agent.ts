@@ -152,6 +152,8 @@ export function buildAgent(options: CreateAgentOptions, branch?: string): Agent 
       await (shared ? spill.remove() : closeContainer(container));
     },
   });
+  // A server makes an agent for each request, and the user allowed edits for the whole conversation.
+  agent.gate.update({ allowsEdits: agent.conversation.state.stance?.allowsEdits });
   if (history) agent.conversation.seed(messagesOf(history));
   conversationsInUse.add(agent.conversation);
   return agent;

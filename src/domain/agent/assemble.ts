@@ -106,6 +106,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
       model: modelName(model.gateway.card),
       mode: gate.mode,
       planning: gate.planning,
+      ...(gate.allowsEdits && { allowsEdits: true }),
       teams: tools.descriptors().some(({ name }) => name === spawnAgentTeam.name),
     }),
     async environment() {

@@ -14,18 +14,21 @@ const UNAPPROVED = "Not run: it waited for an approval, and the user went on wit
 /** Runs a reply's calls: consecutive reads concurrently, and changes alone. Results are recorded in call order. */
 export async function dispatch(run: Run, calls: readonly ToolCallBlock[], pipeline: ToolPipeline): Promise<void> {
   if (calls.length > 0) run.phase = "dispatching";
+  /** Set once a pause has stopped a change halfway. The calls after it must not run before it is made again. */
+  let isCutShort = false;
   for (const batch of batches(calls, pipeline)) {
     const started = !run.haltedBy;
     const running = batch.map((call) => ({ call, outcome: started ? start(run, call, pipeline) : undefined }));
     for (const { call, outcome } of running) {
       const result = (await outcome) ?? NOT_RUN;
-      if (run.isPaused) {
+      if (run.isPaused && !isCutShort) {
         const isRead = pipeline.toolFor(call)?.effect === "read";
         if (result === NOT_RUN && started && !isRead) run.pausedCall = call.id;
         if (result === NOT_RUN || (isRead && result.isError)) continue;
       }
       // A resumable call stays open when its run is halted, so that resuming the conversation resumes the call.
       const staysOpen = started && run.haltedBy && result.isError && pipeline.toolFor(call)?.resumable;
+      if (run.isPaused && result.isError && !staysOpen) isCutShort = true;
       if (!staysOpen) await record(run, call, result);
       if (started) await announce(run, call, result);
     }

@@ -21,8 +21,7 @@ export function readInput(input: Input | undefined): TurnInput {
   if (input === undefined) return {};
   if (typeof input === "string") return { blocks: blocksOf(input) };
   if (Array.isArray(input) && input.every(isBlock)) return { blocks: input };
-  const { approval, allow } = Object(input);
-  if (typeof approval === "string" && typeof allow === "boolean") return { answer: input as ApprovalAnswer };
+  if (isAnswer(input)) return { answer: input };
   throw new TypeError(
     "a run takes a string, a list of { kind } blocks, or { approval, allow }; earlier messages go in the agent's `history`",
   );
@@ -33,5 +32,12 @@ export function isBlank({ blocks }: TurnInput): boolean {
 }
 
 function isBlock(block: UserBlock | undefined): boolean {
-  return block?.kind === "image" || (block?.kind === "text" && typeof block.text === "string");
+  if (block?.kind === "image") return typeof block.mediaType === "string" && typeof block.data === "string";
+  return block?.kind === "text" && typeof block.text === "string";
+}
+
+function isAnswer(input: unknown): input is ApprovalAnswer {
+  const { approval, allow, reason = "", always = false } = Object(input);
+  const isDecision = typeof allow === "boolean" && typeof reason === "string" && typeof always === "boolean";
+  return isDecision && typeof approval === "string";
 }

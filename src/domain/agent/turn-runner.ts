@@ -120,6 +120,7 @@ export class TurnRunner {
     if (answer?.allow === false && approval.call)
       await refuse(run, approval.call, describeAnswer(answer, approval.request));
     await dispatch(run, pendingCalls(run.state.messages), this.pipeline);
+    if (approval.call) deferred?.dropUnusedAnswer();
     if (answer && deferred?.hasUnusedAnswer && !run.haltedBy) await run.tell(describeAnswer(answer, approval.request));
   }
 

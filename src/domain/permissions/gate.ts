@@ -110,6 +110,11 @@ export class Gate {
     return this.#planning;
   }
 
+  /** Whether the user has allowed all edits for the rest of the conversation. */
+  get allowsEdits(): boolean {
+    return this.#allowsEdits;
+  }
+
   get modeInForce(): PermissionMode {
     return this.#planning ? "read-only" : this.#mode;
   }
@@ -119,9 +124,10 @@ export class Gate {
   }
 
   /** The one way to change what the gate allows. It holds from the next call. */
-  update({ mode = this.#mode, planning = this.#planning }: Partial<Pick<Gate, "mode" | "planning">>): void {
-    this.#mode = mode;
-    this.#planning = planning;
+  update(changes: Partial<Pick<Gate, "mode" | "planning" | "allowsEdits">>): void {
+    this.#mode = changes.mode ?? this.#mode;
+    this.#planning = changes.planning ?? this.#planning;
+    this.#allowsEdits = changes.allowsEdits ?? this.#allowsEdits;
   }
 
   /** Asks for this agent and its teammates, unless the user has allowed all edits and this is one. */

@@ -8,8 +8,10 @@ type Answer = StoredApproval["answers"][number];
 
 /** Pauses a run at its first question, so that no process has to wait for the answer. An answer is good for one call. */
 export class DeferredApprovals implements Approver {
-  readonly #unused: Answer[];
-  readonly #used: Answer[] = [];
+  #unused: Answer[];
+  readonly #used: { readonly answer: Answer; readonly action: ApprovalRequest["action"] }[] = [];
+  /** The answer that began this run. */
+  readonly #latest: Answer | undefined;
   /** The first call that was waiting when the run began. */
   readonly #resumedCall: string | undefined;
   #asked: ApprovalRequest | undefined;
@@ -22,13 +24,19 @@ export class DeferredApprovals implements Approver {
     const { approval, messages } = run.state;
     // Refusing a call closes it, and leaves nothing to ask again.
     const isAskedAgain = approval && decision && (decision.allow || !approval.call);
-    this.#unused = isAskedAgain ? [...approval.answers, { question: hashOf(approval.request), decision }] : [];
+    this.#latest = isAskedAgain ? { question: hashOf(approval.request), decision } : undefined;
+    this.#unused = approval && this.#latest ? [...approval.answers, this.#latest] : [];
     this.#resumedCall = pendingCalls(messages)[0]?.id;
   }
 
-  /** Whether an answer waits for a question that came from the middle of a call, which must now be made again. */
+  /** Whether the answer that began this run still waits for its question. */
   get hasUnusedAnswer(): boolean {
-    return this.#unused.length > 0;
+    return this.#unused.some((answer) => answer === this.#latest);
+  }
+
+  /** Keeps that answer from serving a later call, once its own has gone ahead without asking. */
+  dropUnusedAnswer(): void {
+    this.#unused = this.#unused.filter((answer) => answer !== this.#latest);
   }
 
   async ask(request: ApprovalRequest): Promise<ApprovalDecision> {
@@ -36,7 +44,7 @@ export class DeferredApprovals implements Approver {
     const index = this.#unused.findIndex((answer) => answer.question === question);
     const [answer] = index < 0 ? [] : this.#unused.splice(index, 1);
     if (answer) {
-      this.#used.push(answer);
+      this.#used.push({ answer, action: request.action });
       return answer.decision;
     }
     this.#asked ??= request;
@@ -50,7 +58,10 @@ export class DeferredApprovals implements Approver {
     const { messages } = this.run.state;
     const [call] = pendingCalls(messages);
     const needsUsed = startsOver && call !== undefined && call.id === this.#resumedCall;
-    const answers = [...(needsUsed ? this.#used : []), ...this.#unused];
+    // A command that stopped at one host will be made again, and will first reach the hosts that it reached before.
+    const needsHosts = this.#asked.action === "connect";
+    const needed = this.#used.filter(({ action }) => needsUsed || (needsHosts && action === "connect"));
+    const answers = [...needed.map(({ answer }) => answer), ...this.#unused];
     const id = `approval-${hashText(`${messages.length} ${call?.id} ${hashOf(this.#asked)}`)}`;
     const approval = { id, request: this.#asked, call: this.run.pausedCall, reads, answers };
     await this.run.record({ type: "approval", approval });

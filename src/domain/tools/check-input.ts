@@ -2,7 +2,7 @@ import type { JsonObject } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { SchemaValidator, Tool } from "../../ports/tool.js";
 import { fail, ok } from "../result.js";
-import { coerceInput } from "./coerce-input.js";
+import { coerceInput, withoutPlaceholders } from "./coerce-input.js";
 
 interface CheckedInput {
   /** Plain JSON, for hooks and the user. */
@@ -23,8 +23,8 @@ export async function checkInput(
 
 async function check(tool: Tool, input: JsonObject, validator: SchemaValidator): Promise<Result<CheckedInput>> {
   if (tool.parse) {
-    // A schema may write its defaults into the value, which belongs to the history.
-    const parsed = await tool.parse(JSON.parse(JSON.stringify(input)));
+    // A schema that coerces would read a null as 0 or "null". It gets a copy, since it may write its defaults in.
+    const parsed = await tool.parse(withoutPlaceholders(tool.inputSchema, input) as JsonObject);
     return parsed.ok ? ok({ input, parsed: parsed.value as JsonObject }) : invalid(parsed.error);
   }
   const violations = await validator.violations(tool.inputSchema, input);

@@ -9,6 +9,20 @@ export function coerceInput(schema: JsonObject, input: JsonObject): JsonObject {
   return coerce(input, schema, schema) as JsonObject;
 }
 
+/** A copy without the nulls that stand for an optional property, which is how OpenAI's strict mode leaves one out. */
+export function withoutPlaceholders(schema: unknown, value: unknown): unknown {
+  const { items, properties, required } = Object(schema);
+  if (Array.isArray(value)) return value.map((item) => withoutPlaceholders(items, item));
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).flatMap(([name, item]) => {
+    const property = properties?.[name];
+    const refusesNull = typeof property?.type === "string" && property.type !== "null";
+    const isPlaceholder = item === null && refusesNull && !required?.includes(name);
+    return isPlaceholder ? [] : [[name, withoutPlaceholders(property, item)]];
+  });
+  return Object.fromEntries(entries);
+}
+
 function coerce(value: unknown, given: unknown, root: JsonObject): unknown {
   const options = optionsOf(given, root);
   const fitting = options.filter((option) => typesOf(option).some((type) => hasType(value, type)));
@@ -33,10 +47,17 @@ function coerceParts(value: unknown, schema: JsonObject, root: JsonObject): unkn
   const { properties, additionalProperties } = schema;
   const entries = Object.entries(value).flatMap(([name, item]) => {
     const property = isObject(properties) && Object.hasOwn(properties, name) ? properties[name] : additionalProperties;
-    const allowsNull = optionsOf(property, root).some((option) => typesOf(option).includes("null"));
-    return item === null && !allowsNull ? [] : [[name, coerce(item, property, root)]];
+    return item === null && !allowsNull(property, root) ? [] : [[name, coerce(item, property, root)]];
   });
   return Object.fromEntries(entries);
+}
+
+/** An empty schema allows any value. */
+function allowsNull(schema: unknown, root: JsonObject): boolean {
+  return optionsOf(schema, root).some((option) => {
+    const isOpen = !option.type && !option.enum && !option.allOf && (option.const ?? null) === null;
+    return isOpen || typesOf(option).includes("null");
+  });
 }
 
 /** The alternatives that a schema allows, with references to its own definitions followed. */
@@ -51,12 +72,16 @@ function optionsOf(schema: unknown, root: JsonObject, levelsLeft = 8): JsonObjec
 }
 
 function typesOf({ type, enum: choices }: JsonObject): readonly unknown[] {
-  return type ? [type].flat() : Array.isArray(choices) ? choices.map((choice) => typeof choice) : [];
+  return type ? [type].flat() : Array.isArray(choices) ? choices.map(typeOf) : [];
+}
+
+function typeOf(value: unknown): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
 }
 
 function hasType(value: unknown, type: unknown): boolean {
   if (type === "integer") return Number.isInteger(value);
-  return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
+  return type === typeOf(value);
 }
 
 /** Undefined where digits could be lost or invented, as with 1.10 or an id of 20 digits. */

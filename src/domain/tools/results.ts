@@ -1,14 +1,27 @@
 import type { FileDiff, FileFailure } from "../../ports/files.js";
-import type { ToolDetail } from "../../ports/message.js";
+import type { TaskItem, ToolDetail } from "../../ports/message.js";
 import type { ToolResult } from "../../ports/tool.js";
 import { isObject } from "../json.js";
 import { messageOf } from "../result.js";
 
 export const MAX_RESULT_CHARS = 30_000;
 
-const RESULT_FIELDS: readonly (keyof ToolResult)[] = ["output", "isError", "images", "detail", "tasks", "leftRunning"];
+const DETAIL_KINDS: readonly ToolDetail["kind"][] = ["diff", "diffs", "command", "denied", "stopped"];
+const TASK_STATUSES: readonly TaskItem["status"][] = ["pending", "in_progress", "completed", "blocked"];
 
-/** What a tool returned, as a result. An object with any field that a result lacks is data, so none of it is dropped. */
+/** What each field of a result may hold. */
+const RESULT_FIELDS: Record<keyof ToolResult, (value: unknown) => boolean> = {
+  output: (value) => typeof value === "string",
+  isError: (value) => typeof value === "boolean",
+  leftRunning: (value) => typeof value === "boolean",
+  detail: (value) => DETAIL_KINDS.includes(Object(value).kind),
+  images: (value) => Array.isArray(value) && value.every((image) => typeof image?.data === "string"),
+  tasks: (value) =>
+    Array.isArray(value) &&
+    value.every((task) => typeof task?.title === "string" && TASK_STATUSES.includes(task.status)),
+};
+
+/** What a tool returned, as a result. An object of any other shape is data, so none of it is dropped. */
 export function resultOf(returned: unknown): ToolResult {
   if (typeof returned === "string") return { output: returned };
   if (isResult(returned)) return returned;
@@ -21,7 +34,10 @@ export function resultOf(returned: unknown): ToolResult {
 
 function isResult(value: unknown): value is ToolResult {
   if (!isObject(value) || typeof value.output !== "string") return false;
-  return Object.keys(value).every((key) => RESULT_FIELDS.some((field) => field === key));
+  return Object.entries(value).every(([name, field]) => {
+    if (!Object.hasOwn(RESULT_FIELDS, name)) return false;
+    return field === undefined || RESULT_FIELDS[name as keyof ToolResult](field);
+  });
 }
 
 export function toolError(output: string): ToolResult {

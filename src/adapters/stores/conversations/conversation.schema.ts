@@ -32,7 +32,13 @@ const environment = object({
   rights: optional(text),
   git: optional(text),
 });
-const sessionSettings = object({ model: text, mode: oneOf(PERMISSION_MODES), planning: flag, teams: flag });
+const sessionSettings = object({
+  model: text,
+  mode: oneOf(PERMISSION_MODES),
+  planning: flag,
+  teams: flag,
+  allowsEdits: optional(flag),
+});
 export const spent = object({
   cost: number,
   usage: object({
