@@ -131,7 +131,7 @@ describe("wire mode", () => {
   });
 
   it("holds the model's stream back while the reader is behind", async () => {
-    const server = await modelServer([{ deltas: 300 }]);
+    const server = await modelServer([{ deltas: 20_000 }]);
     let behind = false;
     let overruns = 0;
     let writes = 0;
@@ -142,7 +142,7 @@ describe("wire mode", () => {
       return new Promise(setImmediate).then(() => void (behind = false));
     }
     await runHere(["--json", "go"], { env: server.env, output: { write, writeError() {} } });
-    expect([writes > 300, overruns]).toEqual([true, 0]);
+    expect([writes > 20, overruns]).toEqual([true, 0]);
   });
 });
 

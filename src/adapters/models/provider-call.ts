@@ -53,9 +53,10 @@ export class ProviderCall {
 
   constructor(private readonly context: CallContext) {
     const { route, signal } = context;
-    const onDelta: DeltaListener = (delta) => {
+    const onDelta: DeltaListener = async (delta) => {
       signal.throwIfAborted();
-      return context.onDelta(delta);
+      await context.onDelta(delta);
+      signal.throwIfAborted();
     };
     this.draft = new ReplyDraft(onDelta, route.protocol === "openai-chat" || route.selfHosted === true);
   }
@@ -70,10 +71,13 @@ export class ProviderCall {
     const { signal } = this.context;
     const hangUp = this.connection.abort.bind(this.connection, undefined);
     signal.addEventListener("abort", hangUp);
-    const outcome = await converse().then(
-      (ending) => this.judge(ending),
-      (thrown) => (this.refusal ? this.judge(this.refusal) : classifyThrown(this.networkError ?? thrown, this.context)),
-    );
+    const outcome = await converse()
+      .finally(() => this.draft.announce())
+      .then(
+        (ending) => this.judge(ending),
+        (thrown) =>
+          this.refusal ? this.judge(this.refusal) : classifyThrown(this.networkError ?? thrown, this.context),
+      );
     signal.removeEventListener("abort", hangUp);
 
     if (typeof outcome === "string") {
@@ -129,12 +133,13 @@ export class ProviderCall {
     } as const;
   }
 
-  /** Any bytes count as activity, since the SDKs hide pings and comments. */
+  /** Any bytes count as activity, pings and comments too. The deltas that arrive together are passed on together. */
   private async *watch(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
     for await (const chunk of body) {
       this.firstChunk ??= chunk;
       await this.context.onDelta(ACTIVITY);
       yield chunk;
+      await this.draft.announce();
     }
   }
 

@@ -3,10 +3,10 @@ import type { AssistantBlock, JsonObject, ToolCallBlock, Usage } from "../../por
 import type { DeltaListener, ModelReply } from "../../ports/model.js";
 import { type Piece, ThinkTagSplitter } from "./think-tags.js";
 
+const PIECES_IN_A_JOIN = 256;
+
 /** A block that is still arriving. A call's `text` is its arguments. */
-export interface OpenBlock {
-  readonly kind: AssistantBlock["kind"];
-  text: string;
+export class OpenBlock {
   id?: string;
   name?: string;
   signature?: string;
@@ -15,6 +15,29 @@ export interface OpenBlock {
   input?: unknown;
   /** Set on a call whose `text` is its one argument, and not JSON. */
   isFreeform?: boolean;
+  #joined = "";
+  /** Adding each piece to a string would keep it in memory, along with the chunk that it was cut from. */
+  #pieces: string[] = [];
+
+  constructor(readonly kind: AssistantBlock["kind"]) {}
+
+  get text(): string {
+    this.#join();
+    return this.#joined;
+  }
+
+  set text(text: string) {
+    this.#joined = text;
+    this.#pieces = [];
+  }
+
+  add(piece: string): void {
+    if (this.#pieces.push(piece) === PIECES_IN_A_JOIN) this.#join();
+  }
+
+  #join(): void {
+    this.text = this.#joined + this.#pieces.join("");
+  }
 }
 
 /** Collects a streamed reply, whatever its protocol. */
@@ -22,6 +45,7 @@ export class ReplyDraft {
   usage: Usage | undefined;
   model: string | undefined;
   private readonly blocks: OpenBlock[] = [];
+  private readonly unannounced: { readonly block: OpenBlock; readonly pieces: string[] }[] = [];
 
   /** The reply's first text block, for as long as it could still begin with a thinking tag. */
   private tagged:
@@ -38,7 +62,7 @@ export class ReplyDraft {
   }
 
   open(kind: OpenBlock["kind"], fields: Partial<OpenBlock> = {}): OpenBlock {
-    const block = { text: "", ...fields, kind };
+    const block = Object.assign(new OpenBlock(kind), fields);
     if (kind === "text" && this.expectsThinkTags) {
       this.expectsThinkTags = false;
       this.tagged = { text: block, thinking: this.open("thinking"), tags: new ThinkTagSplitter() };
@@ -47,26 +71,37 @@ export class ReplyDraft {
     return block;
   }
 
-  append(block: OpenBlock, text: string): void | Promise<void> {
-    if (block === this.tagged?.text && !this.tagged.tags.isDone) return this.addPieces(this.tagged.tags.push(text));
-    return this.add(block, text);
+  append(block: OpenBlock, text: string): void {
+    if (block === this.tagged?.text && !this.tagged.tags.isDone) this.addPieces(this.tagged.tags.push(text));
+    else this.add(block, text);
   }
 
   /** Completes a block from its final text, whether or not all of its deltas arrived. */
-  async complete(block: OpenBlock, whole: string): Promise<void> {
+  complete(block: OpenBlock, whole: string): void {
     const tags = block === this.tagged?.text ? this.tagged.tags : undefined;
-    if (!block.text && !tags?.hasBegun) await this.append(block, whole);
+    if (!block.text && !tags?.hasBegun) this.append(block, whole);
     else if (!tags || tags.isUntagged) block.text = whole || block.text;
   }
 
-  private add(block: OpenBlock, text: string): void | Promise<void> {
-    block.text += text;
-    const { kind, name = "" } = block;
-    if (text) return this.onDelta(kind === "tool_call" ? { kind, name, text } : { kind, text });
+  /** Passes on what has been appended since the last time, as one delta for each block. */
+  async announce(): Promise<void> {
+    for (const { block, pieces } of this.unannounced.splice(0)) {
+      const { kind, name = "" } = block;
+      const text = pieces.join("");
+      await this.onDelta(kind === "tool_call" ? { kind, name, text } : { kind, text });
+    }
   }
 
-  private async addPieces(pieces: readonly Piece[]): Promise<void> {
-    for (const { kind, text } of pieces) if (this.tagged) await this.add(this.tagged[kind], text);
+  private add(block: OpenBlock, text: string): void {
+    if (!text) return;
+    block.add(text);
+    const last = this.unannounced.at(-1);
+    if (last?.block === block) last.pieces.push(text);
+    else this.unannounced.push({ block, pieces: [text] });
+  }
+
+  private addPieces(pieces: readonly Piece[]): void {
+    for (const { kind, text } of pieces) if (this.tagged) this.add(this.tagged[kind], text);
   }
 
   /** For providers whose input count includes the cached tokens. */
@@ -84,7 +119,8 @@ export class ReplyDraft {
   }
 
   async finish(stop: ModelReply["stop"]): Promise<ModelReply> {
-    if (this.tagged) await this.addPieces([this.tagged.tags.flush()]);
+    if (this.tagged) this.addPieces([this.tagged.tags.flush()]);
+    await this.announce();
     const blocks = this.blocks
       .filter((block) => block.text || block.kind === "tool_call" || block.signature || block.native)
       .map((block, index, all) => close(block, stop === "length" && index === all.length - 1));

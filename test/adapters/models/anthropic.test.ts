@@ -114,3 +114,24 @@ test.each([{ AWS_BEARER_TOKEN_BEDROCK: "k" }, { AWS_ACCESS_KEY_ID: "a", AWS_SECR
     expect((await ask()).text).toBe("Ok");
   },
 );
+
+test("text is read the same however its events are written, and what arrives together is one delta", async () => {
+  const event = (type, fields, padding = "") => `event: ${type}\ndata: {"type":"${type}"${fields}${padding}}\n\n`;
+  const text = (json, padding?) =>
+    event("content_block_delta", `,"index":0,"delta":{"type":"text_delta","text":${json}}`, padding);
+  const stream = [
+    `\uFEFF${event("message_start", ',"message":{"id":"msg_1","model":"served"}')}`,
+    event("content_block_start", ',"index":0,"content_block":{"type":"text"}'),
+    text('"plain é "'),
+    text('"padded "', "    "),
+    "event: ping\ndata: not JSON\n\n",
+    text(JSON.stringify('a "quote"}}\n\\')),
+    text('"\\u00e9","other":"field"'),
+    event("message_stop", ""),
+  ];
+  const { ask } = await model("sonnet", [{ raw: [stream.join("")] }], { env: { ANTHROPIC_API_KEY: "dummy" } });
+  const { deltas, value } = await ask();
+  const whole = 'plain é padded a "quote"}}\n\\é';
+  expect(value).toMatchObject({ model: "served", blocks: [{ kind: "text", text: whole }] });
+  expect(deltas.filter(({ kind }) => kind === "text")).toEqual([{ kind: "text", text: whole }]);
+});

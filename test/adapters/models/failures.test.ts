@@ -89,12 +89,14 @@ describe.each(["sonnet", "gpt-4o", "gpt-6.2-sol", "gemini-4-neon"])("%s", (name)
   });
 
   test("no delta follows an abort, however many have arrived", async () => {
-    const { ask } = await model(name, [{ deltas: 200 }], { env });
+    const { ask } = await model(name, [{ deltas: 2000 }], { env });
     const controller = new AbortController();
-    const onDelta = ({ kind }) => void (kind === "text" && controller.abort());
-    expect(await ask({ onDelta, signal: controller.signal })).toMatchObject({
-      text: "word0 ",
-      error: { kind: "aborted" },
-    });
+    const late = [];
+    const onDelta = (delta) => {
+      if (controller.signal.aborted) late.push(delta);
+      if (delta.kind === "text") controller.abort();
+    };
+    expect(await ask({ onDelta, signal: controller.signal })).toMatchObject({ error: { kind: "aborted" } });
+    expect(late).toEqual([]);
   });
 });

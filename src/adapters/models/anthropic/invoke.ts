@@ -1,7 +1,6 @@
 import { BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk/client";
-import { APIError } from "@anthropic-ai/sdk/core/error";
-import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
-import { type CallContext, type Invoke, ProviderCall } from "../provider-call.js";
+import { type CallContext, type Invoke, ProviderCall, type StreamedResponse } from "../provider-call.js";
+import { serverEvents } from "../server-events.js";
 import { messagesRequest } from "./request.js";
 import { readMessagesStream } from "./stream.js";
 
@@ -27,18 +26,15 @@ export const invoke: Invoke = (context) => {
   return call.run(async () => {
     const client = new Client({ ...call.sdkOptions(), apiKey: context.access.secret?.value ?? null });
     const { path, body } = addressed(context);
-    try {
-      // `Messages.create` would print to the console for a deprecated model, and knows only one path.
-      const events = await client.post<AsyncIterable<RawMessageStreamEvent>>(path, {
+    // `Messages.create` would print to the console for a deprecated model, and knows only one path.
+    const response: unknown = await client
+      .post(path, {
         stream: true,
         headers: { "content-type": "application/json", ...headersFor(context) },
         body: call.encode(body, "messages"),
-      });
-      return await readMessagesStream(events, call.draft, context);
-    } catch (thrown) {
-      if (thrown instanceof APIError && thrown.error) return { body: JSON.stringify(thrown.error) };
-      throw thrown;
-    }
+      })
+      .asResponse();
+    return readMessagesStream(serverEvents((response as StreamedResponse).body), call.draft, context);
   });
 };
 

@@ -8,9 +8,14 @@ import type {
 import { declined } from "../failures.js";
 import type { CallContext, Ending } from "../provider-call.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
+import type { ServerEvents } from "../server-events.js";
+
+/** A piece of text with no escapes, as Anthropic writes it. The API pads its events with spaces. */
+const PLAIN_TEXT_DELTA =
+  /^\{"type":"content_block_delta","index":(\d+),"delta":\{"type":"text_delta","text":"([^"\\]*)"\} *\} *$/;
 
 export async function readMessagesStream(
-  events: AsyncIterable<RawMessageStreamEvent>,
+  events: ServerEvents,
   draft: ReplyDraft,
   context: CallContext,
 ): Promise<Ending> {
@@ -19,33 +24,43 @@ export async function readMessagesStream(
   let messageId: string | undefined;
   let last: RawMessageDeltaEvent["delta"] | undefined;
 
-  for await (const event of events) {
-    if (event.type === "content_block_delta") {
-      const block = blocks.get(event.index);
-      // The await is conditional, because awaiting every delta slows a long reply.
-      const wait = block && extend(block, event.delta, draft);
-      if (wait) await wait;
-    } else if (event.type === "content_block_start") {
-      const start = event.content_block;
-      const block = open(start, draft);
-      blocks.set(event.index, block);
-      if (block && start.type === "text") await draft.append(block, start.text ?? "");
-      if (block && start.type === "thinking") await draft.append(block, start.thinking ?? "");
-      if (block && start.type === "tool_use" && Object.keys(start.input ?? {}).length > 0) block.input = start.input;
-    } else if (event.type === "message_start") {
-      // A proxy that fails over may continue with a different reply, whose blocks must not be mixed with the first's.
-      if (!draft.isEmpty && event.message.id !== messageId) return undefined;
-      messageId = event.message.id;
-      draft.model = event.message.model;
-      count(event.message.usage, draft);
-    } else if (event.type === "message_delta") {
-      count(event.usage, draft);
-      last = event.delta;
-    } else if (event.type === "message_stop") {
-      return endingOf(last, context);
+  for await (const arrived of events) {
+    for (const { event: name, data } of arrived) {
+      if (name === "error") return { body: data };
+      if (name === undefined || name === "ping") continue;
+      const event = parseEvent(data);
+      if (event.type === "content_block_delta") {
+        const block = blocks.get(event.index);
+        if (block) extend(block, event.delta, draft);
+      } else if (event.type === "content_block_start") {
+        const start = event.content_block;
+        const block = open(start, draft);
+        blocks.set(event.index, block);
+        if (block && start.type === "text") draft.append(block, start.text ?? "");
+        if (block && start.type === "thinking") draft.append(block, start.thinking ?? "");
+        if (block && start.type === "tool_use" && Object.keys(start.input ?? {}).length > 0) block.input = start.input;
+      } else if (event.type === "message_start") {
+        // A proxy that fails over may continue with a different reply, whose blocks must not be mixed with the first's.
+        if (!draft.isEmpty && event.message.id !== messageId) return undefined;
+        messageId = event.message.id;
+        draft.model = event.message.model;
+        count(event.message.usage, draft);
+      } else if (event.type === "message_delta") {
+        count(event.usage, draft);
+        last = event.delta;
+      } else if (event.type === "message_stop") {
+        return endingOf(last, context);
+      }
     }
   }
   return undefined;
+}
+
+/** Most of a long reply is plain text, which takes half as long to match as to parse. */
+function parseEvent(data: string): RawMessageStreamEvent {
+  const plain = PLAIN_TEXT_DELTA.exec(data);
+  if (!plain) return JSON.parse(data);
+  return { type: "content_block_delta", index: Number(plain[1]), delta: { type: "text_delta", text: plain[2] ?? "" } };
 }
 
 function open(start: ContentBlock, draft: ReplyDraft): OpenBlock | undefined {
@@ -63,11 +78,11 @@ function open(start: ContentBlock, draft: ReplyDraft): OpenBlock | undefined {
   }
 }
 
-function extend(block: OpenBlock, delta: RawContentBlockDelta, draft: ReplyDraft): void | Promise<void> {
-  if (delta.type === "text_delta") return draft.append(block, delta.text);
-  if (delta.type === "thinking_delta") return draft.append(block, delta.thinking);
-  if (delta.type === "input_json_delta") return draft.append(block, delta.partial_json);
-  if (delta.type === "signature_delta") block.signature = (block.signature ?? "") + delta.signature;
+function extend(block: OpenBlock, delta: RawContentBlockDelta, draft: ReplyDraft): void {
+  if (delta.type === "text_delta") draft.append(block, delta.text);
+  else if (delta.type === "thinking_delta") draft.append(block, delta.thinking);
+  else if (delta.type === "input_json_delta") draft.append(block, delta.partial_json);
+  else if (delta.type === "signature_delta") block.signature = (block.signature ?? "") + delta.signature;
 }
 
 /** Counts are running totals, and a later event may leave some out. */

@@ -2,6 +2,7 @@ import type { ModelRequest } from "../../../ports/model.js";
 import { declined } from "../failures.js";
 import type { CallContext, Ending } from "../provider-call.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
+import type { ServerEvents } from "../server-events.js";
 import { geminiName, type Part } from "./request.js";
 
 interface Chunk {
@@ -20,29 +21,27 @@ interface Chunk {
 const STOPS: Readonly<Record<string, Ending>> = { STOP: "end", MAX_TOKENS: "length", CONTINUATION: "length" };
 const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
 
-export async function readGeminiStream(
-  events: AsyncIterable<string>,
-  draft: ReplyDraft,
-  context: CallContext,
-): Promise<Ending> {
+export async function readGeminiStream(events: ServerEvents, draft: ReplyDraft, context: CallContext): Promise<Ending> {
   let current: OpenBlock | undefined;
   let finish: string | undefined;
-  for await (const data of events) {
-    const { error, promptFeedback, candidates, modelVersion, usageMetadata: usage }: Chunk = JSON.parse(data);
-    draft.model ||= modelVersion;
-    if (usage?.promptTokenCount !== undefined) {
-      const output = (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0);
-      draft.countInclusive(usage.promptTokenCount, output, usage.cachedContentTokenCount);
+  for await (const arrived of events) {
+    for (const { data } of arrived) {
+      const { error, promptFeedback, candidates, modelVersion, usageMetadata: usage }: Chunk = JSON.parse(data);
+      draft.model ||= modelVersion;
+      if (usage?.promptTokenCount !== undefined) {
+        const output = (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0);
+        draft.countInclusive(usage.promptTokenCount, output, usage.cachedContentTokenCount);
+      }
+      if (error) return { body: data };
+      if (promptFeedback?.blockReason) return declined(context, promptFeedback.blockReason);
+      for (const part of candidates?.[0]?.content?.parts ?? []) {
+        if (!part.functionCall && !part.text && !part.thoughtSignature) continue;
+        current = blockFor(part, current, draft, context.request);
+        if (part.thoughtSignature) current.native = { thoughtSignature: part.thoughtSignature };
+        draft.append(current, part.text ?? "");
+      }
+      finish = candidates?.[0]?.finishReason ?? finish;
     }
-    if (error) return { body: data };
-    if (promptFeedback?.blockReason) return declined(context, promptFeedback.blockReason);
-    for (const part of candidates?.[0]?.content?.parts ?? []) {
-      if (!part.functionCall && !part.text && !part.thoughtSignature) continue;
-      current = blockFor(part, current, draft, context.request);
-      if (part.thoughtSignature) current.native = { thoughtSignature: part.thoughtSignature };
-      await draft.append(current, part.text ?? "");
-    }
-    finish = candidates?.[0]?.finishReason ?? finish;
   }
   if (!finish) return undefined;
   // The other finish reasons, such as a malformed call, are mistakes by the model.

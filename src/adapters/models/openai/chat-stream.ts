@@ -2,6 +2,7 @@ import { parseJson } from "../../../domain/json.js";
 import { declined } from "../failures.js";
 import type { CallContext, Ending } from "../provider-call.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
+import type { ServerEvents } from "../server-events.js";
 
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"] as const;
 
@@ -59,25 +60,23 @@ const BROKE_OFF = /error$|insufficient_system_resource|malformed|timeout|^abort/
 const CUT_OFF = /length|max_(output_)?tokens/i;
 const FILTERED = /content_filter|refusal|sensitive|safety/i;
 
-export async function readChatStream(
-  events: AsyncIterable<string>,
-  draft: ReplyDraft,
-  context: CallContext,
-): Promise<Ending> {
+export async function readChatStream(events: ServerEvents, draft: ReplyDraft, context: CallContext): Promise<Ending> {
   const message = new ChatMessage(draft);
   let finish: string | undefined;
-  for await (const data of events) {
-    if (data.startsWith("[DONE]")) return endingOf(finish ?? "stop", message, context);
-    const chunk: Chunk = JSON.parse(data);
-    draft.model ||= chunk.model;
-    const choice = chunk.choices?.[0];
-    const usage = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage;
-    const native = choice?.native_finish_reason ?? "";
-    const isHidden = BROKE_OFF.test(native) || CUT_OFF.test(native);
-    finish = (isHidden ? native : choice?.finish_reason) || finish;
-    if (usage) count(usage, finish === "length", draft);
-    if (chunk.error) return { body: data };
-    if (choice?.delta) await message.add(choice.delta);
+  for await (const arrived of events) {
+    for (const { data } of arrived) {
+      if (data.startsWith("[DONE]")) return endingOf(finish ?? "stop", message, context);
+      const chunk: Chunk = JSON.parse(data);
+      draft.model ||= chunk.model;
+      const choice = chunk.choices?.[0];
+      const usage = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage;
+      const native = choice?.native_finish_reason ?? "";
+      const isHidden = BROKE_OFF.test(native) || CUT_OFF.test(native);
+      finish = (isHidden ? native : choice?.finish_reason) || finish;
+      if (usage) count(usage, finish === "length", draft);
+      if (chunk.error) return { body: data };
+      if (choice?.delta) message.add(choice.delta);
+    }
   }
   return finish === undefined ? undefined : endingOf(finish, message, context);
 }
@@ -112,37 +111,40 @@ class ChatMessage {
 
   constructor(private readonly draft: ReplyDraft) {}
 
-  async add(delta: Delta): Promise<void> {
+  add(delta: Delta): void {
     const field = REASONING_FIELDS.find((name) => delta[name] && typeof delta[name] === "string");
     if (field) {
       this.thinking ??= this.draft.open("thinking", { native: { field } });
-      await this.draft.append(this.thinking, String(delta[field]));
+      this.draft.append(this.thinking, String(delta[field]));
     }
     for (const detail of delta.reasoning_details ?? []) {
       this.thinking ??= this.draft.open("thinking");
       this.thinking.native = { details: this.details };
       this.addDetail(detail);
-      if (!field) await this.draft.append(this.thinking, detail.text ?? detail.summary ?? "");
+      if (!field) this.draft.append(this.thinking, detail.text ?? detail.summary ?? "");
     }
 
     const content = delta.content || delta.refusal;
     if (content && !delta.content) this.isRefusal = true;
-    if (content && typeof content === "string") await this.addText(content);
-    else if (content) for (const part of [content].flat() as ContentPart[]) await this.addPart(part);
-    for (const call of delta.tool_calls ?? []) await this.addToCall(call);
+    if (content && typeof content === "string") this.addText(content);
+    else if (content) for (const part of [content].flat() as ContentPart[]) this.addPart(part);
+    for (const call of delta.tool_calls ?? []) this.addToCall(call);
   }
 
-  private addText(text: string): void | Promise<void> {
+  private addText(text: string): void {
     this.text ??= this.draft.open("text");
-    return this.draft.append(this.text, text);
+    this.draft.append(this.text, text);
   }
 
-  private addPart(part: ContentPart): void | Promise<void> {
+  private addPart(part: ContentPart): void {
     const { type } = Object(part);
     if (type === "refusal") this.isRefusal = true;
-    if (!/thinking|reasoning/.test(type)) return this.addText(textIn(part));
-    this.thinking ??= this.draft.open("thinking");
-    return this.draft.append(this.thinking, textIn(part));
+    if (/thinking|reasoning/.test(type)) {
+      this.thinking ??= this.draft.open("thinking");
+      this.draft.append(this.thinking, textIn(part));
+    } else {
+      this.addText(textIn(part));
+    }
   }
 
   /** Fragments of one reasoning detail are joined, because its signature covers the whole text. */
@@ -157,7 +159,7 @@ class ChatMessage {
     }
   }
 
-  private addToCall(delta: CallDelta): void | Promise<void> {
+  private addToCall(delta: CallDelta): void {
     const call = this.continued(delta) ?? this.draft.open("tool_call");
     if (!this.calls.includes(call)) this.calls.push(call);
     if (typeof delta.index === "number") this.callsByIndex.set(delta.index, call);
@@ -165,8 +167,8 @@ class ChatMessage {
     call.name ||= delta.function?.name ?? undefined;
     const piece = delta.function?.arguments ?? "";
     if (delta.extra_content) call.native = { extraContent: delta.extra_content };
-    if (typeof piece === "string") return this.draft.append(call, piece);
-    call.input = piece;
+    if (typeof piece === "string") this.draft.append(call, piece);
+    else call.input = piece;
   }
 
   /** The open call that a delta continues. Undefined if the delta starts a new call. */

@@ -3,6 +3,7 @@ import { isTooDeep, parseObject } from "../../../domain/json.js";
 import { declined } from "../failures.js";
 import type { CallContext, Ending } from "../provider-call.js";
 import type { OpenBlock, ReplyDraft } from "../reply-draft.js";
+import type { ServerEvents } from "../server-events.js";
 
 type Kind = OpenBlock["kind"];
 
@@ -20,34 +21,36 @@ const DELTA_KINDS: Readonly<Record<string, Kind>> = {
 };
 
 export async function readResponsesStream(
-  events: AsyncIterable<string>,
+  events: ServerEvents,
   draft: ReplyDraft,
   context: CallContext,
 ): Promise<Ending> {
   const output = new OutputItems(draft);
-  for await (const data of events) {
-    if (data.startsWith("[DONE]")) break;
-    const event: ResponseStreamEvent = JSON.parse(data);
-    if ("response" in event) draft.model ||= event.response?.model;
-    const deltaKind = DELTA_KINDS[event.type];
-    if (deltaKind && "delta" in event && "item_id" in event) {
-      await draft.append(output.block(deltaKind, event.item_id, event.output_index), event.delta);
-    } else if (event.type === "response.reasoning_summary_part.added" && event.summary_index > 0) {
-      await draft.append(output.block("thinking", event.item_id, event.output_index), "\n\n");
-    } else if (event.type === "response.output_item.added") {
-      output.blockOf(event.item, event.output_index);
-    } else if (event.type === "response.output_item.done") {
-      await output.complete(event.item, event.output_index);
-    } else if (event.type === "response.completed" || event.type === "response.incomplete") {
-      count(event.response, draft);
-      // Azure gives the encrypted reasoning only here.
-      for (const [index, item] of (event.response.output ?? []).entries()) await output.complete(item, index);
-      return output.hasRefusal ? declined(context, "refusal") : endingOf(event.response, context);
-    } else if (event.type === "response.failed") {
-      count(event.response, draft);
-      return { body: JSON.stringify(event.response.error ?? "the response failed") };
-    } else if (event.type === "error" || "error" in event) {
-      return { body: data };
+  for await (const arrived of events) {
+    for (const { data } of arrived) {
+      if (data.startsWith("[DONE]")) return undefined;
+      const event: ResponseStreamEvent = JSON.parse(data);
+      if ("response" in event) draft.model ||= event.response?.model;
+      const deltaKind = DELTA_KINDS[event.type];
+      if (deltaKind && "delta" in event && "item_id" in event) {
+        draft.append(output.block(deltaKind, event.item_id, event.output_index), event.delta);
+      } else if (event.type === "response.reasoning_summary_part.added" && event.summary_index > 0) {
+        draft.append(output.block("thinking", event.item_id, event.output_index), "\n\n");
+      } else if (event.type === "response.output_item.added") {
+        output.blockOf(event.item, event.output_index);
+      } else if (event.type === "response.output_item.done") {
+        output.complete(event.item, event.output_index);
+      } else if (event.type === "response.completed" || event.type === "response.incomplete") {
+        count(event.response, draft);
+        // Azure gives the encrypted reasoning only here.
+        for (const [index, item] of (event.response.output ?? []).entries()) output.complete(item, index);
+        return output.hasRefusal ? declined(context, "refusal") : endingOf(event.response, context);
+      } else if (event.type === "response.failed") {
+        count(event.response, draft);
+        return { body: JSON.stringify(event.response.error ?? "the response failed") };
+      } else if (event.type === "error" || "error" in event) {
+        return { body: data };
+      }
     }
   }
   return undefined;
@@ -79,7 +82,7 @@ class OutputItems {
   }
 
   /** The finished item overrides its deltas, and some servers send no deltas before it. */
-  async complete(item: ResponseOutputItem, index: number | undefined): Promise<void> {
+  complete(item: ResponseOutputItem, index: number | undefined): void {
     const block = this.blockOf(item, index);
     if (!block) return;
     if (item.type === "function_call") {
@@ -91,11 +94,11 @@ class OutputItems {
     } else if (item.type === "message") {
       const parts = item.content.map((part) => (part.type === "refusal" ? part.refusal : part.text));
       this.hasRefusal ||= item.content.some(({ type }) => type === "refusal");
-      await this.draft.complete(block, parts.join(""));
+      this.draft.complete(block, parts.join(""));
       if (block.text) block.native = { id: item.id, ...(item.phase && { phase: item.phase }) };
     } else if (item.type === "reasoning") {
       const { type, id, summary = [], content, encrypted_content } = item;
-      if (!block.text) await this.draft.append(block, summary.map(({ text }) => text).join("\n\n"));
+      if (!block.text) this.draft.append(block, summary.map(({ text }) => text).join("\n\n"));
       // Nothing is stored at the server, so an id alone could not be replayed.
       if (encrypted_content || content?.length) {
         block.native ??= { reasoning: { type, id, summary, encrypted_content, ...(content?.length && { content }) } };
