@@ -92,7 +92,15 @@ async function bundleArea(entry, plugins, minify) {
     footer: { js: "})" },
     plugins,
   });
-  return { code: outputFiles[0].text, metafile };
+  return { code: asAscii(outputFiles[0].text), metafile };
+}
+
+/**
+ * One wider character would make V8 keep a whole file at two bytes a character. esbuild escapes those in strings, and
+ * leaves those in comments, patterns and tagged templates. An escape means the same in all but a template's raw text.
+ */
+function asAscii(code) {
+  return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 function areaPlugin(bundleOnce) {

@@ -19,9 +19,10 @@ function load(id) {
   if (!id.startsWith("area:")) return require(id);
   const name = id.slice("area:".length);
   if (!loaded.has(name)) {
-    const filename = path.join(__dirname, "areas", `${name}.cjs`);
-    const cachedData = ignoringErrors(() => fs.readFileSync(path.join(cache, name)));
-    const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData });
+    const filename = `${__dirname}/areas/${name}.cjs`;
+    const cachedData = ignoringErrors(() => cache && fs.readFileSync(`${cache}/${name}`));
+    // The build leaves only ASCII, which needs no decoding.
+    const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
     scripts.set(name, script);
     isCacheStale ||= !cachedData || script.cachedDataRejected;
     const module = { exports: {} };

@@ -123,6 +123,8 @@ export interface ModelGateway {
   readonly origin: string;
   /** Asks the server for the limits that the card only guesses. It is cheap after the first call. */
   discoverLimits?(signal: AbortSignal): Promise<void>;
+  /** Says that a request is coming, so that its code can load while the caller waits for something else. */
+  prepare?(): void;
   invoke(request: ModelRequest, onDelta: DeltaListener, signal: AbortSignal): Promise<Result<ModelReply, ModelFailure>>;
 }
 

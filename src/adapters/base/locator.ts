@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Environment } from "../../ports/io.js";
+import { pathUnder } from "./files/path-under.js";
 
 export const BRAND = Object.freeze({
   appName: "indusagi",
@@ -28,7 +29,7 @@ export class Locator {
   constructor(env: Environment = process.env) {
     this.home = resolve(env.HOME || homedir());
     this.#profile = resolve(
-      env[envName("home")]?.replace(/^~(?=\/|$)/, () => this.home) || join(this.home, BRAND.profileDirName),
+      env[envName("home")]?.replace(/^~(?=\/|$)/, () => this.home) || pathUnder(this.home, BRAND.profileDirName),
     );
   }
 
@@ -37,61 +38,61 @@ export class Locator {
   }
 
   settingsPath(): string {
-    return join(this.#profile, "settings.json");
+    return pathUnder(this.#profile, "settings.json");
   }
 
   /** The MCP servers that `indusagi mcp add` stored. */
   serversPath(): string {
-    return join(this.#profile, "mcp.json");
+    return pathUnder(this.#profile, "mcp.json");
   }
 
   authStorePath(): string {
-    return join(this.#profile, "auth.json");
+    return pathUnder(this.#profile, "auth.json");
   }
 
   /** What providers' refusals have taught. */
   learnedCompatPath(): string {
-    return join(this.#profile, "endpoints.json");
+    return pathUnder(this.#profile, "endpoints.json");
   }
 
   /** The model that was last chosen with `/model`. */
   rememberedModelPath(): string {
-    return join(this.#profile, "model.json");
+    return pathUnder(this.#profile, "model.json");
   }
 
   sessionsDir(): string {
-    return join(this.#profile, "sessions");
+    return pathUnder(this.#profile, "sessions");
   }
 
   logsDir(): string {
-    return join(this.#profile, "logs");
+    return pathUnder(this.#profile, "logs");
   }
 
   upgradeMarkerPath(): string {
-    return join(this.#profile, "upgrades.json");
+    return pathUnder(this.#profile, "upgrades.json");
   }
 
   /** Command output that was too long for the model. Sandboxed commands can read it. */
   spillDir(): string {
-    return join(this.#profile, "spill");
+    return pathUnder(this.#profile, "spill");
   }
 
   /** Where a project's trust, allow list, snapshots, teams and prompt history live. Takes a real path. */
   projectStateDir(project: string): string {
-    return join(this.#profile, "projects", folderKey(project));
+    return pathUnder(this.#profile, `projects/${folderKey(project)}`);
   }
 
   projectSettingsPath(folder: string): string {
-    return join(folder, BRAND.profileDirName, "settings.json");
+    return pathUnder(folder, `${BRAND.profileDirName}/settings.json`);
   }
 
   /** The root of the `agent` command's conversations. */
   agentDir(): string {
-    return join(this.home, ".agent");
+    return pathUnder(this.home, ".agent");
   }
 
   agentSessionPath(folder: string): string {
-    return join(this.agentDir(), "projects", folderKey(folder), "sessions", "cli-session.json");
+    return pathUnder(this.agentDir(), `projects/${folderKey(folder)}/sessions/cli-session.json`);
   }
 }
 

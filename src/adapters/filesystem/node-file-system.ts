@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { constants, type Dirent, type Stats } from "node:fs";
+import { constants, type Dirent, type Stats, statSync } from "node:fs";
 import { mkdir, open, readdir, rename, rmdir, stat, unlink } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { fail, ok } from "../../domain/result.js";
@@ -13,6 +13,7 @@ import {
   NOT_A_FOLDER,
   notAFile,
   tooLarge,
+  tryOr,
 } from "../base/files/file-failures.js";
 import { PathQueues } from "../base/files/path-queues.js";
 import { realPathOf, realPathUnder } from "../base/files/real-path.js";
@@ -31,7 +32,7 @@ export function createFileSystem(): FileSystem {
   const appenders = new Appenders();
   return {
     realPath: (path) => realPathOf(path).then((real) => ok(real), failed),
-    kindOf: (path) => stat(path).then(kindOf, () => undefined),
+    kindOf: async (path) => kindAt(path),
     list: (path) => list(path).catch(failed),
     read: (path, maxBytes) => read(path, maxBytes).catch(failed),
     scan: (path, maxBytes, onChunk) => scan(path, maxBytes, onChunk).catch(failed),
@@ -55,10 +56,7 @@ function fileSystemUnder(root: string): FileSystem {
   const at = <T>(path: Promise<string>, act: (path: string) => FileResult<T>) => path.then(act).catch(failed);
   return {
     realPath: (path) => target(path).then((real) => ok(real.slice(root.length)), failed),
-    kindOf: (path) =>
-      target(path)
-        .then((file) => stat(file))
-        .then(kindOf, () => undefined),
+    kindOf: (path) => target(path).then(kindAt, () => undefined),
     list: (path) => at(target(path), list),
     read: (path, maxBytes) => at(target(path), (file) => read(file, maxBytes)),
     scan: (path, maxBytes, onChunk) => at(target(path), (file) => scan(file, maxBytes, onChunk)),
@@ -71,6 +69,12 @@ function fileSystemUnder(root: string): FileSystem {
 
 function failed(thrown: unknown): Result<never, FileFailure> {
   return fail(FAILURES[errorCode(thrown) ?? ""] ?? { code: "failed", message: causeOf(thrown) });
+}
+
+/** Most paths asked about are missing, and a trip to the thread pool for an exception costs far more than the look. */
+function kindAt(path: string): EntryKind | undefined {
+  const found = tryOr(undefined, () => statSync(path, { throwIfNoEntry: false }));
+  return found && kindOf(found);
 }
 
 function kindOf(entry: Stats | Dirent): EntryKind {

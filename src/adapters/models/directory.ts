@@ -44,7 +44,7 @@ export function createModelDirectory(options: ModelDirectoryOptions): ModelDirec
       return access.ok ? ok({ fetch, access: access.value }) : access;
     };
     const key = JSON.stringify(card);
-    const gateway = gateways.get(key) ?? new ProviderGateway(card, route, connect, options.learned);
+    const gateway = gateways.get(key) ?? new ProviderGateway(card, route, connect, options.learned, loadFetch);
     gateways.set(key, gateway);
     return gateway;
   }

@@ -65,6 +65,7 @@ export class ProviderGateway implements ModelGateway {
     private readonly route: ProviderRow,
     private readonly connect: Connect,
     private readonly store?: LearnedCompat,
+    private readonly loadFetch?: () => Promise<Fetch>,
   ) {
     this.card = route.windowRemedy ? { ...card, windowRemedy: route.windowRemedy } : card;
     // The origin is stored with the conversation, so it leaves out a password or query in the URL.
@@ -79,6 +80,11 @@ export class ProviderGateway implements ModelGateway {
     this.#discovery ??= this.#askServer(signal).catch(() => {});
     await this.#discovery;
     if (signal.aborted) this.#discovery = undefined;
+  };
+
+  readonly prepare = (): void => {
+    // Loading blocks, so it lets the caller start what it waits for. The request itself reports a failure to load.
+    setImmediate(() => Promise.allSettled([this.loadFetch?.(), PROTOCOLS[this.route.protocol]()]));
   };
 
   readonly invoke: ModelGateway["invoke"] = async (request, onDelta, signal) => {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { pathUnder } from "../base/files/path-under.js";
 import { realPath } from "../base/files/real-path.js";
 import { readTextFile } from "../base/files/text-file.js";
 import { UNUSED_CLAUDE_KEYS } from "./claude-keys.js";
@@ -31,10 +31,10 @@ export async function loadConfiguration(options: ConfigurationOptions): Promise<
 function unreadFiles({ locator, project }: ConfigurationOptions): string[] {
   const servers = "Add its MCP servers with `indusagi mcp add`.";
   const known = [
-    [join(locator.home, ".codex", "config.toml"), servers],
-    [join(project, ".cursor", "mcp.json"), servers],
-    [join(project, ".vscode", "mcp.json"), servers],
-    [join(project, ".github", "copilot-instructions.md"), "An @ before its path in AGENTS.md imports it."],
+    [pathUnder(locator.home, ".codex/config.toml"), servers],
+    [pathUnder(project, ".cursor/mcp.json"), servers],
+    [pathUnder(project, ".vscode/mcp.json"), servers],
+    [pathUnder(project, ".github/copilot-instructions.md"), "An @ before its path in AGENTS.md imports it."],
   ] as const;
   return known.filter(([path]) => existsSync(path)).map(([path, advice]) => `${path} is not read. ${advice}`);
 }
@@ -48,14 +48,14 @@ function hasSettings({ kind, text }: SourceFile): boolean {
 function readSourceFiles({ locator, cwd, project }: ConfigurationOptions): SourceFile[] {
   const places: Place[] = [
     ["profile", locator.settingsPath()],
-    ["claude-user", join(locator.home, ".claude", "settings.json")],
+    ["claude-user", pathUnder(locator.home, ".claude/settings.json")],
     ["project", locator.projectSettingsPath(cwd)],
     ...[...new Set([cwd, project])].flatMap((folder) =>
-      CLAUDE_FILES.map((name): Place => ["claude-project", join(folder, ".claude", name)]),
+      CLAUDE_FILES.map((name): Place => ["claude-project", pathUnder(folder, `.claude/${name}`)]),
     ),
     ["own-servers", locator.serversPath()],
-    ["servers", join(cwd, ".mcp.json")],
-    ["servers", join(project, ".mcp.json")],
+    ["servers", pathUnder(cwd, ".mcp.json")],
+    ["servers", pathUnder(project, ".mcp.json")],
   ];
   // In the home folder, the project's file is the profile's, perhaps through a link.
   const real = places.map(([, path]) => realPath(path) ?? path);
@@ -64,7 +64,7 @@ function readSourceFiles({ locator, cwd, project }: ConfigurationOptions): Sourc
   // The first server to have an id keeps it, so the user's come before the project's.
   return [
     ...files.filter(({ kind }) => kind !== "servers"),
-    ...readClaudeServers(join(locator.home, ".claude.json"), project),
+    ...readClaudeServers(pathUnder(locator.home, ".claude.json"), project),
     ...files.filter(({ kind }) => kind === "servers"),
   ];
 }

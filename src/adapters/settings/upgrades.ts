@@ -1,4 +1,6 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { tryOr } from "../base/files/file-failures.js";
 import { makePrivateFolder, PRIVATE_FILE } from "../base/files/private-files.js";
 import type { Locator } from "../base/locator.js";
 
@@ -17,9 +19,7 @@ export const UPGRADES: readonly Upgrade[] = [
 /** Runs the upgrades that this profile hasn't had. Never throws: a failed upgrade is retried at the next start. */
 export async function applyUpgrades(locator: Locator): Promise<void> {
   const path = locator.upgradeMarkerPath();
-  const recorded: unknown = await readFile(path, "utf8")
-    .then(JSON.parse)
-    .catch(() => []);
+  const recorded: unknown = tryOr([], () => JSON.parse(readFileSync(path, "utf8")));
   // Anything but an array is a later version's marker.
   if (!Array.isArray(recorded)) return;
 

@@ -1,6 +1,7 @@
 // Package managers' configuration names a registry, which installs need to know. So it is hidden only for a credential.
 import { readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
+import { pathUnder } from "../../adapters/base/files/path-under.js";
 import type { Machine } from "../../domain/permissions/credential-stores.js";
 
 const MAX_BYTES = 2 ** 20;
@@ -15,25 +16,27 @@ const OTHER_LOGIN = /^BUNDLE_\w+__\w+: *"?[^\s"/:]+:[^\s"/]|<packageSourceCreden
 /** The user's package-manager configuration files that hold a credential. */
 export function packageConfigWithCredentials(machine: Machine): string[] {
   // Maven's settings can hold a secret under any name.
-  return [join(machine.home, ".m2/settings.xml"), ...configFiles(machine).filter(holdsCredential)];
+  return [pathUnder(machine.home, ".m2/settings.xml"), ...configFiles(machine).filter(holdsCredential)];
 }
 
 function configFiles({ home, folder, platform, env }: Machine): string[] {
-  const config = env.XDG_CONFIG_HOME || join(home, ".config");
+  const folderOf = (named: string | undefined, usual: string) =>
+    named ? resolve(folder, named) : pathUnder(home, usual);
+  const config = folderOf(env.XDG_CONFIG_HOME, ".config");
   const inHome = [".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".pip/pip.conf", ".condarc", ".gemrc"];
   const inConfig = ["pip/pip.conf", "uv/uv.toml", "pnpm/rc", "go/env", ".bunfig.toml", "NuGet/NuGet.Config"];
   const onMacos = ["Application Support/pip/pip.conf", "Application Support/go/env", "Preferences/pnpm/rc"];
   const named = [env.NPM_CONFIG_USERCONFIG, env.npm_config_userconfig, env.PIP_CONFIG_FILE, env.UV_CONFIG_FILE];
   return [
-    ...inHome.map((file) => join(home, file)),
-    ...inConfig.map((file) => join(config, file)),
-    ...(platform === "darwin" ? onMacos.map((file) => join(home, "Library", file)) : []),
-    ...named.flatMap((file) => file || []),
-    join(env.GRADLE_USER_HOME || join(home, ".gradle"), "gradle.properties"),
-    join(env.CARGO_HOME || join(home, ".cargo"), "config.toml"),
-    join(home, ".bundle/config"),
-    join(home, ".nuget/NuGet/NuGet.Config"),
-  ].map((file) => resolve(folder, file));
+    ...inHome.map((file) => pathUnder(home, file)),
+    ...inConfig.map((file) => pathUnder(config, file)),
+    ...(platform === "darwin" ? onMacos.map((file) => pathUnder(home, `Library/${file}`)) : []),
+    ...named.flatMap((file) => (file ? resolve(folder, file) : [])),
+    pathUnder(folderOf(env.GRADLE_USER_HOME, ".gradle"), "gradle.properties"),
+    pathUnder(folderOf(env.CARGO_HOME, ".cargo"), "config.toml"),
+    pathUnder(home, ".bundle/config"),
+    pathUnder(home, ".nuget/NuGet/NuGet.Config"),
+  ];
 }
 
 function holdsCredential(path: string): boolean {

@@ -110,6 +110,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
       teams: tools.descriptors().some(({ name }) => name === spawnAgentTeam.name),
     }),
     async environment() {
+      model.gateway.prepare?.();
       const [standing, git] = await Promise.all([
         options.readStandingRules?.() ?? standingRules(deps.files, options),
         builtins.collection === "none" ? undefined : options.describeRepository?.(),

@@ -14,7 +14,7 @@ export interface SpawnOptions {
   readonly env: Environment;
   /** By default, standard input is at its end and both outputs are pipes. */
   readonly stdio?: StdioOptions;
-  /** It only reads, and soon ends by itself, so no watcher is started to end it if we die. */
+  /** It only reads, and soon ends by itself, with all that it started. So nothing watches for what it leaves. */
   readonly isBrief?: boolean | undefined;
 }
 
@@ -59,7 +59,8 @@ export class ProcessSupervisor {
     const tree = new ProcessTree(child.pid);
     const supervised = { child, ...follow(tree, exit) };
     this.#running.set(tree, supervised);
-    if (!options.isBrief) this.#updateWatcher();
+    if (options.isBrief) void exit.then((ended) => "code" in ended && ended.code === 0 && tree.end());
+    else this.#updateWatcher();
     void supervised.gone.then(() => {
       this.#running.delete(tree);
       // The update is delayed, since the next spawn usually makes it anyway.
@@ -167,9 +168,15 @@ class ProcessTree {
   readonly leader: number;
   readonly #startedAt = Date.now();
   #members: readonly ProcessEntry[] = [];
+  #hasEnded = false;
 
   constructor(leader: number) {
     this.leader = leader;
+  }
+
+  /** Takes it as known that no process is left, which spares reading the process table. */
+  end(): void {
+    this.#hasEnded = true;
   }
 
   isAlive(): boolean {
@@ -185,6 +192,7 @@ class ProcessTree {
   }
 
   #liveGroups(): number[] {
+    if (this.#hasEnded) return [];
     const table = readProcessesSince(this.leader, this.#startedAt);
     const members = withDescendants(table, [this.leader, ...this.#members.map(({ session }) => session)]);
     this.#members = members.filter(({ zombie }) => !zombie);

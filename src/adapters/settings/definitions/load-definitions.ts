@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { foldersDown, isInside } from "../../../domain/paths.js";
 import { tryOr } from "../../base/files/file-failures.js";
+import { pathUnder } from "../../base/files/path-under.js";
 import { realPath } from "../../base/files/real-path.js";
 import type { Locator } from "../../base/locator.js";
 import type { DefinitionFile, DefinitionKind, DefinitionOptions, Definitions } from "./definition.js";
@@ -29,14 +30,14 @@ export async function loadDefinitions(search: DefinitionSearch): Promise<Definit
 }
 
 function findFiles({ locator, project, cwd }: DefinitionSearch): DefinitionFile[] {
-  const under = (folder: string) => PARENTS.map((name) => join(folder, name));
+  const under = (folder: string) => PARENTS.map((name) => pathUnder(folder, name));
   const folders = new Set([...foldersDown(project, cwd).reverse(), project]);
   folders.delete(realPath(locator.home) ?? locator.home);
   const filesOf = (parent: string, isOwn: boolean) =>
-    (isFolder(parent) ? FOLDERS : []).flatMap(([kind, name]) => filesIn(join(parent, name), kind, isOwn, project));
+    (isFolder(parent) ? FOLDERS : []).flatMap(([kind, name]) => filesIn(pathUnder(parent, name), kind, isOwn, project));
   return [
     ...[locator.profileDir(), ...under(locator.home)].flatMap((parent) => filesOf(parent, true)),
-    ...filesIn(join(locator.home, ".codex", "prompts"), "command", true, project),
+    ...filesIn(pathUnder(locator.home, ".codex/prompts"), "command", true, project),
     ...[...folders].flatMap(under).flatMap((parent) => filesOf(parent, false)),
   ];
 }
@@ -52,7 +53,7 @@ function filesIn(root: string, kind: DefinitionKind, isOwn: boolean, project: st
     const leadsOut = names.length > 0 && parts.length > 0 && !isOwn && !isInside(realPath(path) ?? path, project);
     return leadsOut ? [] : names.flatMap((name) => walk([...parts, name]));
   };
-  return walk([]);
+  return isFolder(root) ? walk([]) : [];
 }
 
 /** Asking first is much cheaper than the exception of a failed listing, which most starts would pay for. */
