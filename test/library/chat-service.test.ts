@@ -146,6 +146,22 @@ test("a failure's text goes to the server alone, and the turn can be carried on"
   expect((await read(chats.send("a"), client)).shown).toEqual(["> hi", "Back."]);
 });
 
+test("a client keeps no text that the store refused", async () => {
+  const store = new MemoryConversationStore();
+  const create = store.create.bind(store);
+  vi.spyOn(store, "create").mockImplementationOnce(async (id) => {
+    const { log } = (await create(id)).value;
+    const append = async (record, after) =>
+      record.type === "assistant" ? { ok: false, error: "the database is down" } : log.append(record, after);
+    return { ok: true, value: { log: { append, close: () => log.close() } } };
+  });
+  const script = vi.fn(() => ({ text: "Kept." })).mockReturnValueOnce({ text: "Lost." });
+  const chats = service(script, { store, onError: vi.fn() });
+  const client = await read(chats.send("a", "hi"));
+  expect(client).toMatchObject({ shown: ["> hi"], draft: "", end: { kind: "failed" } });
+  expect((await read(chats.send("a"), client)).shown).toEqual(["> hi", "Kept."]);
+});
+
 test("a bad request reaches no model, and an id is never taken for the start of another", async () => {
   const script = vi.fn(() => ({ text: "Hi." }));
   const chats = service(script, { store: journalStore(scratchFolder()) });

@@ -54,9 +54,7 @@ export class LiveRun implements ChatView {
 
   /** Call it once the conversation is free, so that a client can answer at once. No outcome means a bug. */
   finish(outcome: RunOutcome | undefined): void {
-    // After a failure of the store, the history in memory is ahead of the stored one.
-    if (outcome?.error?.kind === "invalid_state") this.draft = "";
-    else this.#readHistory();
+    this.#readHistory();
     this.end = this.#endAfter(outcome);
     this.#wake();
   }
@@ -87,7 +85,8 @@ export class LiveRun implements ChatView {
   }
 
   #readHistory(): void {
-    this.entries = entriesOf(this.agent.conversation.state.messages);
+    const { conversation } = this.agent;
+    if (!conversation.isAheadOfLog) this.entries = entriesOf(conversation.state.messages);
     this.draft = "";
   }
 

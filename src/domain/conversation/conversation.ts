@@ -12,6 +12,7 @@ const UNSTORED: ConversationLog = { append: async () => ok(), close: async () =>
 export class Conversation {
   #state: FoldedState;
   #begun: boolean;
+  #isAheadOfLog = false;
   readonly #log: ConversationLog;
   readonly #unsaved: ConversationRecord[] = [];
   readonly #writes = new SerialQueue();
@@ -53,6 +54,11 @@ export class Conversation {
     return this.#begun;
   }
 
+  /** Whether the last write failed, so that `state` holds steps that aren't stored. */
+  get isAheadOfLog(): boolean {
+    return this.#isAheadOfLog;
+  }
+
   get location(): string | undefined {
     return this.#log.location;
   }
@@ -81,6 +87,7 @@ export class Conversation {
   async #flush(): Promise<Result<void>> {
     for (let next = this.#unsaved[0]; next; next = this.#unsaved[0]) {
       const saved = await this.#log.append(next, this.#state);
+      this.#isAheadOfLog = !saved.ok;
       if (!saved.ok) return saved;
       this.#unsaved.shift();
     }

@@ -177,6 +177,7 @@ describe("recording", () => {
     expect((await agent.submit("go")).error).toEqual({
       kind: "invalid_state",
       message: expect.stringContaining("the disk is full"),
+      cause: { message: "the disk is full" },
     });
     expect(exists("a")).toBe(false);
     isFull = false;
