@@ -15,6 +15,11 @@ function projectWithTeams(files) {
 }
 
 describe("team", () => {
+  it("show says that a task of version 1 was checked, though the check wasn't stored", async () => {
+    const { stdout } = await runHere(["team", "show", "1"], projectWithTeams({ "team-1/team.jsonl": JOURNAL }));
+    expect(stdout).toMatch(/completed, checked.*Its check passed/s);
+  });
+
   it("list names each journal and line that it leaves out", async () => {
     const planless = JSON.parse(CHARTER);
     planless.charter.plan.tasks = [];

@@ -23,5 +23,5 @@ function flagRow({ name, aliases = [], value, mayBeBare, description }: FlagSpec
 }
 
 function row(label: string, description: string): string {
-  return `  ${label.padEnd(LABEL_COLUMNS)}${description}`;
+  return `  ${label.padEnd(LABEL_COLUMNS - 1)} ${description}`;
 }

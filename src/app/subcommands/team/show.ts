@@ -37,7 +37,7 @@ export async function show(deps: Deps, words: readonly string[]): Outcome {
 
   const reported = report.tasks[task.index] as TaskReport;
   const diffs = await diffsOf(deps, team.charter.name, task, reported);
-  const sections = [describeTask(reported, task.index), checkLines(task.lastCheck), ...diffs.map(diffLines)];
+  const sections = [describeTask(reported, task.index), checkLines(task.lastCheck, reported), ...diffs.map(diffLines)];
   const text = sections.map((lines) => lines.join("\n")).join("\n\n");
   // The user judges this diff, so a control character in it is shown and not dropped.
   return deps.print(deps.io.terminals?.output ? revealed(text.replaceAll("\r\n", "\n")) : text);
@@ -49,8 +49,9 @@ function howToGoOn({ charter, ending, isResumable }: TeamState): string | undefi
   return isResumable ? `The model failed. To try again: ${command}` : undefined;
 }
 
-function checkLines(check: CheckRun | undefined): string[] {
-  if (!check) return ["No check has run on its work."];
+function checkLines(check: CheckRun | undefined, { checked }: TaskReport): string[] {
+  // A journal of version 1 holds only the verdict.
+  if (!check) return [checked ? "Its check passed, but the output was not kept." : "No check has run on its work."];
   const { command, tasks, output } = check;
   const batch = tasks.length > 1 ? `, on tasks ${tasks.map((index) => index + 1).join(", ")} together` : "";
   return [`Last check${batch}: ${command} ${checkVerdict(check)}`, ...indented(output)];
