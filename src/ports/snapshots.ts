@@ -89,6 +89,8 @@ export interface SnapshotStore {
   changes(from: TreeId, to: TreeId): Promise<Result<readonly FileChange[]>>;
   /** A patch that `git apply` takes, binary files included. */
   patch(from: TreeId, to: TreeId): Promise<Result<string>>;
+  /** The tree without the files that `isLeftOut` picks by their paths. */
+  without(tree: TreeId, isLeftOut: (path: string) => boolean): Promise<Result<TreeId>>;
   merge(base: TreeId, ours: TreeId, theirs: TreeId): Promise<Result<Merge>>;
   /**
    * Makes the changes between two trees in the project, and can be run again after a crash. If any of those files

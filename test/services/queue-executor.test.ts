@@ -296,6 +296,15 @@ describe("the lead's guard", () => {
     expect(JSON.stringify(lead.seen.events)).not.toMatch(/private (at|in)/);
   });
 
+  test("a worker's file never takes the place of one that was withheld", async () => {
+    const redis = await redisServer();
+    await workerOn(redis, scriptedModel([write("key"), write("other"), DONE]));
+    const lead = await leadOn(redis, { key: "mine" }, { isWithheld: (path) => path === "key" });
+    const outcome = await lead.execute();
+    expect(outcome.error.message).toContain("it wrote key");
+    expect(await lead.changedBy(outcome)).toEqual(["other"]);
+  });
+
   test("an isolated lead's tasks see only their copy on a worker, and not its saved output", async () => {
     const redis = await redisServer();
     const home = scratchFolder({ notes: "private at home", "profile/spill/1": "private output" });

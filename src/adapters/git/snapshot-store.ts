@@ -6,13 +6,14 @@ import { asResult } from "../base/files/file-failures.js";
 import { pruneIfDue } from "./prune.js";
 import { applyChanges } from "./snapshots/apply-tree.js";
 import { packTree, unpackTree } from "./snapshots/bundles.js";
+import { editTree } from "./snapshots/edit-tree.js";
 import { IgnoreRules } from "./snapshots/ignore-rules.js";
 import { mergeTrees } from "./snapshots/merge.js";
 import { isObjectId } from "./snapshots/object-ids.js";
 import { ProjectFiles } from "./snapshots/project-files.js";
 import { Repository, type StoreOptions } from "./snapshots/repository.js";
 import { removeIfEmpty } from "./snapshots/rewrite.js";
-import { diffTrees, patchBetween } from "./snapshots/trees.js";
+import { diffTrees, patchBetween, pathsIn } from "./snapshots/trees.js";
 import { TeamFolders } from "./workspaces/team-folders.js";
 import { Workspaces } from "./workspaces/workspaces.js";
 
@@ -53,6 +54,14 @@ class GitSnapshotStore implements SnapshotStore {
 
   patch(from: TreeId, to: TreeId) {
     return this.#withRepository("make a patch", [from, to], () => patchBetween(this.#repository, from, to));
+  }
+
+  without(tree: TreeId, isLeftOut: (path: string) => boolean) {
+    return this.#withRepository("leave files out of a snapshot", [tree], async () => {
+      const paths = [...(await pathsIn(this.#repository, tree))].filter(isLeftOut);
+      const removals = paths.map((path) => ({ path, before: null, after: null }));
+      return paths.length > 0 ? editTree(this.#repository, tree, removals) : tree;
+    });
   }
 
   merge(base: TreeId, ours: TreeId, theirs: TreeId) {

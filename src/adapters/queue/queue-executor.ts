@@ -13,6 +13,7 @@ import { JobQueue } from "./job-queue.js";
 import { LeadChannelServer } from "./lead-channel-server.js";
 import { BEAT_MS, type JobName, KEYS } from "./redis-names.js";
 import { RemoteApprovals } from "./remote-approvals.js";
+import { WithheldFiles } from "./withheld-files.js";
 
 const TIMEOUTS: Timeouts = { redis: 10, workers: 60, work: 60, check: 10 };
 
@@ -27,6 +28,8 @@ export interface QueueExecutorOptions {
   readonly rules?: PermissionRules;
   /** The lead's sandbox settings that narrow, which go with each job too. */
   readonly sandbox?: TaskJob["sandbox"];
+  /** Picks the project's files that never leave this machine. */
+  readonly isWithheld?: (path: string) => boolean;
   notify(text: string): void;
   readonly timeouts?: Partial<Timeouts>;
   readonly maxBundleBytes?: number;
@@ -44,6 +47,7 @@ class QueueExecutor implements TaskExecutor {
   readonly #lost = new AbortController();
   readonly #heartbeat = setInterval(() => this.#onHeartbeat(), BEAT_MS);
   readonly #approvals: RemoteApprovals;
+  readonly #withheld: WithheldFiles | undefined;
   #silentBeats = 0;
   #hasWarned = false;
 
@@ -55,9 +59,15 @@ class QueueExecutor implements TaskExecutor {
     private readonly timeouts = { ...TIMEOUTS, ...options.timeouts },
   ) {
     this.#approvals = new RemoteApprovals(options.allowList);
+    this.#withheld = options.isWithheld && new WithheldFiles(options.snapshots, options.isWithheld);
   }
 
-  async execute(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
+  execute(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
+    const send = (shown: TaskJob) => this.#send(shown, channel, signal);
+    return this.#withheld?.around(job, send) ?? send(job);
+  }
+
+  async #send(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
     if (signal.aborted) return STOPPED;
     const ignoreRules = await this.options.snapshots.ignoreRules();
     if (!ignoreRules.ok) return failure("invalid_state", ignoreRules.error);

@@ -5,7 +5,7 @@ import type { TeamRunner } from "../../domain/agent/team-runner.js";
 import { modelOpener } from "../../domain/model-call/model-opener.js";
 import { once } from "../../domain/once.js";
 import { fail, ok } from "../../domain/result.js";
-import { limitsToSend } from "../../domain/team/teammate/lead-limits.js";
+import { limitsToSend, unreadableFiles } from "../../domain/team/teammate/lead-limits.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Checkpoints, UndoHistory } from "../../ports/undo.js";
 import type { WorkingTree } from "../../ports/working-tree.js";
@@ -121,8 +121,11 @@ function queueExecutorModule(url: string): Module {
         const queue = import("../../adapters/queue/queue-executor.js");
         const [{ connectQueueExecutor }, snapshots] = await Promise.all([queue, loadSnapshots()]);
         const limits = { ...settings.sandbox, isolated: config.boundary?.isolated };
-        const sandbox = limitsToSend(limits, { project: paths.project, home: config.home });
-        return connectQueueExecutor({ ...ports, url, rules: config.rules, sandbox, snapshots, notify });
+        const { rules, home, folder = paths.project } = config;
+        const place = { project: paths.project, folder, home };
+        const sandbox = limitsToSend(limits, place);
+        const isWithheld = unreadableFiles(rules?.deny ?? [], config.boundary?.hidden ?? [], place);
+        return connectQueueExecutor({ ...ports, url, rules, sandbox, isWithheld, snapshots, notify });
       };
     });
 }

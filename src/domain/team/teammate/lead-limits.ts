@@ -3,6 +3,7 @@ import type { TaskJob } from "../../../ports/executor.js";
 import type { SandboxSettings } from "../../../ports/settings.js";
 import type { SandboxPolicy } from "../../../ports/shell.js";
 import { displayPath, isInside, resolvePath } from "../../paths.js";
+import { type RulePlace, ruleAgainst, ruleBookOf } from "../../permissions/rule-book.js";
 
 interface Place {
   readonly project: string;
@@ -40,5 +41,16 @@ export function withLeadsLimits(
     hidden: [...(boundary.hidden ?? []), ...hidden],
     ...(network === false && { network }),
     ...(isolated && { isolated }),
+  };
+}
+
+/** Picks the project's files, by their relative paths, that these rules or hidden paths keep from being read. */
+export function unreadableFiles(rules: readonly string[], hidden: readonly string[], place: RulePlace) {
+  const { deny } = ruleBookOf({ deny: rules }, [place]);
+  const inProject = hidden.filter((path) => isInside(path, place.project));
+  return (relative: string): boolean => {
+    const path = resolvePath(place.project, relative);
+    const isRuled = ruleAgainst(deny, { access: { kind: "read", path }, paths: [path], place }) !== undefined;
+    return isRuled || inProject.some((folder) => isInside(path, folder));
   };
 }
