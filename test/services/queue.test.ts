@@ -107,6 +107,26 @@ test("a team on two workers leaves the tree that a local run does, and nothing i
   await eventually(() => expect(filesOnWorkers()).not.toContainEqual(expect.stringMatching(/untracked|jsonl/)));
 });
 
+test("hidden files reach no worker and stay in the project, and workers' requests share their prefix", async () => {
+  const { server, hold, cwd, lead, worker } = await scene();
+  const settings = { sandbox: { hide: ["private"] }, permissions: { deny: ["Read(*.pem)"] } };
+  const hidden = { "private/notes": "hidden", "keys/site.pem": "denied" };
+  writeFiles(cwd, { ...hidden, "AGENTS.md": "Use tabs.\n", ".indusagi/settings.json": JSON.stringify(settings) });
+  const workers = await Promise.all([worker(), worker()]);
+  const running = lead("run", "plan.json");
+  await untilHeld(hold, running);
+  const onWorkers = workers.flatMap(({ home }) => readdirSync(join(home, ".indusagi/workers/1"), { recursive: true }));
+  expect(onWorkers).toContainEqual(expect.stringMatching(/untracked\.txt$/));
+  expect(onWorkers).not.toContainEqual(expect.stringMatching(/private\/notes|site\.pem/));
+  hold.release();
+  const report = await expectCompleted(running, cwd);
+  expect(report.tasks.flatMap(({ files }) => files).sort()).toEqual(WRITTEN);
+  for (const [path, text] of Object.entries(hidden)) expect(readFileSync(join(cwd, path), "utf8")).toBe(text);
+
+  const prefixes = new Set(server.requests.map(({ body }) => JSON.stringify([body.tools, body.system])));
+  expect([...prefixes]).toEqual([expect.stringContaining("Rules from AGENTS.md")]);
+});
+
 test("a killed worker's task goes to another, which gets the budget that the first had reserved", async () => {
   const { hold, cwd, lead, worker, requestsFor } = await scene();
   const doomed = await worker();

@@ -3,9 +3,9 @@ import { readdir, rename, rm, stat, utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import type { AgentPorts } from "../../domain/agent/options.js";
-import { SerialQueue } from "../../domain/serial-queue.js";
 import { jobSpan } from "../../domain/team/runtime/team-spans.js";
 import { LocalExecutor } from "../../domain/team/teammate/local-executor.js";
+import { SharedPorts } from "../../domain/team/teammate/shared-ports.js";
 import {
   limitLead,
   type WorkerPolicy,
@@ -35,7 +35,7 @@ export interface JobResult {
 
 /** A worker's copies and conversations, and the local executor that works in them. */
 export class WorkerExecutor {
-  readonly #checkQueue = new SerialQueue();
+  readonly #sharedPorts = new SharedPorts();
 
   constructor(private readonly options: WorkerExecutorOptions) {}
 
@@ -47,7 +47,7 @@ export class WorkerExecutor {
       ports: { ...ports, allowList: undefined },
       workspace: { ...workspace, project: undefined },
       snapshots,
-      checkQueue: this.#checkQueue,
+      sharedPorts: this.#sharedPorts,
       openModel: workerModelOpener(this.options),
       conversations: () => conversationsIn(this.#openFolder(job)),
     });

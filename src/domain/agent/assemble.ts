@@ -116,7 +116,8 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
         builtins.collection === "none" ? undefined : options.describeRepository?.(),
       ]);
       const rules = [mask.apply(standing), canDelegate() && agentList(agents)].filter(Boolean).join("\n\n");
-      const facts = { folder: options.folder ?? "", platform, date: clock.today(), rights: gate.describePermissions() };
+      const place = { folder: options.folder ?? "", rights: gate.describePermissions() };
+      const facts = { ...(options.omitsPlace ? { folder: "", rights: "" } : place), platform, date: clock.today() };
       return { ...facts, ...(git && { git: mask.apply(git) }), rules };
     },
   });

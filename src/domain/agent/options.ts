@@ -99,6 +99,8 @@ export interface AgentOptions extends WorkspaceConfig, Limits {
   readonly convertSchema?: SchemaConverter;
   /** Gives the rule files' text for the system prompt, if they aren't to be read through `files`. */
   readonly readStandingRules?: () => Promise<string>;
+  /** Leaves the folder and the permissions out of the system prompt, which agents that differ in them can then share. */
+  readonly omitsPlace?: boolean;
   /** If given, only these tools are offered. The entries are those of a named agent's `tools`. */
   readonly onlyTools?: readonly string[];
   readonly withoutTools?: readonly string[];

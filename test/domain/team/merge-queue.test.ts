@@ -1,12 +1,13 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { nextEvent } from "../../support/agent.js";
+import { call, nextEvent } from "../../support/agent.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.js";
 import { after, DONE, latch, mates, reaches, run, statuses, task, testTeam } from "../../support/team.js";
 
 const TITLES = ["a", "b", "c", "d"];
-const touching = Object.fromEntries(TITLES.map((title) => [title, [run(`touch ${title}`)]]));
+/** With no sandbox, a command would wait for the check that is held. */
+const touching = Object.fromEntries(TITLES.map((path) => [path, [call("write_file", { path, content: "" })]]));
 const tasks = TITLES.map((title) => task(title));
 
 /** A plan's check whose starting run lasts until all four tasks are waiting. */

@@ -32,7 +32,7 @@ describe("a team", () => {
       tasks: [{ files: ["a"], checked: false }, { files: ["b"] }],
     });
     expect(team.read("b")).toBe("1");
-    expect(team.heardBy("b")).toMatch(/Your role: worker.*the user's goal.*Do b.*- a.*a holds one/);
+    expect(team.heardBy("b")).toMatch(/the user's goal.*- a.*Your role: worker.*Do b.*a holds one/);
     expect(team.requestsOf.b[0].tools.map(({ name }) => name)).toEqual(
       expect.arrayContaining(["team_board", "edit_file"]),
     );

@@ -10,32 +10,39 @@ const MAX_GOAL_CHARS = 20_000;
 /** Shared among a task's dependencies. */
 const MAX_DEPENDENCY_NOTE_CHARS = 60_000;
 
-/** The first message of a task's conversation. */
+/** The first message of a task's conversation. What all tasks share comes first, so that a provider can cache it. */
 export function taskPrompt(team: TeamState, task: TaskState): string {
-  const { goal, plan } = team.charter;
-  const role = plan.teammates.find(({ name }) => name === task.assignee)?.role;
-  const others = team.tasks.filter((other) => other !== task).slice(0, MAX_LISTED_TASKS);
-  const checks = team.checksFor([task], true);
-  return [
-    `You are ${task.teammate}, one of a team of agents. Your role: ${role}`,
-    goal && `The user asked the team:\n${clipMiddle(goal, MAX_GOAL_CHARS)}`,
-    `Your task: ${task.title}\n${task.description}`,
-    task.target_file && `You own the file ${task.target_file}.`,
-    others.length > 0 && `Other tasks, which are not yours:\n${others.map(taskLine).join("\n")}`,
-    ...dependencyNotes(team, task),
-    ...(task.research ? ["This is research. You can read the project, and can't change it."] : workRules(team, checks)),
-    "If you can't do it, or have a question, call report_outcome with blocked. If nothing needs doing, say so there.",
-    "Your final answer, without a tool call, ends the task. It is all that the lead and later tasks hear from you.",
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  return [...sharedBrief(team), ...ownBrief(team, task)].filter(Boolean).join("\n\n");
 }
 
-function workRules({ protect }: TeamState, checks: readonly string[]): string[] {
+function sharedBrief({ charter: { goal }, tasks, protect }: TeamState): string[] {
+  const listed = tasks.slice(0, MAX_LISTED_TASKS).map(taskLine);
+  return [
+    "You are one of a team of agents.",
+    goal && `The user asked the team:\n${clipMiddle(goal, MAX_GOAL_CHARS)}`,
+    tasks.length > 1 ? `The team's tasks, of which you do only your own:\n${listed.join("\n")}` : "",
+    protect.length > 0 ? `No task may change: ${protect.join(", ")}` : "",
+    "If you can't do your task, or have a question, call report_outcome with blocked. If nothing needs doing, say so there.",
+    "Your final answer, without a tool call, ends the task. It is all that the lead and later tasks hear from you.",
+  ];
+}
+
+function ownBrief(team: TeamState, task: TaskState): string[] {
+  const role = team.charter.plan.teammates.find(({ name }) => name === task.assignee)?.role;
+  const checks = team.checksFor([task], true);
+  return [
+    `You are ${task.teammate}. Your role: ${role}`,
+    `Your task: ${task.title}\n${task.description}`,
+    task.target_file ? `You own the file ${task.target_file}.` : "",
+    ...dependencyNotes(team, task),
+    ...(task.research ? ["This is research. You can read the project, and can't change it."] : workRules(checks)),
+  ];
+}
+
+function workRules(checks: readonly string[]): string[] {
   return [
     "You work in your own copy of the project, so use relative paths. Don't commit: your changes are merged for you.",
     checks.length > 0 ? `They land only if this passes: ${checks.join(" and ")}` : "",
-    protect.length > 0 ? `No task may change: ${protect.join(", ")}` : "",
   ];
 }
 

@@ -1,14 +1,14 @@
 import type { LeadChannel, TaskJob } from "../../../ports/executor.js";
+import type { FileSystem } from "../../../ports/files.js";
 import type { SandboxPolicy } from "../../../ports/shell.js";
 import type { Lease } from "../../../ports/snapshots.js";
 import type { AgentPorts, WorkspaceConfig } from "../../agent/options.js";
-import { displayPath, isInside, resolvePath } from "../../paths.js";
+import { displayPath, foldersDown, isInside, resolvePath } from "../../paths.js";
 import { narrower } from "../../permissions/policy.js";
-import { ruleAgainst, ruleBookOf } from "../../permissions/rule-book.js";
 import { SecretMask } from "../../permissions/secret-mask.js";
 import { standingRules } from "../../prompt/rules.js";
 import { canEnterViews, filesIn, searcherIn, shellIn } from "./copy-ports.js";
-import { withLeadsLimits } from "./lead-limits.js";
+import { unreadableFiles, withLeadsLimits } from "./lead-limits.js";
 import type { TeammateScope } from "./teammate.js";
 
 interface Machine {
@@ -48,7 +48,10 @@ export function environmentInCopy(machine: Machine, scope: TeammateScope, job: T
       copyOf,
       boundary: withLeadsLimits(boundary, job.sandbox, { ...workspace, project: copy.root }),
       rules: rulesOf(machine, job),
-      readStandingRules: usersRules(machine, scope),
+      readStandingRules: files && (() => rulesForAll(machine, scope, job, files)),
+      // Every teammate has the same system prompt, and the state of the user's repository isn't that of a copy.
+      omitsPlace: true,
+      describeRepository: undefined,
       mode: narrower(job.mode, maxMode),
       collection: "coding",
       name: job.agent,
@@ -63,11 +66,19 @@ function rulesOf({ workspace }: Machine, job: TaskJob) {
   return { ...workspace.rules, ask: withLeads("ask"), deny: withLeads("deny") };
 }
 
-/** Reads the rule files from the user's tree, so that the first request needn't wait for the copy. */
-function usersRules({ ports: { files }, workspace }: Machine, { copy, folder, original }: TeammateScope) {
-  if (!files || original === undefined) return undefined;
-  const place = { project: original, folder: resolvePath(original, displayPath(folder, copy.root)) };
-  return () => standingRules(files, { ...workspace, ...place });
+/**
+ * Reads the rule files from the user's tree, so that the first request needn't wait for the copy. A worker has only
+ * the copy, whose files it names by relative paths, which are the same in every copy.
+ */
+async function rulesForAll(machine: Machine, { copy, folder }: TeammateScope, job: TaskJob, files: FileSystem) {
+  const { workspace } = machine;
+  const { project = copy.root } = workspace;
+  const place = { project, folder: resolvePath(project, displayPath(folder, copy.root)) };
+  const boundary = withLeadsLimits(workspace.boundary ?? {}, job.sandbox, { ...workspace, project });
+  const sources = { ...workspace, ...place, boundary, rules: rulesOf(machine, job) };
+  if (workspace.project !== undefined) return standingRules(files, sources);
+  const toRoot = "../".repeat(foldersDown(copy.root, folder).length - 1);
+  return (await standingRules(filesIn(copy, files), sources)).replaceAll(`${copy.root}/`, toRoot);
 }
 
 /**
@@ -91,12 +102,6 @@ function movedBoundary({ boundary = {}, home }: Machine["workspace"], original: 
 function hiddenBy(machine: Machine, job: TaskJob): (path: string) => boolean {
   const { project = "/project", home, boundary = {} } = machine.workspace;
   const place = { project, folder: resolvePath(project, job.folder), home };
-  const { ask, deny } = ruleBookOf(rulesOf(machine, job), [place]);
-  const rules = [...deny, ...ask];
-  const hidden = (withLeadsLimits(boundary, job.sandbox, place).hidden ?? []).filter((path) => isInside(path, project));
-  return (relative) => {
-    const path = `${project}/${relative}`;
-    const isRuled = ruleAgainst(rules, { access: { kind: "read", path }, paths: [path], place }) !== undefined;
-    return isRuled || hidden.some((folder) => isInside(path, folder));
-  };
+  const { ask, deny } = rulesOf(machine, job);
+  return unreadableFiles([...deny, ...ask], withLeadsLimits(boundary, job.sandbox, place).hidden ?? [], place);
 }

@@ -10,10 +10,8 @@ import { announce, start } from "../../agent/dispatch.js";
 import type { AgentPorts, WorkspaceConfig } from "../../agent/options.js";
 import { Conversation } from "../../conversation/conversation.js";
 import { isInside, resolvePath } from "../../paths.js";
-import { narrower } from "../../permissions/policy.js";
 import { fail, messageOf, ok } from "../../result.js";
 import { RunQueue } from "../../run/run-queue.js";
-import { SerialQueue } from "../../serial-queue.js";
 import { toolBoxOf } from "../../tools/compose.js";
 import { Tracing } from "../../tracing/tracing.js";
 import { changedPaths } from "../merge/merge-checks.js";
@@ -21,6 +19,7 @@ import { environmentInCopy, leaseFor } from "./copy-environment.js";
 import { filesIn } from "./copy-ports.js";
 import { wasRenameRefused } from "./folder-renames.js";
 import { failure, STOPPED } from "./outcome.js";
+import { SharedPorts } from "./shared-ports.js";
 import { boardTool, outcomeTool, runTeammate, type TeammateScope, teammateHook } from "./teammate.js";
 
 const CHECK_TIMEOUT_SECS = 1800;
@@ -35,27 +34,24 @@ export interface LocalExecutorOptions {
   conversations(team: string): ConversationStore;
   /** Offered to teammates beside the coding tools. */
   readonly tools?: readonly Tool[];
-  /** Where checks take turns if they could meet on a port. Executors on one machine share it. */
-  readonly checkQueue?: SerialQueue;
+  /** Executors on one machine have the same one. */
+  readonly sharedPorts?: SharedPorts;
 }
 
 /** Runs each job in this process, in a copy of the project. */
 export class LocalExecutor implements TaskExecutor {
   readonly #leases = new Map<string, WorkingCopy>();
-  readonly #checkQueue: SerialQueue;
+  readonly #sharedPorts: SharedPorts;
   /** The teams whose checks or setup have turned out to rename folders. */
   readonly #renamingTeams = new Set<string>();
 
   constructor(private readonly options: LocalExecutorOptions) {
-    this.#checkQueue = options.checkQueue ?? new SerialQueue();
+    this.#sharedPorts = options.sharedPorts ?? new SharedPorts();
   }
 
   async execute(job: TaskJob, channel: LeadChannel, signal: AbortSignal): Promise<TaskOutcome> {
     try {
-      if (job.kind === "check") {
-        const check = () => this.#inCopy(job, channel, signal, (execution) => execution.check(job));
-        return await ((await this.#isIsolated(job)) ? check() : this.#checkQueue.run(check));
-      }
+      if (job.kind === "check") return await this.#inCopy(job, channel, signal, (execution) => execution.check(job));
       const model = this.options.openModel(job.model);
       if (!model.ok) return failure("model_failed", model.error);
       return await this.#inCopy(job, channel, signal, (execution) => execution.work(job, model.value));
@@ -75,14 +71,6 @@ export class LocalExecutor implements TaskExecutor {
     for (const key of this.#leases.keys()) if (key.startsWith(`${team}/`)) this.#leases.delete(key);
     this.#renamingTeams.delete(team);
     await (finished ? this.options.snapshots.discard(team) : this.options.snapshots.suspend(team));
-  }
-
-  /** Whether the job has ports and a temp folder of its own. */
-  async #isIsolated(job: TaskJob): Promise<boolean> {
-    const { ports, workspace } = this.options;
-    if (narrower(job.mode, workspace.mode ?? "workspace") === "full" || workspace.boundary?.network === true)
-      return false;
-    return (await ports.shell?.sandbox())?.isolatesTasks === true;
   }
 
   /**
@@ -108,7 +96,7 @@ export class LocalExecutor implements TaskExecutor {
     if (!folder.ok) return failure("tool_failed", folder.error);
     const limits = needsNoCopy ? ({ maxMode: "read-only" } as const) : { original, maxMode };
     const scope = { copy: copy.value, folder: folder.value, ...limits };
-    const execution = new Execution(this.options, scope, channel, signal);
+    const execution = new Execution(this.options, this.#sharedPorts, scope, channel, signal);
     const setup = needsNoCopy ? undefined : await execution.setUp(job);
     const outcome = setup ?? (await run(execution));
     const hasFailed = outcome.passed === false && !copy.value.resumed;
@@ -149,6 +137,7 @@ function projectItself(root: string, tree: TreeId): WorkingCopy {
 class Execution {
   constructor(
     private readonly options: LocalExecutorOptions,
+    private readonly sharedPorts: SharedPorts,
     private readonly scope: TeammateScope,
     private readonly channel: LeadChannel,
     private readonly signal: AbortSignal,
@@ -167,10 +156,16 @@ class Execution {
     return passed ? undefined : { text: `The setup command \`${setup}\` failed:\n${text}`, passed: false };
   }
 
+  #environmentFor(job: TaskJob) {
+    const { ports, config } = environmentInCopy(this.options, this.scope, job, this.channel);
+    const shell = ports.shell && this.sharedPorts.shellFor(ports.shell, job.kind === "check", this.signal);
+    return { ports: { ...ports, shell }, config };
+  }
+
   /** Runs a command through the gate, without the user's hooks. */
   async #command(job: TaskJob, command: string): Promise<TaskOutcome> {
     const { channel, signal } = this;
-    const { ports, config } = environmentInCopy(this.options, this.scope, job, this.channel);
+    const { ports, config } = this.#environmentFor(job);
     const tracing = new Tracing(ports.tracer, ports.mask, job.agent);
     const runs = new RunQueue(ports.random, ports.mask, config.wordRemedy ?? (() => ""), tracing);
     const { pipeline, builtins } = assembleTools(ports, { ...config, hooks: undefined }, runs);
@@ -203,7 +198,7 @@ class Execution {
     const { scope, channel, signal } = this;
     const conversation = await this.#conversationFor(job);
     if (!conversation.ok) return failure("invalid_state", conversation.error);
-    const { ports, config } = environmentInCopy(this.options, this.scope, job, this.channel);
+    const { ports, config } = this.#environmentFor(job);
     const agent: Agent = assembleAgent(ports, {
       ...config,
       ...job.limits,

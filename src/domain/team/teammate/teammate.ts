@@ -6,7 +6,8 @@ import { BOARD_SCHEMA, OUTCOME_SCHEMA } from "../../../ports/plan-schema.js";
 import type { WorkingCopy } from "../../../ports/snapshots.js";
 import type { Tool } from "../../../ports/tool.js";
 import type { Agent } from "../../agent/agent.js";
-import { callsOf, promptsOf, requestOf } from "../../conversation/history.js";
+import { blocksOf } from "../../agent/input.js";
+import { callsOf, note, promptsOf, requestOf } from "../../conversation/history.js";
 import { displayPath, isInside, resolvePath } from "../../paths.js";
 import type { Gate } from "../../permissions/gate.js";
 import { narrower } from "../../permissions/policy.js";
@@ -108,7 +109,9 @@ export async function runTeammate(
   agent.gate.update({ planning: job.drafting });
   let prompt = firstPrompt(job, agent.conversation.state.messages, copy);
   for (let retries = 0; ; retries++) {
-    const { answer: text, error, messages } = await agent.submit(prompt, options);
+    const place = note(`Working folder: ${scope.folder}\nPermissions: ${agent.gate.describePermissions()}`);
+    const blocks = prompt === undefined ? undefined : [...blocksOf(prompt), place];
+    const { answer: text, error, messages } = await agent.submit(blocks, options);
     const claim = claimIn(messages);
     if (job.drafting) return { text, tree: job.tree, claim, error };
     const tree = await copy.capture([...job.include, ...filesCreated(messages, scope)]);
