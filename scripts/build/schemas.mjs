@@ -20,7 +20,7 @@ const ERROR_REPORT = /validate\d+\.errors = \[\{.*?\}\];(?=return false;)/g;
 
 const RUNTIME_MODULE = /"ajv\/dist\/runtime\/\w+"/g;
 const DEFERRED_MODULE = resolve(import.meta.dirname, "deferred-validator.mjs");
-const DEFERRED_IMPORT = `import { deferredValidator } from ${JSON.stringify(DEFERRED_MODULE)};`;
+const DEFERRED_IMPORT = `import { deferredValidator, exportsOf } from ${JSON.stringify(DEFERRED_MODULE)};`;
 
 /** Runs TypeScript whose imports start at the project's root, and gives its exports. */
 export async function evaluate(contents) {
@@ -42,12 +42,12 @@ export async function precompileSchemas() {
   for (const [path, source] of sources) modules.set(path, await evaluate(source));
   const compile = memoized(standaloneCode);
   return {
-    asCode: pluginFor(modules, "", (validator) => inlined(compile(validator))),
-    asText: pluginFor(modules, DEFERRED_IMPORT, (validator) => deferred(compile(validator))),
+    asCode: pluginFor(modules, (validator) => inlined(compile(validator))),
+    asText: pluginFor(modules, (validator) => deferred(compile(validator))),
   };
 }
 
-function pluginFor(modules, heading, writeValidator) {
+function pluginFor(modules, writeValidator) {
   function codeFor(value) {
     // Each validator is marked pure, so that a bundle carries only those that it uses.
     if (typeof value === "function") return `/* @__PURE__ */ ${writeValidator(value)}`;
@@ -57,7 +57,7 @@ function pluginFor(modules, heading, writeValidator) {
   const generated = new Map();
   for (const [path, exported] of modules) {
     const lines = Object.entries(exported).map(([name, value]) => `export const ${name} = ${codeFor(value)};`);
-    generated.set(path, [heading, ...lines].join("\n"));
+    generated.set(path, [DEFERRED_IMPORT, ...lines].join("\n"));
   }
   const load = ({ path }) => (generated.has(path) ? { contents: generated.get(path) } : undefined);
   return { name: "precompiled", setup: (bundler) => bundler.onLoad({ filter: /(\.schema|precompiled)\.ts$/ }, load) };
@@ -71,13 +71,13 @@ function standaloneCode({ buildInput: { schema, options } }) {
 }
 
 function inlined(code) {
-  return `((module) => { ${code}; return module.exports; })({})`;
+  return `deferredValidator(() => { const module = {}; ${code}; return module.exports; })`;
 }
 
 function deferred(code) {
   const required = [...new Set(code.match(RUNTIME_MODULE))].map((path) => `${path}: require(${path})`);
   const short = transformSync(code, { minify: true, format: "cjs" }).code;
-  return `deferredValidator(${JSON.stringify(short)}, () => ({${required}}))`;
+  return `deferredValidator(() => exportsOf(${JSON.stringify(short)}, {${required}}))`;
 }
 
 function memoized(make) {
