@@ -10,6 +10,7 @@ const profile = INDUSAGI_HOME || (HOME && path.join(HOME, ".indusagi"));
 const caches = profile && path.isAbsolute(profile) && path.join(profile, "code-cache");
 const cache = caches && path.join(caches, `BUILD_ID_HERE-${process.version}-${process.arch}`);
 const MAX_CACHES = 4;
+const EARLY_SAVE_MS = 2000;
 
 const loaded = new Map();
 const scripts = new Map();
@@ -24,7 +25,7 @@ function load(id) {
     // The build leaves only ASCII, which needs no decoding.
     const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
     scripts.set(name, script);
-    isCacheStale ||= !cachedData || script.cachedDataRejected;
+    if (!cachedData || script.cachedDataRejected) markStale();
     const module = { exports: {} };
     script.runInThisContext()(module, module.exports, load, filename);
     loaded.set(name, module.exports);
@@ -32,8 +33,19 @@ function load(id) {
   return loaded.get(name);
 }
 
-/** Runs at exit, to take in the functions compiled on the way. A run that needed a new area used more of the others too. */
+/** The caches are saved at exit, to take in all that was compiled, and once before, since a long run may be killed. */
+function markStale() {
+  if (isCacheStale) return;
+  isCacheStale = true;
+  const save = () => ignoringErrors(saveCaches);
+  setTimeout(save, EARLY_SAVE_MS).unref();
+  process.on("exit", save);
+}
+
+/** Saves every loaded area's cache, since a run that needed a new area used more of the others too. */
 function saveCaches() {
+  // A run that loads one area, such as `--help`, has compiled too little to be worth keeping.
+  if (loaded.size < 2) return;
   if (fs.mkdirSync(cache, { recursive: true, mode: 0o700 })) pruneCaches();
   for (const [name, script] of scripts) {
     const draft = path.join(cache, `${name}.${process.pid}`);
@@ -57,6 +69,4 @@ function ignoringErrors(act) {
   }
 }
 
-// A run that loads one area, such as `--help`, has compiled too little to be worth keeping.
-process.on("exit", () => isCacheStale && loaded.size > 1 && ignoringErrors(saveCaches));
 load("area:app-main").main("COMMAND_HERE");

@@ -1,18 +1,9 @@
-import { Locator } from "../adapters/base/locator.js";
-import { writeCrashLog } from "../adapters/stores/crash-log.js";
-import { SecretMask } from "../domain/permissions/secret-mask.js";
-import { messageOf } from "../domain/result.js";
 import { printable } from "../domain/text/printable.js";
-import { type Closable, closeAll } from "./boot/closables.js";
-import { type BootIo, isAttended, processIo } from "./boot/io.js";
-import { buildBootContext } from "./boot/stages.js";
-import { secretNames } from "./container/agent-module.js";
-import { TOKENS } from "./container/tokens.js";
+import { type BootIo, isAttended, processIo, screenFor } from "./boot/io.js";
 import { combinationProblem } from "./invocation/combinations.js";
 import type { CommandName } from "./invocation/flags.js";
 import { type ParsedInvocation, tokenizeInvocation } from "./invocation/parse.js";
 import { renderUsage } from "./invocation/usage.js";
-import { selectRunner } from "./runners/registry.js";
 import { resolveVersion } from "./version.js";
 
 /**
@@ -42,29 +33,19 @@ async function runWith(argv: readonly string[], io: BootIo, command: CommandName
     io.output.writeError(`${problem}\n`);
     return 2;
   }
-  return bootAndRun(parsed.value, io);
+  const terminal = await showLoadingScreen(parsed.value, io);
+  try {
+    const { bootAndRun } = await import("./boot/boot-and-run.js");
+    return await bootAndRun(parsed.value, terminal ? { ...io, terminal } : io);
+  } finally {
+    terminal?.leave();
+  }
 }
 
-async function bootAndRun(invocation: ParsedInvocation, io: BootIo): Promise<number> {
-  const env = io.env ?? process.env;
-  const closables: Closable[] = [];
-  let mask = new SecretMask(secretNames({}).map((name) => env[name]));
-  const reportCrash = (error: unknown) => {
-    const log = writeCrashLog(new Locator(env).logsDir(), mask, error, resolveVersion());
-    return `run failed: ${printable(mask.apply(messageOf(error)))}. This is a bug${log ? `; the details are in ${log}` : ""}.\n`;
-  };
-  io.onCrash?.((error) => error === undefined || io.output.writeError(reportCrash(error)));
-  try {
-    const context = await buildBootContext(invocation, io, closables);
-    if (!context.stop) mask = context.container.get(TOKENS.Mask);
-    const runner = selectRunner(invocation);
-    if (!runner.ok) throw new Error(runner.error.message);
-    return await runner.value.run(context);
-  } catch (thrown) {
-    await closeAll(closables);
-    io.output.writeError(reportCrash(thrown));
-    return 1;
-  } finally {
-    await closeAll(closables);
-  }
+/** The terminal UI shows its input before the bulk of the program loads. */
+async function showLoadingScreen(invocation: ParsedInvocation, io: BootIo) {
+  const screen = invocation.mode === "repl" ? screenFor({ invocation, io }) : undefined;
+  if (!screen) return undefined;
+  const { openLoadingScreen } = await import("../adapters/tui/loading-screen.js");
+  return openLoadingScreen(screen.stdin, screen.stdout, io.env ?? process.env);
 }

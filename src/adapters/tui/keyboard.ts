@@ -95,6 +95,8 @@ export class Keyboard {
     } else if (key === "enter") this.#answer(dialog);
     else if (dialog.hasField) dialog.press(key);
     else if (dialog.choices.length === 0) composer.press(key);
+    // A key that came before the question was drawn can't have been meant for a button.
+    else if (step && !dialog.isShown) return;
     // Someone who is typing may have meant Tab for a completion, so it never reaches a button that agrees.
     else if (tab && !composer.isEmpty) dialog.selected = dialog.safeButton;
     else if (step) dialog.moveButton(step);

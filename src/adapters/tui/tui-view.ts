@@ -17,6 +17,7 @@ import { topicOf, windowTitle } from "./layout/window-title.js";
 import { SessionLink } from "./session-link.js";
 import { ApprovalDialog } from "./state/dialog.js";
 import { ViewState } from "./state/view-state.js";
+import { Canvas } from "./terminal/canvas.js";
 import { HistoryFile } from "./terminal/history-file.js";
 import { Terminal } from "./terminal/terminal.js";
 import { span } from "./text/span.js";
@@ -32,6 +33,8 @@ export interface TuiOptions {
   /** Applied to prompts before they are stored. */
   readonly mask: SecretMask;
   readonly version: string;
+  /** The terminal on those streams, if the loading screen has already taken it. */
+  readonly terminal?: Terminal | undefined;
 }
 
 /** Work that takes this long sends a notification when it ends, since the user has probably looked away. */
@@ -57,7 +60,7 @@ class TuiView implements InteractiveView {
   #hasFailed = false;
   #restored = false;
 
-  constructor({ stdin, stdout, env, project, historyPath, mask, version }: TuiOptions) {
+  constructor({ stdin, stdout, env, project, historyPath, mask, version, terminal }: TuiOptions) {
     const composer = new Composer({
       commands: () => this.#link.controls?.commands() ?? [],
       requestFiles: () => void this.#listFiles(),
@@ -76,10 +79,12 @@ class TuiView implements InteractiveView {
       suspend: () => this.#terminal.suspend(),
       terminate: () => process.kill(process.pid, "SIGTERM"),
     });
-    this.#terminal = new Terminal(stdin, stdout, env, {
+    this.#terminal = terminal ?? new Terminal(stdin, stdout, env);
+    this.#terminal.listen({
       input: (input) => this.#handleInput(input),
       needsRedraw: () => this.#clock.now(),
       ended: () => this.#hangUp(),
+      openCanvas: (size) => new Canvas(size),
     });
     this.#enter();
     void this.#history.load().then((lines) => composer.history.load(lines));

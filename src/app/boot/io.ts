@@ -2,11 +2,13 @@ import { isatty, ReadStream } from "node:tty";
 import { readPipedInput } from "../../adapters/cli-text/piped-input.js";
 import { StreamSink } from "../../adapters/cli-text/stream-sink.js";
 import { StreamSource } from "../../adapters/cli-text/stream-source.js";
+import type { Terminal } from "../../adapters/tui/terminal/terminal.js";
 import { once } from "../../domain/once.js";
 import type { Environment, InputSource, OutputSink } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
 import type { McpServerSettings } from "../../ports/settings.js";
 import type { InteractiveView } from "../../ports/view.js";
+import type { ParsedInvocation } from "../invocation/parse.js";
 
 /** All that a command takes from the process. Only `output` and `input` are needed to run one inside another program. */
 export interface BootIo {
@@ -26,6 +28,8 @@ export interface BootIo {
   readonly signal?: AbortSignal;
   /** The streams on which the terminal UI may mount. */
   readonly screen?: { readonly stdin: NodeJS.ReadStream; readonly stdout: NodeJS.WriteStream };
+  /** The terminal on `screen`, once the loading screen has taken it. */
+  readonly terminal?: Terminal | undefined;
   /** All of standard input. By default, the lines of `input`. */
   readAll?(optional: boolean, notify: (text: string) => void): Promise<Result<string>>;
   /** Registers for Ctrl-C. Unless the handler returns true, that shuts the command down. */
@@ -42,6 +46,12 @@ export const NO_STREAMS: BootIo = {
 
 export function isAttended({ terminals }: BootIo): boolean {
   return terminals?.input === true && terminals.output;
+}
+
+/** The screen for the terminal UI, if someone attends a capable terminal and no other view was asked for. */
+export function screenFor({ invocation, io }: { readonly invocation: ParsedInvocation; readonly io: BootIo }) {
+  const { env = process.env } = io;
+  return isAttended(io) && !io.view && !invocation.flags.plain && env.TERM !== "dumb" ? io.screen : undefined;
 }
 
 /** The process's standard streams. It sets no signal handler. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { TextView } from "../../adapters/cli-text/text-view.js";
 import { once } from "../../domain/once.js";
 import type { InteractiveView } from "../../ports/view.js";
-import { isAttended } from "../boot/io.js";
+import { isAttended, screenFor } from "../boot/io.js";
 import { resolveVersion } from "../version.js";
 import type { Module, Resolved } from "./module.js";
 import { TOKENS as T } from "./tokens.js";
@@ -23,11 +23,6 @@ export const replViewModule: Module = (provide) =>
 export const teamViewModule: Module = (provide) =>
   provide(T.View, SCREEN_NEEDS, (deps) => once(async () => (await openTui(deps)) ?? oneShotView(deps)));
 
-/** The screen for the terminal UI, if someone attends a capable terminal and no other view was asked for. */
-export function screenFor({ invocation, io, host }: Pick<ScreenDeps, "invocation" | "io" | "host">) {
-  return isAttended(io) && !io.view && !invocation.flags.plain && host.env.TERM !== "dumb" ? io.screen : undefined;
-}
-
 async function openTui(deps: ScreenDeps): Promise<InteractiveView | undefined> {
   const { io, host, paths, mask } = deps;
   const screen = screenFor(deps);
@@ -43,6 +38,7 @@ async function openTui(deps: ScreenDeps): Promise<InteractiveView | undefined> {
     historyPath,
     mask,
     version: resolveVersion(),
+    terminal: io.terminal,
   });
   host.closables.push(() => view.restore());
   io.onCrash?.(() => view.restore());

@@ -33,7 +33,7 @@ function runnerOf(mode: Mode, id: string = mode): Runner {
     async run(context) {
       const report = (text: string) => context.io.output.writeError(`${printable(text)}\n`);
       // The REPL shows notices in its view.
-      if (mode !== "repl" || context.stop) context.notices.showWith(report);
+      if (mode !== "repl") context.notices.showWith(report);
       const outcome = context.stop ? context.stop : await context.container.get(TOKENS.Runner)();
       if (typeof outcome === "number") return outcome;
       // A message printed on the terminal UI's screen would vanish with it.

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { EMPTY_DRAFT, edit, insert, moveByLine } from "../../../src/adapters/tui/input/editor.js";
 import { KeyParser } from "../../../src/adapters/tui/input/key-parser.js";
-import { fieldRows } from "../../../src/adapters/tui/layout/prompt-area.js";
+import { fieldRows } from "../../../src/adapters/tui/layout/field-rows.js";
 import { graphemes } from "../../../src/adapters/tui/text/cells.js";
 import { markdownRows } from "../../../src/adapters/tui/text/markdown.js";
 import { rowText, rowWidth } from "../../../src/adapters/tui/text/row.js";

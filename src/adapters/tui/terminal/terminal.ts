@@ -1,9 +1,9 @@
 import type { ReadStream, WriteStream } from "node:tty";
-import type { Size } from "../geometry.js";
+import type { Point, Size } from "../geometry.js";
 import { type Input, KeyParser } from "../input/key-parser.js";
 import type { Frame } from "../layout/frame.js";
 import { label } from "../text/untrusted-text.js";
-import { Canvas } from "./canvas.js";
+import type { Canvas } from "./canvas.js";
 import { notification } from "./notification.js";
 import { type Theme, themeFrom } from "./palette.js";
 
@@ -13,6 +13,8 @@ export interface TerminalListener {
   needsRedraw(): void;
   /** Called when the terminal hangs up. */
   ended(): void;
+  /** Called for the first frame, and whenever what is on the screen is no longer known. */
+  openCanvas(size: Size): Canvas;
 }
 
 /** The alternate screen, bracketed paste, mouse reports and no wrapping at the edge. */
@@ -26,8 +28,13 @@ const SAVE_TITLE = "\x1b[22;2t";
 const RESTORE_TITLE = "\x1b]2;\x07\x1b[23;2t";
 const ASK_BACKGROUND = "\x1b]11;?\x07";
 
+/** It may be entered before the view has loaded, and then keeps the input until the view listens. */
 export class Terminal {
   readonly #parser = new KeyParser();
+  #kept: Input[] = [];
+  #preview: ((inputs: readonly Input[]) => void) | undefined;
+  #listener: TerminalListener | undefined;
+  #hasEnded = false;
   #theme: Theme;
   #canvas: Canvas | undefined;
   #flushTimer: NodeJS.Timeout | undefined;
@@ -39,12 +46,23 @@ export class Terminal {
     private readonly stdin: ReadStream,
     private readonly stdout: WriteStream,
     private readonly env: NodeJS.ProcessEnv,
-    private readonly listener: TerminalListener,
   ) {
     this.#theme = themeFrom(env);
     // These listeners are never removed, because restoring a terminal that hung up also emits errors.
-    stdin.on("error", () => listener.ended()).on("end", () => listener.ended());
-    stdout.on("error", () => listener.ended());
+    stdin.on("error", this.#ended).on("end", this.#ended);
+    stdout.on("error", this.#ended);
+  }
+
+  /** Until there is a listener, `preview` sees the input that is kept for it. */
+  previewWith(preview: (inputs: readonly Input[]) => void): void {
+    this.#preview = preview;
+  }
+
+  /** The input that was kept comes first, in a later turn of the event loop, as if it had just been read. */
+  listen(listener: TerminalListener): void {
+    this.#listener = listener;
+    if (this.#hasEnded) listener.ended();
+    else if (this.#kept.length > 0) setImmediate(() => this.#deliver([]));
   }
 
   get entered(): boolean {
@@ -82,14 +100,22 @@ export class Terminal {
     this.leave();
     process.kill(0, "SIGTSTP");
     this.enter();
-    this.listener.needsRedraw();
+    this.#listener?.needsRedraw();
   };
 
   /** Call it only while `entered`. */
   draw(frame: Frame): void {
-    this.#canvas ??= new Canvas(this.size);
+    if (!this.#listener) return;
+    this.#canvas ??= this.#listener.openCanvas(this.size);
     // Synchronised output: a terminal that supports it shows the frame all at once.
     this.stdout.write(`\x1b[?2026h${this.#canvas.draw(frame, this.#theme)}\x1b[?2026l`);
+  }
+
+  /** Draws lines from the row `top` down, with no canvas and no colour. Call it only while `entered`. */
+  drawPlain(lines: readonly string[], top: number, cursor: Point): void {
+    const moveTo = (x: number, y: number) => `\x1b[${y + 1};${x + 1}H`;
+    const drawn = lines.map((line, index) => `${moveTo(0, top + index)}\x1b[K${line}`);
+    this.stdout.write(drawn.join("") + moveTo(cursor.x, cursor.y));
   }
 
   invalidate(): void {
@@ -129,14 +155,24 @@ export class Terminal {
   };
 
   #deliver(inputs: readonly Input[]): void {
-    for (const input of inputs) {
+    if (!this.#listener) {
+      this.#kept = [...this.#kept, ...inputs];
+      this.#preview?.(inputs);
+      return;
+    }
+    for (const input of [...this.#kept.splice(0), ...inputs]) {
       if (input.kind === "background" && this.#theme !== "none") this.#theme = input.light ? "light" : "dark";
-      this.listener.input(input);
+      this.#listener.input(input);
     }
   }
 
+  readonly #ended = (): void => {
+    this.#hasEnded = true;
+    this.#listener?.ended();
+  };
+
   readonly #resized = (): void => {
     this.invalidate();
-    this.listener.needsRedraw();
+    this.#listener?.needsRedraw();
   };
 }

@@ -7,10 +7,10 @@ import { printable } from "../../../domain/text/printable.js";
 import type { RunEvent } from "../../../ports/events.js";
 import type { TeamDefinition } from "../../../ports/team-store.js";
 import { type AgentDeps, fault } from "../../boot/context.js";
+import { screenFor } from "../../boot/io.js";
 import { NO_CREDENTIAL } from "../../boot/model-choice.js";
 import type { Resolved } from "../../container/module.js";
 import { TOKENS as T } from "../../container/tokens.js";
-import { screenFor } from "../../container/view-modules.js";
 import type { Outcome } from "../../runners/runner.js";
 import type { TeamRequest } from "./requests.js";
 
