@@ -57,6 +57,12 @@ export interface ConversationState {
   readonly briefing: EnvironmentContext;
   readonly stance?: SessionSettings;
   readonly messages: readonly Message[];
+  /** The model isn't sent the long tool output in this many of the first messages. It can ask for that back. */
+  readonly pruned?: number;
+  /** When the provider's cache of this prefix was last used, in epoch milliseconds. Absent if it has none. */
+  readonly cachedAt?: number;
+  /** The part of `spent` that went to keeping that cache warm. */
+  readonly refreshes?: { readonly count: number; readonly cost: number };
   /** The ids of the runs whose prompts a compaction has replaced, oldest first. */
   readonly condensedRuns?: readonly string[];
   readonly tasks: readonly TaskItem[];
@@ -70,19 +76,32 @@ export interface ConversationState {
 export type ConversationRecord =
   /** Always first, and only first. A fork begins with messages in it. */
   | { readonly version: 1; readonly type: "began"; readonly state: ConversationState }
-  | { readonly type: "user"; readonly message: UserMessage; readonly briefing?: EnvironmentContext }
-  | { readonly type: "assistant"; readonly message: AssistantMessage; readonly spent?: Spending }
+  /** `tools` is the whole new list, for a message with `addsTools`. */
+  | {
+      readonly type: "user";
+      readonly message: UserMessage;
+      readonly briefing?: EnvironmentContext;
+      readonly tools?: readonly ToolDescriptor[];
+    }
+  | {
+      readonly type: "assistant";
+      readonly message: AssistantMessage;
+      readonly spent?: Spending;
+      readonly sentAt?: number;
+    }
   | { readonly type: "result"; readonly result: ToolResultBlock; readonly tasks?: readonly TaskItem[] }
   | { readonly type: "stance"; readonly stance: SessionSettings }
   /** The run has paused for this approval. Without one, the waiting calls are about to run. */
   | { readonly type: "approval"; readonly approval?: StoredApproval }
-  /** A request that left no message: a summary, a failed attempt or a team's work. */
-  | { readonly type: "spent"; readonly spent: Spending }
+  /** A request that left no message: a summary, a failed attempt, a team's work or a refresh of the cache. */
+  | { readonly type: "spent"; readonly spent: Spending; readonly refreshedAt?: number }
   /** The one way in which the prompt's prefix changes. It replaces the given fields and drops all thinking. */
   | {
       readonly type: "rebased";
       readonly reason: "compaction" | "setup" | "media" | "thinking" | "refusal";
-      readonly changes: Partial<Pick<ConversationState, "model" | "system" | "tools" | "briefing" | "messages">> & {
+      readonly changes: Partial<
+        Pick<ConversationState, "model" | "system" | "tools" | "briefing" | "messages" | "pruned">
+      > & {
         /** Null removes it, since JSON would drop an `undefined`. */
         readonly systemOverride?: string | null;
       };

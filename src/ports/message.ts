@@ -64,6 +64,8 @@ export interface UserMessage {
   readonly blocks: readonly UserBlock[];
   /** The run that this message began. Steering and notes have none. */
   readonly runId?: string;
+  /** The names of the tools that are offered from here on. A gateway can define them here, and so keep its cache. */
+  readonly addsTools?: readonly string[];
 }
 
 export interface AssistantMessage {

@@ -20,6 +20,14 @@ export interface Price extends Rates {
   readonly above?: Rates & { readonly inputTokens: number };
 }
 
+/** What is published about a provider's prompt cache. */
+export interface CacheRules {
+  /** How long an entry lasts after it was last used. */
+  readonly lifetimeSecs: number;
+  /** Set if a request for one token renews an entry, at the price of reading it. */
+  readonly isRenewable?: boolean;
+}
+
 export interface ModelCard {
   readonly provider: string;
   /** The id that the provider is sent. `provider/id` names the card everywhere else. */
@@ -28,6 +36,7 @@ export interface ModelCard {
   readonly contextWindow: number;
   readonly maxOutputTokens: number;
   readonly price?: Price;
+  readonly cache?: CacheRules;
   readonly thinking?: "adaptive" | "budget" | "effort";
   readonly efforts?: readonly Effort[];
   /** False for a model that refuses images. */
@@ -54,6 +63,8 @@ export interface ModelRequest {
   readonly effort?: Effort;
   /** Stable over a conversation, for cache affinity. */
   readonly sessionId: string;
+  /** Takes its place for conversations that begin alike, as teammates' do. */
+  readonly cacheGroup?: string;
   /** No later request will extend this one, so it isn't worth paying to cache. */
   readonly oneOff?: boolean;
   /** Identifies one conversation, whose requests never overlap. A gateway may use it as a key for cached work. */
@@ -121,6 +132,8 @@ export interface ModelGateway {
   readonly card: ModelCard;
   /** Names provider, endpoint and model. Thinking is replayed only to the origin that wrote it. */
   readonly origin: string;
+  /** Whether its cache and the model's thinking outlast a message with `addsTools`. */
+  readonly addsToolsInPlace?: boolean;
   /** Asks the server for the limits that the card only guesses. It is cheap after the first call. */
   discoverLimits?(signal: AbortSignal): Promise<void>;
   /** Says that a request is coming, so that its code can load while the caller waits for something else. */

@@ -26,6 +26,10 @@ export interface CompactionSettings {
   readonly triggerRatio: number;
   /** How many of the latest rounds stay untouched. */
   readonly keepRecent: number;
+  /** Whether old tool output is also dropped when that is expected to cost less than keeping it. */
+  readonly forCost: boolean;
+  /** Whether the provider's cache is renewed for a while during a pause. */
+  readonly keepWarm: boolean;
 }
 
 export interface SandboxSettings {
@@ -67,6 +71,8 @@ export interface Compat {
   readonly strictTools?: boolean;
   /** Responses: a tool can take plain text that follows a grammar. */
   readonly freeformTools?: boolean;
+  /** Responses: a tool can be defined in the middle of a conversation. */
+  readonly additionalTools?: boolean;
   /** Messages: a call's arguments can stream as they are written. */
   readonly eagerToolInput?: boolean;
   /** The server drops what exceeds its window, and answers as if it hadn't. */

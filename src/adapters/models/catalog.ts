@@ -17,15 +17,21 @@ function tiered(below: Rates, inputTokens: number, above: Rates): Price {
   return { ...below, above: { ...above, inputTokens } };
 }
 
-function claude(price: Price): Traits {
+function adaptive(price: Price): Traits {
   return { contextWindow: 1_000_000, maxOutputTokens: 128_000, thinking: "adaptive", efforts: TO_MAX, price };
+}
+
+function claude(price: Price): Traits {
+  return { ...adaptive(price), cache: { lifetimeSecs: 300, isRenewable: true } };
 }
 
 /** The default window stops at the higher price tier. The settings can widen it. */
 function gpt(below: Rates, efforts = TO_MAX): Traits {
   const { input, output, cacheRead = 0, cacheWrite = 0 } = below;
   const price = tiered(below, 272_000, rates(input * 2, output * 1.5, cacheRead * 2, cacheWrite * 2));
-  return { contextWindow: 272_000, maxOutputTokens: 128_000, thinking: "effort", efforts, price };
+  // The models that charge for a write are the ones with a stated lifetime.
+  const cache = cacheWrite > 0 && { cache: { lifetimeSecs: 1800 } };
+  return { contextWindow: 272_000, maxOutputTokens: 128_000, thinking: "effort", efforts, price, ...cache };
 }
 
 function gemini(price: Price, efforts = TO_HIGH): Traits {
@@ -55,6 +61,8 @@ const HAIKU_4_5: Traits = {
   maxOutputTokens: 64_000,
   thinking: "budget",
   price: rates(1, 5, 0.1, 1.25),
+  // A request for one token has no room for a thinking budget, and without that it would miss.
+  cache: { lifetimeSecs: 300 },
 };
 const SOL = gpt(rates(2, 10, 0.1, 2.5));
 
@@ -121,8 +129,8 @@ const MODELS: Readonly<Record<string, Readonly<Record<string, Traits>>>> = {
     "kimi-for-coding": kimi(rates(0.95, 4, 0.19)),
   },
   minimax: {
-    "MiniMax-M4": claude(rates(0.8, 3.1, 0.05)),
-    "MiniMax-M3.1-Flash": claude(rates(0.15, 0.6, 0.015)),
+    "MiniMax-M4": adaptive(rates(0.8, 3.1, 0.05)),
+    "MiniMax-M3.1-Flash": adaptive(rates(0.15, 0.6, 0.015)),
   },
   openrouter: {
     "anthropic/claude-sonnet-5.6": SONNET,

@@ -33,6 +33,7 @@ const CORRECTIONS: readonly { readonly says: RegExp; readonly sent?: string; rea
     says: /tool[_ ]?(call|use)s?(\[\d+\])?[_ .]ids?\b.{0,120}(length|pattern|too long)/i,
     change: { shortCallIds: true },
   },
+  { says: /additional_tools/, sent: '"additional_tools"', change: { additionalTools: false } },
   { says: /\bcustom\b(?!\.)|\blark\b/i, sent: '"type":"custom"', change: { freeformTools: false } },
   { says: /\bstrict\b|grammar|invalid schema|too complex/i, sent: '"strict":true', change: { strictTools: false } },
   { says: /validated|tool_?config|function_?calling|schema/i, sent: '"VALIDATED"', change: { strictTools: false } },

@@ -73,6 +73,10 @@ export class ProviderGateway implements ModelGateway {
     this.origin = `${modelName(card)} ${route.protocol} ${endpoint}`;
   }
 
+  get addsToolsInPlace(): boolean {
+    return this.route.protocol === "openai-responses" && this.#currentCompat().additionalTools === true;
+  }
+
   readonly discoverLimits = async (signal: AbortSignal): Promise<void> => {
     const { selfHosted, cloud, protocol, compat } = this.route;
     if (!selfHosted || cloud || protocol === "gemini") return;

@@ -108,7 +108,14 @@ function builtIn(env: Environment): readonly ProviderRow[] {
       defaultModel: "gpt-6.2-sol",
       fallback: true,
       // Chat Completions refuses tools together with reasoning.
-      exceptions: [{ models: /^(gpt-([5-9]|\d\d)|o\d|codex)/, protocol: "openai-responses" }],
+      exceptions: [
+        {
+          models: /^gpt-(5\.[6-9]|[6-9]|\d\d)/,
+          protocol: "openai-responses",
+          compat: { ...OPENAI, additionalTools: true },
+        },
+        { models: /^(gpt-5|o\d|codex)/, protocol: "openai-responses" },
+      ],
     },
     {
       id: "google",

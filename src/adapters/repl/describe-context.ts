@@ -1,3 +1,4 @@
+import { sentMessages } from "../../domain/conversation/pruning.js";
 import { CHARS_PER_TOKEN, contextTokens, estimateTokens } from "../../domain/conversation/tokens.js";
 import { formatTokens } from "../../domain/text/amounts.js";
 import type { ConversationState } from "../../ports/conversation.js";
@@ -21,7 +22,8 @@ export function describeContext(state: ConversationState, contextWindow: number)
   return `Context: ${formatTokens(total)} of ${window} tokens (${used}%). /compact frees some.\n${columns(rows)}`;
 }
 
-function partsOf({ system, briefing, tools, messages }: ConversationState): Map<string, number> {
+function partsOf(state: ConversationState): Map<string, number> {
+  const { system, briefing, tools } = state;
   const rules = system.includes(briefing.rules) ? briefing.rules.length : 0;
   const parts = new Map([
     ["System prompt", (system.length - rules) / CHARS_PER_TOKEN],
@@ -29,7 +31,7 @@ function partsOf({ system, briefing, tools, messages }: ConversationState): Map<
     [`Tool definitions (${tools.length})`, tools.length && JSON.stringify(tools).length / CHARS_PER_TOKEN],
   ]);
   const toolNames = new Map<string, string>();
-  for (const { role, blocks } of messages) {
+  for (const { role, blocks } of sentMessages(state)) {
     for (const block of blocks) {
       if (block.kind === "tool_call") toolNames.set(block.id, block.name);
       const name = partFor(role, block, toolNames);

@@ -80,6 +80,7 @@ const COMPAT = record("How the endpoint departs from its protocol. Most of this 
   shortCallIds: flag("A call's id must be nine letters or digits."),
   strictTools: flag("The endpoint can hold a model to a tool's schema."),
   freeformTools: flag("A tool can take plain text that follows a grammar."),
+  additionalTools: flag("A tool can be defined in the middle of a conversation."),
   eagerToolInput: flag("A call's arguments can stream as they are written."),
   truncates: flag("The server drops what exceeds its window, without an error."),
   omit: texts("Optional fields that are never sent, such as stream_options."),
@@ -149,6 +150,8 @@ export const SETTINGS_SCHEMA: is.Schema = {
         maximum: 1,
       },
       keepRecent: whole("How many of the latest rounds stay untouched.", 0),
+      forCost: flag("Old tool output is also dropped when that is expected to cost less than keeping it."),
+      keepWarm: flag("The provider's cache is renewed for a while during a pause."),
     }),
     permissions: {
       ...record("The permission mode by itself, or the mode and rules such as Bash(git push:*).", {

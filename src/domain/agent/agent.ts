@@ -23,6 +23,7 @@ import type { Schema, ValueOf } from "../standard-schema.js";
 import type { BuiltinToolBox } from "../tools/builtin/tool-box.js";
 import type { ToolPipeline } from "../tools/pipeline.js";
 import type { AgentApi, RunOutcome } from "./api.js";
+import type { CacheWarmer } from "./cache-warmer.js";
 import { announce, closePendingCalls, start } from "./dispatch.js";
 import { blocksOf, type Input, readInput } from "./input.js";
 import type { ReactLoop } from "./react-loop.js";
@@ -47,6 +48,7 @@ export class Agent implements AgentApi {
     private readonly pipeline: ToolPipeline,
     private readonly prompts: PromptBuilder,
     private readonly compactor: Compactor,
+    private readonly warmer: CacheWarmer | undefined,
     private readonly teammates: ActiveTeammates,
     private readonly outputCheckFor: (schema: Schema) => OutputCheck,
     private readonly onClose?: () => Promise<void>,
@@ -224,6 +226,7 @@ export class Agent implements AgentApi {
   /** Closes this conversation and opens another. Call it while no run is active. */
   async switchTo(conversation: Conversation): Promise<void> {
     const left = this.#conversation;
+    await this.warmer?.stop();
     await this.prompts.syncSettings(this.#createRun());
     this.#conversation = conversation;
     this.builtins.forgetReads();
@@ -235,6 +238,7 @@ export class Agent implements AgentApi {
 
   close(): Promise<void> {
     return this.runs.close(async () => {
+      await this.warmer?.stop();
       await this.builtins.stopCommands();
       await this.prompts.syncSettings(this.#createRun());
       await this.#conversation.close();

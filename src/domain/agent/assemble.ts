@@ -24,6 +24,7 @@ import type { RunHook } from "../run/run-hook.js";
 import { RunQueue } from "../run/run-queue.js";
 import { askUser } from "../tools/builtin/ask-user.js";
 import { TEAM_TOOLS, WEB_TOOLS } from "../tools/builtin/collections.js";
+import { recallOutput } from "../tools/builtin/recall-output.js";
 import { spawnAgentTeam } from "../tools/builtin/team-tools.js";
 import { BuiltinToolBox } from "../tools/builtin/tool-box.js";
 import { Commands } from "../tools/commands.js";
@@ -35,6 +36,7 @@ import type { ToolDeps } from "../tools/tool-deps.js";
 import { ToolSelection } from "../tools/tool-selection.js";
 import { Tracing } from "../tracing/tracing.js";
 import { Agent } from "./agent.js";
+import { CacheWarmer } from "./cache-warmer.js";
 import { blocksOf } from "./input.js";
 import { agentList } from "./named-agents.js";
 import type { AgentOptions, AgentPorts, WorkspaceConfig } from "./options.js";
@@ -62,6 +64,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
     ...options.retry,
     maxTokens,
     effort,
+    cacheGroup: options.cacheGroup,
   });
   const teammates = new ActiveTeammates();
   const activeRun = () => {
@@ -102,6 +105,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
   const prompts = new PromptBuilder(options.system ?? {}, tools, {
     folder,
     now: () => clock.now(),
+    gateway: () => model.gateway,
     settings: () => ({
       model: modelName(model.gateway.card),
       mode: gate.mode,
@@ -121,8 +125,10 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
       return { ...facts, ...(git && { git: mask.apply(git) }), rules };
     },
   });
-  const compactor = new Compactor(model, prompts, deps.reads, { ...DEFAULT_COMPACTION, ...options.compaction });
-  const replies = new ReplyRequester(model, compactor, random, (name) => pipeline.intendedName(name));
+  const compaction = { ...DEFAULT_COMPACTION, ...options.compaction };
+  const compactor = new Compactor(model, prompts, deps.reads, clock, compaction);
+  const warmer = compaction.keepWarm ? new CacheWarmer(model, runs, clock) : undefined;
+  const replies = new ReplyRequester(model, compactor, warmer, clock, random, (name) => pipeline.intendedName(name));
   const cutOffs = new CutOffs(model, compactor);
   const loop: ReactLoop = new ReactLoop(replies, pipeline, prompts, runs.steering, cutOffs, hooks, maxIterations);
   const { conversation = Conversation.fresh(random.id()) } = options;
@@ -141,6 +147,7 @@ export function assembleAgent(ports: AgentPorts, options: AgentOptions): Agent {
     pipeline,
     prompts,
     compactor,
+    warmer,
     teammates,
     (schema) => new OutputCheck(schema, ports.validator, options.convertSchema),
     onClose,
@@ -182,12 +189,14 @@ export function assembleTools(
 
   const jobs = new Jobs(clock, (job) => void events.emit({ kind: "job", job: mask.applyDeep(job) }));
   const commands = new Commands(jobs, shell, clock, gate, warn, options.spillDir);
-  const reads = new ReadTracker();
+  const reads = new ReadTracker(() => runs.active?.state.messages.length ?? 0);
   const deps: ToolDeps = { files, searcher, differ, pdfReader, web, random, commands, mask, reads, teams };
   const withheld = [...(ports.web && boundary.network ? [] : WEB_TOOLS), ...(teams ? [] : TEAM_TOOLS)];
   const builtins = new BuiltinToolBox(options.collection ?? "none", deps, withheld, editTool);
   const allTools = composeToolBoxes([builtins, ...(options.toolBoxes ?? [])]);
-  const tools = filterToolBox(allTools, (tool) => selection.offers(tool) && !withoutTools.includes(tool));
+  const selected = filterToolBox(allTools, (tool) => selection.offers(tool) && !withoutTools.includes(tool));
+  const recall = recallOutput(() => runs.active?.state.messages ?? []);
+  const tools = composeToolBoxes([selected, optionalTool(recall, () => Boolean(runs.active?.state.pruned))]);
   const servers = ports.languageServers;
   const owner = sandboxedOwner(project, gate, shell, warn);
   const hookHost = delegator ?? { gate, commands };

@@ -116,6 +116,8 @@ export interface AgentOptions extends WorkspaceConfig, Limits {
   readonly budget?: Budget;
   /** Decides approvals in place of `approval_requested` events. */
   readonly approver?: Approver;
+  /** Names the agents that begin alike, so that a provider sends their requests to one cache. */
+  readonly cacheGroup?: string;
   /** Who asks, in approvals and hooks. By default `lead`. */
   readonly name?: string;
   /** By default a new one, in memory. */

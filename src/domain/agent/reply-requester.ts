@@ -1,4 +1,4 @@
-import type { Randomness } from "../../ports/clock.js";
+import type { Clock, Randomness } from "../../ports/clock.js";
 import type { RunError } from "../../ports/events.js";
 import type { AssistantBlock, AssistantMessage, ImageBlock, Message } from "../../ports/message.js";
 import type { ModelFailure, ModelReply } from "../../ports/model.js";
@@ -6,13 +6,15 @@ import type { Result } from "../../ports/result.js";
 import type { Compactor } from "../compaction/compactor.js";
 import { hasThinking } from "../conversation/fold.js";
 import { imagesOf, withoutImages } from "../conversation/images.js";
+import { sentMessages } from "../conversation/pruning.js";
 import { RequestWriter } from "../conversation/request-writer.js";
 import { contextTokens } from "../conversation/tokens.js";
-import { asRunError, type ModelClient, type PaidReply } from "../model-call/model-client.js";
+import { asRunError, type ModelClient, type PaidReply, type Prompt } from "../model-call/model-client.js";
 import type { OutputLimit } from "../model-call/output-limit.js";
 import { fail, ok } from "../result.js";
 import type { Run } from "../run/run.js";
 import { oneLine } from "../text/clip.js";
+import type { CacheWarmer } from "./cache-warmer.js";
 
 /** Each repair shrinks the request, so this is only a backstop. */
 const MAX_REPAIRS = 8;
@@ -33,6 +35,8 @@ export class ReplyRequester {
   constructor(
     private readonly model: ModelClient,
     private readonly compactor: Compactor,
+    private readonly warmer: CacheWarmer | undefined,
+    private readonly clock: Clock,
     private readonly random: Randomness,
     private readonly intendedName: (written: string) => string,
   ) {}
@@ -42,23 +46,26 @@ export class ReplyRequester {
     const compacted = await this.compactor.compactIfDue(run);
     if (!compacted.ok) return compacted;
     for (let repairs = 0; ; repairs++) {
-      const promptTokens = contextTokens(run.state);
-      const reply = await this.#stream(run, promptTokens);
+      const { system, tools, messages: history, pruned } = run.state;
+      const messages = this.#writer.toModelMessages(history, this.model.gateway, pruned);
+      const prompt = { system, tools, messages, tokens: contextTokens(run.state), sender: this.#writer };
+      const sentAt = this.clock.now();
+      this.warmer?.suspend();
+      const reply = await this.#stream(run, prompt);
       if (reply.ok) {
-        const message = await this.#record(run, reply.value);
+        const message = await this.#record(run, reply.value, sentAt);
+        this.warmer?.resume(run.conversation, prompt, reply.value.spent.usage);
         // The limit is worked out afresh, since the gateway may have learned a lower one.
-        return ok({ message, stop: reply.value.stop, limit: this.model.outputLimit(promptTokens) });
+        return ok({ message, stop: reply.value.stop, limit: this.model.outputLimit(prompt.tokens) });
       }
+      this.warmer?.resume(run.conversation, prompt);
       if (run.haltedBy || repairs === MAX_REPAIRS) return fail(run.haltedBy ?? asRunError(reply.error));
       const repaired = await repair(run, reply.error, this.compactor);
       if (!repaired.ok) return repaired;
     }
   }
 
-  async #stream(run: Run, tokens: number): ReturnType<ModelClient["request"]> {
-    const { system, tools } = run.state;
-    const messages = this.#writer.toModelMessages(run.state.messages, this.model.gateway);
-    const prompt = { system, tools, messages, tokens, sender: this.#writer };
+  async #stream(run: Run, prompt: Prompt): ReturnType<ModelClient["request"]> {
     let shown: string[] = [];
     let drafted = 0;
     run.phase = "invoking";
@@ -90,7 +97,7 @@ export class ReplyRequester {
     return reply;
   }
 
-  async #record(run: Run, reply: PaidReply): Promise<AssistantMessage> {
+  async #record(run: Run, reply: PaidReply, sentAt: number): Promise<AssistantMessage> {
     const blocks: AssistantBlock[] = [];
     const isTaken = (id: string) => hasCall({ blocks }, id) || run.state.messages.some((one) => hasCall(one, id));
     /** A duplicate id with a numeric suffix keeps its form, since some models need ids in their own format. */
@@ -106,7 +113,7 @@ export class ReplyRequester {
       blocks.push(isCall ? { ...block, id: freeId(block.id), name: this.intendedName(block.name) } : block);
     }
     const message: AssistantMessage = { role: "assistant", blocks, origin: this.model.gateway.origin };
-    await run.record({ type: "assistant", message, spent: reply.spent });
+    await run.record({ type: "assistant", message, spent: reply.spent, sentAt });
     await this.model.announce(run, reply.spent);
     return message;
   }
@@ -123,9 +130,10 @@ async function repair(
   compactor: Compactor,
 ): Promise<Result<unknown, RunError>> {
   const { messages } = run.state;
-  const images = imagesOf(messages);
+  const sent = sentMessages(run.state);
+  const images = imagesOf(sent);
   if (images.length > 0 && (failure.kind === "media" || failure.kind === "too_large")) {
-    const dropped = imagesToDrop(failure, messages);
+    const dropped = imagesToDrop(failure, sent);
     const changes = {
       messages: withoutImages(messages, `the provider refused it (${oneLine(failure.message, 300)})`, dropped),
     };

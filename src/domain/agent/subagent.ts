@@ -89,6 +89,7 @@ async function runSubagent(
       mode: mode(),
       collection: parent.collection() === "all" ? "coding" : parent.collection(),
       delegates: false,
+      cacheGroup: `${name}-${run.state.id}`,
       delegator: { gate: parent.gate(), commands: parent.commands(), messages: run.state.messages },
       onlyTools: named?.tools,
       withoutTools: isWriter ? [] : Object.values(EDIT_TOOLS).flatMap((tools) => tools.map((tool) => tool.name)),

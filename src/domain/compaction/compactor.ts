@@ -1,18 +1,28 @@
+import type { Clock } from "../../ports/clock.js";
+import type { ConversationState } from "../../ports/conversation.js";
 import type { RunError, RunEvent } from "../../ports/events.js";
-import type { Message, UserBlock } from "../../ports/message.js";
+import type { UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { CompactionSettings } from "../../ports/settings.js";
+import { prune, sentMessages } from "../conversation/pruning.js";
 import { contextTokens, estimateTokens, overheadTokens } from "../conversation/tokens.js";
+import { modelName } from "../conversation/usage.js";
 import type { ModelClient } from "../model-call/model-client.js";
 import type { PromptBuilder } from "../prompt/prompt-builder.js";
 import { fail, ok } from "../result.js";
 import type { Run } from "../run/run.js";
 import { formatTokens } from "../text/amounts.js";
 import type { ReadTracker } from "../tools/read-tracker.js";
-import { prune, splitHistory, truncateRecent } from "./prune.js";
+import { worthPruning } from "./pruning-cost.js";
+import { splitHistory, truncateRecent } from "./split-history.js";
 import { digest, summarise } from "./summarise.js";
 
-export const DEFAULT_COMPACTION: CompactionSettings = { triggerRatio: 0.8, keepRecent: 8 };
+export const DEFAULT_COMPACTION: CompactionSettings = {
+  triggerRatio: 0.8,
+  keepRecent: 8,
+  forCost: true,
+  keepWarm: false,
+};
 
 /** The share of the available room that a compacted history may fill, so that the next compaction is far off. */
 const TARGET_SHARE = 0.6;
@@ -26,6 +36,7 @@ const TOO_LITTLE: RunError = {
 };
 
 type Strategy = Extract<RunEvent, { kind: "compaction" }>["strategy"];
+type Changes = Partial<Pick<ConversationState, "messages">> & { readonly pruned: number };
 
 interface CompactionGoal {
   /** What the compacted messages may take, in estimated tokens. */
@@ -42,11 +53,13 @@ interface CompactionGoal {
 export class Compactor {
   /** Runs in which compaction has failed: trying again at each step would only cost money. */
   readonly #givenUp = new WeakSet<Run>();
+  #isPastPriceStep = false;
 
   constructor(
     private readonly model: ModelClient,
     private readonly prompts: PromptBuilder,
     private readonly reads: ReadTracker,
+    private readonly clock: Clock,
     private readonly settings: CompactionSettings,
   ) {}
 
@@ -61,6 +74,16 @@ export class Compactor {
 
   /** Before each request. Fails only if the request can't fit the window. */
   async compactIfDue(run: Run): Promise<Result<unknown, RunError>> {
+    const { card } = this.model.gateway;
+    const { forCost, keepRecent } = this.settings;
+    const pruned = forCost ? worthPruning(run.state, card, keepRecent, this.clock.now()) : undefined;
+    const saved = pruned === undefined ? ok() : await this.#commit(run, "prune", { pruned });
+    const fitted = saved.ok ? await this.#fitWindow(run) : saved;
+    if (fitted.ok) await this.#warnOfPriceStep(run);
+    return fitted;
+  }
+
+  async #fitWindow(run: Run): Promise<Result<unknown, RunError>> {
     const { contextWindow } = this.model.gateway.card;
     const tokens = contextTokens(run.state);
     const urgent = tokens >= contextWindow;
@@ -76,7 +99,7 @@ export class Compactor {
 
   /** After the provider refused the request as too long, which shows that our count or the model's card is off. */
   async compactAfterOverflow(run: Run, refusal: string): Promise<Result<unknown, RunError>> {
-    const room = Math.min(this.#room(run), estimateTokens(run.state.messages) / 2);
+    const room = Math.min(this.#room(run), estimateTokens(sentMessages(run.state)) / 2);
     const compacted = await this.#compact(run, { room, recentRoom: room / 2, urgent: true });
     if (compacted.ok || compacted.error.kind !== "compaction_failed") return compacted;
     return fail(this.#doesNotFit(run, ` The provider said: ${refusal}`));
@@ -85,21 +108,22 @@ export class Compactor {
   /** At the user's request. */
   async compactNow(run: Run, focus?: string): Promise<Result<unknown, RunError>> {
     const room = this.#room(run);
-    const tokens = estimateTokens(run.state.messages);
+    const tokens = estimateTokens(sentMessages(run.state));
     if (tokens < MIN_ROOM_TOKENS) return fail(TOO_LITTLE);
     return this.#compact(run, { room, recentRoom: Math.min(room / 2, tokens / 3), urgent: false, focus }, true);
   }
 
   async #compact(run: Run, goal: CompactionGoal, chosen = false): Promise<Result<unknown, RunError>> {
     const { messages, tasks } = run.state;
-    const split = splitHistory(messages, this.settings.keepRecent, goal.recentRoom);
+    const split = splitHistory(sentMessages(run.state), this.settings.keepRecent, goal.recentRoom);
     const recent = truncateRecent(split.recent, goal.room / 2);
     const { old } = split;
     const pruned = prune(old);
     const outputDominates = estimateTokens(pruned) <= estimateTokens(old) / 2;
     const pruningFits = estimateTokens([...pruned, ...recent]) <= goal.room;
     if (old.length === 0 || (pruningFits && !goal.focus && (outputDominates || !chosen))) {
-      return this.#commit(run, "prune", [...pruned, ...recent]);
+      const shortened = recent !== split.recent && { messages: [...messages.slice(0, old.length), ...recent] };
+      return this.#commitIfSmaller(run, "prune", { pruned: Math.max(old.length, run.state.pruned ?? 0), ...shortened });
     }
 
     run.phase = "compacting";
@@ -117,29 +141,47 @@ export class Compactor {
     });
     if (cutsFirstRequest)
       await run.warn("Your first request is too long to keep whole in this model's window, so its middle is cut.");
-    return this.#commit(run, summary.ok ? "summarise" : "truncate", [message, ...recent]);
+    return this.#commitIfSmaller(run, summary.ok ? "summarise" : "truncate", {
+      messages: [message, ...recent],
+      pruned: 0,
+    });
   }
 
-  async #commit(run: Run, strategy: Strategy, messages: readonly Message[]): Promise<Result<void, RunError>> {
-    if (estimateTokens(messages) >= estimateTokens(run.state.messages) * (1 - MIN_SAVING)) {
-      return fail(TOO_LITTLE);
-    }
+  async #commitIfSmaller(run: Run, strategy: Strategy, changes: Changes): Promise<Result<void, RunError>> {
+    const before = estimateTokens(sentMessages(run.state));
+    const after = estimateTokens(sentMessages({ ...run.state, ...changes }));
+    if (after >= before * (1 - MIN_SAVING)) return fail(TOO_LITTLE);
+    return this.#commit(run, strategy, { ...(await this.prompts.briefedPrefixFor(run.state)), ...changes });
+  }
+
+  async #commit(run: Run, strategy: Strategy, changes: Changes): Promise<Result<void, RunError>> {
     const tokensBefore = contextTokens(run.state);
-    await run.record({
-      type: "rebased",
-      reason: "compaction",
-      changes: { ...(await this.prompts.briefedPrefixFor(run.state)), messages },
-    });
-    // File contents may have left the context, so files must be read again, or a rewrite could lose parts of them.
-    this.reads.clear();
+    await run.record({ type: "rebased", reason: "compaction", changes });
+    // A file whose contents have left the context must be read again, or a rewrite could lose parts of it.
+    if (changes.messages) this.reads.clear();
+    else this.reads.forgetUpTo(changes.pruned);
+    // The tool that recalls dropped output is offered only while there is some.
+    await this.prompts.syncPrefix(run);
     if (run.haltedBy) return fail(run.haltedBy);
     return ok(await run.emit({ kind: "compaction", strategy, tokensBefore, tokensAfter: contextTokens(run.state) }));
+  }
+
+  async #warnOfPriceStep(run: Run): Promise<void> {
+    const { card } = this.model.gateway;
+    const { input = 0, above } = card.price ?? {};
+    const wasPast = this.#isPastPriceStep;
+    this.#isPastPriceStep = above !== undefined && contextTokens(run.state) > above.inputTokens;
+    if (!above || wasPast || !this.#isPastPriceStep) return;
+    const rise = `${modelName(card)} charges ${Number((above.input / input).toFixed(1))} times as much for input`;
+    await run.warn(
+      `The context is over ${formatTokens(above.inputTokens)} tokens, where ${rise}. Compacting lowers that.`,
+    );
   }
 
   /** The available tokens, scaled down if the provider's count exceeds our estimate, as it does for non-Latin text. */
   #room({ state }: Run): number {
     const overhead = overheadTokens(state);
-    const scale = Math.max(contextTokens(state) / (overhead + estimateTokens(state.messages)), 1);
+    const scale = Math.max(contextTokens(state) / (overhead + estimateTokens(sentMessages(state))), 1);
     const trigger = (this.model.gateway.card.contextWindow * this.settings.triggerRatio) / Math.min(scale, 4);
     return Math.max((trigger - overhead) * TARGET_SHARE, 0);
   }
@@ -147,7 +189,7 @@ export class Compactor {
   #doesNotFit({ state }: Run, detail = ""): RunError {
     const window = formatTokens(this.model.gateway.card.contextWindow);
     const fixed = formatTokens(overheadTokens(state));
-    const rest = formatTokens(estimateTokens(state.messages));
+    const rest = formatTokens(estimateTokens(sentMessages(state)));
     const message =
       `the request doesn't fit the model's context window (${window} tokens), and compacting can't help: the system ` +
       `prompt and tools take about ${fixed}, and the messages ${rest}. Send less, use fewer tools or a larger model.`;

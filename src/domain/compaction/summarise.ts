@@ -3,6 +3,7 @@ import type { Message, TaskItem, TextBlock, UserMessage } from "../../ports/mess
 import type { Result } from "../../ports/result.js";
 import { note } from "../conversation/history.js";
 import { SUMMARY_HEADING } from "../conversation/markers.js";
+import { ASK_TOOL, callOf } from "../conversation/pruning.js";
 import { CHARS_PER_TOKEN } from "../conversation/tokens.js";
 import type { ModelClient } from "../model-call/model-client.js";
 import { ok } from "../result.js";
@@ -63,9 +64,7 @@ export function digest(
   old: readonly Message[],
   { summary, tasks, maxTokens }: { summary?: string; tasks: readonly TaskItem[]; maxTokens: number },
 ): { message: UserMessage; cutsFirstRequest: boolean } {
-  const texts = old.flatMap(({ role, blocks }) =>
-    role === "user" ? blocks.filter((block) => block.kind === "text") : [],
-  );
+  const texts = old.flatMap((message, index) => userTextsOf(message, old[index - 1]));
   const maxChars = Math.floor(maxTokens * CHARS_PER_TOKEN);
   const [first, ...later] = texts.filter((block) => !block.note);
   // The first request is the task itself, so it may overrun the digest's room.
@@ -81,6 +80,13 @@ export function digest(
   ];
   const blocks = [note(DIGEST_OPENING), ...requests, ...notes.flatMap((text) => (text ? [note(text)] : []))];
   return { message: { role: "user", blocks }, cutsFirstRequest: opening?.text !== first?.text };
+}
+
+/** An answer to the model's question is the user's words too. */
+function userTextsOf({ role, blocks }: Message, before: Message | undefined): TextBlock[] {
+  if (role === "user") return blocks.filter((block) => block.kind === "text");
+  const answers = role === "tool" ? blocks.filter((result) => callOf(result, before)?.name === ASK_TOOL) : [];
+  return answers.map(({ output }) => ({ kind: "text", text: output }));
 }
 
 /** As many of the latest requests as fit. The very latest always stays, if only in part. */

@@ -17,12 +17,13 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
   switch (record.type) {
     case "user":
       messages.push(record.message);
+      if (record.tools) return { ...state, tools: record.tools };
       return record.briefing ? { ...state, briefing: record.briefing } : state;
     case "assistant": {
       messages.push(record.message);
       if (!record.spent) return state;
       const measured = { tokens: totalTokens(record.spent.usage), messages: messages.length };
-      return { ...state, spent: addSpending(state.spent, record.spent), measured };
+      return { ...state, spent: addSpending(state.spent, record.spent), measured, cachedAt: record.sentAt };
     }
     case "result": {
       const last = messages.at(-1);
@@ -36,7 +37,7 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
     case "approval":
       return { ...state, approval: record.approval };
     case "spent":
-      return { ...state, spent: addSpending(state.spent, record.spent) };
+      return { ...state, spent: addSpending(state.spent, record.spent), ...refreshed(state, record) };
     case "rebased": {
       const kept = record.changes.messages ?? messages;
       const changed = { ...state, ...record.changes };
@@ -44,11 +45,29 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
         ...changed,
         systemOverride: changed.systemOverride ?? undefined,
         ...condensed(state, kept),
-        messages: kept.map(withoutThinking),
+        messages: kept.map(rebased),
         measured: undefined,
+        cachedAt: undefined,
       };
     }
   }
+}
+
+function refreshed(
+  { refreshes, cachedAt }: FoldedState,
+  { spent, refreshedAt }: ConversationRecord & { type: "spent" },
+) {
+  if (refreshedAt === undefined) return undefined;
+  const total = { count: (refreshes?.count ?? 0) + 1, cost: (refreshes?.cost ?? 0) + spent.cost };
+  // A rebase or a later request may have come while the refresh was in flight.
+  return { refreshes: total, cachedAt: cachedAt && Math.max(cachedAt, refreshedAt) };
+}
+
+/** Tools that were added on the way now come at the start, with the others. */
+function rebased(message: Message): Message {
+  if (message.role !== "user" || !message.addsTools) return withoutThinking(message);
+  const { addsTools: _, ...plain } = message;
+  return plain;
 }
 
 function condensed({ messages, condensedRuns = [] }: FoldedState, kept: readonly Message[]) {

@@ -9,8 +9,9 @@ export function forkBefore(state: ConversationState, message: Message): Conversa
   // The fork's next prompt tells the model the facts again, and the rules too if a dropped turn changed them.
   const rules = state.messages.slice(messages.length).some(changesRules) ? UNKNOWN_RULES : state.briefing.rules;
   const briefing = { folder: "", platform: "", date: "", rules };
+  const pruned = state.pruned && Math.min(state.pruned, messages.length);
   return messages.length > 0
-    ? { ...state, messages, briefing, tasks: tasksIn(messages), measured: undefined, approval: undefined }
+    ? { ...state, messages, pruned, briefing, tasks: tasksIn(messages), measured: undefined, approval: undefined }
     : undefined;
 }
 

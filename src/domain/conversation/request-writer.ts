@@ -10,6 +10,7 @@ import type { ModelGateway } from "../../ports/model.js";
 import { withoutThinking } from "./fold.js";
 import { callsOf, pendingCalls } from "./history.js";
 import { withoutImages } from "./images.js";
+import { prune } from "./pruning.js";
 
 export const INTERRUPTED =
   "Interrupted before it gave a result. It may have run in part or in full, so check before you repeat it.";
@@ -34,18 +35,21 @@ export class RequestWriter {
 
   /**
    * Turns any history, however damaged, into messages that every provider accepts. It is deterministic, and a longer
-   * history gives a longer list with the same start, so prompt caches hold.
+   * history gives a longer list with the same start, so prompt caches hold. Long tool output is left out of the
+   * first `pruned` messages.
    */
-  toModelMessages(history: readonly Message[], model: Recipient): Message[] {
-    const recipient = `${model.origin} ${model.card.vision}`;
+  toModelMessages(history: readonly Message[], model: Recipient, pruned = 0): Message[] {
+    const recipient = `${model.origin} ${model.card.vision} ${pruned}`;
     if (history !== this.#history || recipient !== this.#recipient) this.#restart(history, recipient);
     // A reply that lacks results may still gain them, so it is prepared afresh each time.
     const openFrom =
       pendingCalls(history).length > 0 ? history.findLastIndex(({ role }) => role === "assistant") : history.length;
     for (; this.#covered < openFrom; this.#covered++) {
-      this.#settled.push(...prepare(history, this.#covered, model, this.#usedIds));
+      const pair = history.slice(this.#covered, this.#covered + 2);
+      this.#settled.push(...prepare(this.#covered + 1 < pruned ? prune(pair) : pair, model, this.#usedIds));
     }
-    const open = openFrom < history.length ? prepare(history, openFrom, model, new Set(this.#usedIds)) : [];
+    const open =
+      openFrom < history.length ? prepare(history.slice(openFrom, openFrom + 2), model, new Set(this.#usedIds)) : [];
     if ((this.#settled[0] ?? open[0])?.role === "assistant") {
       this.#settled.unshift({ role: "user", blocks: [{ kind: "text", text: LOST_PROMPT }] });
     }
@@ -61,9 +65,8 @@ export class RequestWriter {
   }
 }
 
-/** What one message becomes, with the results after it if it is a reply. */
-function prepare(history: readonly Message[], index: number, model: Recipient, usedIds: Set<string>): Message[] {
-  const pair = history.slice(index, index + 2);
+/** What the first of two neighbouring messages becomes, with the results after it if it is a reply. */
+function prepare(pair: readonly Message[], model: Recipient, usedIds: Set<string>): Message[] {
   const [message, next] = model.card.vision === false ? withoutImages(pair, "this model can't see images") : pair;
   if (message?.role !== "assistant") return message?.role === "user" ? userTurn(message) : [];
   const isOwn = message.origin === model.origin;
@@ -74,11 +77,12 @@ function prepare(history: readonly Message[], index: number, model: Recipient, u
 }
 
 function userTurn(message: UserMessage): Message[] {
+  const { addsTools } = message;
   const blocks = message.blocks.flatMap((block): UserBlock[] => {
     if (block.kind === "image") return [block];
     return isBlank(block.text) ? [] : [{ kind: "text", text: block.text.toWellFormed() }];
   });
-  return blocks.length > 0 ? [{ role: "user", blocks }] : [];
+  return blocks.length > 0 ? [{ role: "user", blocks, ...(addsTools && { addsTools }) }] : [];
 }
 
 /** A reply, followed by exactly one result for each of its calls. */

@@ -1,5 +1,6 @@
 import type { ConversationState } from "../../ports/conversation.js";
 import type { Message } from "../../ports/message.js";
+import { sentMessages } from "./pruning.js";
 
 export const CHARS_PER_TOKEN = 3.5;
 const TOKENS_PER_IMAGE = 1500;
@@ -14,7 +15,7 @@ export function estimateTokens(messages: readonly Message[]): number {
   return Math.ceil(tokens);
 }
 
-function blockTokens(block: Message["blocks"][number]): number {
+export function blockTokens(block: Message["blocks"][number]): number {
   switch (block.kind) {
     case "image":
       return TOKENS_PER_IMAGE;
@@ -35,6 +36,6 @@ export function overheadTokens({ system, tools }: Pick<ConversationState, "syste
 /** The provider's last count, plus an estimate of what came after it. */
 export function contextTokens(state: ConversationState): number {
   const { measured, messages } = state;
-  if (!measured) return overheadTokens(state) + estimateTokens(messages);
+  if (!measured) return overheadTokens(state) + estimateTokens(sentMessages(state));
   return measured.tokens + estimateTokens(messages.slice(measured.messages));
 }

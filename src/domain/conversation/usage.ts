@@ -1,6 +1,6 @@
 import type { Spending } from "../../ports/conversation.js";
 import type { Usage } from "../../ports/message.js";
-import type { ModelCard } from "../../ports/model.js";
+import type { ModelCard, Price, Rates } from "../../ports/model.js";
 
 export const NOTHING_SPENT: Spending = { usage: { inputTokens: 0, outputTokens: 0 }, cost: 0 };
 
@@ -30,15 +30,22 @@ export function cacheShare(usage: Usage): number {
   return (usage.cacheReadTokens ?? 0) / (promptTokens(usage) || 1);
 }
 
+/** The rates for a request with this much input. */
+export function ratesAt(price: Price, inputTokens: number): Required<Rates> {
+  const rates = price.above && inputTokens > price.above.inputTokens ? price.above : price;
+  const { input, output, cacheRead = input, cacheWrite = input } = rates;
+  return { input, output, cacheRead, cacheWrite };
+}
+
 /** What one request cost in US dollars, if the model has a price. */
 export function costOf(usage: Usage, { price }: ModelCard): number | undefined {
   if (!price) return undefined;
-  const rates = price.above && promptTokens(usage) > price.above.inputTokens ? price.above : price;
+  const rates = ratesAt(price, promptTokens(usage));
   const perMillion =
     usage.inputTokens * rates.input +
     usage.outputTokens * rates.output +
-    (usage.cacheReadTokens ?? 0) * (rates.cacheRead ?? rates.input) +
-    (usage.cacheWriteTokens ?? 0) * (rates.cacheWrite ?? rates.input);
+    (usage.cacheReadTokens ?? 0) * rates.cacheRead +
+    (usage.cacheWriteTokens ?? 0) * rates.cacheWrite;
   return perMillion / 1_000_000;
 }
 

@@ -39,6 +39,7 @@ const MAX_GUESS = 128_000;
 export interface RequestSettings extends RetrySettings {
   readonly maxTokens?: number;
   readonly effort?: Effort;
+  readonly cacheGroup?: string;
 }
 
 export interface Prompt extends Pick<ModelRequest, "system" | "tools" | "messages" | "oneOff" | "sender"> {
@@ -160,6 +161,12 @@ export class ModelClient {
     return fail({ kind: "model_failed", message: answer ? "the reply was cut off" : "the reply was empty" });
   }
 
+  /** Repeats a request for one token, to renew its cache. It makes one attempt, and gives the cost unless that failed. */
+  async refreshCache(run: Run, prompt: Prompt): Promise<Spending | undefined> {
+    const reply = await this.#attemptWithinBudget(run, prompt, UNWATCHED.onDelta, 1);
+    return reply.ok ? reply.value.spent : undefined;
+  }
+
   /** Announces spending that has been recorded. */
   async announce(run: Run, { usage, cost }: Spending): Promise<void> {
     const { price, contextWindow } = this.gateway.card;
@@ -183,16 +190,16 @@ export class ModelClient {
     run: Run,
     { tokens, ...prompt }: Prompt,
     onDelta: DeltaListener,
+    maxTokens = this.outputLimit(tokens).tokens,
   ): Promise<Result<PaidReply, (ModelFailure | RunError) & { readonly spent?: Spending }>> {
     const { gateway, clock } = this;
-    const { effort, idleTimeoutSecs } = this.settings;
+    const { effort, idleTimeoutSecs, cacheGroup } = this.settings;
     const { card } = gateway;
-    const maxTokens = this.outputLimit(tokens).tokens;
     const worstCase = worstCaseCost(card, tokens, maxTokens);
     const reserved = await this.budget.reserve({ model: modelName(card), worstCase }, run.signal);
     if (!reserved.ok) return reserved;
 
-    const request = { ...prompt, maxTokens, effort: effort, sessionId: run.state.id };
+    const request = { ...prompt, maxTokens, effort, sessionId: run.state.id, cacheGroup };
     const options = { clock, idleTimeoutSecs, promptTokens: tokens, onDelta, signal: run.signal };
     const pay = (usage: Usage): Spending => ({ usage, cost: costOf(usage, card) ?? 0 });
     let spent: Spending | undefined;

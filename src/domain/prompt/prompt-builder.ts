@@ -1,8 +1,10 @@
 import type { ConversationState, EnvironmentContext, SessionSettings } from "../../ports/conversation.js";
 import type { UserBlock } from "../../ports/message.js";
+import type { ModelGateway } from "../../ports/model.js";
 import type { ToolBox, ToolDescriptor } from "../../ports/tool.js";
 import { note, requestOf } from "../conversation/history.js";
 import { titleOf } from "../conversation/title.js";
+import { hasValuableCache } from "../model-call/prompt-cache.js";
 import type { Run } from "../run/run.js";
 import { uniqueDescriptors } from "../tools/compose.js";
 import { contextChanges, type SystemChoice, storedChoice, systemPrompt, userSystemText } from "./system-prompt.js";
@@ -11,6 +13,7 @@ import { contextChanges, type SystemChoice, storedChoice, systemPrompt, userSyst
 export interface CurrentState {
   readonly folder: string;
   now(): number;
+  gateway(): ModelGateway;
   settings(): SessionSettings;
   environment(): Promise<EnvironmentContext>;
 }
@@ -50,13 +53,14 @@ export class PromptBuilder {
     await run.record({ type: "user", message, briefing: changes ? environment : undefined });
   }
 
-  /** Rebases the conversation if its model, its tools or the user's system prompt have changed. */
+  /** Brings the conversation up to date, if its model, its tools or the user's system prompt have changed. */
   async syncPrefix(run: Run): Promise<void> {
     const { model } = await this.syncSettings(run);
     const { state } = run;
     const userSystem = userSystemText(this.system);
     const sameSystem = userSystem === undefined || userSystem === state.systemOverride;
-    if (sameSystem && state.model === model && this.#hasSameTools(state)) return;
+    const isSameBesideTools = sameSystem && state.model === model;
+    if (isSameBesideTools && (this.#hasSameTools(state) || (await this.#changeToolsInPlace(run)))) return;
     await run.record({ type: "rebased", reason: "setup", changes: this.prefixFor(state) });
   }
 
@@ -92,11 +96,35 @@ export class PromptBuilder {
     };
   }
 
+  /**
+   * Changes the tools without changing the prefix, if that saves a cache. A tool that has gone stays in the list until
+   * the next rebase, and its calls are refused.
+   */
+  async #changeToolsInPlace(run: Run): Promise<boolean> {
+    const gateway = this.current.gateway();
+    if (!hasValuableCache(run.state, gateway.card, this.current.now())) return false;
+    const { tools: stored } = run.state;
+    const added = changedTools(stored, uniqueDescriptors(this.tools.descriptors()));
+    if (added.length === 0) return true;
+    const addsTools = added.map(({ name }) => name);
+    if (!gateway.addsToolsInPlace || stored.some(({ name }) => addsTools.includes(name))) return false;
+    const blocks = [note(`These tools are now available, beside the others: ${addsTools.join(", ")}.`)];
+    await run.record({ type: "user", message: { role: "user", blocks, addsTools }, tools: [...stored, ...added] });
+    return true;
+  }
+
   #hasSameTools({ tools: stored }: ConversationState): boolean {
     const offered = this.tools.descriptors();
     if (this.#matched?.offered === offered && this.#matched.stored === stored) return true;
-    if (JSON.stringify(uniqueDescriptors(offered)) !== JSON.stringify(stored)) return false;
+    const unique = uniqueDescriptors(offered);
+    if (unique.length !== stored.length || changedTools(stored, unique).length > 0) return false;
     this.#matched = { offered, stored };
     return true;
   }
+}
+
+/** The offered tools that are new, or not as they were stored. */
+function changedTools(stored: readonly ToolDescriptor[], offered: readonly ToolDescriptor[]): ToolDescriptor[] {
+  const known = new Set(stored.map((tool) => JSON.stringify(tool)));
+  return offered.filter((tool) => !known.has(JSON.stringify(tool)));
 }

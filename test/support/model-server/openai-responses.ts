@@ -7,7 +7,10 @@ const textOf = (content) =>
   partsOf(content)
     .flatMap((part) => part.text ?? [])
     .join("\n\n");
-const toolsOf = (body) => (body.tools ?? []).flatMap((tool) => tool.tools ?? tool);
+const toolsOf = (body) =>
+  [body, ...body.input.filter(({ type }) => type === "additional_tools")]
+    .flatMap(({ tools = [] }) => tools)
+    .flatMap((tool) => tool.tools ?? tool);
 const imagesIn = (content) => partsOf(content).filter(({ type }) => type === "input_image").length;
 
 export const openaiResponses = {
@@ -46,6 +49,8 @@ export const openaiResponses = {
         demand(hasCall, `No tool call found for ${item.type} with call_id ${item.call_id}.`);
         transcript.as("tool").results.push({ callId: item.call_id, output: textOf(item.output), isError: false });
         transcript.as("tool").images += imagesIn(item.output);
+      } else if (item.type === "additional_tools") {
+        demand(item.role === "developer", `input.${index}.role: only developer is supported`);
       } else if (item.role === "system" || item.role === "developer") {
         system.push(textOf(item.content));
       } else if (item.role) {

@@ -30,11 +30,21 @@ export function responsesRequest({ card, compat, encoder, request }: CallContext
   const { system, messages } = request;
   const offered = encoder.translated(request.tools, compat, () => request.tools.map((tool) => toolOf(tool, compat)));
   const namespace = isChatGptSignIn ? NAMESPACE : undefined;
-  const tools = namespace
-    ? [{ type: "namespace", name: namespace, description: "Tools for the user's project.", tools: offered }]
-    : offered;
+  const canAdd = compat.additionalTools === true;
+  const added = canAdd ? messages.flatMap((message) => (message.role === "user" && message.addsTools) || []) : [];
+  const definitionsOf = (isWanted: (name: string) => boolean) => {
+    const tools = offered.filter(({ name }) => isWanted(name));
+    if (!namespace || tools.length === 0) return tools;
+    return [{ type: "namespace", name: namespace, description: "Tools for the user's project.", tools }];
+  };
+  const additionsOf = (message: Message) => {
+    const names = canAdd && message.role === "user" && message.addsTools;
+    if (!names) return [];
+    return [{ type: "additional_tools", role: "developer", tools: definitionsOf((name) => names.includes(name)) }];
+  };
+  const tools = definitionsOf((name) => !added.includes(name));
   const style = { namespace, freeform: offered.filter(({ type }) => type === "custom").map(({ name }) => name) };
-  const variant = JSON.stringify(style);
+  const variant = JSON.stringify([style, canAdd]);
   const effort = effortFor(card, request.effort);
   return {
     model: card.id,
@@ -48,10 +58,13 @@ export function responsesRequest({ card, compat, encoder, request }: CallContext
         include: ["reasoning.encrypted_content"],
       }),
     }),
-    ...(offered.length > 0 && { tools }),
+    ...(tools.length > 0 && { tools }),
     ...(system && { instructions: system }),
     input: messages.flatMap((message, index) =>
-      encoder.translated(message, variant, () => itemsOf(message, messages[index - 1], style)),
+      encoder.translated(message, variant, () => [
+        ...itemsOf(message, messages[index - 1], style),
+        ...additionsOf(message),
+      ]),
     ),
   };
 }

@@ -15,6 +15,6 @@ export function dataUrl({ mediaType, data }: ImageBlock): string {
 }
 
 /** The key may have 64 characters. The id's end is used, because ids can share a prefix. */
-export function cacheKey({ sessionId }: ModelRequest): string {
-  return sessionId.slice(-64);
+export function cacheKey({ sessionId, cacheGroup = sessionId }: ModelRequest): string {
+  return cacheGroup.slice(-64);
 }

@@ -40,7 +40,9 @@ export const cost: SlashCommand = {
   run(session) {
     const { spent, priced, costLeft } = session.status();
     const cap = costLeft === undefined ? "" : ` ${formatCost(costLeft)} of the cap is left.`;
-    session.say(`This conversation: ${describeSpending(spent, priced)}.${cap}`);
+    const { refreshes } = session.agent.conversation.state;
+    const warming = refreshes ? ` Of that, ${formatCost(refreshes.cost)} kept the cache warm during pauses.` : "";
+    session.say(`This conversation: ${describeSpending(spent, priced)}.${warming}${cap}`);
   },
 };
 

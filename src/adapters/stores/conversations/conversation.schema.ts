@@ -70,6 +70,9 @@ export const isState = typeGuard(
     tools,
     briefing: environment,
     messages,
+    pruned: optional(number),
+    cachedAt: optional(number),
+    refreshes: optional(object({ count: number, cost: number })),
     condensedRuns: optional(listOf(text)),
     tasks,
     spent,
@@ -85,17 +88,18 @@ const changes = object({
   tools: optional(tools),
   briefing: optional(environment),
   messages: optional(messages),
+  pruned: optional(number),
 });
 
 /** Any record but `began`. */
 export const isLaterRecord = typeGuard(
   union("type", {
-    user: { message: union("role", { user }), briefing: optional(environment) },
-    assistant: { message: union("role", { assistant }), spent: optional(spent) },
+    user: { message: union("role", { user }), briefing: optional(environment), tools: optional(tools) },
+    assistant: { message: union("role", { assistant }), spent: optional(spent), sentAt: optional(number) },
     result: { result, tasks: optional(tasks) },
     stance: { stance: sessionSettings },
     approval: { approval: optional(approval) },
-    spent: { spent },
+    spent: { spent, refreshedAt: optional(number) },
     rebased: { reason: text, changes },
   }),
 ) as Validator<ConversationRecord>;

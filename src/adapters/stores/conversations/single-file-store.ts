@@ -130,7 +130,8 @@ function documentLog(path: string, lock: WriterLock): ConversationLog {
     append(record, after) {
       // Serialised before it is queued, because the fold goes on to extend `after.messages` in place.
       const document = `${JSON.stringify({ version: 1, ...after }, null, 2)}\n`;
-      return writes.run(() => replace(document, record.type === "rebased" && record.reason === "compaction"));
+      const isCompaction = record.type === "rebased" && record.reason === "compaction";
+      return writes.run(() => replace(document, isCompaction && record.changes.messages !== undefined));
     },
     close: () => writes.run(async () => lock.release()),
   };

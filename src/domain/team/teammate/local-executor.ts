@@ -203,6 +203,7 @@ class Execution {
       ...config,
       ...job.limits,
       delegates: false,
+      cacheGroup: job.team,
       ...(job.persona && { system: { preamble: job.persona.prompt } }),
       onlyTools: job.persona?.tools && [...job.persona.tools, "team_board", outcomeTool.name],
       model,

@@ -1,4 +1,5 @@
 import type { Tool } from "../../../ports/tool.js";
+import { ASK_TOOL } from "../../conversation/pruning.js";
 import type { SecretMask } from "../../permissions/secret-mask.js";
 import type { Questions } from "../../run/questions.js";
 import { defineTool } from "../define-tool.js";
@@ -8,7 +9,7 @@ const NO_ANSWER =
 
 export function askUser(questions: Questions, mask: SecretMask): Tool {
   return defineTool({
-    name: "ask_user",
+    name: ASK_TOOL,
     description: "Ask the user to decide something that you can't find out. They may also type another answer.",
     inputSchema: {
       type: "object",

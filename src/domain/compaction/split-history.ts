@@ -1,8 +1,7 @@
-import type { Message, ToolResultBlock } from "../../ports/message.js";
+import type { Message } from "../../ports/message.js";
+import { MIN_KEPT_CHARS } from "../conversation/pruning.js";
 import { CHARS_PER_TOKEN, estimateTokens } from "../conversation/tokens.js";
 import { clipMiddle } from "../text/clip.js";
-
-const MIN_KEPT_CHARS = 200;
 
 interface Split {
   readonly old: readonly Message[];
@@ -26,32 +25,17 @@ export function splitHistory(messages: readonly Message[], keepRecent: number, m
   return { old: messages.slice(0, cut), recent: messages.slice(cut) };
 }
 
-/** Drops the tool output, and keeps all of the user's and the model's text. */
-export function prune(messages: readonly Message[]): Message[] {
-  return mapResults(messages, ({ images, ...result }) =>
-    images || result.output.length > MIN_KEPT_CHARS ? { ...result, output: placeholder(result) } : result,
-  );
-}
-
-/** Replaces a pruned result. A command's exit status stays, so that the model doesn't repeat a migration or a push. */
-function placeholder({ detail }: ToolResultBlock): string {
-  const verdict = detail?.kind === "command" && detail.exitCode !== undefined ? `; exit code ${detail.exitCode}` : "";
-  return `[old output dropped to save room${verdict}. Repeat the call only if it changes nothing]`;
-}
-
 /** Shortens tool output evenly, if the messages exceed `maxTokens`. */
 export function truncateRecent(messages: readonly Message[], maxTokens: number): readonly Message[] {
   if (estimateTokens(messages) <= maxTokens) return messages;
   const results = messages.reduce((sum, { role, blocks }) => sum + (role === "tool" ? blocks.length : 0), 0);
   const share = Math.max(Math.floor((maxTokens * CHARS_PER_TOKEN) / results), MIN_KEPT_CHARS);
-  return mapResults(messages, (result) => ({
-    ...result,
-    output: clipMiddle(result.output, share, "Ask for a smaller part"),
-  }));
-}
-
-function mapResults(messages: readonly Message[], change: (result: ToolResultBlock) => ToolResultBlock): Message[] {
-  return messages.map((message) =>
-    message.role === "tool" ? { role: "tool", blocks: message.blocks.map(change) } : message,
-  );
+  return messages.map((message) => {
+    if (message.role !== "tool") return message;
+    const clipped = message.blocks.map((result) => ({
+      ...result,
+      output: clipMiddle(result.output, share, "Ask for a smaller part"),
+    }));
+    return { role: "tool", blocks: clipped };
+  });
 }
