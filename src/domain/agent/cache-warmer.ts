@@ -11,7 +11,7 @@ import type { RunQueue } from "../run/run-queue.js";
 /** How long before an entry expires it is renewed. */
 const MARGIN_MS = 30_000;
 /** The chance that a user comes back falls quickly, so a pause's refreshes may cost only this share of the rewrite. */
-const SHARE_OF_REWRITE = 1 / 6;
+const SHARE_OF_REWRITE = 1 / 7;
 
 /** A request that the provider has cached, with all that must stay the same for it to be found. */
 interface Entry {
@@ -87,5 +87,5 @@ export class CacheWarmer {
 function refreshesFor({ price, cache }: ModelCard, cachedTokens: number): number {
   if (!price?.cacheRead || !cache?.isRenewable || cachedTokens < MIN_VALUABLE_TOKENS) return 0;
   const { cacheRead, cacheWrite } = ratesAt(price, cachedTokens);
-  return Math.floor(((cacheWrite - cacheRead) * SHARE_OF_REWRITE) / cacheRead + 0.1);
+  return Math.round(((cacheWrite - cacheRead) * SHARE_OF_REWRITE) / cacheRead);
 }

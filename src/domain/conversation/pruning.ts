@@ -6,7 +6,7 @@ import { callsOf } from "./history.js";
 export const RECALL_TOOL = "recall_output";
 export const ASK_TOOL = "ask_user";
 
-/** About the length of a placeholder. */
+/** A shorter result would save little over its placeholder. */
 export const MIN_KEPT_CHARS = 200;
 
 /** The history as the model is sent it. */
@@ -38,5 +38,5 @@ export function callOf({ callId }: ToolResultBlock, reply: Message | undefined):
 function placeholder({ images: _, ...result }: ToolResultBlock): ToolResultBlock {
   const { detail, callId } = result;
   const verdict = detail?.kind === "command" && detail.exitCode !== undefined ? `; exit code ${detail.exitCode}` : "";
-  return { ...result, output: `[old output dropped${verdict}. ${RECALL_TOOL} gives it back, by the id ${callId}]` };
+  return { ...result, output: `[old output dropped${verdict}; ${RECALL_TOOL} id ${callId}]` };
 }

@@ -1,0 +1,272 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { CATALOG } from "../../src/adapters/models/catalog.js";
+import { journalStore, openConversation } from "../../src/app/index.js";
+import { scriptedModel } from "../../src/app/testing.js";
+import { replay } from "../bench/bill/replay.js";
+import { syntheticConversations } from "../bench/bill/synthetic.js";
+import { agentWith, call, resultsOf } from "../library/programs.js";
+import { modelServer } from "../support/cli.js";
+import { manualClock } from "../support/manual-clock.js";
+import { scratchFolder } from "../support/scratch.js";
+
+const MINUTE = 60_000;
+const DONE = { text: "done" };
+const cardOf = (id) => CATALOG.find((card) => card.id === id);
+const toolNamed = (name, run) => ({
+  name,
+  description: "Gives text.",
+  effect: "read",
+  inputSchema: { type: "object" },
+  run,
+});
+const dump = toolNamed("dump", ({ n }) => `part ${n} `.repeat(1000));
+const dumps = (count) => Array.from({ length: count }, (_, n) => call("dump", { n }));
+
+/** An agent whose model gives these replies in turn, and whose provider caches all that it is sent. */
+function billed(replies, { card = "claude-sonnet-5-6", clock = manualClock(), hits = true, ...options } = {}) {
+  const [requests, refreshes, events] = [[], [], []];
+  const script = (request) => {
+    const isRefresh = request.maxTokens === 1;
+    (isRefresh ? refreshes : requests).push(request);
+    const tokens = Math.round(JSON.stringify(request.messages).length / 3.5);
+    const usage = { inputTokens: 0, outputTokens: 1, [hits ? "cacheReadTokens" : "cacheWriteTokens"]: tokens };
+    const reply = isRefresh ? DONE : (replies.shift() ?? DONE);
+    return { ...(typeof reply === "function" ? reply(request) : reply), usage };
+  };
+  const model = scriptedModel(script, cardOf(card));
+  const agent = agentWith({ model, tools: [dump], ports: { clock }, ...options });
+  agent.subscribe((event) => void events.push(event));
+  const sent = () => resultsOf(requests.at(-1)).map(({ output }) => output);
+  const dropped = () => sent().filter((output) => output.startsWith("[old output dropped")).length;
+  return { agent, clock, requests, refreshes, events, sent, dropped };
+}
+
+describe("old tool output", () => {
+  test("stays while the cache is warm, goes once it has expired, and can be had back", async () => {
+    const recall = (request) => call("recall_output", { id: /id (\S+)\]/.exec(resultsOf(request)[0].output)[1] });
+    const { agent, clock, requests, sent, dropped } = billed([...dumps(12), DONE, DONE, recall]);
+    await agent.submit("one");
+    await clock.advance(4 * MINUTE);
+    await agent.submit("two");
+    expect(dropped()).toBe(0);
+    expect(requests.at(-1).tools.map(({ name }) => name)).toEqual(["dump"]);
+    await clock.advance(6 * MINUTE);
+    await agent.submit("three");
+    expect(dropped()).toBe(8);
+    expect(sent().at(-1)).toBe("part 0 ".repeat(1000));
+  });
+
+  test("is judged the same by a later process, and the journal holds it once", async () => {
+    const [store, clock] = [journalStore(scratchFolder()), manualClock()];
+    const turn = async (replies) => {
+      const bench = billed(replies, { clock, conversation: await openConversation(store, "a") });
+      await bench.agent.submit("go").finally(() => bench.agent.close());
+      return bench.dropped();
+    };
+    expect([await turn(dumps(12)), await turn([])]).toEqual([0, 0]);
+    await clock.advance(6 * MINUTE);
+    expect([await turn([]), await turn([])]).toEqual([8, 8]);
+    const { state, summary } = (await store.read("a")).value;
+    expect(resultsOf(state)[0].output).toBe("part 0 ".repeat(1000));
+    expect(summary.bytes).toBeLessThan(JSON.stringify(state).length * 1.2);
+  });
+
+  test("goes in a long turn, once reading it has cost as much as a rewrite", async () => {
+    const { agent, events } = billed(dumps(90));
+    await agent.submit("go");
+    expect(events.filter(({ kind }) => kind === "compaction").length).toBeOneOf([2, 3]);
+  });
+
+  test.each([
+    ["for a model with no price", { card: "nvidia/nemotron-3-ultra-550b-a55b" }],
+    ["if forCost is off", { settings: { compaction: { forCost: false } } }],
+  ])("stays %s", async (_name, options) => {
+    const { agent, clock, dropped } = billed(dumps(20), options);
+    await agent.submit("one");
+    await clock.advance(600 * MINUTE);
+    await agent.submit("two");
+    expect(dropped()).toBe(0);
+  });
+
+  test("stays if it is the user's answer or refusal, or a skill", async () => {
+    const words = "my words ".repeat(100);
+    const folder = scratchFolder({ "deploy/SKILL.md": "the skill ".repeat(100) });
+    const kept = [
+      call("ask_user", { question: "Which?" }),
+      call("write_file", { path: "a", content: "a" }),
+      call("read_file", { path: "deploy/SKILL.md" }),
+    ];
+    const approver = { ask: async ({ action }) => ({ allow: action !== "write", reason: words }) };
+    const { agent, clock, sent, dropped } = billed([...kept, ...dumps(14)], {
+      folder,
+      collection: "coding",
+      mode: "ask",
+      approver,
+    });
+    const onEvent = ({ kind, id }) => kind === "question_asked" && agent.answer(id, words);
+    await agent.submit("one", { questions: true, onEvent });
+    await clock.advance(6 * MINUTE);
+    await agent.submit("two");
+    expect(dropped()).toBe(8);
+    expect(sent().slice(0, 3)).toEqual([words, words.trim(), "the skill"].map((text) => expect.stringContaining(text)));
+  });
+
+  test("takes with it the right to replace a file that was read there, and no other", async () => {
+    const folder = scratchFolder();
+    for (const name of ["old", "recent"]) writeFileSync(join(folder, name), "line\n".repeat(100));
+    const [read, write] = [
+      (path) => call("read_file", { path }),
+      (path) => call("write_file", { path, content: "new" }),
+    ];
+    const replies = [read("old"), ...dumps(12), read("recent"), DONE, write("old"), write("recent")];
+    const { agent, clock } = billed(replies, { folder, collection: "coding" });
+    await agent.submit("one");
+    await clock.advance(6 * MINUTE);
+    const outcome = await agent.submit("two");
+    expect(resultsOf(outcome).slice(-2)).toMatchObject([{ isError: true }, { isError: false }]);
+  });
+
+  test("goes without a provider refusing the thinking that came before", async () => {
+    const server = await modelServer(({ step }) => ({
+      thinking: "Hm.",
+      ...(step < 70 ? call("dump", { n: step }) : DONE),
+    }));
+    expect((await agentWith({ env: server.env, tools: [dump] }).submit("go")).answer).toBe("done");
+    expect(server.refusals).toEqual([]);
+    expect(server.requests.at(-1).results[0]).toMatch(/^\[old output dropped/);
+  });
+});
+
+describe("a price step", () => {
+  test("is stayed under, if dropping old output can do that", async () => {
+    const large = toolNamed("dump", () => "word ".repeat(5000));
+    const { agent, events } = billed(dumps(18), { card: "claude-haiku-5-5", tools: [large] });
+    await agent.submit("go");
+    const inputs = events.flatMap(({ kind, usage }) => (kind === "usage" ? usage.cacheReadTokens : []));
+    expect(Math.max(...inputs)).toBeLessThan(102_000);
+  });
+
+  test("is otherwise announced, once", async () => {
+    const { agent, events } = billed([], { card: "claude-haiku-5-5" });
+    await agent.submit("word ".repeat(80_000));
+    await agent.submit("more");
+    expect(events.filter(({ kind }) => kind === "notice")).toMatchObject([
+      { text: expect.stringMatching(/over 100k tokens.* 5 times as much/) },
+    ]);
+  });
+});
+
+describe("keeping the cache warm", () => {
+  const warm = (options = {}) => billed(dumps(8), { settings: { compaction: { keepWarm: true } }, ...options });
+
+  test("repeats the last request three times in a pause, and counts the cost", async () => {
+    const { agent, clock, requests, refreshes } = warm();
+    await agent.submit("go");
+    const before = agent.conversation.state.spent.cost;
+    await clock.advance(600 * MINUTE);
+    expect(refreshes.map(({ messages }) => messages)).toEqual(Array(3).fill(requests.at(-1).messages));
+    const { spent, refreshes: total, messages } = agent.conversation.state;
+    expect(total).toEqual({ count: 3, cost: expect.closeTo(spent.cost - before, 9) });
+    expect(messages).toHaveLength(18);
+  });
+
+  test("stays within the cap", async () => {
+    const reserve = vi.fn(async () => ({ ok: true, value: { settle() {} } }));
+    const { agent, clock, refreshes } = warm({ budget: { reserve } });
+    await agent.submit("go");
+    reserve.mockResolvedValue({ ok: false, error: { kind: "cost_budget", message: "spent" } });
+    await clock.advance(600 * MINUTE);
+    expect(refreshes).toEqual([]);
+  });
+
+  test.each([
+    ["the agent has closed", ({ agent }) => agent.close()],
+    ["the machine has slept", ({ clock }) => clock.skip(10 * MINUTE)],
+    ["the effort has changed", ({ agent }) => Object.assign(agent, { effort: "low" })],
+  ])("spends nothing once %s", async (_name, change) => {
+    const bench = warm();
+    await bench.agent.submit("go");
+    await change(bench);
+    await bench.clock.advance(600 * MINUTE);
+    expect(bench.refreshes).toEqual([]);
+  });
+
+  test("is given up for good after one miss", async () => {
+    const { agent, clock, refreshes } = warm({ hits: false });
+    for (const prompt of ["one", "two"]) {
+      await agent.submit(prompt);
+      await clock.advance(600 * MINUTE);
+    }
+    expect(refreshes).toHaveLength(1);
+  });
+
+  test("is off in the library unless it is asked for", async () => {
+    const { agent, clock, refreshes } = billed(dumps(8));
+    await agent.submit("go");
+    await clock.advance(600 * MINUTE);
+    expect(refreshes).toEqual([]);
+  });
+});
+
+describe("a change of tools", () => {
+  async function afterChange(model, change, script = (_request) => DONE) {
+    const server = await modelServer(script);
+    let tools = [dump, toolNamed("other", () => "")];
+    const box = { descriptors: () => tools, find: (name) => tools.find((tool) => tool.name === name) };
+    const agent = agentWith({ model, env: server.env, toolBoxes: [box] });
+    await agent.submit("word ".repeat(20_000));
+    tools = change(tools);
+    const outcome = await agent.submit("again");
+    expect(server.refusals).toEqual([]);
+    return { outcome, first: server.requests[0], last: server.requests.at(-1) };
+  }
+  const adding = (tools) => [toolNamed("late", () => "ran"), ...tools];
+
+  test("keeps the prefix when one goes, and refuses its calls", async () => {
+    const script = ({ step }) => (step === 1 ? call("other") : DONE);
+    const { first, last } = await afterChange("sonnet", (tools) => tools.slice(0, 1), script);
+    expect(last.body.tools).toEqual(first.body.tools);
+    expect(last.results).toEqual([expect.stringContaining("other")]);
+  });
+
+  test("keeps the prefix when one comes, where the API can define it later", async () => {
+    const { first, last } = await afterChange("gpt-6.2-sol", adding, ({ step }) => (step === 1 ? call("late") : DONE));
+    expect(last.body.tools).toEqual(first.body.tools);
+    expect(last.body.input.filter(({ type }) => type === "additional_tools")).toMatchObject([
+      { tools: [{ name: "late" }] },
+    ]);
+    expect(last.results).toEqual(["ran"]);
+  });
+
+  test("lists it with the others if the endpoint refuses that", async () => {
+    const script = ({ body }) =>
+      JSON.stringify(body).includes("additional_tools")
+        ? { status: 400, message: "Invalid value: 'additional_tools'" }
+        : DONE;
+    const { outcome, last } = await afterChange("gpt-6.2-sol", adding, script);
+    expect(outcome.answer).toBe("done");
+    expect(last.body.tools).toHaveLength(3);
+  });
+});
+
+test("subagents share a prefix and a cache key", async () => {
+  const delegates = { calls: ["Find a.", "Find b."].map((prompt) => ({ name: "delegate", input: { prompt } })) };
+  const server = await modelServer(({ userText, step }) => (userText === "go" && step === 0 ? delegates : DONE));
+  await agentWith({ model: "gpt-6.2-sol", env: server.env, folder: scratchFolder(), collection: "coding" }).submit(
+    "go",
+  );
+  const [one, two] = server.requests.slice(1, 3).map(({ body }) => ({ ...body, input: undefined }));
+  expect(one).toEqual(two);
+  expect(one.prompt_cache_key).toMatch(/^subagent-/);
+});
+
+test("the benchmark's own conversations cost less with the default policy", async () => {
+  const [card, rows] = [cardOf("claude-sonnet-5-6"), syntheticConversations().at(-1)];
+  const [before, after] = await Promise.all(
+    [false, true].map((on) => replay(rows, card, { forCost: on, keepWarm: on })),
+  );
+  expect(after.spent.usage.outputTokens - after.refreshes.count).toBe(before.spent.usage.outputTokens);
+  expect(after.spent.cost).toBeLessThan(before.spent.cost * 0.72);
+});
