@@ -32,6 +32,7 @@ const KINDS = new Map<string, ToolKind>([
   ["edit_file", "edit"],
   ["apply_patch", "edit"],
   ["run_command", "execute"],
+  ["recall_output", "read"],
   ["manage_job", "execute"],
 ]);
 

@@ -19,6 +19,7 @@ const PHRASES = new Map<string, readonly [string, ...string[]]>([
   ["edit_file", ["edit", "path"]],
   ["run_command", ["run", "command"]],
   ["manage_job", ["job", "id", "action"]],
+  ["recall_output", ["recall", "id"]],
   ["delegate", ["delegate", "prompt"]],
   ["ask_user", ["ask", "question"]],
   ["team_board", ["board", "note"]],
