@@ -1,6 +1,6 @@
-import { writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { CATALOG } from "../../src/adapters/models/catalog.js";
 import { journalStore, openConversation } from "../../src/app/index.js";
 import { scriptedModel } from "../../src/app/testing.js";
@@ -9,6 +9,7 @@ import { syntheticConversations } from "../bench/bill/synthetic.js";
 import { agentWith, call, resultsOf } from "../library/programs.js";
 import { modelServer } from "../support/cli.js";
 import { manualClock } from "../support/manual-clock.js";
+import { repl } from "../support/repl.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const MINUTE = 60_000;
@@ -269,4 +270,23 @@ test("the benchmark's own conversations cost less with the default policy", asyn
   );
   expect(after.spent.usage.outputTokens - after.refreshes.count).toBe(before.spent.usage.outputTokens);
   expect(after.spent.cost).toBeLessThan(before.spent.cost * 0.72);
+});
+
+test("the commands keep the cache warm by default, and /cost shows that", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const script = ({ maxTokens }) => {
+    if (maxTokens > 1) vi.setSystemTime(Date.now() + 4.6 * MINUTE);
+    return {
+      text: "Hi.",
+      cutOff: maxTokens === 1,
+      usage: { inputTokens: 0, cacheReadTokens: 300_000, outputTokens: 1 },
+    };
+  };
+  const home = scratchFolder();
+  const journals = () => readdirSync(home, { recursive: true }).filter((path) => path.endsWith(".jsonl"));
+  const isRefreshed = () => journals().some((path) => readFileSync(join(home, path), "utf8").includes("refreshedAt"));
+  const { requests, stdout } = await repl(["go", () => vi.waitUntil(isRefreshed, 30_000), "/cost"], { script, home });
+  expect(requests[1].body).toEqual({ ...requests[0].body, max_tokens: 1 });
+  expect(stdout).toMatch(/\$0\.06\d*\. Of that, \$0\.03\d* kept the cache warm/);
 });

@@ -150,3 +150,17 @@ test("allowing all edits lasts for the conversation, whichever agent takes the n
   expect((await turn("again")).answer).toBe("done");
   expect(readFileSync(join(folder, "b"), "utf8")).toBe("new");
 });
+
+test("a run without input keeps the answers that a call has had so far", async () => {
+  const access = (summary) => ({ kind: "opaque", summary, readOnly: false, destructive: true });
+  const parts = (input) => ({
+    ok: true,
+    value: ["debit", "credit"].map((name) => ({ name, input, access: access(name) })),
+  });
+  const { paid, turn } = server([{ calls: [pay(5)] }, DONE], { tool: { parts } });
+  const first = await turn("pay");
+  const { approval } = await turn({ approval: first.approval.id, allow: true });
+  expect((await turn(undefined)).approval).toEqual(approval);
+  await turn({ approval: approval.id, allow: true });
+  expect(paid).toEqual([5]);
+});

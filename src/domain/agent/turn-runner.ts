@@ -59,7 +59,9 @@ export class TurnRunner {
   }
 
   async take(run: Run, turn: Turn): Promise<RunOutcome> {
-    const deferred = turn.defersApprovals ? new DeferredApprovals(run, turn.answer) : undefined;
+    const deferred = turn.defersApprovals
+      ? new DeferredApprovals(run, turn.answer, turn.blocks !== undefined)
+      : undefined;
     this.runs.approvals.deferTo = deferred;
     const started = await this.#start(run, turn, deferred);
     const outcome = started.ok ? await this.#answer(run, turn.outputCheck) : started;

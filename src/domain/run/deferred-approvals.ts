@@ -16,16 +16,18 @@ export class DeferredApprovals implements Approver {
   readonly #resumedCall: string | undefined;
   #asked: ApprovalRequest | undefined;
 
-  /** `decision` answers the conversation's pending approval. */
+  /** `decision` answers the conversation's pending approval, and a new prompt withdraws it. */
   constructor(
     private readonly run: Run,
-    decision?: ApprovalDecision,
+    decision: ApprovalDecision | undefined,
+    hasPrompt: boolean,
   ) {
     const { approval, messages } = run.state;
     // Refusing a call closes it, and leaves nothing to ask again.
     const isAskedAgain = approval && decision && (decision.allow || !approval.call);
     this.#latest = isAskedAgain ? { question: hashOf(approval.request), decision } : undefined;
-    this.#unused = approval && this.#latest ? [...approval.answers, this.#latest] : [];
+    this.#unused =
+      approval && !hasPrompt && (isAskedAgain || !decision) ? approval.answers.concat(this.#latest ?? []) : [];
     this.#resumedCall = pendingCalls(messages)[0]?.id;
   }
 
