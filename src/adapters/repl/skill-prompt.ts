@@ -3,7 +3,7 @@ import { resolvePath } from "../../domain/paths.js";
 import type { UserBlock } from "../../ports/message.js";
 import type { Skill } from "../../ports/skills.js";
 
-const PLACEHOLDER = /\$(?:ARGUMENTS\[(\d+)\]|\{(\w+)\}|(ARGUMENTS|\d+(?:\.\d+)?|\w+))/g;
+const PLACEHOLDER = /\\?\$(?:ARGUMENTS\[(\d+)\]|\{(\w+)\}|(ARGUMENTS|\d+(?:\.\d+)?|\w+))/g;
 const WORD = /"[^"]*"(?!\S)|'[^']*'(?!\S)|\S+/g;
 const INLINE_COMMAND = /(^|\s)!`[^`]+`|^```!/m;
 const RUN_INLINE_COMMANDS = "Above, each command that is marked with ! stands for its output. Run those first.";
@@ -34,10 +34,15 @@ export function skillNote(line: string, skills: readonly Skill[]): UserBlock | u
 function filledIn({ instructions, path, argumentNames = [] }: Skill, args: string): string {
   const words = (args.match(WORD) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/s, "$2"));
   // Claude Code counts from `$0`. Codex counts from `$1`, as Claude Code once did.
-  const first = /\$0(?!\w|\.\d)|\$ARGUMENTS\[/.test(instructions) ? 0 : 1;
+  const first = /(?<!\\)\$(?:0(?!\w|\.\d)|ARGUMENTS\[)/.test(instructions) ? 0 : 1;
   return instructions.replace(PLACEHOLDER, (written, index?: string, braced?: string, bare?: string) => {
-    if (index !== undefined) return words[Number(index)] ?? written;
     const name = braced ?? bare ?? "";
+    if (written.startsWith("\\")) {
+      // A backslash keeps a placeholder as text. Before anything else, as in `\$HOME`, it is the script's own.
+      const isPlaceholder = index !== undefined || /^(\d|ARGUMENTS$)/.test(name) || argumentNames.includes(name);
+      return isPlaceholder ? written.slice(1) : written;
+    }
+    if (index !== undefined) return words[Number(index)] ?? written;
     if (name === "ARGUMENTS") return args;
     if (name === "CLAUDE_SKILL_DIR") return resolvePath(path, "..");
     if (argumentNames.includes(name)) return words[argumentNames.indexOf(name)] ?? "";

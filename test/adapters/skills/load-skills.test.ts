@@ -104,6 +104,7 @@ test("a command is named by its place, needs no front matter, and is only the us
 test.each([
   ["$0, $ARGUMENTS[1], $2 and $ARGUMENTS", 'a b, c, $2 and "a b" c'],
   ["$1 then $2, for $1.50 or $100", "a b then c, for $1.50 or $100"],
+  ["awk '{print \\$0, \\$1}' $1 \\$from \\$HOME", "awk '{print $0, $1}' a b $from \\$HOME"],
   ["$from to ${to}, in $HOME", "a b to c, in $HOME"],
   ["${CLAUDE_SKILL_DIR}/run ${CLAUDE_PROJECT_DIR}", "<project>/.claude/skills/go/run <project>"],
   ["Status: !`git status`", "Run those first."],
