@@ -50,7 +50,7 @@ describe("a task that changes nothing is completed", () => {
     const team = testTeam({ a: steps }, { files: { f: "the facts" } });
     expect((await team.run({ teammates, tasks: [research("a")] })).status).toBe("completed");
     expect(team.heardBy("a")).toContain("the facts");
-    expect(team.heardBy("a")).toContain(`Working folder: ${team.folder}\n`);
+    expect(team.heardBy("a")).toContain(`Working folder: ${team.folder}\\n`);
     expect(team.exists("g")).toBe(false);
   });
 });
