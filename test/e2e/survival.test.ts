@@ -9,6 +9,8 @@ import { seededFractions } from "../support/seeded.js";
 import { mates, research } from "../support/team.js";
 
 const FULL = ["--permissions", "full"];
+/** The young generation shrinks too. If the old one can't absorb it, V8 makes every collection a full one. */
+const SMALL_HEAP = "--max-old-space-size=40 --max-semi-space-size=1";
 
 it.each([
   ["journal", ["-c"], 70],
@@ -76,7 +78,7 @@ it("2,000 steps of large output fit a small window and a small heap, and the fir
     return ++steps < 2000 ? call("read_file", { path: "big" }) : { text: "done" };
   });
   // The outputs add up to 56 MB, so a run that kept them would not fit.
-  const env = { ...server.env, NODE_OPTIONS: "--max-old-space-size=40" };
+  const env = { ...server.env, NODE_OPTIONS: SMALL_HEAP };
   const { code, stdout } = await runCli("indusagi", ["--max-iterations", "2000", request], { cwd, home, env });
   expect([code, stdout, server.refusals]).toEqual([0, "done\n", []]);
   expect(server.requests.at(-1).userText).toContain(request);
@@ -90,7 +92,7 @@ it("100 finished teammates fit a small heap", { timeout: 300_000 }, async () => 
     return step === 0 ? { text: "word ".repeat(100_000), ...call("list_directory") } : { text: "done" };
   });
   // Their conversations add up to 50 MB.
-  const env = { ...server.env, NODE_OPTIONS: "--max-old-space-size=40" };
+  const env = { ...server.env, NODE_OPTIONS: SMALL_HEAP };
   const { code, stdout, stderr } = await runCli("indusagi", ["team", "run", "plan.json"], { cwd, env });
   expect(stderr).not.toContain("heap out of memory");
   expect([code, JSON.parse(stdout).tasks_completed]).toEqual([0, 100]);
