@@ -7,7 +7,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { call, runCalls, testAgent } from "../support/agent.js";
+import { answering, call, runCalls, testAgent } from "../support/agent.js";
 import { binOf } from "../support/cli.js";
 import { eventually } from "../support/processes.js";
 import { git, scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
@@ -35,11 +35,6 @@ async function recorder() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
   return { seen, port };
-}
-
-function answering(...decisions) {
-  const asked = [];
-  return { asked, ask: async (request) => decisions[asked.push(request) - 1] ?? { allow: false } };
 }
 
 describe.each(BACKENDS)("under %s", (backend) => {

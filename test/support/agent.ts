@@ -57,6 +57,12 @@ export async function runCalls(calls, options = {}) {
   return { ...bench, results: bench.results() };
 }
 
+/** An approver that gives these decisions in order, and then refuses. `asked` collects the requests. */
+export function answering(...decisions) {
+  const asked = [];
+  return { asked, ask: async (request) => decisions[asked.push(request) - 1] ?? { allow: false } };
+}
+
 /** Settles at the agent's first event that matches. */
 export function nextEvent(agent, matches) {
   return new Promise((resolve) => {

@@ -5,17 +5,12 @@ import { describe, expect, it } from "vitest";
 import { ApprovalQueue } from "../../../src/domain/permissions/approval-queue.js";
 import { decide } from "../../../src/domain/permissions/policy.js";
 import { MASK, SecretMask } from "../../../src/domain/permissions/secret-mask.js";
-import { runCalls } from "../../support/agent.js";
+import { answering, runCalls } from "../../support/agent.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const KEY = "sk-dummy-0123456789abcdef";
 const write = (path) => ["write_file", { path, content: "x" }];
 const command = (text) => ["run_command", { command: text }];
-
-function answering(...decisions) {
-  const asked = [];
-  return { asked, ask: async (request) => decisions[asked.push(request) - 1] ?? { allow: false } };
-}
 
 describe("the policy", () => {
   const boundary = {

@@ -9,7 +9,7 @@ import { decide } from "../../../src/domain/permissions/policy.js";
 import { ruleBookOf } from "../../../src/domain/permissions/rule-book.js";
 import { parseRule } from "../../../src/domain/permissions/rule-syntax.js";
 import { matchesText } from "../../../src/domain/permissions/wildcards.js";
-import { call, runCalls, testAgent } from "../../support/agent.js";
+import { answering, call, runCalls, testAgent } from "../../support/agent.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const place = { folder: "/p/sub", project: "/p", home: "/h" };
@@ -30,11 +30,6 @@ async function judgeCommand(text, rules, mode = "workspace") {
   const parser = createEmbeddedContainer({ env: { PATH: process.env.PATH, HOME: scratchFolder() } }).get(TOKENS.Parser);
   const command = await parser.parse(text, scratchFolder());
   return judge({ kind: "command", command: text }, rules, { mode, command });
-}
-
-function answering(...decisions) {
-  const asked = [];
-  return { asked, ask: async (request) => decisions[asked.push(request) - 1] ?? { allow: false } };
 }
 
 describe("a command rule", () => {
