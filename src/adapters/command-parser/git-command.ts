@@ -1,7 +1,8 @@
 import { allOptions, findOption, names } from "../../domain/permissions/commands/arguments.js";
 import { globalOptions } from "../../domain/permissions/commands/plain-words.js";
+import { shellQuoted } from "../../domain/text/shell-quote.js";
 import type { Scope } from "./scope.js";
-import { isKnown, quote, UNKNOWN } from "./unknown.js";
+import { isKnown, UNKNOWN } from "./unknown.js";
 
 /** Git's settings by key, in lower case. */
 export type GitSettings = ReadonlyMap<string, string>;
@@ -46,7 +47,7 @@ export function resolveGit(written: readonly string[], scope: Scope, lookUp: Set
     const start = words.slice(0, -operands.length);
     const alias = hidesSettings(words, scope) ? UNKNOWN : settings().get(`alias.${subcommand.toLowerCase()}`);
     if (alias === undefined) return { words };
-    if (alias.startsWith("!")) return { words, script: [alias.slice(1), ...args.map(quote)].join(" ") };
+    if (alias.startsWith("!")) return { words, script: [alias.slice(1), ...args.map(shellQuoted)].join(" ") };
     words = [...start, ...splitAlias(alias), ...args];
   }
   return { words: ["git", UNKNOWN] };

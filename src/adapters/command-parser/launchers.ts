@@ -7,7 +7,8 @@ import {
   tableName,
 } from "../../domain/permissions/commands/arguments.js";
 import { globalOptions } from "../../domain/permissions/commands/plain-words.js";
-import { LISTED, quote, UNKNOWN } from "./unknown.js";
+import { shellQuoted } from "../../domain/text/shell-quote.js";
+import { LISTED, UNKNOWN } from "./unknown.js";
 
 /** What a program starts: a command, or text for a shell. */
 export type Launch = ({ readonly words: readonly string[] } | ScriptLaunch) & {
@@ -74,7 +75,7 @@ function assigning(words: readonly string[]): Launch & { readonly words: readonl
 function env(args: readonly string[]): Launch[] {
   const parsed = leadingOptions(args, names("-u -C -S -P -a --unset --chdir --split-string --argv0"));
   const split = findOption(parsed, "-S --split-string")?.value;
-  if (split !== undefined) return [{ script: `env ${split} ${parsed.operands.map(quote).join(" ")}` }];
+  if (split !== undefined) return [{ script: `env ${split} ${parsed.operands.map(shellQuoted).join(" ")}` }];
   const launch = assigning(parsed.operands[0] === "-" ? parsed.operands.slice(1) : parsed.operands);
   const folder = findOption(parsed, "-C --chdir")?.value;
   return launch.words.length === 0 ? [] : [{ ...launch, folder, isTransparent: !findOption(parsed, "-P -a --argv0") }];

@@ -10,8 +10,3 @@ export function isKnown(text: string): boolean {
 export function toWord(text: string): Word {
   return isKnown(text) ? text : undefined;
 }
-
-/** Quotes a word for a shell. */
-export function quote(text: string): string {
-  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
-}

@@ -1,30 +1,30 @@
 /** Whether the text matches, where `*` stands for any text. */
 export function matchesText(pattern: string, text: string): boolean {
-  return matches([...pattern], [...text], "*", (wanted, found) => wanted === found);
+  return matchesSequence([...pattern], [...text], "*", (wanted, found) => wanted === found);
 }
 
 /** Whether the path, or a folder above it, matches. `**` stands for any folders; `*` and `?` stay within a name. */
 export function matchesPath(pattern: string, path: string): boolean {
-  return matches([...pattern.split("/"), "**"], path.split("/"), "**", matchesName);
+  return matchesSequence([...pattern.split("/"), "**"], path.split("/"), "**", matchesName);
 }
 
 export function matchesName(pattern: string, name: string): boolean {
-  return matches([...pattern], [...name], "*", (wanted, found) => wanted === "?" || wanted === found);
+  return matchesSequence([...pattern], [...name], "*", (wanted, found) => wanted === "?" || wanted === found);
 }
 
 /** Goes back only to the last wildcard, so that no input makes it slow, as it can a regular expression. */
-function matches(
-  pattern: readonly string[],
+export function matchesSequence<Token>(
+  pattern: readonly Token[],
   items: readonly string[],
-  wildcard: string,
-  isSame: (wanted: string, found: string) => boolean,
+  wildcard: NoInfer<Token>,
+  accepts: (wanted: Token, found: string) => boolean,
 ): boolean {
   let next = 0;
   let retry: { next: number; at: number } | undefined;
   for (let at = 0; at < items.length; ) {
     const wanted = pattern[next];
     if (wanted === wildcard) retry = { next: ++next, at };
-    else if (wanted !== undefined && isSame(wanted, items[at] as string)) [next, at] = [next + 1, at + 1];
+    else if (wanted !== undefined && accepts(wanted, items[at] as string)) [next, at] = [next + 1, at + 1];
     else if (retry) [next, at] = [retry.next, ++retry.at];
     else return false;
   }

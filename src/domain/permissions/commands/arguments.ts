@@ -1,6 +1,9 @@
 import type { Word } from "../../../ports/command-parser.js";
+import { nameOf } from "../../paths.js";
 
 const SYSTEM_PROGRAM = /^((\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\/)?[^/]+$/;
+/** Bash opens a connection for these paths. */
+export const SOCKET_PATH = /^\/dev\/(tcp|udp)\//;
 
 /** Tables list their names as text, separated by white space. */
 export function names(text: string): readonly string[] {
@@ -12,13 +15,9 @@ export function byProgram<Row>(rows: Readonly<Record<string, Row>>): ReadonlyMap
   return new Map(Object.entries(rows).flatMap(([key, row]) => names(key).map((name) => [name, row] as const)));
 }
 
-export function baseName(program: string): string {
-  return program.slice(program.lastIndexOf("/") + 1);
-}
-
 /** The name that tables know a program by: `/usr/bin/python3.12` is `python`. Empty for an unknown word. */
 export function tableName(program: Word): string {
-  return baseName(program ?? "").replace(/^(python|pypy|pip)[\d.]+$/, "$1");
+  return nameOf(program ?? "").replace(/^(python|pypy|pip)[\d.]+$/, "$1");
 }
 
 /** Whether the program is found on PATH or in a system folder, and so is what its name says. */

@@ -1,6 +1,15 @@
 import type { SimpleCommand, Word } from "../../../ports/command-parser.js";
 import { resolvePath } from "../../paths.js";
-import { allOptions, areKnown, byProgram, givesOption, isSystemProgram, names, tableName } from "./arguments.js";
+import {
+  allOptions,
+  areKnown,
+  byProgram,
+  givesOption,
+  isSystemProgram,
+  names,
+  SOCKET_PATH,
+  tableName,
+} from "./arguments.js";
 import { gitOnlyReads } from "./reading-git.js";
 import { awkOnlyPrints, sedOnlyPrints } from "./reading-scripts.js";
 
@@ -8,8 +17,6 @@ type Check = (args: readonly Word[]) => boolean;
 
 /** Variables that change only how output looks. A pager starts only on a terminal, and commands have none. */
 const HARMLESS_VARIABLE = /^(LC_[A-Z]+|LANG|LANGUAGE|TZ|TERM|COLUMNS|LINES|CI|IFS|(NO|FORCE)_COLOR|(GIT_)?PAGER)$/;
-/** Bash opens a connection for these paths. */
-const SOCKET_PATH = /^\/dev\/(tcp|udp)\//;
 /** A glob that a file named like an option would match. */
 const GLOB_FOR_OPTION = /^([*?]|\[[-!^]|-[\w-]*[*?[])/;
 /** The word after these is a pattern for the program itself, or a pathspec. */

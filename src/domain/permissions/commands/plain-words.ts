@@ -1,5 +1,6 @@
 import type { SimpleCommand, Word } from "../../../ports/command-parser.js";
-import { type Arguments, baseName, byProgram, leadingOptions, names, tableName } from "./arguments.js";
+import { nameOf } from "../../paths.js";
+import { type Arguments, byProgram, leadingOptions, names, tableName } from "./arguments.js";
 
 /** The programs that have subcommands, each with those of its global options that take a value. */
 const GLOBAL_OPTIONS = byProgram({
@@ -50,5 +51,5 @@ export function plainWords({ words }: Pick<SimpleCommand, "words">): readonly Wo
   const [program, ...args] = words;
   if (program === undefined) return words;
   const { operands } = globalOptions(words);
-  return [baseName(program), ...(operands.length > 0 ? operands : args)];
+  return [nameOf(program), ...(operands.length > 0 ? operands : args)];
 }

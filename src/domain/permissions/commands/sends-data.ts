@@ -1,10 +1,9 @@
 import type { ParsedCommand, SimpleCommand, Word } from "../../../ports/command-parser.js";
-import { allOptions, areKnown, byProgram, givesOption, names, tableName } from "./arguments.js";
+import { allOptions, areKnown, byProgram, givesOption, names, SOCKET_PATH, tableName } from "./arguments.js";
 
 type Check = (args: readonly string[]) => boolean;
 
 const SAFE_METHOD = /^(GET|HEAD|OPTIONS)$/i;
-const SOCKET_PATH = /^\/dev\/(tcp|udp)\//;
 
 interface Client {
   /** The options that send a body, or that load further options. */

@@ -1,4 +1,5 @@
-import { allOptions, baseName, findOption, names } from "../arguments.js";
+import { nameOf } from "../../../paths.js";
+import { allOptions, findOption, names } from "../arguments.js";
 import { LISTED, TEMPORARY, UNKNOWN } from "../placeholders.js";
 import { file, type Rule, type Target, tree } from "./target.js";
 
@@ -6,8 +7,8 @@ const VALUED = names("-t -S -m -o -g --target-directory --suffix --mode --owner 
 const RSYNC_VALUED = names("-e -f -T --rsh --filter --exclude --include --exclude-from --include-from --files-from");
 
 /** The name that a source gets in a folder. */
-function nameOf(source: string): string {
-  const name = baseName(source.replace(/\/+$/, ""));
+function nameInFolder(source: string): string {
+  const name = nameOf(source.replace(/\/+$/, ""));
   return name.replaceAll(TEMPORARY, "tmp.*").replaceAll(LISTED, "*").replaceAll(UNKNOWN, "*");
 }
 
@@ -24,9 +25,9 @@ export function copies(program: "cp" | "mv" | "ln" | "install"): Rule {
     if (destination === undefined || makesFolders) return [];
 
     const merges = program === "cp" && findOption(parsed, "-r -R -a --recursive --archive");
-    const placesOf = (source: string) => [destination, `${destination}/${nameOf(source)}`];
+    const placesOf = (source: string) => [destination, `${destination}/${nameInFolder(source)}`];
     const isOnto = findOption(parsed, "-T --no-target-directory");
-    const inside = isOnto ? [destination] : sources.map((source) => `${destination}/${nameOf(source)}`);
+    const inside = isOnto ? [destination] : sources.map((source) => `${destination}/${nameInFolder(source)}`);
     const replaced = refuses ? [] : [file(destination), ...inside.map(merges ? tree : file)];
     if (program !== "mv") return replaced;
     const moved = (source: string): Target => ({ ...tree(source), movesTo: placesOf(source) });
@@ -39,7 +40,9 @@ export const rsync: Rule = (args) => {
   const sources = parsed.operands.slice(0, -1);
   const destination = parsed.operands.at(-1) ?? "";
   if (sources.length === 0 || findOption(parsed, "-n --dry-run --list-only")) return [];
-  const inside = sources.map((source) => (source.endsWith("/") ? destination : `${destination}/${nameOf(source)}`));
+  const inside = sources.map((source) =>
+    source.endsWith("/") ? destination : `${destination}/${nameInFolder(source)}`,
+  );
   const removed = findOption(parsed, "--remove-source-files") ? sources : [];
   return [file(destination), ...[...inside, ...removed].map(tree)];
 };

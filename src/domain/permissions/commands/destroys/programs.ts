@@ -1,4 +1,5 @@
-import { type Arguments, allOptions, baseName, byProgram, findOption, names } from "../arguments.js";
+import { nameOf } from "../../../paths.js";
+import { type Arguments, allOptions, byProgram, findOption, names } from "../arguments.js";
 import { copies, rsync } from "./copies.js";
 import { foundBy } from "./find.js";
 import { git } from "./git.js";
@@ -74,7 +75,7 @@ const curl: Rule = (args) => {
 };
 
 function nameInUrl(url: string): string {
-  return baseName(url.replace(/[?#].*/s, ""));
+  return nameOf(url.replace(/[?#].*/s, ""));
 }
 
 const OUTPUT_OPTIONS = names("-o -out --out --output --outfile --out-file --output-file");
