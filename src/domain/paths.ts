@@ -9,6 +9,11 @@ export function resolvePath(folder: string, path: string): string {
   return `/${parts.join("/")}`;
 }
 
+/** Expands a leading `~`. Without a home folder, the path stays as it is. */
+export function withHome(path: string, home: string | undefined): string {
+  return path.replace(/^~(?=\/|$)/, (tilde) => home ?? tilde);
+}
+
 /** True for the folder itself too. */
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
+import { withHome } from "../../domain/paths.js";
 import type { Environment } from "../../ports/io.js";
 import { pathUnder } from "./files/path-under.js";
 
@@ -29,7 +30,7 @@ export class Locator {
   constructor(env: Environment = process.env) {
     this.home = resolve(env.HOME || homedir());
     this.#profile = resolve(
-      env[envName("home")]?.replace(/^~(?=\/|$)/, () => this.home) || pathUnder(this.home, BRAND.profileDirName),
+      withHome(env[envName("home")] ?? "", this.home) || pathUnder(this.home, BRAND.profileDirName),
     );
   }
 

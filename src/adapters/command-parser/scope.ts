@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { SyntaxNode } from "unbash";
+import { withHome } from "../../domain/paths.js";
 import { pathFrom } from "../../domain/permissions/commands/placeholders.js";
 import type { Environment } from "../../ports/io.js";
 import { isKnown, TEMPORARY, UNKNOWN } from "./unknown.js";
@@ -122,7 +123,7 @@ export class Scope {
 
   /** Expands a leading `~`. */
   withHome(path: string): string {
-    return path.replace(/^~(?=\/|$)/, () => this.#env.HOME ?? "~");
+    return withHome(path, this.#env.HOME);
   }
 
   /** An unknown path is taken for the working folder. */

@@ -1,3 +1,4 @@
+import { withHome } from "../../domain/paths.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
 import type { Result } from "../../ports/result.js";
@@ -40,7 +41,7 @@ export function expandVariables<Server extends McpServerSettings>(
           command: expand(given.command),
           args: given.args?.map(expand),
           env: expandEach(given.env),
-          ...(given.cwd && { cwd: expand(given.cwd.replace(/^~(?=\/|$)/, env.HOME ?? "~")) }),
+          ...(given.cwd && { cwd: expand(withHome(given.cwd, env.HOME)) }),
         };
   if (missing.size > 0) return fail(`its settings use ${[...missing].join(", ")}, which the environment doesn't set`);
   if (expanded.url !== undefined && !isWebUrl(expanded.url)) return fail("its url isn't a valid http(s) one");

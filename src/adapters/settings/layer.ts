@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { isObject } from "../../domain/json.js";
+import { withHome } from "../../domain/paths.js";
 import type { Limit } from "../../domain/permissions/project-trust.js";
 import { fail, ok } from "../../domain/result.js";
 import { count } from "../../domain/text/amounts.js";
@@ -162,7 +163,7 @@ function startingIn(folder: string, server: McpServerSettings): McpServerSetting
 }
 
 function withAbsolutePaths(sandbox: SandboxSettings, { home, cwd }: LayerOptions): SandboxSettings {
-  const absolute = (path: string) => (/^~(\/|$)/.test(path) ? resolve(home, `.${path.slice(1)}`) : resolve(cwd, path));
+  const absolute = (path: string) => resolve(cwd, withHome(path, home));
   const { read, write, hide } = sandbox;
   return {
     ...sandbox,

@@ -6,7 +6,7 @@ import { gitRootOf } from "../../adapters/base/files/project.js";
 import { realPath } from "../../adapters/base/files/real-path.js";
 import type { Locator } from "../../adapters/base/locator.js";
 import { journalStore } from "../../adapters/stores/conversations/journal-store.js";
-import { isInside } from "../../domain/paths.js";
+import { isInside, withHome } from "../../domain/paths.js";
 import { fail, ok } from "../../domain/result.js";
 import { shellQuoted } from "../../domain/text/shell-quote.js";
 import type { Result } from "../../ports/result.js";
@@ -41,7 +41,7 @@ export async function workingFolder(context: BootStart, locator: Locator): Promi
 export function addedFolders({ invocation, io, locator }: Located): Result<string[]> {
   const folders: string[] = [];
   for (const given of listFlag(invocation, "add-dir")) {
-    const expanded = given.replace(/^~(?=\/|$)/, () => locator.home);
+    const expanded = withHome(given, locator.home);
     const folder = realPath(resolve(io.cwd ?? ".", expanded));
     if (!folder || !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       return fail(`flag "--add-dir" expects a folder but got "${given}".`);

@@ -14,7 +14,7 @@ import type { Failure, Result } from "../../ports/result.js";
 import type { SandboxPolicy, SandboxStatus, Shell } from "../../ports/shell.js";
 import type { Unsaved } from "../../ports/undo.js";
 import { once } from "../once.js";
-import { displayPath, resolvePath } from "../paths.js";
+import { displayPath, resolvePath, withHome } from "../paths.js";
 import { withRemedy } from "../remedy.js";
 import { fail, ok } from "../result.js";
 import { someOf } from "../text/amounts.js";
@@ -215,7 +215,7 @@ export class Gate {
 
   #absolute(path: string): string {
     const { folder, home } = this.config;
-    return resolvePath(folder, home === undefined ? path : path.replace(/^~(?=\/|$)/, () => home));
+    return resolvePath(folder, withHome(path, home));
   }
 
   async #contextOf(access: Access, path: string, tool?: string, mode = this.modeInForce): Promise<PolicyContext> {

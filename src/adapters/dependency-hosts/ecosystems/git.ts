@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import { configHome } from "../../base/files/config-home.js";
 import { operandsOf } from "../arguments.js";
 import type { Ecosystem } from "../ecosystem.js";
 import { textOf } from "../project-files.js";
@@ -23,7 +24,7 @@ export const git: Ecosystem = {
   named: (args) => operandsOf(args, /^(?:clone|fetch|pull|ls-remote|submodule)$/).flatMap(urlsIn),
   untrusted({ env, home }, root) {
     const own = textOf(join(gitFolder(root), "config"));
-    const users = [join(home, ".gitconfig"), join(env.XDG_CONFIG_HOME || join(home, ".config"), "git/config")];
+    const users = [join(home, ".gitconfig"), join(configHome(env, home), "git/config")];
     return [...remotes(own), ...[own, ...users.map(textOf)].flatMap(rewrites)];
   },
   downloads: (remote, lookup) => lookup.redirects(under(remote, "info/refs?service=git-upload-pack")),

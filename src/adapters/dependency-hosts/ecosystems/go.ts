@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { configHome } from "../../base/files/config-home.js";
 import { operandsOf } from "../arguments.js";
 import type { Ecosystem, Places } from "../ecosystem.js";
 import { filesUnder } from "../project-files.js";
@@ -35,7 +36,7 @@ export const go: Ecosystem = {
   variables: /^GO(?:PROXY|SUMDB)$/,
   questions: [{ program: "go", args: ["env", "GOPROXY", "GOSUMDB"], read: proxiesAndChecksums }],
   configured: ({ env, home }, read) =>
-    urlsAt(/^GO(?:PROXY|SUMDB)=.*/gm)(read(env.GOENV || join(env.XDG_CONFIG_HOME || join(home, ".config"), "go/env"))),
+    urlsAt(/^GO(?:PROXY|SUMDB)=.*/gm)(read(env.GOENV || join(configHome(env, home), "go/env"))),
   projectFiles: [[/\/go\.(?:mod|work)$/, (text) => (text.match(/(?<!\S)\S+(?= v\d)/g) ?? []).flatMap(discoveryUrl)]],
   named: (args) => operandsOf(args, /^(?:get|install|download)$/).flatMap(discoveryUrl),
   async downloads(registry, lookup, { places }) {

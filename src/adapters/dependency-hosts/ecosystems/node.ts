@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isObject, parseObject } from "../../../domain/json.js";
+import { configHome } from "../../base/files/config-home.js";
 import { operandsOf, optionUrls } from "../arguments.js";
 import type { Ecosystem, Question } from "../ecosystem.js";
 import { under, urlsAt, urlsIn } from "../urls.js";
@@ -48,7 +49,7 @@ export const node: Ecosystem = {
   configured: ({ env, home }, read) => [
     ...[
       env.npm_config_userconfig || env.NPM_CONFIG_USERCONFIG || join(home, ".npmrc"),
-      join(env.XDG_CONFIG_HOME || join(home, ".config"), "pnpm/rc"),
+      join(configHome(env, home), "pnpm/rc"),
       join(home, ".yarnrc"),
       join(home, ".yarnrc.yml"),
     ].flatMap((path) => registries(read(path))),

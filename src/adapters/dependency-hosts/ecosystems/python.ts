@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { configHome } from "../../base/files/config-home.js";
 import { operandsOf, optionUrls } from "../arguments.js";
 import type { Context, Ecosystem } from "../ecosystem.js";
 import { textOf } from "../project-files.js";
@@ -46,7 +47,7 @@ runpy.run_module("pip", run_name="__main__")`,
     },
   ],
   configured({ env, home }, read) {
-    const config = env.XDG_CONFIG_HOME || join(home, ".config");
+    const config = configHome(env, home);
     const pipFolders = ["/etc", "/etc/xdg/pip", join(config, "pip"), join(home, ".pip")];
     const pip = [env.PIP_CONFIG_FILE, ...pipFolders.map((folder) => join(folder, "pip.conf"))];
     const uv = [env.UV_CONFIG_FILE, "/etc/uv/uv.toml", join(config, "uv/uv.toml")];

@@ -19,7 +19,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { writeAtomicSync } from "../../base/files/atomic-write.js";
+import { draftPathFor, writeAtomicSync } from "../../base/files/atomic-write.js";
 import { tryOr } from "../../base/files/file-failures.js";
 
 /** What is at a path, with no link followed. */
@@ -89,7 +89,7 @@ export function textOf(entry: DiskEntry, encoding: BufferEncoding = "utf8"): str
 /** Puts a file or a link at a real path in one step, or makes a folder there. Other entries can't be made. */
 export function writeEntry(path: string, entry: DiskEntry): void {
   withPinned(path, (pinned) => {
-    const draft = join(dirname(pinned), `.indusagi-${Math.random().toString(36).slice(2)}.tmp`);
+    const draft = draftPathFor(pinned);
     if (entry.kind === "folder") mkdirSync(pinned);
     if (entry.kind === "link") writeAtomicSync(pinned, draft, () => symlinkSync(entry.target, draft));
     if (entry.kind === "file") writeAtomicSync(pinned, draft, () => createFile(draft, entry.bytes, entry.mode));

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Environment } from "../../../ports/io.js";
+import { configHome } from "../../base/files/config-home.js";
 import { textOf } from "../tool-config/own-files.js";
 
 const LOOPBACK = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
@@ -36,7 +37,7 @@ function gitSettings(url: string, env: Environment): Environment {
   const files = [
     env.GIT_CONFIG_SYSTEM ?? "/etc/gitconfig",
     env.GIT_CONFIG_GLOBAL ?? join(home, ".gitconfig"),
-    join(env.XDG_CONFIG_HOME || join(home, ".config"), "git/config"),
+    join(configHome(env, home), "git/config"),
   ];
   const sections = files.flatMap((path) => textOf(path)?.split(/^\s*\[/m) ?? []);
   const keys = sections.flatMap((section) => {

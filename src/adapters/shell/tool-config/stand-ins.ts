@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import type { Environment } from "../../../ports/io.js";
+import { configHome } from "../../base/files/config-home.js";
 import { realPath } from "../../base/files/real-path.js";
 import { type OwnFiles, textOf } from "./own-files.js";
 import { cleanSettings } from "./without-credentials.js";
@@ -40,7 +41,7 @@ export function standIns(
   files: OwnFiles,
   isHidden: (path: string) => boolean,
 ): StandIn[] {
-  const config = env.XDG_CONFIG_HOME || join(home, ".config");
+  const config = configHome(env, home);
   const poetry = env.POETRY_CONFIG_DIR || join(config, "pypoetry");
   const cargo = env.CARGO_HOME || join(home, ".cargo");
   const variable =

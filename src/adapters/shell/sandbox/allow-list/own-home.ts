@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isInside } from "../../../../domain/paths.js";
 import type { Environment } from "../../../../ports/io.js";
+import { configHome } from "../../../base/files/config-home.js";
 import { realPaths } from "../../../base/files/real-path.js";
 import { parseConfig } from "../../git/config-file.js";
 import { OwnFiles, textOf } from "../../tool-config/own-files.js";
@@ -50,7 +51,7 @@ export function homeEnvironment(host: SandboxHost, own: string, temp: string, ru
 function furnish(files: OwnFiles, { env, home, project }: SandboxHost): void {
   // A command could have made a file in the project a link to any other.
   const read = (path: string) => (project && isInside(path, project) ? undefined : textOf(path));
-  const config = env.XDG_CONFIG_HOME || join(home, ".config");
+  const config = configHome(env, home);
   const inHome = (name: string) => join(home, name);
   const originals: Record<string, string[]> = {
     ".npmrc": [inHome(".npmrc"), "/usr/local/etc/npmrc", "/usr/etc/npmrc", "/etc/npmrc"],
