@@ -59,20 +59,20 @@ async function reportedPid(info: Readable): Promise<number | undefined> {
   return Number(/"child-pid": *(\d+)/.exec(report)?.[1]) || undefined;
 }
 
-/** `reach` leads from this process to the files that the rules speak of. */
-function mounts(all: readonly Rule[], reach: string): string[] {
-  const present = all.filter(({ path }) => existsSync(reach + path));
+/** `viewRoot` leads from this process to the files that the rules speak of. */
+function mounts(all: readonly Rule[], viewRoot: string): string[] {
+  const present = all.filter(({ path }) => existsSync(viewRoot + path));
   const changesAccess = ({ path, access }: Rule) => access !== (ruleAbove(present, path)?.access ?? "read");
   const needed = present.filter((rule) => rule.path !== "/" && (rule.access === "write" || changesAccess(rule)));
   // A mount point can't be renamed or removed.
   const rules = layered([...rulesFor(foldersToPin(present), "write", "guard"), ...needed]);
   const emptied = rules
-    .filter(({ path, access }) => access === "none" && isFolder(reach + path))
+    .filter(({ path, access }) => access === "none" && isFolder(viewRoot + path))
     .map(({ path }) => path);
   return [
     ...ROOT_MOUNT[accessAt(present, "/")],
     ...["--dev", "/dev", "--proc", "/proc"],
-    ...rules.flatMap((rule) => (emptied.includes(rule.path) ? emptyFolder(rule.path, rules, reach) : bind(rule))),
+    ...rules.flatMap((rule) => (emptied.includes(rule.path) ? emptyFolder(rule.path, rules, viewRoot) : bind(rule))),
     // Last, since the mount points of deeper rules are made inside them.
     ...[...emptied, ...(isAllowList(present) ? ["/"] : [])].flatMap((path) => ["--remount-ro", path]),
   ];
@@ -82,18 +82,18 @@ function mounts(all: readonly Rule[], reach: string): string[] {
  * Git would take the files of an emptied folder for deleted, and commit that. So in a project the folder can't be
  * entered, which git passes over. Root can enter any folder, and finds devices in the files' places, which git refuses.
  */
-function emptyFolder(path: string, rules: readonly Rule[], reach: string): string[] {
+function emptyFolder(path: string, rules: readonly Rule[], viewRoot: string): string[] {
   const isInProject = rules.some(
     (rule) => rule.origin === "asked" && rule.access === "write" && isInside(path, rule.path),
   );
   const holdsRules = rules.some((rule) => rule.path !== path && isInside(rule.path, path));
   if (!isInProject || holdsRules) return ["--tmpfs", path];
   if (process.getuid?.() !== 0) return ["--perms", "0444", "--tmpfs", path];
-  const entries = tryOr([], () => readdirSync(reach + path, { recursive: true, encoding: "utf8" })).slice(
+  const entries = tryOr([], () => readdirSync(viewRoot + path, { recursive: true, encoding: "utf8" })).slice(
     0,
     MAX_STAND_INS,
   );
-  const files = entries.map((entry) => join(path, entry)).filter((entry) => !isFolder(reach + entry));
+  const files = entries.map((entry) => join(path, entry)).filter((entry) => !isFolder(viewRoot + entry));
   return ["--tmpfs", path, ...files.flatMap((file) => ["--ro-bind", "/dev/null", file])];
 }
 

@@ -18,18 +18,18 @@ export function holdsThroughout(rules: readonly Rule[], path: string, access: Pa
 }
 
 /** The largest trees in which `access` holds throughout. Landlock only adds rights, so it needs them named. */
-export function grantsOf(rules: readonly Rule[], access: PathAccess, reach = ""): string[] {
+export function grantsOf(rules: readonly Rule[], access: PathAccess, viewRoot = ""): string[] {
   const cover = (path: string): string[] => {
     if (holdsThroughout(rules, path, access)) return [path];
-    return RANK[accessAt(rules, path)] < RANK[access] ? [] : entriesOf(path, reach).flatMap(cover);
+    return RANK[accessAt(rules, path)] < RANK[access] ? [] : entriesOf(path, viewRoot).flatMap(cover);
   };
   return [...new Set(["/", ...rules.map(({ path }) => path)].flatMap(cover))];
 }
 
 /** A folder's entries without links, since a link's grant would go to its target. */
-function entriesOf(folder: string, reach: string): string[] {
+function entriesOf(folder: string, viewRoot: string): string[] {
   return tryOr([], () => {
-    const entries = readdirSync(reach + folder, { withFileTypes: true });
+    const entries = readdirSync(viewRoot + folder, { withFileTypes: true });
     // A name that isn't UTF-8 can't be passed on as an argument.
     const usable = entries.filter((entry) => !entry.isSymbolicLink() && !entry.name.includes("\ufffd"));
     return usable.map(({ name }) => join(folder, name));

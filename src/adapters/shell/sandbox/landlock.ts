@@ -10,6 +10,7 @@ import type { Argv, Backend, SandboxSpec } from "./backend.js";
 import { grantsOf, streamsWith } from "./landlock-grants.js";
 import { type LaunchPlan, PLAN_FD } from "./launcher/plan.js";
 import { accessAt, foldersToPin, isAllowList, layered, type Rule, rulesFor } from "./rules.js";
+import { isSocket } from "./sockets.js";
 
 const ARCHITECTURES = ["x64", "arm64"];
 /** The newest version of Landlock that adds anything we use. */
@@ -64,8 +65,8 @@ function planFiles({
   scratch,
   view,
 }: SandboxSpec): Pick<LaunchPlan, "rules" | "grants" | "checksReads" | "pinned"> {
-  const reach = view?.root ?? "";
-  const present = rules.filter(({ path }) => existsSync(reach + path));
+  const viewRoot = view?.root ?? "";
+  const present = rules.filter(({ path }) => existsSync(viewRoot + path));
   const write = present.filter(({ access }) => access === "write").map(({ path }) => path);
   const isLeftToBroker = ({ path, access }: Rule) =>
     access === "none" && (isSocket(path) || write.some((tree) => isInside(path, tree)));
@@ -79,21 +80,22 @@ function planFiles({
   ]);
   return {
     rules: hidesRoot ? layered([...KERNEL_FOLDERS, ...present]) : present,
-    grants: { read: grantsOf(granted, "read", reach), write, streams: streamsWith(scratch), coverListing: hidesRoot },
+    grants: {
+      read: grantsOf(granted, "read", viewRoot),
+      write,
+      streams: streamsWith(scratch),
+      coverListing: hidesRoot,
+    },
     checksReads: hidesRoot || present.some(hidesFiles),
     pinned: [...foldersToPin(present), ...present.map(({ path }) => path)],
   };
 }
 
 /** A file that appears in a folder which was granted entry by entry, such as the home folder, has no grant. */
-function watchSplitFolders({ rules, grants }: LaunchPlan, reach: string): () => boolean {
+function watchSplitFolders({ rules, grants }: LaunchPlan, viewRoot: string): () => boolean {
   const named = new Set(rules.map(({ path }) => path));
   const folders = [...new Set(grants.read.filter((path) => !named.has(path)).map(dirname))];
-  const stamp = () => folders.map((folder) => tryOr(0, () => statSync(reach + folder).mtimeMs)).join();
+  const stamp = () => folders.map((folder) => tryOr(0, () => statSync(viewRoot + folder).mtimeMs)).join();
   const atStart = stamp();
   return () => stamp() !== atStart;
-}
-
-function isSocket(path: string): boolean {
-  return tryOr(false, () => statSync(path).isSocket());
 }

@@ -5,8 +5,8 @@ import { tryOr } from "../../base/files/file-failures.js";
 export class PathStamps {
   readonly #stamps = new Map<string, string | undefined>();
 
-  constructor(paths: readonly string[], reach = "") {
-    for (const path of paths) this.#stamps.set(reach + path, stampOf(reach + path));
+  constructor(paths: readonly string[], viewRoot = "") {
+    for (const path of paths) this.#stamps.set(viewRoot + path, stampOf(viewRoot + path));
   }
 
   areUnchanged(): boolean {

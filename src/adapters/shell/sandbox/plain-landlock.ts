@@ -54,6 +54,6 @@ function withoutCapabilities(launcher: Argv): Argv | undefined {
  * Landlock only adds rights, so a folder with a stricter rule inside is granted entry by entry, and nothing new can be
  * made directly in it. That price is not paid for guards, nor for paths that don't exist.
  */
-function enforceable(rules: readonly Rule[], reach = ""): Rule[] {
-  return rules.filter(({ path, origin }) => origin !== "guard" && existsSync(reach + path));
+function enforceable(rules: readonly Rule[], viewRoot = ""): Rule[] {
+  return rules.filter(({ path, origin }) => origin !== "guard" && existsSync(viewRoot + path));
 }

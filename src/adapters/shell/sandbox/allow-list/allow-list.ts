@@ -43,7 +43,7 @@ class Programs {
   /** Hidden even if they lie among programs. Other agents' folders usually lie beside this one's. */
   readonly #private: readonly string[];
   /** No folder that holds one of these is shown for being on `PATH`. */
-  readonly #landmarks: readonly string[];
+  readonly #sensitiveFolders: readonly string[];
 
   constructor(
     private readonly host: SandboxHost,
@@ -51,7 +51,7 @@ class Programs {
   ) {
     const { env, home, project } = host;
     this.#private = [...this.#ownProgram, ...(project ? [dirname(project)] : [])];
-    this.#landmarks = [...this.#private, ...realPaths([home, env.TMPDIR, ...TEMP_FOLDERS])];
+    this.#sensitiveFolders = [...this.#private, ...realPaths([home, env.TMPDIR, ...TEMP_FOLDERS])];
 
     const languages = tryOr([], () => readdirSync("/etc")).filter((name) => LANGUAGE_SETTINGS.test(name));
     for (const path of [...systemPaths(process.platform), ...languages.map((name) => join("/etc", name))]) {
@@ -81,7 +81,7 @@ class Programs {
     if (`${folder}/`.includes("/node_modules/")) return;
 
     const isKnown = this.#addToolchain(folder);
-    if (!isKnown && !this.#isShown(folder) && (this.#isSomeonesCode(folder) || this.#holdsLandmark(folder))) return;
+    if (!isKnown && !this.#isShown(folder) && (this.#isInProject(folder) || this.#holdsSensitiveFolder(folder))) return;
     this.#showSafely([entry]);
     if (this.#visited.has(folder)) return;
     this.#visited.add(folder);
@@ -108,15 +108,15 @@ class Programs {
       for (const path of toolchain?.paths ?? []) if (!this.#isRuled(path)) this.#show(path);
       Object.assign(this.env, toolchain?.env);
     }
-    const isPlain = !known && !this.#isSomeonesCode(folder);
-    if (isPlain && !this.#holdsLandmark(dirname(folder))) this.#showSafely(plainToolchain(folder));
+    const isPlain = !known && !this.#isInProject(folder);
+    if (isPlain && !this.#holdsSensitiveFolder(dirname(folder))) this.#showSafely(plainToolchain(folder));
     return known !== undefined;
   }
 
   #showSafely(paths: readonly string[]): void {
     for (const path of paths) {
       const [real] = realPaths([path]);
-      if (real !== undefined && !this.#holdsLandmark(real) && !this.#isRuled(path)) this.#show(path);
+      if (real !== undefined && !this.#holdsSensitiveFolder(real) && !this.#isRuled(path)) this.#show(path);
     }
   }
 
@@ -132,13 +132,13 @@ class Programs {
   }
 
   /** A home folder is no project, even if it holds a project's files. */
-  #isSomeonesCode(folder: string): boolean {
+  #isInProject(folder: string): boolean {
     const holders = [folder, dirname(folder)].filter((path) => path !== "/" && path !== realPath(this.host.home));
     return holders.some(isProject) || this.#ownProgram.some((own) => isInside(folder, own));
   }
 
-  #holdsLandmark(real: string): boolean {
-    return this.#landmarks.some((landmark) => isInside(landmark, real));
+  #holdsSensitiveFolder(real: string): boolean {
+    return this.#sensitiveFolders.some((folder) => isInside(folder, real));
   }
 
   /** Whether the way to a path leads through the project or the policy's paths, where a command can plant a link. */

@@ -23,14 +23,14 @@ const MOVED_FROM_HOME = new RegExp(
 const GIT_KEYS = ["user.name", "user.email", "init.defaultbranch", "safe.directory"];
 
 /**
- * Furnishes the home folder of isolated commands, and gives what to change in their environment. Package managers keep
+ * Sets up the home folder of isolated commands, and gives what to change in their environment. Package managers keep
  * their caches under it. A `HOME` that the policy lets commands write is kept as it is.
  */
 export function homeEnvironment(host: SandboxHost, own: string, temp: string, rules: readonly Rule[]): Environment {
   const { env } = host;
   const [given] = realPaths([env.HOME]).filter((path) => accessAt(rules, path) === "write");
   const home = given ?? own;
-  if (!given) furnish(new OwnFiles(own), host);
+  if (!given) copySettings(new OwnFiles(own), host);
 
   const isListed = (path = "") => ruleAt(rules, path)?.origin === "asked" && accessAt(rules, path) !== "none";
   const dropped = Object.keys(env).filter((name) => MOVED_FROM_HOME.test(name) && !isListed(env[name]));
@@ -48,7 +48,7 @@ export function homeEnvironment(host: SandboxHost, own: string, temp: string, ru
 }
 
 /** Copies the machine's settings without their credentials, so that its mirrors still apply. */
-function furnish(files: OwnFiles, { env, home, project }: SandboxHost): void {
+function copySettings(files: OwnFiles, { env, home, project }: SandboxHost): void {
   // A command could have made a file in the project a link to any other.
   const read = (path: string) => (project && isInside(path, project) ? undefined : textOf(path));
   const config = configHome(env, home);

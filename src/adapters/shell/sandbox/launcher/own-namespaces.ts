@@ -1,4 +1,4 @@
-// Furnishes the namespaces that `unshare` has made for a task's sandbox, before anything is confined.
+// Sets up the namespaces that `unshare` has made for a task's sandbox, before anything is confined.
 import { closeSync, constants, fstatSync, lstatSync, mkdirSync, openSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Rule, ruleAbove } from "../rules.js";
