@@ -5,10 +5,9 @@ import { LIMITS, SMALL_FILE_BYTES } from "../../domain/undo/coverage.js";
 import { hasEffect } from "../../domain/undo/history.js";
 import { changesOf, headsOf } from "../../domain/undo/turn.js";
 import { TurnState } from "../../domain/undo/turn-record.js";
-import { ifPresent } from "../base/files/file-failures.js";
 import { takeWriterLock } from "../base/files/lock.js";
 import { makePrivateFolderSync } from "../base/files/private-files.js";
-import { clockTickMs, statOf, textOrEmpty, writeStoreFile } from "./snapshots/disk.js";
+import { childPaths, clockTickMs, statOf, textOrEmpty, writeStoreFile } from "./snapshots/disk.js";
 import { Manifest } from "./snapshots/manifest.js";
 import { isObjectId } from "./snapshots/object-ids.js";
 import type { Repository } from "./snapshots/repository.js";
@@ -115,7 +114,7 @@ class Pruner {
     // A ref that a turn moved may need any object that its repository had.
     const keepsAllObjects = running.length > 0 || headsOf(turns).size > 0;
     this.#kept.prune((blob) => needed.has(blob) || (keepsAllObjects && !isLargeBlob(blob)), since);
-    const crashed = childrenOf(repository.gitDir).filter((path) => basename(path).startsWith("tmp_"));
+    const crashed = childPaths(repository.gitDir).filter((path) => basename(path).startsWith("tmp_"));
     await repository.runner.remove(crashed.filter((path) => Date.now() - (statOf(path)?.mtimeMs ?? 0) > DAY_MS));
   }
 
@@ -143,11 +142,7 @@ class Pruner {
   }
 
   #objectFiles(): string[] {
-    const folders = childrenOf(this.repository.objects).filter((path) => basename(path) !== "info");
-    return folders.flatMap(childrenOf);
+    const folders = childPaths(this.repository.objects).filter((path) => basename(path) !== "info");
+    return folders.flatMap(childPaths);
   }
-}
-
-function childrenOf(folder: string): string[] {
-  return (ifPresent(() => readdirSync(folder)) ?? []).map((name) => `${folder}/${name}`);
 }

@@ -3,11 +3,10 @@ import type { Change, FileState } from "../../../domain/undo/change.js";
 import { writeInPlace } from "../../base/files/private-files.js";
 import { splitRecords } from "../snapshots/file-names.js";
 import type { Repository } from "../snapshots/repository.js";
-import { isLink } from "../snapshots/trees.js";
+import { GITLINK_MODE, isLink, parseStaged } from "../snapshots/trees.js";
 import { pathList, storeCleaned } from "./clean-blobs.js";
 import type { UserGit } from "./user-git.js";
 
-const GITLINK = 0o160000;
 const PLAIN_FILE = 0o100644;
 const FILES_AT_ONCE = 200;
 
@@ -24,7 +23,8 @@ export class TaskTrees {
     const { git } = this;
     const env = { GIT_INDEX_FILE: `${this.scratch}/index` };
     await git.run(["read-tree", parent ?? "--empty"], { env });
-    const committed = entriesIn(await git.run(["ls-files", "-z", "--stage"], { env }));
+    const staged = parseStaged(await git.run(["ls-files", "-z", "--stage"], { env }));
+    const committed = new Map(staged.map((entry) => [entry.path, entry]));
     const leftOut = await this.#foreignPaths(changes, committed);
     const kept = changes.filter(({ path }) => !leftOut.has(path));
     const trustsModes = (await git.find(["config", "--type=bool", "core.fileMode"])) !== "false";
@@ -47,7 +47,7 @@ export class TaskTrees {
 
   async #foreignPaths(changes: readonly Change[], committed: ReadonlyMap<string, FileState>): Promise<Set<string>> {
     const removed = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
-    const isSubmodule = (path: string) => committed.get(path)?.mode === GITLINK && !removed.has(path);
+    const isSubmodule = (path: string) => committed.get(path)?.mode === GITLINK_MODE && !removed.has(path);
     const inSubmodules = new Set(changes.map(({ path }) => path).filter((path) => parentsOf(path).some(isSubmodule)));
     // An ignored file that the user already had, such as `.env`, is theirs alone.
     const untracked = changes
@@ -65,7 +65,7 @@ export class TaskTrees {
       change.after && committed.has(change.path) ? change : { ...change, before: null },
     );
     const sides = needed.flatMap(({ path, before, after }) =>
-      [before, after].flatMap((state) => (state && state.mode !== GITLINK ? [{ path, state }] : [])),
+      [before, after].flatMap((state) => (state && state.mode !== GITLINK_MODE ? [{ path, state }] : [])),
     );
     const contents = await this.store.readBlobs(sides.map(({ state }) => state.blob));
     const files = sides.map(({ path, state }) => {
@@ -104,12 +104,4 @@ function modeFor(ours: FileState | undefined, before: FileState | null, after: F
   if (!isFile(after) || (trustsModes && before?.mode !== mode)) return mode;
   if (isFile(ours)) return ours.mode;
   return trustsModes ? mode : PLAIN_FILE;
-}
-
-function entriesIn(listing: Buffer): Map<string, FileState> {
-  const entries = splitRecords(listing).map((record) => {
-    const [mode = "", blob = ""] = record.split(" ", 2);
-    return [record.slice(record.indexOf("\t") + 1), { mode: Number.parseInt(mode, 8), blob }] as const;
-  });
-  return new Map(entries);
 }

@@ -1,4 +1,4 @@
-import { type Change, isFolder, type PlannedChange, type RewritePlan } from "../../../domain/undo/change.js";
+import { type Change, isFolder, type PlannedChange, type RewritePlan, reversed } from "../../../domain/undo/change.js";
 import { type OwnAccess, TO_WRITE, withOwnAccess } from "./own-access.js";
 import type { Repository } from "./repository.js";
 import { planRewrite, rewrite, stateAt } from "./rewrite.js";
@@ -23,10 +23,10 @@ export function applyChanges(repository: Repository, changes: readonly Change[])
 
 /** Reverts a partial write, which would be a tree that nobody checked. Each file gets its permissions back. */
 async function rollBack(repository: Repository, steps: readonly PlannedChange[], access: OwnAccess): Promise<void> {
-  const reversed = steps.map(({ path, before, after }) => ({ path, before: after, after: before }));
+  const backwards = steps.map(reversed);
   const originals = new Map(steps.map(({ path, found }) => [path, found]));
-  const contents = await contentsAfter(repository, reversed);
-  const rollback = planFor(reversed, access).steps.map((step) => ({
+  const contents = await contentsAfter(repository, backwards);
+  const rollback = planFor(backwards, access).steps.map((step) => ({
     ...step,
     after: originals.get(step.path) ?? null,
   }));

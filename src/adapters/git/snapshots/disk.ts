@@ -3,6 +3,7 @@ import {
   constants,
   lstatSync,
   openSync,
+  readdirSync,
   readFileSync,
   readlinkSync,
   readSync,
@@ -56,6 +57,11 @@ export function contentOf(path: string, stats: FileStats): Buffer {
 export function pathIn(root: string, path: string): string {
   if (path === ".") return root;
   return path.startsWith("/") ? path : `${root === "/" ? "" : root}/${path}`;
+}
+
+/** The paths of a folder's entries. Empty if the folder is missing. */
+export function childPaths(folder: string): string[] {
+  return (ifPresent(() => readdirSync(folder)) ?? []).map((name) => `${folder}/${name}`);
 }
 
 /** Empty for anything but a readable, regular file. */

@@ -108,3 +108,15 @@ export async function patchBetween(repository: Repository, from: TreeId, to: Tre
     return (await repository.git(args, { env })).toString();
   });
 }
+
+export interface IndexEntry extends FileState {
+  readonly path: string;
+}
+
+/** Reads the output of `git ls-files -z --stage`. */
+export function parseStaged(output: Buffer): IndexEntry[] {
+  return splitRecords(output).map((row) => {
+    const [mode = "", blob = ""] = row.split(" ", 2);
+    return { path: row.slice(row.indexOf("\t") + 1), mode: Number.parseInt(mode, 8), blob };
+  });
+}

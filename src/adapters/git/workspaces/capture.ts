@@ -86,23 +86,23 @@ async function unignoredFiles(repository: Repository, request: CaptureRequest, p
   ];
   const previous = new Manifest();
   const ignoredIn = (folder: string) =>
-    ignoredAmong(repository, site, { folder: displayPath(folder, site.reach), files: only, rules });
+    ignoredAmong(repository, site, { folder: displayPath(folder, site.hostPath), files: only, rules });
   const scope = new TreeScope(
     repository,
     { ignoredIn },
     // The user's ignored files stay out, whatever the teammate does to `.gitignore`.
-    { root: site.reach, checkout: undefined, previous, only, include, omit: record.ignored },
+    { root: site.hostPath, checkout: undefined, previous, only, include, omit: record.ignored },
   );
   const files = new Map<string, FileState>();
   const refuse = (path: string) => new Error(`${path} can't be read; change its permissions`);
   if (only.length > 0) {
-    const { manifest, unreadable } = await scan(site.reach, previous, scope);
+    const { manifest, unreadable } = await scan(site.hostPath, previous, scope);
     if (unreadable[0]) throw refuse(unreadable[0]);
     for (const [path, entry] of manifest.entries) if (!isFolder(entry)) files.set(path, entry);
   }
   async function store(paths: readonly string[]): Promise<void> {
     const found = paths.flatMap((path) => {
-      const stats = statOf(`${site.reach}/${path}`);
+      const stats = statOf(`${site.hostPath}/${path}`);
       return stats ? { path, stats } : [];
     });
     const blobs = await scope.store(found);
@@ -115,7 +115,7 @@ async function unignoredFiles(repository: Repository, request: CaptureRequest, p
   return { files, store };
 }
 
-function isFileIn({ reach }: Site, path: string): boolean {
-  const isFolderAt = (inner: string) => statOf(`${reach}/${inner}`)?.isDirectory();
+function isFileIn({ hostPath }: Site, path: string): boolean {
+  const isFolderAt = (inner: string) => statOf(`${hostPath}/${inner}`)?.isDirectory();
   return parentsOf(path).reverse().every(isFolderAt) && isFolderAt(path) === false;
 }

@@ -1,9 +1,8 @@
-import { readdirSync } from "node:fs";
 import { isUnder } from "../../../domain/paths.js";
 import type { Leftovers } from "../../../ports/snapshots.js";
-import { ifPresent, tryOr } from "../../base/files/file-failures.js";
+import { tryOr } from "../../base/files/file-failures.js";
 import { makePrivateFolderSync } from "../../base/files/private-files.js";
-import { contentOf, statOf, textOrEmpty, writeStoreFile } from "../snapshots/disk.js";
+import { childPaths, contentOf, statOf, textOrEmpty, writeStoreFile } from "../snapshots/disk.js";
 import { namesIn } from "../snapshots/file-names.js";
 import { keyFor } from "../snapshots/object-ids.js";
 import type { ProcessRunner } from "../snapshots/process-runner.js";
@@ -27,7 +26,7 @@ interface Carried {
 export interface LeftoverRequest {
   readonly key: string;
   /** The workspace, and the user's own tree if it is on this machine. */
-  readonly reach: string;
+  readonly hostPath: string;
   readonly project: string | undefined;
   readonly capture: Capture;
   readonly record: LeaseRecord;
@@ -47,7 +46,7 @@ export class LeftoverStore {
   ) {}
 
   async keep(request: LeftoverRequest): Promise<Leftovers> {
-    const { key, reach, capture, sources } = request;
+    const { key, hostPath, capture, sources } = request;
     const ofKind = classify(request);
     const named = ofKind("private", "generated");
     const hasNewManifest = [...request.changed, ...named.files].some(isManifest);
@@ -58,13 +57,13 @@ export class LeftoverStore {
     const [folder, carriedTo] = [`${this.keptFolder}/${keyFor(`${this.team}/${key}`)}`, this.#carriedBy(key)];
     await this.runner.remove([folder, carriedTo].filter(statOf));
     if (isCarried) {
-      await copyInto(`${carriedTo}/files`, reach, carried.files);
+      await copyInto(`${carriedTo}/files`, hostPath, carried.files);
       writeStoreFile(`${carriedTo}/list.json`, JSON.stringify({ version: 1, ...carried, sources } satisfies Carried));
     }
     const patches = capture.gitlinks.map((change) => [`${change.path}.patch`, gitlinkPatch(change)] as const);
     const kept = [...named.files, ...ofKind("submodule").files];
     const hasFiles = kept.length + patches.length > 0;
-    if (hasFiles) await copyInto(folder, reach, kept);
+    if (hasFiles) await copyInto(folder, hostPath, kept);
     for (const [path, patch] of patches) new FilePlacer(folder).write(path, patch);
     const submodules = capture.gitlinks.map(({ path }) => path);
     return {
@@ -77,8 +76,8 @@ export class LeftoverStore {
   }
 
   /** Lays what these leases handed on over a workspace. Gives the files that it removed, and their `sources`. */
-  async carry(keys: readonly string[], reach: string): Promise<Pick<Carried, "gone" | "sources">> {
-    const placer = new FilePlacer(reach);
+  async carry(keys: readonly string[], hostPath: string): Promise<Pick<Carried, "gone" | "sources">> {
+    const placer = new FilePlacer(hostPath);
     const lists: Carried[] = [];
     for (const folder of keys.map((key) => this.#carriedBy(key))) {
       const text = textOrEmpty(`${folder}/list.json`);
@@ -97,7 +96,7 @@ export class LeftoverStore {
 }
 
 export function expiredLeftovers(keptFolder: string): string[] {
-  const folders = (ifPresent(() => readdirSync(keptFolder)) ?? []).map((name) => `${keptFolder}/${name}`);
+  const folders = childPaths(keptFolder);
   return folders.filter((folder) => Date.now() - (statOf(folder)?.mtimeMs ?? 0) > KEPT_MS);
 }
 
@@ -105,10 +104,10 @@ export function expiredLeftovers(keptFolder: string): string[] {
  * Sorts the lease's own changes by kind. A file that it merely wrote again, as the user has it, is none. Nor is what
  * setup made, except dependencies, which the user may have to install too.
  */
-function classify({ reach, project, capture, record: { readyAt, setups = [] } }: LeftoverRequest) {
+function classify({ hostPath, project, capture, record: { readyAt, setups = [] } }: LeftoverRequest) {
   const listings = new Map<string, string[]>();
   const listed = (folder: string) => {
-    const names = listings.get(folder) ?? tryOr([], () => namesIn(`${reach}/${folder}`));
+    const names = listings.get(folder) ?? tryOr([], () => namesIn(`${hostPath}/${folder}`));
     listings.set(folder, names);
     return names;
   };
@@ -117,7 +116,7 @@ function classify({ reach, project, capture, record: { readyAt, setups = [] } }:
     return { path, kind: isUnder(path, submodules) ? ("submodule" as const) : ignoredKind(path, listed) };
   };
   const isNews = ({ path, kind }: ReturnType<typeof withKind>) =>
-    (kind !== "private" && kind !== "generated") || !project || !isSame(`${reach}/${path}`, `${project}/${path}`);
+    (kind !== "private" && kind !== "generated") || !project || !isSame(`${hostPath}/${path}`, `${project}/${path}`);
   const isFromSetup = (time: number) => setups.some(({ from, to }) => time > from && time <= to);
   const files = [...capture.left.present]
     .filter(([, changedAt]) => changedAt > readyAt)

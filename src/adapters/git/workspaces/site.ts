@@ -4,7 +4,7 @@ import type { MountView } from "../../../ports/files.js";
 export interface Site {
   /** As its commands see it. */
   readonly root: string;
-  /** As this process reaches it. */
-  readonly reach: string;
+  /** The path by which this process gets there. For a mount, it leads through `/proc`. */
+  readonly hostPath: string;
   readonly view?: MountView;
 }

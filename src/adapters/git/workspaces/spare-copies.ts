@@ -1,8 +1,8 @@
-import { readdirSync, renameSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { dirname } from "node:path";
-import { ifPresent, tryOr } from "../../base/files/file-failures.js";
+import { tryOr } from "../../base/files/file-failures.js";
 import { makePrivateFolderSync } from "../../base/files/private-files.js";
-import { statOf, textOrEmpty, writeStoreFile } from "../snapshots/disk.js";
+import { childPaths, statOf, textOrEmpty, writeStoreFile } from "../snapshots/disk.js";
 import { keyFor } from "../snapshots/object-ids.js";
 
 /** For all projects together. */
@@ -30,8 +30,7 @@ export class SpareCopies {
     makePrivateFolderSync(this.folder);
     writeStoreFile(`${frozen}/bytes`, String(bytes));
     if (bytes <= LIMITS.bytes) tryOr(undefined, () => renameSync(frozen, this.#own));
-    const spares = (ifPresent(() => readdirSync(this.folder)) ?? []).map((name) => {
-      const path = `${this.folder}/${name}`;
+    const spares = childPaths(this.folder).map((path) => {
       return { path, bytes: Number(textOrEmpty(`${path}/bytes`)), keptAt: statOf(`${path}/bytes`)?.mtimeMs ?? 0 };
     });
     let room = LIMITS.bytes;

@@ -1,7 +1,6 @@
 import { statOf } from "../snapshots/disk.js";
-import { splitRecords } from "../snapshots/file-names.js";
 import type { Repository } from "../snapshots/repository.js";
-import { GITLINK_MODE } from "../snapshots/trees.js";
+import { GITLINK_MODE, type IndexEntry, parseStaged } from "../snapshots/trees.js";
 import { withReaderOf } from "../snapshots/user-repository.js";
 import { headOf } from "./private-git.js";
 import type { Site } from "./site.js";
@@ -16,29 +15,21 @@ export interface GitlinkChange {
   readonly after?: string;
 }
 
-interface IndexEntry {
-  readonly path: string;
-  readonly mode: number;
-  readonly id: string;
-}
-
 /** What a workspace's git tracks. Undefined if the teammate has removed or broken its index. */
-export async function readIndex(repository: Repository, { reach }: Site): Promise<IndexEntry[] | undefined> {
-  const own = `${reach}/.git`;
+export async function readIndex(repository: Repository, { hostPath }: Site): Promise<IndexEntry[] | undefined> {
+  const own = `${hostPath}/.git`;
   if (!statOf(own)?.isDirectory() || !statOf(`${own}/index`)?.isFile()) return undefined;
   const list = (gitDir: string) =>
     repository.git(["ls-files", "-z", "--stage"], { env: { GIT_DIR: gitDir, GIT_INDEX_FILE: `${own}/index` } });
   const output = await withReaderOf(repository, { own, shared: own }, list).catch(() => undefined);
-  if (!output) return undefined;
-  return splitRecords(output).map((row) => {
-    const [mode = "", id = ""] = row.split(" ", 2);
-    return { path: row.slice(row.indexOf("\t") + 1), mode: Number.parseInt(mode, 8), id };
-  });
+  return output && parseStaged(output);
 }
 
-export function submodulesIn({ reach }: Site, index: readonly IndexEntry[]): Submodules {
+export function submodulesIn({ hostPath }: Site, index: readonly IndexEntry[]): Submodules {
   const gitlinks = index.filter(({ mode }) => mode === GITLINK_MODE);
-  return Object.fromEntries(gitlinks.map(({ path, id }) => [path, { staged: id, head: headOf(`${reach}/${path}`) }]));
+  return Object.fromEntries(
+    gitlinks.map(({ path, blob }) => [path, { staged: blob, head: headOf(`${hostPath}/${path}`) }]),
+  );
 }
 
 export function gitlinkChanges(before: Submodules, after: Submodules): GitlinkChange[] {

@@ -1,9 +1,7 @@
-import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { TreeId } from "../../../ports/snapshots.js";
-import { ifPresent } from "../../base/files/file-failures.js";
 import { makePrivateFolderSync } from "../../base/files/private-files.js";
-import { uniqueName } from "../snapshots/disk.js";
+import { childPaths, uniqueName } from "../snapshots/disk.js";
 import type { IgnoreRules } from "../snapshots/ignore-rules.js";
 import { keyFor } from "../snapshots/object-ids.js";
 import type { ProjectFiles } from "../snapshots/project-files.js";
@@ -93,12 +91,11 @@ export class TeamContext {
 
   /** An earlier frozen copy is reused, unless an unreleased lease still builds on it. */
   async #freeze(source: Source): Promise<Replica> {
-    const pathsIn = (folder: string) => (ifPresent(() => readdirSync(folder)) ?? []).map((name) => `${folder}/${name}`);
-    const inUse = pathsIn(this.folder).flatMap((folder) => {
+    const inUse = childPaths(this.folder).flatMap((folder) => {
       const record = readLease(folder);
       return record && "files" in record ? dirname(record.files) : [];
     });
-    const earlier = pathsIn(`${this.folder}/frozen`).find((folder) => !inUse.includes(folder));
+    const earlier = childPaths(`${this.folder}/frozen`).find((folder) => !inUse.includes(folder));
     const folder = earlier ?? `${this.folder}/frozen/${uniqueName()}`;
     if (!earlier) this.machine.spares?.take(folder);
     const options = { seenAt: (objects: string) => this.lentAt(objects), canUse: () => true };

@@ -2,7 +2,7 @@ import { readdirSync, readlinkSync, realpathSync, renameSync, symlinkSync } from
 import type { TreeId } from "../../../ports/snapshots.js";
 import { errorCode, ifPresent, tryOr } from "../../base/files/file-failures.js";
 import { makePrivateFolderSync } from "../../base/files/private-files.js";
-import { statOf, uniqueName, writeStoreFile } from "../snapshots/disk.js";
+import { childPaths, statOf, uniqueName, writeStoreFile } from "../snapshots/disk.js";
 import { keyFor } from "../snapshots/object-ids.js";
 
 /** Where teams keep their copies and the names of the trees that they need. */
@@ -35,7 +35,7 @@ export class TeamFolders {
 
   heldBy(team: string, key: string): string | undefined {
     const [folder, holder] = [this.#of(team), keyFor(key)];
-    const copies = (ifPresent(() => readdirSync(folder)) ?? []).map((name) => `${folder}/${name}`);
+    const copies = childPaths(folder);
     return copies.find((copy) => ifPresent(() => readlinkSync(holderOf(copy))) === holder);
   }
 

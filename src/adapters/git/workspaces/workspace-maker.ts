@@ -55,12 +55,12 @@ export class WorkspaceMaker {
     const mount = kind && this.#planMount(kind, source, replica);
     const base = await team.baseCommits.of(replica, lease.base, lease.isHidden ?? (() => false));
     const view = mount && (await this.mount(mount)).view;
-    const site: Site = { root: this.rootFor(kind), reach: (view?.root ?? "") + this.rootFor(kind), view };
+    const site: Site = { root: this.rootFor(kind), hostPath: (view?.root ?? "") + this.rootFor(kind), view };
 
-    const carried = await team.leftovers.carry(lease.carry ?? [], site.reach);
-    const laid = await layTree(repository, site.reach, { ...lease, from: replica.tree, again: carried.sources });
-    checkOutBase(site.reach, base, team.baseCommits.objects, await this.#ignoreRules());
-    const index = statOf(`${site.reach}/.gitmodules`) && (await readIndex(repository, site));
+    const carried = await team.leftovers.carry(lease.carry ?? [], site.hostPath);
+    const laid = await layTree(repository, site.hostPath, { ...lease, from: replica.tree, again: carried.sources });
+    checkOutBase(site.hostPath, base, team.baseCommits.objects, await this.#ignoreRules());
+    const index = statOf(`${site.hostPath}/.gitmodules`) && (await readIndex(repository, site));
     return {
       files: replica.root,
       mount,

@@ -50,8 +50,8 @@ export class Workspace {
       const record = await (earlier ? maker.resume(earlier) : maker.make(kind));
       writeLease(folder, record);
       const view = this.#mount?.view;
-      const reach = (view?.root ?? "") + root;
-      return { record, site: { root, reach, view }, mounted: view && identityOf(reach) };
+      const hostPath = (view?.root ?? "") + root;
+      return { record, site: { root, hostPath, view }, mounted: view && identityOf(hostPath) };
     });
     const isReady = this.#ready.catch((thrown) => this.#fail(thrown, earlier !== undefined));
     if (lease.inBackground) isReady.catch(() => {});
@@ -112,7 +112,7 @@ export class Workspace {
       const ready = await this.#ready;
       if (this.#isClosed || !ready) throw new Error("it has been released");
       // A mount follows its folder, so after a move or a deletion the path would lead to the user's own files.
-      if (ready.mounted && identityOf(ready.site.reach) !== ready.mounted)
+      if (ready.mounted && identityOf(ready.site.hostPath) !== ready.mounted)
         throw new Error(`${ready.site.root} is no longer a folder, or was replaced`);
       return act(ready);
     });
@@ -139,14 +139,14 @@ export class Workspace {
   /** Compares the workspace with the replica that it began as. */
   async #compare({ record, site }: Ready) {
     const { team, folder } = this;
-    if (!statOf(site.reach)?.isDirectory()) throw new Error("it is gone");
+    if (!statOf(site.hostPath)?.isDirectory()) throw new Error("it is gone");
     const mounted = record.mount ? [...record.mount.shown, ...record.mount.passed] : [];
     if (isOverlay(record.mount?.kind)) {
       const replica = team.frozenMirror(record.files).listing();
-      return { replica, touched: await touchedInOverlay(`${folder}/upper`, site.reach, replica, mounted) };
+      return { replica, touched: await touchedInOverlay(`${folder}/upper`, site.hostPath, replica, mounted) };
     }
     const replica = new Mirror(team.machine.repository.runner, folder, record.files).listing();
-    return { replica, touched: await touchedInCopy(site.reach, replica, mounted) };
+    return { replica, touched: await touchedInCopy(site.hostPath, replica, mounted) };
   }
 
   async #capture(ready: Ready): Promise<Capture> {
@@ -175,7 +175,7 @@ export class Workspace {
     const [changed, edited] = await Promise.all([changedSince(this.lease.base), changedSince(record.tree)]);
     return this.team.leftovers.keep({
       key: this.lease.key,
-      reach: site.reach,
+      hostPath: site.hostPath,
       project: project?.root,
       capture: captured,
       record,
