@@ -1,10 +1,18 @@
 import { count, formatDuration } from "../../domain/text/amounts.js";
 import { oneLine } from "../../domain/text/clip.js";
 import { revealed } from "../../domain/text/printable.js";
+import type { Direction } from "../../domain/undo/history.js";
 import type { ListedTurn, UndoPreview } from "../../ports/undo.js";
 import { columns } from "./columns.js";
 
 const MAX_LISTED = 50;
+
+const VERBS = { undo: { verb: "Undo", past: "Undone" }, redo: { verb: "Redo", past: "Redone" } };
+
+/** The words for an undo or a redo, with the title of the question that confirms it. */
+export function undoWording(direction: Direction) {
+  return { ...VERBS[direction], title: `${VERBS[direction].verb} these changes?` };
+}
 
 /** What an undo or a redo would do. */
 export function describeUndoPreview({ prompts, changes, gitChanges, skipped, uncovered, notes }: UndoPreview): string {

@@ -1,4 +1,9 @@
-import { describeTurns, describeUndoPreview, describeUndoResult } from "../../adapters/repl/describe-undo.js";
+import {
+  describeTurns,
+  describeUndoPreview,
+  describeUndoResult,
+  undoWording,
+} from "../../adapters/repl/describe-undo.js";
 import { unlessAborted } from "../../domain/abort.js";
 import { TOKENS as T } from "../container/tokens.js";
 import { defineRunner } from "../runners/runner.js";
@@ -18,18 +23,15 @@ export const runner = defineRunner(NEEDS, async ({ invocation, signal, history, 
     return turns.ok ? print(describeTurns(turns.value, clock.now())) : { exitCode: 1, message: turns.error };
   }
   const choice = { to: invocation.flags.to as number | undefined };
-  const [verb, past] = invocation.flags.redo ? ["Redo", "Redone"] : ["Undo", "Undone"];
-  const offer = await (invocation.flags.redo ? history.redo(choice) : history.undo(choice));
+  const direction = invocation.flags.redo ? "redo" : "undo";
+  const { verb, past, title } = undoWording(direction);
+  const offer = await history[direction](choice);
   if (!offer.ok) return { exitCode: 1, message: offer.error };
   await print(describeUndoPreview(offer.value));
 
   if (!invocation.flags.yes) {
     const view = await loadView();
-    const asked = view.ask?.({
-      style: "confirm",
-      title: `${verb} these changes?`,
-      choices: [{ value: "yes", label: verb }],
-    });
+    const asked = view.ask?.({ style: "confirm", title, choices: [{ value: "yes", label: verb }] });
     if (!asked)
       return { exitCode: 1, message: "Nothing was changed, as there is nobody to ask. Pass --yes to go ahead." };
     if ((await unlessAborted(asked, signal)) !== "yes") return { exitCode: 1, message: "Nothing was changed." };

@@ -1,5 +1,5 @@
 import type { UndoHistory, UndoOffer } from "../../../ports/undo.js";
-import { describeTurns, describeUndoPreview, describeUndoResult } from "../describe-undo.js";
+import { describeTurns, describeUndoPreview, describeUndoResult, undoWording } from "../describe-undo.js";
 import type { Session } from "../session.js";
 import type { SlashCommand } from "./command.js";
 
@@ -39,7 +39,7 @@ export const redo: SlashCommand = {
 const OPTION = /--yes|--list|--to[ =]([1-9]\d*)/g;
 
 async function offerToRestore(session: Session, history: UndoHistory, direction: "undo" | "redo", args: string) {
-  const [verb, past] = direction === "undo" ? ["Undo", "Undone"] : ["Redo", "Redone"];
+  const { verb, past, title } = undoWording(direction);
   if (args.replace(OPTION, "").trim() !== "") return session.say(`Usage: /${direction} ${undo.args}`, "error");
   const among = session.runIds;
   if (args.includes("--list")) {
@@ -54,8 +54,7 @@ async function offerToRestore(session: Session, history: UndoHistory, direction:
   if (agreed || !session.attended) session.say(preview);
   if (!agreed && !session.attended)
     return session.say(`To go ahead: /${[direction, args, "--yes"].filter(Boolean).join(" ")}`);
-  if (!agreed && !(await session.confirm(`${verb} these changes?`, preview, verb)))
-    return session.say("No file was changed.");
+  if (!agreed && !(await session.confirm(title, preview, verb))) return session.say("No file was changed.");
   // Otherwise the model would build on files that are no longer as it left them.
   if (await restore(session, past, offer.value)) await session.agent.tell(`The user ran ${verb}:\n${preview}`);
 }
