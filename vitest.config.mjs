@@ -5,8 +5,26 @@ const shared = { setupFiles: ["test/support/clean-environment.ts"], testTimeout:
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...shared, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/services/**"] } },
-      { test: { ...shared, name: "services", include: ["test/services/**/*.test.ts"], testTimeout: 300_000 } },
+      {
+        test: {
+          ...shared,
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/services/**"],
+          // By default one core is left free, which on a machine with two means one file at a time.
+          maxWorkers: "100%",
+        },
+      },
+      {
+        test: {
+          ...shared,
+          name: "services",
+          include: ["test/services/**/*.test.ts"],
+          testTimeout: 300_000,
+          // Projects with different numbers of workers must run one after the other.
+          sequence: { groupOrder: 1 },
+        },
+      },
     ],
   },
 });
