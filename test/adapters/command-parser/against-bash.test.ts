@@ -3,8 +3,8 @@ import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { quote } from "../../../src/adapters/command-parser/unknown.js";
 import { onlyReads, remoteChangeOf } from "../../../src/domain/permissions/command-effects.js";
+import { shellQuoted } from "../../../src/domain/text/shell-quote.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { parse } from "./parsing.js";
 
@@ -32,11 +32,11 @@ const WRAPPERS = [
   (inner, level) => `f${level}() {\n${inner}\n}; f${level}`,
   (inner) => `echo "$(\n${inner}\n)"`,
   (inner) => `cat <(\n${inner}\n)`,
-  (inner) => `eval ${quote(inner)}`,
-  (inner) => `bash -ec ${quote(inner)}`,
-  (inner) => `bash <<< ${quote(inner)}`,
+  (inner) => `eval ${shellQuoted(inner)}`,
+  (inner) => `bash -ec ${shellQuoted(inner)}`,
+  (inner) => `bash <<< ${shellQuoted(inner)}`,
   (inner, level) => `bash <<'END${level}'\n${inner}\nEND${level}`,
-  (inner, level) => `s${level}=${quote(inner)}; eval "$s${level}"`,
+  (inner, level) => `s${level}=${shellQuoted(inner)}; eval "$s${level}"`,
 ];
 
 it("finds a push however it is wrapped, with the words that bash gives to git", async () => {

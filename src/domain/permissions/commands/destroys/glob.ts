@@ -1,4 +1,4 @@
-import { matchesSequence } from "../../wildcards.js";
+import { matchesSequence } from "../../../text/matches-sequence.js";
 import { UNKNOWN } from "../placeholders.js";
 
 const TOKEN = /\[[!^]?[^\]]+\]|./gsu;
