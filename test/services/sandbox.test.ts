@@ -126,15 +126,15 @@ describe.each(BACKENDS)("%s", (backend) => {
     expect(await succeeds("cat /dev/stdin >/dev/stderr; echo b >/dev/stdout", { stdin: "a" })).toBe("ab\n");
   });
 
-  it.each(["stop", "killAll"])("ends what a command left behind, on %s", async (how) => {
+  it("ends what a command left behind, on stop", async () => {
     const server = await listening(0, "127.0.0.1");
-    const { start, supervisor } = await sandboxed(backend);
+    const { start } = await sandboxed(backend);
     const connected = once(server, "connection");
     const stubborn = `node -e 'process.on("SIGTERM", () => {}); net.connect(${server.address().port}, "127.0.0.1")'`;
     const running = await start(`${backend === "sandbox-exec" ? "" : "setsid"} ${stubborn} &`);
     expect(await running.exit).toMatchObject({ code: 0 });
     const [socket] = await connected;
-    await (how === "stop" ? running.stop() : supervisor.killAll());
+    await running.stop();
     await eventually(() => expect(socket.closed).toBe(true));
   });
 

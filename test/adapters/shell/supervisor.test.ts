@@ -78,13 +78,6 @@ describe("ProcessSupervisor", () => {
     expect(isRunning(pid)).toBe(false);
   });
 
-  it("killAll needs no waiting", async () => {
-    const { cwd, supervisor } = start(`${STUBBORN} & wait`);
-    const pid = await pidIn(cwd);
-    supervisor.killAll();
-    await eventually(() => expect(isRunning(pid)).toBe(false));
-  });
-
   it("leaves no orphan when its own process is SIGKILLed", async () => {
     const cwd = scratchFolder();
     const jobs = SURVIVORS.map((script, index) => `(${script.replace(">pid", `>pid${index}`)}) &`);

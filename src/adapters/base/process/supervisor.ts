@@ -76,13 +76,6 @@ export class ProcessSupervisor {
     if (this.#running.size === 0) this.#watcher.close();
   }
 
-  /** For a crash, when there is no time to wait. */
-  killAll(): void {
-    for (const tree of this.#running.keys()) tree.signal("SIGKILL");
-    this.#running.clear();
-    this.#updateWatcher();
-  }
-
   #updateWatcher(): void {
     clearTimeout(this.#watcherUpdate);
     this.#watcherUpdate = undefined;
