@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { findProgram } from "../../../src/adapters/base/process/find-program.js";
-import { BoundedOutput } from "../../../src/adapters/shell/command-output.js";
+import { BoundedOutput } from "../../../src/adapters/shell/bounded-output.js";
 import { MASK } from "../../../src/domain/permissions/secret-mask.js";
 import { eventually, isRunning, pidIn } from "../../support/processes.js";
 import { scratchFolder, scratchRepository, writeFiles } from "../../support/scratch.js";
