@@ -2,6 +2,7 @@ import type { PlanEntry, SessionUpdate, ToolCallUpdate, ToolKind } from "@agentc
 import { resolvePath } from "../../domain/paths.js";
 import { oneLine, tail } from "../../domain/text/clip.js";
 import { revealed } from "../../domain/text/printable.js";
+import { isInterim } from "../../domain/text/result-wording.js";
 import { diffsOf } from "../../domain/tools/results.js";
 import type { RunEvent, TeamEvent, ToolOutcome } from "../../ports/events.js";
 import type { Message, TaskItem } from "../../ports/message.js";
@@ -14,7 +15,7 @@ import { describeReport } from "../repl/describe-report.js";
 import { agentName } from "../repl/describe-team-event.js";
 import { describeJobEnd } from "../repl/job-wording.js";
 import { TeamActivity } from "../repl/team-activity.js";
-import { isInterim, isTeamTool, reportIn } from "../repl/team-calls.js";
+import { isTeamTool, reportIn } from "../repl/team-calls.js";
 import { chunk, diffs, programMessage, verbatim } from "./content.js";
 
 const LEAD = "lead";

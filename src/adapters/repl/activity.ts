@@ -2,13 +2,14 @@ import { addSpending, NOTHING_SPENT } from "../../domain/conversation/usage.js";
 import { taskLines } from "../../domain/task-list/task-list.js";
 import { count, formatDuration, formatTokens } from "../../domain/text/amounts.js";
 import { head, oneLine } from "../../domain/text/clip.js";
+import { isInterim } from "../../domain/text/result-wording.js";
 import type { RunEvent, ToolOutcome } from "../../ports/events.js";
 import { describeCall } from "./describe-call.js";
 import { describeSpending } from "./describe-cost.js";
 import { describeReport } from "./describe-report.js";
 import { describeJobEnd } from "./job-wording.js";
 import { TeamActivity } from "./team-activity.js";
-import { isInterim, isReport, isTeamTool, reportIn } from "./team-calls.js";
+import { isReport, isTeamTool, reportIn } from "./team-calls.js";
 
 const PREVIEW_CHARS = 160;
 const PREVIEW_LINES = 4;

@@ -6,11 +6,6 @@ export function isTeamTool(name: string): boolean {
   return TEAM_TOOLS.some((tool) => tool.name === name);
 }
 
-/** Whether a team's call returned early, to wake the lead while the team goes on. */
-export function isInterim(output: string): boolean {
-  return /^The team \S+ is still running\./.test(output);
-}
-
 /** A report is a JSON object. One that was cut to fit no longer parses, but is still a report. */
 export function isReport(output: string): boolean {
   return output.startsWith("{");

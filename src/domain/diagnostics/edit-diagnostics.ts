@@ -10,8 +10,8 @@ import type { Gate } from "../permissions/gate.js";
 import { ok } from "../result.js";
 import type { Run } from "../run/run.js";
 import type { CheckedCall, RunHook } from "../run/run-hook.js";
-import { count } from "../text/amounts.js";
 import { oneLine } from "../text/clip.js";
+import { type EditCause, newErrorsHeading } from "../text/result-wording.js";
 import { describeErrors, errorsBeyond } from "./new-errors.js";
 import type { SandboxedOwner } from "./server-owner.js";
 
@@ -107,11 +107,11 @@ export class EditDiagnostics implements RunHook {
   }
 
   /** Nothing is reported while a check is under way, since that may make it untrue. */
-  #takeReport(cause: string, run: Run): string | undefined {
+  #takeReport(cause: EditCause, run: Run): string | undefined {
     if (this.#checks.size > 0 || this.#unreported.length === 0) return undefined;
     const errors = this.#unreported.splice(0);
     const rows = describeErrors(errors, this.deps.folder, (text) => run.masked(text));
-    return `${cause} caused ${count(errors.length, "new error")}, says the language server:\n${rows}`;
+    return `${newErrorsHeading(cause, errors.length)}\n${rows}`;
   }
 
   async #waitForChecks({ signal }: Run): Promise<void> {

@@ -1,8 +1,9 @@
 import { numberedLinesIn } from "../../../domain/files/line-window.js";
 import { count, formatDuration } from "../../../domain/text/amounts.js";
+import { bareAnswer, isInterim, newErrorsIn, opensWithJobStart } from "../../../domain/text/result-wording.js";
 import { diffsOf } from "../../../domain/tools/results.js";
 import type { FileDiff } from "../../../ports/files.js";
-import { isInterim, isReport, isTeamTool } from "../../repl/team-calls.js";
+import { isReport, isTeamTool } from "../../repl/team-calls.js";
 import { lineCount } from "../input/pastes.js";
 import { changedLines } from "../state/changes.js";
 import { mayHideFailure } from "../state/exit-code.js";
@@ -30,8 +31,6 @@ const FAILURE =
 const NOT_A_FAILURE = /^\s*(ok\b|✓|✔|at |error: \|-|name:|code:|failureType:|✖ failing tests)/;
 /** All but the last two parts of a long absolute path. */
 const PATH_START = /(?<![\w:/.~-])(?:\/[\w.@-]+){3,}(?=(?:\/[\w.@-]+){2})/g;
-const NEW_ERRORS = /^(This edit|Your edits) caused \d+ new error/m;
-const JOB_START = /^(Started job|The user sent it to the background, as job) \d+\./;
 const PASSES = /\b\d+ (tests? )?pass(ed|ing)\b|\bpass \d+/i;
 const FAILURES = /\b[1-9]\d* (tests? )?fail(ed|ing|ures?)\b|\bfail [1-9]|^\s*(--- )?FAIL|^not ok\b/;
 
@@ -133,9 +132,9 @@ function fileRows(files: readonly FileDiff[], { width, expanded }: RenderOptions
 
 /** What a language server found wrong with an edit, as the model was told it. */
 function newErrorRows(result: string, { width, expanded }: RenderOptions): Row[] {
-  const start = result.search(NEW_ERRORS);
-  if (start === -1) return [];
-  const lines = linesOf(result.slice(start).trimEnd());
+  const errors = newErrorsIn(result);
+  if (!errors) return [];
+  const lines = linesOf(errors.trimEnd());
   const shown = expanded ? lines : lines.slice(0, EXCERPT.failed);
   const rows = hang(wrapText(shown.join("\n"), width - 2, "warning"), [MARKS.attention, spaces(1)]);
   return shown.length < lines.length ? [...rows, moreRow(lines.length - shown.length)] : rows;
@@ -147,7 +146,7 @@ function bodyRows(call: CallEntry, options: RenderOptions): Row[] {
   const { width, expanded } = options;
   const output = call.text.slice(0, call.statusAt).trimEnd();
   // The first line of a job's start gives its id, which the title has.
-  const lines = (output ? linesOf(output) : []).slice(call.job && JOB_START.test(output) ? 1 : 0);
+  const lines = (output ? linesOf(output) : []).slice(call.job && opensWithJobStart(output) ? 1 : 0);
   const shown = expanded ? lines : excerpt(call, lines);
   const room = width - 2;
   const prominent = call.state === "failed" || call.byUser;
@@ -164,8 +163,7 @@ function bodyRows(call: CallEntry, options: RenderOptions): Row[] {
 
 function excerpt({ state, byUser, name }: CallEntry, lines: readonly string[]): readonly string[] {
   if (state === "running") return lines.slice(-EXCERPT.running);
-  if (name === "ask_user" && state === "ok")
-    return lines.map((line) => line.replace(/^The user answered: |^The user gave (no answer)\..*/, "$1"));
+  if (name === "ask_user" && state === "ok") return lines.map(bareAnswer);
   if (byUser) return lines.slice(-EXCERPT.byUser);
   if (state === "failed")
     return name === "run_command" ? failingLines(lines, EXCERPT.failed) : lines.slice(0, EXCERPT.failed);

@@ -1,10 +1,11 @@
 import { head } from "../../../domain/text/clip.js";
+import { isInterim } from "../../../domain/text/result-wording.js";
 import { diffsOf } from "../../../domain/tools/results.js";
 import type { RunEvent, TeamEvent } from "../../../ports/events.js";
 import type { TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
 import { excerpt } from "../../repl/describe-report.js";
 import { agentName, checkedTasks } from "../../repl/describe-team-event.js";
-import { isInterim, isTeamTool } from "../../repl/team-calls.js";
+import { isTeamTool } from "../../repl/team-calls.js";
 import { fullText, type Line } from "../input/pastes.js";
 import type { Row } from "../text/row.js";
 import { muted, span } from "../text/span.js";

@@ -3,6 +3,7 @@ import type { ToolResult } from "../../../ports/tool.js";
 import type { LeadContext } from "../../agent/team-runner.js";
 import type { BackgroundWork } from "../../run/run.js";
 import { clipMiddle } from "../../text/clip.js";
+import { teamStillRunning } from "../../text/result-wording.js";
 import { boardText } from "../runtime/prompts.js";
 import type { TaskState } from "../runtime/team-state.js";
 import type { TeamRun } from "./team-run.js";
@@ -53,7 +54,7 @@ export class RunningTeam implements BackgroundWork {
     const { state } = this.teamRun.team;
     const news = this.#news.length > 0 ? this.#news.splice(0) : ["The user has a message for you."];
     return {
-      output: [`The team ${state.charter.name} is still running.`, ...news, boardText(state), GO_ON].join("\n\n"),
+      output: [teamStillRunning(state.charter.name), ...news, boardText(state), GO_ON].join("\n\n"),
     };
   }
 }

@@ -2,10 +2,8 @@ import type { Tool } from "../../../ports/tool.js";
 import { ASK_TOOL } from "../../conversation/pruning.js";
 import type { SecretMask } from "../../permissions/secret-mask.js";
 import type { Questions } from "../../run/questions.js";
+import { userAnswered } from "../../text/result-wording.js";
 import { defineTool } from "../define-tool.js";
-
-const NO_ANSWER =
-  "The user gave no answer. Take no option for chosen; do what doesn't depend on it, or end your turn with the question.";
 
 export function askUser(questions: Questions, mask: SecretMask): Tool {
   return defineTool({
@@ -26,7 +24,7 @@ export function askUser(questions: Questions, mask: SecretMask): Tool {
     async run(input, { signal }) {
       const { question, options = [] } = mask.applyDeep(input);
       const answer = await questions.ask(question, options, signal);
-      return { output: answer?.trim() ? `The user answered: ${answer}` : NO_ANSWER };
+      return { output: userAnswered(answer) };
     },
   });
 }

@@ -1,6 +1,7 @@
 import type { CommandSpec } from "../../../ports/shell.js";
 import type { ToolResult } from "../../../ports/tool.js";
 import { resolvePath } from "../../paths.js";
+import { jobStarted } from "../../text/result-wording.js";
 import { describeEnd, type FinishedCommand, succeeded, withState } from "../command-results.js";
 import type { Job } from "../jobs.js";
 import { toolError } from "../results.js";
@@ -52,7 +53,7 @@ function reportStart(job: Job, spec: CommandSpec, wasSentByUser: boolean): ToolR
   const { id, running, exit } = job;
   const output = running.takeOutput();
   job.isReported = exit !== undefined;
-  const opening = wasSentByUser ? `The user sent it to the background, as job ${id}.` : `Started job ${id}.`;
+  const opening = jobStarted(id, wasSentByUser);
   const state = exit ? report({ ...exit, output }, spec) : { output: withState(output, "still running") };
   return { ...state, output: `${opening}\n${state.output}`, leftRunning: !exit || exit.leftRunning };
 }
