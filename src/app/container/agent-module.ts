@@ -14,6 +14,24 @@ import { resolveVersion } from "../version.js";
 import { lazyPort, type Module } from "./module.js";
 import { TOKENS as T } from "./tokens.js";
 
+/** The token of each port that a lead and its teammates both have. */
+export const WORK_PORT_TOKENS = {
+  clock: T.Clock,
+  random: T.Randomness,
+  validator: T.Validator,
+  mask: T.Mask,
+  files: T.Files,
+  searcher: T.Searcher,
+  differ: T.Differ,
+  pdfReader: T.PdfReader,
+  shell: T.Shell,
+  parser: T.Parser,
+  dependencyHosts: T.DependencyHosts,
+  web: T.Web,
+  allowList: T.AllowList,
+  tracer: T.Tracer,
+};
+
 const SEARCH_KEYS = ["BRAVE_API_KEY", "TAVILY_API_KEY"];
 
 export function secretNames({ providers, webSearch }: Settings): string[] {
@@ -109,26 +127,7 @@ export const agentModule: Module = (provide) => {
 
   provide(T.Tracer, { host: T.Host }, ({ host }) => createTracer(host.env, resolveVersion()));
 
-  provide(
-    T.WorkPorts,
-    {
-      clock: T.Clock,
-      random: T.Randomness,
-      validator: T.Validator,
-      mask: T.Mask,
-      files: T.Files,
-      searcher: T.Searcher,
-      differ: T.Differ,
-      pdfReader: T.PdfReader,
-      shell: T.Shell,
-      parser: T.Parser,
-      dependencyHosts: T.DependencyHosts,
-      web: T.Web,
-      allowList: T.AllowList,
-      tracer: T.Tracer,
-    },
-    (ports) => ports,
-  );
+  provide(T.WorkPorts, WORK_PORT_TOKENS, (ports) => ports);
 
   provide(
     T.AgentPorts,

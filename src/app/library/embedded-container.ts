@@ -16,7 +16,7 @@ import { closeAll } from "../boot/closables.js";
 import { NO_STREAMS } from "../boot/io.js";
 import { FALLBACK_MODEL_ID } from "../boot/model-choice.js";
 import { workspaceConfigOf } from "../boot/workspace-config.js";
-import { agentModule } from "../container/agent-module.js";
+import { agentModule, WORK_PORT_TOKENS } from "../container/agent-module.js";
 import { baseModule } from "../container/base-module.js";
 import { createContainer } from "../container/create-container.js";
 import { mcpModule } from "../container/mcp-module.js";
@@ -50,23 +50,10 @@ export interface ContainerOptions {
 }
 
 const PORT_TOKENS: Record<keyof AgentPorts, Token<unknown>> = {
-  clock: T.Clock,
-  random: T.Randomness,
-  validator: T.Validator,
-  mask: T.Mask,
-  files: T.Files,
-  searcher: T.Searcher,
-  differ: T.Differ,
-  pdfReader: T.PdfReader,
-  shell: T.Shell,
-  parser: T.Parser,
-  dependencyHosts: T.DependencyHosts,
-  web: T.Web,
-  allowList: T.AllowList,
+  ...WORK_PORT_TOKENS,
   languageServers: T.LanguageServers,
   checkpoints: T.Checkpoints,
   teamLeader: T.TeamRunner,
-  tracer: T.Tracer,
 };
 
 /** An embedded agent has none of the user's streams, stored conversations, credentials or approvals. */
