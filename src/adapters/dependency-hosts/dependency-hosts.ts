@@ -86,7 +86,7 @@ class HostFinder {
     });
     const own = inquiries.filter(({ invocations }) => invocations.length > 0);
 
-    // From the cheapest and likeliest to the dearest.
+    // The cheapest and likeliest lookups come first.
     const steps: [readonly Inquiry[], (inquiry: Inquiry) => Promise<readonly string[]>][] = [
       [own, (inquiry) => this.#registries(inquiry, "invoked")],
       [own, (inquiry) => this.#projectSources(inquiry)],

@@ -45,17 +45,17 @@ export function limitsAt(settings: object, path: readonly string[], isUnknownKey
   return limitsInText(JSON.stringify({ [path.at(-1) ?? ""]: value }));
 }
 
-/** A long name may be two slips away, and a short one only one. */
+/** A long name may be two edits away, and a short one only one. */
 function isSpelledLike(key: string, name: string): boolean {
-  return isWithinSlips(key, name, name.length > 7 ? 2 : 1);
+  return isWithinEdits(key, name, name.length > 7 ? 2 : 1);
 }
 
-/** A slip is a letter that is added, missing, wrong, or swapped with the next. */
-function isWithinSlips(a: string, b: string, slips: number): boolean {
+/** An edit is a letter that is added, missing, wrong, or swapped with the next. */
+function isWithinEdits(a: string, b: string, edits: number): boolean {
   if (a === b) return true;
-  if (slips === 0 || Math.abs(a.length - b.length) > slips) return false;
-  if (a[0] === b[0]) return isWithinSlips(a.slice(1), b.slice(1), slips);
-  const skipping = (inA: number, inB: number) => isWithinSlips(a.slice(inA), b.slice(inB), slips - 1);
+  if (edits === 0 || Math.abs(a.length - b.length) > edits) return false;
+  if (a[0] === b[0]) return isWithinEdits(a.slice(1), b.slice(1), edits);
+  const skipping = (inA: number, inB: number) => isWithinEdits(a.slice(inA), b.slice(inB), edits - 1);
   const isSwap = a[0] === b[1] && a[1] === b[0];
   return skipping(1, 0) || skipping(0, 1) || skipping(1, 1) || (isSwap && skipping(2, 2));
 }

@@ -83,7 +83,7 @@ export function createShell(options: ShellOptions): Required<Shell> {
     if (hasOwnTemp) state.temp ??= new TaskTemp(options.env, options.project);
     const temp = hasOwnTemp ? state.temp : undefined;
     if (!confinement) {
-      // Elsewhere, and without a pipe, Node's sockets do.
+      // Node's own sockets carry the output on other systems, and if no pipe can be made.
       const pipe = process.platform === "linux" ? await scratch.openPipe().catch(() => undefined) : undefined;
       const sandboxes = await state.sandboxes?.catch(() => undefined);
       const env = { ...options.env, ...temp?.environment };

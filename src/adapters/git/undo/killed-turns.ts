@@ -48,7 +48,7 @@ export function recordsOf(folder: string): TurnRecord[] {
   return version === 1 ? upgradeRecords(records) : records;
 }
 
-/** Nobody looked when the last tool ended, so here alone a file's change time tells whose change it is. */
+/** No scan followed the last tool, so a file counts as the turn's only if it last changed before `end`. */
 async function finish(context: UndoContext, folder: string, records: readonly TurnRecord[], end: number) {
   const log = new TurnLog(context, folder, records);
   const { window, writes, start } = log.state;

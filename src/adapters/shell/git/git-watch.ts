@@ -7,7 +7,7 @@ export type Start = () => Promise<Result<RunningProgram>>;
 
 const POLL_MS = 1000;
 
-/** Decides when the guard looks: after each command, and now and then for as long as any of its processes live. */
+/** Runs the guard after each command, and on a timer for as long as any of its processes live. */
 export class GitWatch {
   readonly #guard: GitGuard;
   readonly #warn: (text: string) => void;
@@ -33,7 +33,7 @@ export class GitWatch {
     return ok({ ...program, exit: program.exit.finally(() => this.check()) });
   }
 
-  /** Starts a command that the user let out of the sandbox. It finds nothing planted, and its own changes stay. */
+  /** Starts a command that the user let out of the sandbox. The guard runs first, and then accepts its changes. */
   async unconfined(start: Start): Promise<Result<RunningProgram>> {
     await this.check();
     const started = await start();
@@ -57,7 +57,7 @@ export class GitWatch {
     }
     const sentences = await this.#guard.restore();
     for (const sentence of sentences) if (!this.#lastSaid.includes(sentence)) this.#warn(sentence);
-    // What a job does again and again is said once.
+    // A change that a running job keeps repeating is reported once.
     this.#lastSaid = this.#running.size > 0 ? sentences : [];
   }
 }

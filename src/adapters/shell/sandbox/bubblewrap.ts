@@ -17,7 +17,7 @@ import {
 
 /** Where bubblewrap reports the id of the sandbox's first process. */
 const INFO_FD = 4;
-/** Each is a mount, and git stops at the first that it tracks. */
+/** Each stand-in costs a mount. Git fails at the first that it tracks, so more would add nothing. */
 const MAX_STAND_INS = 200;
 /** Bubblewrap's own root is an empty folder. */
 const ROOT_MOUNT: Record<PathAccess, readonly string[]> = {

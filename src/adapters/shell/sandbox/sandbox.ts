@@ -122,7 +122,7 @@ export class Sandbox {
     await this.server.close();
   }
 
-  /** It looks once more after the last command has gone. */
+  /** Polls for servers with backoff, and once more after the last command has ended. */
   #watchAfter(delayMs: number): void {
     clearTimeout(this.#watcher);
     this.#watcher = setTimeout(() => {

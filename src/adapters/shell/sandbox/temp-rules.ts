@@ -9,7 +9,7 @@ import type { SandboxHost } from "./backend.js";
 import { layered, type Rule, ruleAt, rulesFor } from "./rules.js";
 
 export const TEMP_FOLDERS = ["/tmp", "/var/tmp", "/dev/shm"];
-/** Each is a mount. */
+/** The most folders beside the project that stay visible. Each costs a mount. */
 const MAX_SIBLINGS = 256;
 const NOT_NEEDED = /^(TMPDIR|TMP|TEMP|PWD|OLDPWD|_)$/;
 const MYSQL_PORT = 3306;

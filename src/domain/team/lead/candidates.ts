@@ -5,14 +5,14 @@ import type { Candidate } from "../../../ports/team-store.js";
 import { fail, ok } from "../../result.js";
 import { SerialQueue } from "../../serial-queue.js";
 import { clipMiddle } from "../../text/clip.js";
-import { type Checks, describeFailures, TO_BE_SURE } from "../merge/checks.js";
+import { type Checks, describeFailures, TRIES_TO_CONFIRM } from "../merge/checks.js";
 import { candidateCount } from "../plan/plan.js";
 import { inspectWork } from "../review/inspect-work.js";
 import type { Reviewer } from "../review/reviewer.js";
 import { attemptId, type JobRunner, withLeftovers } from "../runtime/job-runner.js";
 import { leftBehindBy } from "../runtime/left-behind.js";
 import { workInstruction } from "../runtime/prompts.js";
-import { attemptOf, keepWork, type NextStage, patchName, type Team } from "../runtime/team.js";
+import { attemptOf, JOURNAL_UNWRITABLE, keepWork, type NextStage, patchName, type Team } from "../runtime/team.js";
 import type { Stage, TaskState } from "../runtime/team-state.js";
 
 const MAX_REASON_CHARS = 2000;
@@ -102,7 +102,7 @@ export class Candidates {
       const { ended } = task.stage as Stage<"competing">;
       return team.advance(task, { ...stage, ended: [...ended, candidate] });
     });
-    if (!isStored) return fail({ kind: "invalid_state", message: "the team's journal can't be written" });
+    if (!isStored) return fail({ kind: "invalid_state", message: JOURNAL_UNWRITABLE });
     await jobs.acknowledge(id);
     return ok(candidate);
   }
@@ -122,7 +122,12 @@ export class Candidates {
     await this.baseline;
     if (team.cancelled(task) !== undefined) return ok(team.cancelled(task));
     const trees = { base: stage.base, tree, carry: team.state.carryFor(candidate), candidate: candidate.index };
-    const verdict = await this.checks.run(team.state.checksFor([task], tree !== stage.base), trees, [task], TO_BE_SURE);
+    const verdict = await this.checks.run(
+      team.state.checksFor([task], tree !== stage.base),
+      trees,
+      [task],
+      TRIES_TO_CONFIRM,
+    );
     if (!verdict.ok) return team.pausesFor(verdict.error) ? verdict : ok(verdict.error.message);
     return ok(verdict.value.length > 0 ? describeFailures(verdict.value, "failed") : undefined);
   }

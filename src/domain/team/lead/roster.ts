@@ -23,7 +23,7 @@ export class Roster {
     if (this.#busy.delete(task)) this.team.wake();
   }
 
-  /** Each task's own teammate comes first. One who would then be idle stands in for one who is busy. */
+  /** Gives each waiting task its assigned teammate if that one is free, and then any teammate who is still free. */
   assign(): void {
     const { team } = this;
     for (const task of this.#waiting.keys()) {

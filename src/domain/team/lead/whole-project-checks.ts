@@ -1,4 +1,4 @@
-import { type Checks, describeFailures, TO_BE_SURE } from "../merge/checks.js";
+import { type Checks, describeFailures, TRIES_TO_CONFIRM } from "../merge/checks.js";
 import type { Project } from "../merge/project.js";
 import type { Team } from "../runtime/team.js";
 
@@ -12,7 +12,7 @@ export async function checkBaseline(team: Team, checks: Checks): Promise<string 
   const { verify, expect_failing: mayFail } = state.charter.plan;
   if (!verify || state.baselinePassed !== undefined) return undefined;
   const trees = { base: state.head, tree: state.head, carry: state.carryFor() };
-  const verdict = await checks.run([verify], trees, [], mayFail ? 1 : TO_BE_SURE);
+  const verdict = await checks.run([verify], trees, [], mayFail ? 1 : TRIES_TO_CONFIRM);
   if (!verdict.ok && team.pausesFor(verdict.error)) return team.pause(verdict.error);
 
   const [failure] = verdict.ok ? verdict.value : [{ command: verify, output: verdict.error.message }];
@@ -42,7 +42,7 @@ export async function checkFinalTree(team: Team, checks: Checks, project: Projec
     commands,
     { base: now.value, tree: now.value, carry: state.carryFor() },
     [],
-    TO_BE_SURE,
+    TRIES_TO_CONFIRM,
   );
   if (!verdict.ok) return team.pausesFor(verdict.error) ? team.pause(verdict.error) : verdict.error.message;
   return describeFailures(verdict.value, "fails on the final tree") || undefined;

@@ -3,12 +3,12 @@ import type { Result } from "../../../ports/result.js";
 import { fail, ok } from "../../result.js";
 import { clipMiddle } from "../../text/clip.js";
 import type { JobRunner, Trees } from "../runtime/job-runner.js";
-import type { Team } from "../runtime/team.js";
+import { JOURNAL_UNWRITABLE, type Team } from "../runtime/team.js";
 import type { TaskState } from "../runtime/team-state.js";
 
 const MAX_STORED_CHARS = 8000;
-/** A failure that is to have consequences must happen this often on the same files. */
-export const TO_BE_SURE = 2;
+/** A check must fail this many times on the same files before a task or the project is blamed. */
+export const TRIES_TO_CONFIRM = 2;
 
 export interface CheckFailure {
   readonly command: string;
@@ -42,8 +42,9 @@ export class Checks {
     };
     await Promise.all(Array.from({ length: this.maxParallel }, work));
     if (error) return fail(error);
-    // A failure that has had its consequences is forgotten, since the next try may have other dependencies.
-    if (tries >= TO_BE_SURE) for (const { command } of failures) this.#failures.delete(`${trees.tree} ${command}`);
+    // A confirmed failure is forgotten, since the next try may have other dependencies.
+    if (tries >= TRIES_TO_CONFIRM)
+      for (const { command } of failures) this.#failures.delete(`${trees.tree} ${command}`);
     return ok(failures);
   }
 
@@ -67,7 +68,7 @@ export class Checks {
       };
       const stored = clipMiddle(output, MAX_STORED_CHARS);
       if (!(await team.record({ type: "check", ...run, tree: trees.tree, output: stored })))
-        return fail({ kind: "invalid_state", message: "the team's journal can't be written" });
+        return fail({ kind: "invalid_state", message: JOURNAL_UNWRITABLE });
       await team.emit({ kind: "check", ...run, task: shownUnder?.index, candidate: trees.candidate, output });
     }
     return ok([]);

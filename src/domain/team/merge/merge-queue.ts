@@ -6,7 +6,7 @@ import { submodulesChangedBy } from "../runtime/left-behind.js";
 import type { Team } from "../runtime/team.js";
 import { factsOf, type Stage, type TaskState } from "../runtime/team-state.js";
 import { afterConflict, type Part, stack, type Waiting } from "./batch.js";
-import { type CheckFailure, type Checks, describeFailures, TO_BE_SURE } from "./checks.js";
+import { type CheckFailure, type Checks, describeFailures, TRIES_TO_CONFIRM } from "./checks.js";
 import { ignoredFeedback } from "./merge-checks.js";
 import type { Project } from "./project.js";
 
@@ -63,7 +63,7 @@ export class MergeQueue {
     const trees = { base: now, tree: last.tree, carry: team.state.carryFor(...parts.map(({ work }) => work)) };
     const commands = team.state.checksFor(tasks, last.tree !== now);
     const isAlone = parts.length === 1;
-    const verdict = await this.checks.run(commands, trees, tasks, isAlone ? TO_BE_SURE : 1);
+    const verdict = await this.checks.run(commands, trees, tasks, isAlone ? TRIES_TO_CONFIRM : 1);
 
     if (!verdict.ok && team.pausesFor(verdict.error)) return team.pause(verdict.error);
     if (verdict.ok && verdict.value.length === 0) return this.#land(parts, trees, commands.length > 0, restarts);
@@ -101,7 +101,7 @@ export class MergeQueue {
     const shared = failures.flatMap(({ command }) =>
       command === state.charter.plan.verify && state.baselinePassed ? command : [],
     );
-    const without = await this.checks.run(shared, { base, tree: base, carry: state.carryFor() }, [], TO_BE_SURE);
+    const without = await this.checks.run(shared, { base, tree: base, carry: state.carryFor() }, [], TRIES_TO_CONFIRM);
     if (!without.ok) return team.pause(without.error);
     if (without.value.length > 0)
       return team.pauseOnError(

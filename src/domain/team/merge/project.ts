@@ -7,11 +7,10 @@ import type { LeadContext } from "../../agent/team-runner.js";
 import { resolvePath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { someOf } from "../../text/amounts.js";
-import { keepWork, patchName, type Team } from "../runtime/team.js";
+import { JOURNAL_UNWRITABLE, keepWork, patchName, type Team } from "../runtime/team.js";
 import type { TaskState } from "../runtime/team-state.js";
 import { changedPaths } from "./merge-checks.js";
 
-const UNWRITABLE = "the team's journal can't be written";
 const OR_DROP = "or give the team up with `team drop`";
 
 /** The user's own tree, as a team watches it and writes to it. */
@@ -36,7 +35,7 @@ export class Project {
     if (!changes.ok) return changes;
     await team.snapshots.retain(team.name, now.value);
     const saved = await team.record({ type: "edited", tree: now.value, paths: changes.value });
-    return saved ? now : fail(UNWRITABLE);
+    return saved ? now : fail(JOURNAL_UNWRITABLE);
   }
 
   /** Fails if another branch is checked out, whose files differ from those that the team was working on. */
@@ -83,7 +82,7 @@ export class Project {
       await Promise.all(
         [tree, ...tasks.map(({ stage }) => stage.tree)].map((id) => team.snapshots.retain(team.name, id)),
       );
-      if (!(await team.record({ type: "landing", ...landing }))) return fail(UNWRITABLE);
+      if (!(await team.record({ type: "landing", ...landing }))) return fail(JOURNAL_UNWRITABLE);
     }
     const changing: (ChangeEnded | undefined)[] = [];
     for (const file of new Set(tasks.flatMap(({ stage }) => stage.files)))
@@ -93,7 +92,7 @@ export class Project {
     for (const ended of changing) await ended?.();
 
     const written = applied.ok && applied.value.blockedBy.length === 0;
-    if (!(await team.record({ type: "landed", written }))) return fail(UNWRITABLE);
+    if (!(await team.record({ type: "landed", written }))) return fail(JOURNAL_UNWRITABLE);
     for (const { task, stage } of written ? tasks : []) {
       const landed = team.state.tasks[task] as TaskState;
       this.#keeping.push(

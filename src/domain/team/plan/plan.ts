@@ -152,7 +152,7 @@ function withIntegrationDependencies(tasks: readonly TaskSpec[], isIntegration: 
   return graph;
 }
 
-/** A task that lists its dependencies, even as none, is taken at its word. */
+/** A task with `depends_on`, even an empty one, never gets further dependencies. */
 function looksLikeIntegration({ title, description, target_file = "", depends_on }: TaskSpec): boolean {
   if (depends_on) return false;
   const text = `${title}\n${description}`;

@@ -11,6 +11,8 @@ import { MAX_ATTEMPTS } from "./prompts.js";
 import { TeamSpans } from "./team-spans.js";
 import { factsOf, isOver, statusOf, type TaskState, type TeamState } from "./team-state.js";
 
+export const JOURNAL_UNWRITABLE = "the team's journal can't be written";
+
 /** A task's next stage, or undefined if the team has paused and the task stays as it is. */
 export type NextStage = Promise<TaskStage | undefined>;
 

@@ -106,7 +106,7 @@ export class LocalExecutor implements TaskExecutor {
       return this.#inCopy(job, channel, signal, run);
     }
     if (job.kind === "check" || setup?.passed !== false) return outcome;
-    // A teammate whose own work may have broken the setup is let in, to mend that.
+    // If the task's own changes may have broken the setup, its teammate still runs, so that it can fix them.
     return base !== tree || copy.value.resumed ? run(execution) : failure("tool_failed", setup.text);
   }
 
