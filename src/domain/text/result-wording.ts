@@ -19,13 +19,13 @@ export function isInterim(output: string): boolean {
   return /^The team \S+ is still running\./.test(output);
 }
 
-export type EditCause = "This edit" | "Your edits";
+export type EditCause = "This edit" | "Your edits" | "Your earlier edits";
 
 export function newErrorsHeading(cause: EditCause, errors: number): string {
   return `${cause} caused ${count(errors, "new error")}, says the language server:`;
 }
 
-/** The part of a result that begins with `newErrorsHeading`, if it has one. */
+/** The part of a result that begins with `newErrorsHeading`, if it has one. No result reports earlier edits. */
 export function newErrorsIn(output: string): string | undefined {
   return /^(This edit|Your edits) caused \d+ new error.*/ms.exec(output)?.[0];
 }
