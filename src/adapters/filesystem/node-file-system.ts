@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { constants, type Dirent, type Stats, statSync } from "node:fs";
-import { mkdir, open, readdir, rename, rmdir, stat, unlink } from "node:fs/promises";
+import { closeSync, constants, type Dirent, openSync, read as readInto, type Stats, statSync } from "node:fs";
+import { mkdir, readdir, rename, rmdir, stat, unlink } from "node:fs/promises";
 import { basename, dirname } from "node:path";
+import { promisify } from "node:util";
 import { fail, ok } from "../../domain/result.js";
 import type { EntryKind, FileContent, FileFailure, FileSystem, WriteBase } from "../../ports/files.js";
 import type { Result } from "../../ports/result.js";
@@ -97,23 +98,24 @@ async function read(path: string, maxBytes: number): FileResult<FileContent> {
   return ok({ bytes: (chunks.length === 1 && chunks[0]) || Buffer.concat(chunks), digest: digest.value });
 }
 
+/** Only the reading goes to the thread pool, which costs several times what each other call does. */
 async function scan(
   path: string,
   maxBytes: number,
   onChunk: (chunk: Uint8Array) => void,
   chunkBytes = CHUNK_BYTES,
 ): FileResult<string> {
-  const found = await stat(path);
+  const found = statSync(path);
   if (!found.isFile()) return fail(notAFile(kindOf(found)));
   if (found.size > maxBytes) return fail(tooLarge(maxBytes));
   // Without blocking, in case a pipe has just taken the file's place.
-  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const hash = createHash(DIGEST);
     for (let total = 0; ; ) {
       // The size is only a hint: files grow, and those in /proc claim to be empty.
       const buffer = Buffer.allocUnsafe(Math.min(Math.max(found.size - total, 0) + SPARE_BYTES, chunkBytes));
-      const { bytesRead } = await file.read(buffer, 0, buffer.length, null);
+      const { bytesRead } = await promisify(readInto)(fd, buffer, 0, buffer.length, null);
       if (bytesRead === 0) break;
       total += bytesRead;
       if (total > maxBytes) return fail(tooLarge(maxBytes));
@@ -124,7 +126,7 @@ async function scan(
     }
     return ok(hash.digest("hex"));
   } finally {
-    await file.close();
+    closeSync(fd);
   }
 }
 

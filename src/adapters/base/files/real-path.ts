@@ -1,5 +1,4 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { errorCode, tryOr } from "./file-failures.js";
 
@@ -8,13 +7,14 @@ const MAX_LINKS = 40;
 /** Where a write to `path` would land: unlike `realpath`, this follows dangling links and accepts missing parts. */
 export async function realPathOf(path: string, followed = { links: 0 }): Promise<string> {
   try {
-    return await realpath(path);
+    // The thread pool would cost several times what the call does.
+    return realpathSync.native(path);
   } catch (thrown) {
     if (errorCode(thrown) !== "ENOENT" || dirname(path) === path) throw thrown;
   }
   const folder = await realPathOf(dirname(path), followed);
   const candidate = join(folder, basename(path));
-  const target = await readlink(candidate).catch(() => undefined);
+  const target = tryOr(undefined, () => readlinkSync(candidate));
   if (target === undefined) return candidate;
   if (++followed.links > MAX_LINKS) throw new Error("too many symbolic links encountered");
   // Not `join`, which would cancel a `..` against a link before the link is followed.
