@@ -84,7 +84,7 @@ async function bundleArea(entry, plugins, minify) {
     mainFields: ["module", "main"],
     legalComments: "eof",
     logLevel: "error",
-    supported: { "dynamic-import": false },
+    supported: { "dynamic-import": false, "object-rest-spread": false },
     define: OWN_PATH,
     ...(USES_OUR_FETCH.test(entry) && WITHOUT_WEB_CLASSES),
     // The launcher runs the file as an expression, which spares it from joining strings.

@@ -1,13 +1,17 @@
+import type { Message } from "../../ports/message.js";
+
 /**
  * Encodes one conversation's requests. Each repeats the whole history, and translating and encoding that afresh would be
  * most of the cost of a long run. So both are remembered for as long as the messages stay the same objects.
  */
 export class RequestEncoder {
   readonly #translations = new WeakMap<object, { readonly variant: unknown; readonly value: unknown }>();
+  #history: { readonly variant: unknown; readonly messages: Message[]; readonly items: unknown[] } | undefined;
   #bytes = Buffer.alloc(0);
   #opening = "";
   /** The items that are in the buffer, and where each ends. */
-  #written: { readonly item: object; readonly end: number }[] = [];
+  readonly #items: object[] = [];
+  readonly #ends: number[] = [];
 
   /** Memoises `translate` by `source`. `variant` must cover everything else that the result depends on. */
   translated<T>(source: object, variant: unknown, translate: () => T): T {
@@ -18,17 +22,40 @@ export class RequestEncoder {
     return value;
   }
 
+  /**
+   * A history in a protocol's terms. `add` puts one message's items on the list, and is called only for the messages
+   * that are new. `variant` must cover everything else that it depends on. The next call changes the list.
+   */
+  history<T>(
+    messages: readonly Message[],
+    variant: unknown,
+    add: (items: T[], message: Message, previous?: Message) => void,
+  ): readonly T[] {
+    const last = this.#history;
+    const hasGrown = last && last.variant === variant && sharedStart(last.messages, messages) === last.messages.length;
+    const history = hasGrown ? last : { variant, messages: [], items: [] };
+    this.#history = history;
+    for (const message of messages.slice(history.messages.length)) {
+      add(history.items as T[], message, history.messages.at(-1));
+      history.messages.push(message);
+    }
+    return history.items as T[];
+  }
+
   /** A body as JSON, whose field `listKey` holds the history. The next call overwrites the bytes. */
   encode(body: object, listKey: string): Buffer {
     const { [listKey]: items = [], ...fields } = body as Record<string, readonly object[]>;
     const opening = `{${JSON.stringify(listKey)}:[`;
-    const changed = opening === this.#opening ? this.#written.findIndex(({ item }, index) => item !== items[index]) : 0;
-    if (changed !== -1) this.#written.length = changed;
+    const kept = opening === this.#opening ? sharedStart(this.#items, items) : 0;
+    this.#items.length = kept;
+    this.#ends.length = kept;
     this.#opening = opening;
-    let end = this.#written.at(-1)?.end ?? this.#write(opening, 0);
-    for (const item of items.slice(this.#written.length)) {
-      end = this.#write(`${this.#written.length > 0 ? "," : ""}${JSON.stringify(item)}`, end);
-      this.#written.push({ item, end });
+    let end = this.#ends.at(-1) ?? this.#write(opening, 0);
+    for (const item of items.slice(kept)) {
+      if (this.#items.length > 0) end = this.#write(",", end);
+      end = this.#write(JSON.stringify(item), end);
+      this.#items.push(item);
+      this.#ends.push(end);
     }
     end = this.#write(`],${JSON.stringify(fields).slice(1)}`, end);
     return this.#bytes.subarray(0, end);
@@ -40,4 +67,10 @@ export class RequestEncoder {
     this.#bytes.write(text, at);
     return end;
   }
+}
+
+function sharedStart(a: readonly object[], b: readonly object[]): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
 }

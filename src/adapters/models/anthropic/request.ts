@@ -12,7 +12,6 @@ import type { ToolDescriptor } from "../../../ports/tool.js";
 import { accepted } from "../compat.js";
 import { effortFor, thinkingBudget } from "../effort.js";
 import type { CallContext } from "../provider-call.js";
-import type { RequestEncoder } from "../request-encoder.js";
 import { requiredIn, strictSchema } from "../strict-schema.js";
 
 interface Turn {
@@ -27,7 +26,7 @@ const MAX_STRICT_TOOLS = 6;
 
 export function messagesRequest({ card, compat, encoder, request }: CallContext): MessageCreateParamsStreaming {
   const { system, tools, oneOff } = request;
-  const history = turns(request.messages, encoder);
+  const history = encoder.history(request.messages, undefined, addTurn);
   const isCached = !oneOff && !compat.omit?.includes("cache_control");
   return {
     model: card.id,
@@ -86,18 +85,11 @@ function beganWithoutThinking(history: readonly Turn[]): boolean {
 }
 
 /** Tool results and the user message after them are merged into one turn. */
-function turns(messages: readonly Message[], encoder: RequestEncoder): Turn[] {
-  const turns: Turn[] = [];
-  for (const message of messages) {
-    const role = message.role === "assistant" ? "assistant" : "user";
-    const joined = turns.at(-1)?.role === role ? turns.pop() : undefined;
-    const turn = encoder.translated<Turn>(message, joined, () => ({
-      role,
-      content: [...(joined?.content ?? []), ...message.blocks.flatMap(contentOf)],
-    }));
-    if (turn.content.length > 0) turns.push(turn);
-  }
-  return turns;
+function addTurn(turns: Turn[], message: Message): void {
+  const role = message.role === "assistant" ? "assistant" : "user";
+  const joined = turns.at(-1)?.role === role ? turns.pop() : undefined;
+  const content = [...(joined?.content ?? []), ...message.blocks.flatMap(contentOf)];
+  if (content.length > 0) turns.push({ role, content });
 }
 
 /** Adds two cache breakpoints: the last writes the cache, and the other hits the previous entry however far back. */

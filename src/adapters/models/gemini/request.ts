@@ -116,9 +116,9 @@ function contents(messages: readonly Message[], isLegacy: boolean, encoder: Requ
     ];
   }
 
-  const filled = (message: Message, index: number) =>
-    turns(message, messages[index - 1]).filter(({ parts }) => parts.length > 0);
-  return messages.flatMap((message, index) => encoder.translated(message, isLegacy, () => filled(message, index)));
+  return encoder.history(messages, isLegacy, (contents, message, previous) => {
+    contents.push(...turns(message, previous).filter(({ parts }) => parts.length > 0));
+  });
 }
 
 function userPart(block: UserBlock): Part {

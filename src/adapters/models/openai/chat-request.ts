@@ -33,8 +33,8 @@ export function chatRequest(context: CallContext): object {
 }
 
 function messagesOf({ compat, encoder, request: { system, messages } }: CallContext): ChatMessage[] {
-  const translated = messages.flatMap((message) =>
-    encoder.translated(message, compat, () => translate(message, compat)),
+  const translated = encoder.history<ChatMessage>(messages, compat, (items, message) =>
+    items.push(...translate(message, compat)),
   );
   const [first, ...rest] = compat.alternateRoles ? alternating(translated) : translated;
   if (!first) return [];

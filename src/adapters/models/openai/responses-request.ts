@@ -60,11 +60,8 @@ export function responsesRequest({ card, compat, encoder, request }: CallContext
     }),
     ...(tools.length > 0 && { tools }),
     ...(system && { instructions: system }),
-    input: messages.flatMap((message, index) =>
-      encoder.translated(message, variant, () => [
-        ...itemsOf(message, messages[index - 1], style),
-        ...additionsOf(message),
-      ]),
+    input: encoder.history(messages, variant, (items, message, previous) =>
+      items.push(...itemsOf(message, previous, style), ...additionsOf(message)),
     ),
   };
 }
