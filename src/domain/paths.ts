@@ -16,7 +16,7 @@ export function withHome(path: string, home: string | undefined): string {
 
 /** True for the folder itself too. */
 export function isInside(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+  return path.startsWith(folder) && (path.length === folder.length || folder === "/" || path[folder.length] === "/");
 }
 
 /** Relative inside the folder, and absolute outside it. */

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { closeSync, constants, type Dirent, openSync, read as readInto, type Stats, statSync } from "node:fs";
+import { closeSync, constants, type Dirent, openSync, read as readFd, type Stats, statSync } from "node:fs";
 import { mkdir, readdir, rename, rmdir, stat, unlink } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { promisify } from "node:util";
@@ -25,6 +25,7 @@ import { writeFile } from "./write/write-file.js";
 const CHUNK_BYTES = 256 * 1024;
 const SPARE_BYTES = 4096;
 const DIGEST = "sha256";
+const readInto = promisify(readFd);
 const FAILURES: Record<string, FileFailure> = { ENOENT: MISSING, ENOTDIR: NOT_A_FOLDER };
 
 /** The real file system. Changes take turns through a queue in this process, and through a lock between processes. */
@@ -115,7 +116,7 @@ async function scan(
     for (let total = 0; ; ) {
       // The size is only a hint: files grow, and those in /proc claim to be empty.
       const buffer = Buffer.allocUnsafe(Math.min(Math.max(found.size - total, 0) + SPARE_BYTES, chunkBytes));
-      const { bytesRead } = await promisify(readInto)(fd, buffer, 0, buffer.length, null);
+      const { bytesRead } = await readInto(fd, buffer, 0, buffer.length, null);
       if (bytesRead === 0) break;
       total += bytesRead;
       if (total > maxBytes) return fail(tooLarge(maxBytes));

@@ -7,6 +7,7 @@ import type { Message } from "../../ports/message.js";
 export class RequestEncoder {
   readonly #translations = new WeakMap<object, { readonly variant: unknown; readonly value: unknown }>();
   #history: { readonly variant: unknown; readonly messages: Message[]; readonly items: unknown[] } | undefined;
+  readonly #fields = new Map<string, { readonly value: unknown; readonly json: string }>();
   #bytes = Buffer.alloc(0);
   #opening = "";
   /** The items that are in the buffer, and where each ends. */
@@ -57,8 +58,21 @@ export class RequestEncoder {
       this.#items.push(item);
       this.#ends.push(end);
     }
-    end = this.#write(`],${JSON.stringify(fields).slice(1)}`, end);
+    end = this.#write("]", end);
+    for (const [name, value] of Object.entries(fields)) {
+      if (value !== undefined) end = this.#write(this.#field(name, value), end);
+    }
+    end = this.#write("}", end);
     return this.#bytes.subarray(0, end);
+  }
+
+  /** The tools, which are most of a short request, are the same object every time. */
+  #field(name: string, value: unknown): string {
+    const last = this.#fields.get(name);
+    if (last && last.value === value) return last.json;
+    const json = `,${JSON.stringify(name)}:${JSON.stringify(value)}`;
+    this.#fields.set(name, { value, json });
+    return json;
   }
 
   #write(text: string, at: number): number {

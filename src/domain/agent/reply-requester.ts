@@ -120,7 +120,8 @@ export class ReplyRequester {
 }
 
 function hasCall({ blocks }: Pick<Message, "blocks">, id: string): boolean {
-  return blocks.some((block) => block.kind === "tool_call" && block.id === id);
+  for (const block of blocks) if (block.kind === "tool_call" && block.id === id) return true;
+  return false;
 }
 
 /** Succeeds only by changing the history, so the same refused request is never sent again. */

@@ -3,7 +3,7 @@ import { fail, ok } from "../../result.js";
 import { countMasks, MASK } from "../../secrets/masked-text.js";
 import { count } from "../../text/amounts.js";
 import { defineBuiltin } from "../tool-deps.js";
-import { applyChange, changeAccess, decodeForEdit } from "./file-change.js";
+import { applyChange, type Change, changeAccess, decodeForEdit } from "./file-change.js";
 import type { Planner } from "./planned-change.js";
 
 interface Edit {
@@ -30,9 +30,14 @@ export const editFile = defineBuiltin({
   },
   effect: "change",
   restoresSecrets: true,
-  access: (edit, deps) => changeAccess(edit.path, planEdit(edit), deps),
-  run: (edit, context, deps) => applyChange(edit.path, planEdit(edit), context, deps),
+  access: (edit, deps) => changeAccess(edit.path, changeOf(edit), deps),
+  run: (edit, context, deps) => applyChange(edit.path, changeOf(edit), context, deps),
 });
+
+/** A mask that is written may stand for a secret anywhere in the file. */
+function changeOf(edit: Edit): Change {
+  return { planner: planEdit(edit), quoted: edit.new_text.includes(MASK) ? undefined : edit.old_text };
+}
 
 /** Needs no earlier read: it starts from the file as it is now, and touches only the text that it quotes. */
 function planEdit({ path, old_text, new_text, replace_all = false }: Edit): Planner {

@@ -1,4 +1,4 @@
-import type { FileContent, FileSystem } from "../../../ports/files.js";
+import type { Differ, DiffHunk, FileContent, FileSystem } from "../../../ports/files.js";
 import type { Access } from "../../../ports/permission.js";
 import type { Result } from "../../../ports/result.js";
 import type { ToolContext, ToolResult } from "../../../ports/tool.js";
@@ -10,18 +10,25 @@ import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { toolError } from "../results.js";
 import type { ToolDeps } from "../tool-deps.js";
+import { inExcerpt } from "./in-excerpt.js";
 import { keepingSecrets } from "./keep-secrets.js";
-import type { Planner } from "./planned-change.js";
+import type { PlannedChange, Planner } from "./planned-change.js";
 
 const MAX_CHANGED_BYTES = 256 * 2 ** 20;
 
-export function changeAccess(path: string, planner: Planner, deps: ToolDeps): Access {
+export interface Change {
+  readonly planner: Planner;
+  /** Set if the change touches only the places that hold this text. */
+  readonly quoted?: string;
+}
+
+export function changeAccess(path: string, change: Change, deps: ToolDeps): Access {
   return {
     kind: "write",
     path,
     async preview(realPath) {
-      const planned = await plan(path, realPath, planner, deps);
-      return planned.ok ? ok(await deps.differ.hunks(planned.value.before, planned.value.after)) : planned;
+      const planned = await plan(path, realPath, change, deps);
+      return planned.ok ? ok(await hunksOf(planned.value, deps.differ)) : planned;
     },
   };
 }
@@ -29,7 +36,7 @@ export function changeAccess(path: string, planner: Planner, deps: ToolDeps): Ac
 /** Plans afresh, since the file may have changed while the user was being asked, and again if it loses a race. */
 export async function applyChange(
   path: string,
-  planner: Planner,
+  change: Change,
   { grant, folder }: ToolContext,
   deps: ToolDeps,
 ): Promise<ToolResult> {
@@ -37,9 +44,9 @@ export async function applyChange(
   if (!isOwn.ok) return toolError(isOwn.error);
 
   async function attempt(): Promise<Attempt<ToolResult>> {
-    const planned = await plan(path, grant.path, planner, deps);
+    const planned = await plan(path, grant.path, change, deps);
     if (!planned.ok) return { result: toolError(planned.error) };
-    const { before, after, bytes, report, current, known } = planned.value;
+    const { bytes, report, current, known } = planned.value;
     const digest = await deps.files.write(grant.path, bytes, current?.bytes ?? "absent");
     if (!digest.ok) {
       const { code, message } = digest.error;
@@ -47,7 +54,7 @@ export async function applyChange(
     }
     const created = !current;
     if (known || created) deps.reads.noteKnown(grant.path, digest.value);
-    const hunks = await deps.differ.hunks(before, after);
+    const hunks = await hunksOf(planned.value, deps.differ);
     const detail = { kind: "diff", path: displayPath(grant.path, folder), created, hunks } as const;
     return { result: { output: report, detail } };
   }
@@ -77,11 +84,21 @@ export async function readForChange(
   return content.error.code === "missing" ? ok(undefined) : fail(`Can't change ${path}: ${content.error.message}`);
 }
 
-async function plan(path: string, realPath: string, planner: Planner, { files, reads, mask }: ToolDeps) {
+async function plan(path: string, realPath: string, { planner, quoted }: Change, { files, reads, mask }: ToolDeps) {
   const content = await readForChange(path, realPath, files);
   if (!content.ok) return content;
   const current = content.value;
   const known = current !== undefined && reads.knows(realPath, current.digest);
-  const planned = keepingSecrets(planner, realPath, mask)(current, known);
+  const masked = keepingSecrets(planner, realPath, mask);
+  const planned = (quoted ? inExcerpt(masked, quoted, realPath, mask) : masked)(current, known);
   return planned.ok ? ok({ ...planned.value, current, known }) : fail(`Can't change ${path}: ${planned.error}`);
+}
+
+async function hunksOf({ before, after, linesAbove = 0 }: PlannedChange, differ: Differ): Promise<DiffHunk[]> {
+  const hunks = await differ.hunks(before, after);
+  return hunks.map(({ oldStart, newStart, lines }) => ({
+    oldStart: oldStart + linesAbove,
+    newStart: newStart + linesAbove,
+    lines,
+  }));
 }

@@ -4,6 +4,8 @@ import type { Result } from "../../../ports/result.js";
 export interface PlannedChange {
   readonly before: string;
   readonly after: string;
+  /** If `before` and `after` are of an excerpt, the number of lines above it. */
+  readonly linesAbove?: number;
   readonly bytes: Uint8Array;
   /** What the model is told on success. */
   readonly report: string;

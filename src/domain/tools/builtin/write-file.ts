@@ -19,8 +19,8 @@ export const writeFile = defineBuiltin({
   },
   effect: "change",
   restoresSecrets: true,
-  access: ({ path, content }, deps) => changeAccess(path, planWrite(path, content), deps),
-  run: ({ path, content }, context, deps) => applyChange(path, planWrite(path, content), context, deps),
+  access: ({ path, content }, deps) => changeAccess(path, { planner: planWrite(path, content) }, deps),
+  run: ({ path, content }, context, deps) => applyChange(path, { planner: planWrite(path, content) }, context, deps),
 });
 
 /** A replaced file keeps its encoding, byte-order mark and line endings. */
