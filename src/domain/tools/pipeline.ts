@@ -118,15 +118,18 @@ export class ToolPipeline {
     if (!parts.ok) return toolError(`Not run: ${parts.error}`);
     const checked = parts.value.map((part) => (tool.parts ? { ...part, partOf: name } : part));
     for (const part of checked) {
-      for (const hook of hooks) {
-        const answer = rewriters.includes(hook) ? undefined : await hook.beforeTool?.(part, run);
-        if (answer === undefined) continue;
-        if (typeof answer === "string") return denied(answer);
-        if (tool.parts)
-          return denied(`Not run: a hook can't change one part of ${name}. Do that yourself.\n${answer.note}`);
-        additions.push(answer.note);
-        return this.#permitAndRun({ ...call, name, input: answer.input }, run, additions, [...rewriters, hook]);
-      }
+      const objection = await firstObjection(
+        hooks.filter((hook) => !rewriters.includes(hook)),
+        part,
+        run,
+      );
+      if (!objection) continue;
+      const { hook, answer } = objection;
+      if (typeof answer === "string") return denied(answer);
+      if (tool.parts)
+        return denied(`Not run: a hook can't change one part of ${name}. Do that yourself.\n${answer.note}`);
+      additions.push(answer.note);
+      return this.#permitAndRun({ ...call, name, input: answer.input }, run, additions, [...rewriters, hook]);
     }
     const permitted: PermittedCall[] = [];
     for (const part of checked) {
@@ -137,12 +140,7 @@ export class ToolPipeline {
     }
 
     const result = await this.#run(tool, call.id, parsed, permitted, run);
-    for (const { grant, ...part } of permitted) {
-      for (const hook of run.signal.aborted ? [] : hooks) {
-        const addition = await hook.afterTool?.({ ...part, path: grant.path }, result, run);
-        if (addition && !additions.includes(addition)) additions.push(addition);
-      }
-    }
+    for (const part of permitted) await collectAdditions(hooks, part, result, run, additions);
     return result;
   }
 
@@ -182,6 +180,29 @@ export class ToolPipeline {
     } finally {
       for (const ended of afterwards) await ended(result ? result.leftRunning : false);
     }
+  }
+}
+
+/** The first hook that refuses a call or rewrites it, with its answer. */
+async function firstObjection(hooks: readonly RunHook[], call: CheckedCall, run: Run) {
+  for (const hook of hooks.filter(({ beforeTool }) => beforeTool)) {
+    const answer = await hook.beforeTool?.(call, run);
+    if (answer !== undefined) return { hook, answer };
+  }
+  return undefined;
+}
+
+async function collectAdditions(
+  hooks: readonly RunHook[],
+  { grant, ...call }: PermittedCall,
+  result: ToolResult,
+  run: Run,
+  additions: string[],
+): Promise<void> {
+  if (run.signal.aborted) return;
+  for (const hook of hooks.filter(({ afterTool }) => afterTool)) {
+    const addition = await hook.afterTool?.({ ...call, path: grant.path }, result, run);
+    if (addition && !additions.includes(addition)) additions.push(addition);
   }
 }
 

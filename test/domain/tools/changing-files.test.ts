@@ -11,6 +11,36 @@ const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
 const numbered = (length) => Array.from({ length }, (_, index) => `line ${index}\n`).join("");
 const edit = (old_text, new_text, more = {}) => ["edit_file", { path: "f", old_text, new_text, ...more }];
 
+describe("edit_file on a large file", () => {
+  const large = numbered(150_000);
+
+  it.each([
+    ["at the start", large, edit("line 0\nline 1\n", "first\n"), 1],
+    ["in the middle, with CRLF", large.replaceAll("\n", "\r\n"), edit("line 70000\nline 70001", "a\nb\nc"), 69_998],
+    ["at the end, behind a BOM", `\ufeff${large}`, edit("line 149999\n", "é"), 149_997],
+    ["of matches that are far apart", `${large}line 9\n`, edit("line 9\n", "nine\n", { replace_all: true }), 7],
+  ])("makes a change %s, and numbers its diff as the file is", async (_name, before, change, firstLine) => {
+    const { old_text: oldText, new_text: newText, replace_all: all = false } = change[1];
+    const { read, results } = await runCalls([change], { files: { f: before } });
+    expect(read("f") === replaceText(before, { oldText, newText, all }).value.text).toBe(true);
+    expect(results[0].detail.hunks[0]).toMatchObject({ oldStart: firstLine, newStart: firstLine });
+  });
+
+  it("names the file's own lines when a quote matches twice", async () => {
+    const { results } = await runCalls([edit("line 100000\n", "x")], { files: { f: `${large}line 100000\n` } });
+    expect(results[0].output).toContain("lines 100001, 150001");
+  });
+
+  it("keeps a secret beside the change, and out of its diff", async () => {
+    const secret = ["ghp", "Zq8Lm3Xv7Rt1Kd9Wb5Yh2Nc6Jp4Gs0FaUeQo"].join("_");
+    const { read, results } = await runCalls([edit("port = 1", "port = 2")], {
+      files: { f: `${large}token = ${secret}\nport = 1\n` },
+    });
+    expect(read("f").slice(large.length)).toBe(`token = ${secret}\nport = 2\n`);
+    expect(results[0].detail.hunks[0].lines).toContain(" token = [masked by indusagi]");
+  });
+});
+
 describe("edit_file", () => {
   it.each([
     ["CRLF, and the one LF", "p\r\nq\r\nr\n", "p\nq", "p\nz", "p\r\nz\r\nr\n"],

@@ -118,7 +118,10 @@ export class Repository {
     const id = objectId(type, bytes);
     if (!this.refresh(id)) {
       const object = Buffer.concat([Buffer.from(objectHeader(type, bytes)), bytes]);
-      writeStoreFile(this.loosePath(id), deflateSync(object, { level: bytes.length > SMALL_FILE_BYTES ? 0 : 1 }));
+      // Output that fits in one chunk needn't be copied again.
+      const options =
+        bytes.length > SMALL_FILE_BYTES ? { level: 0, chunkSize: Math.ceil(object.length * 1.01) } : { level: 1 };
+      writeStoreFile(this.loosePath(id), deflateSync(object, options));
     }
     return id;
   }

@@ -61,7 +61,9 @@ function partsOf(file: FilePatch, earlier: readonly FilePatch[], deps: ToolDeps)
   const { path } = file;
   // A preview starts from the disk, so it can't show a part that builds on an earlier one.
   const buildsOnEarlier = earlier.some((other) => other.path === path || ("moveTo" in other && other.moveTo === path));
-  const access = buildsOnEarlier ? ({ kind: "write", path } as const) : changeAccess(path, { planner: plannerFor(file) }, deps);
+  const access = buildsOnEarlier
+    ? ({ kind: "write", path } as const)
+    : changeAccess(path, { planner: plannerFor(file) }, deps);
   if (file.action === "add") return [{ name: "write_file", input: { path, content: file.content }, access }];
   if (file.action === "delete") return [{ name: "write_file", input: { path, content: "", deleted: true }, access }];
   const new_text = hunkText(file.hunks, "+");
