@@ -57,6 +57,8 @@ export interface ConversationState {
   readonly briefing: EnvironmentContext;
   readonly stance?: SessionSettings;
   readonly messages: readonly Message[];
+  /** What summaries have replaced, oldest first. If this is set, the first of `messages` stands for it. */
+  readonly summarised?: readonly Message[];
   /** The model isn't sent the long tool output in this many of the first messages. It can ask for that back. */
   readonly pruned?: number;
   /** When the provider's cache of this prefix was last used, in epoch milliseconds. Absent if it has none. */
@@ -99,6 +101,8 @@ export type ConversationRecord =
   | {
       readonly type: "rebased";
       readonly reason: "compaction" | "setup" | "media" | "thinking" | "refusal";
+      /** How many of the old messages the first of the new ones stands for. */
+      readonly summarises?: number;
       readonly changes: Partial<
         Pick<ConversationState, "model" | "system" | "tools" | "briefing" | "messages" | "pruned">
       > & {

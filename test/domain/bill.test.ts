@@ -140,6 +140,27 @@ describe("old tool output", () => {
   });
 });
 
+test("what two summaries have replaced can be searched and had back, in a later process too", async () => {
+  const store = journalStore(scratchFolder());
+  const first = billed([...dumps(12), DONE, { text: "One." }, ...dumps(12), DONE, { text: "Two." }], {
+    conversation: await openConversation(store, "a"),
+  });
+  for (const prompt of ["The code word is quince.", "Go on."]) {
+    await first.agent.submit(prompt);
+    expect((await first.agent.compact({ focus: "nothing" })).ok).toBe(true);
+  }
+  await first.agent.close();
+  const byFoundId = (request) => call("recall_output", { id: resultsOf(request).at(-1).output.split(",")[0] });
+  const searches = ["QUINCE", "part 1 "].flatMap((search) => [call("recall_output", { search }), byFoundId]);
+  const { agent, sent } = billed(searches, { conversation: await openConversation(store, "a") });
+  await agent.submit("What was it?");
+  const [words, wordsWhole, outputs, outputWhole] = sent().slice(-4);
+  expect(words).toBe("user_0, from the user: The code word is quince.");
+  expect(wordsWhole).toBe("The code word is quince.");
+  expect(outputs.split("\n")).toHaveLength(2);
+  expect(outputWhole).toBe("part 1 ".repeat(1000));
+});
+
 describe("a price step", () => {
   test("is stayed under, if dropping old output can do that", async () => {
     const large = toolNamed("dump", () => "word ".repeat(5000));

@@ -191,3 +191,14 @@ test("wrong options are refused at once", () => {
   expect(() => service([], { store: undefined })).toThrow(/store/);
   expect(() => service([], { history: [] })).toThrow(/history/);
 });
+
+test("a page that is reloaded after summaries shows the whole conversation", async () => {
+  const script = ({ oneOff }) => ({ text: oneOff ? "A summary." : "word ".repeat(1000) });
+  const onEvent = vi.fn();
+  const chats = service([], { model: scriptedModel(script, { contextWindow: 8000 }), onEvent });
+  const stayed = new ChatClient();
+  for (let turn = 0; turn < 14; turn++) await read(chats.send("a", `turn ${turn}`), stayed);
+  expect(onEvent.mock.calls.filter(([{ strategy }]) => strategy === "summarise").length).toBeGreaterThan(1);
+  expect(stayed.shown).toHaveLength(28);
+  expect((await read(chats.follow("a"))).shown).toEqual(stayed.shown);
+});

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentApi } from "../../domain/agent/api.js";
 import { type Input, isBlank, readInput } from "../../domain/agent/input.js";
+import { wholeHistory } from "../../domain/conversation/history.js";
 import { isId } from "../../domain/conversation/ids.js";
 import { fail, ok } from "../../domain/result.js";
 import type { ConversationState, ConversationStore, OpenFailure } from "../../ports/conversation.js";
@@ -166,8 +167,8 @@ export class StoredChats implements ChatService {
   }
 }
 
-function viewOf({ messages }: ConversationState, end?: ChatEnd): ChatView {
-  return { entries: entriesOf(messages), draft: "", end, changed: () => sleep(POLL_MS) };
+function viewOf(state: ConversationState, end?: ChatEnd): ChatView {
+  return { entries: entriesOf(wholeHistory(state)), draft: "", end, changed: () => sleep(POLL_MS) };
 }
 
 /** Why the conversation can't take this input. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentApi, RunOutcome } from "../../domain/agent/api.js";
-import { note } from "../../domain/conversation/history.js";
+import { note, wholeHistory } from "../../domain/conversation/history.js";
 import type { RunEvent } from "../../ports/events.js";
 import type { Message } from "../../ports/message.js";
 import { type ChatEnd, type Entry, endOf, entriesOf } from "./chat-events.js";
@@ -26,7 +26,7 @@ export class LiveRun implements ChatView {
 
   constructor(readonly agent: AgentApi) {
     this.#lastBefore = agent.conversation.state.messages.at(-1);
-    this.entries = entriesOf(agent.conversation.state.messages);
+    this.entries = entriesOf(wholeHistory(agent.conversation.state));
   }
 
   hear(event: RunEvent): void {
@@ -86,7 +86,7 @@ export class LiveRun implements ChatView {
 
   #readHistory(): void {
     const { conversation } = this.agent;
-    if (!conversation.isAheadOfLog) this.entries = entriesOf(conversation.state.messages);
+    if (!conversation.isAheadOfLog) this.entries = entriesOf(wholeHistory(conversation.state));
     this.draft = "";
   }
 

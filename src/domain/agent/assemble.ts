@@ -4,6 +4,8 @@ import type { SandboxPolicy, Shell } from "../../ports/shell.js";
 import type { Web } from "../../ports/web.js";
 import { Compactor, DEFAULT_COMPACTION } from "../compaction/compactor.js";
 import { Conversation } from "../conversation/conversation.js";
+import { wholeHistory } from "../conversation/history.js";
+import { hasDropped } from "../conversation/pruning.js";
 import { modelName } from "../conversation/usage.js";
 import { EditDiagnostics } from "../diagnostics/edit-diagnostics.js";
 import { sandboxedOwner } from "../diagnostics/server-owner.js";
@@ -195,8 +197,10 @@ export function assembleTools(
   const builtins = new BuiltinToolBox(options.collection ?? "none", deps, withheld, editTool);
   const allTools = composeToolBoxes([builtins, ...(options.toolBoxes ?? [])]);
   const selected = filterToolBox(allTools, (tool) => selection.offers(tool) && !withoutTools.includes(tool));
-  const recall = recallOutput(() => runs.active?.state.messages ?? []);
-  const tools = composeToolBoxes([selected, optionalTool(recall, () => Boolean(runs.active?.state.pruned))]);
+  const recall = recallOutput(() => (runs.active ? wholeHistory(runs.active.state) : []));
+  // An agent without tools may have a model that can't take any.
+  const canRecall = () => hasDropped(runs.active?.state) && selected.descriptors().length > 0;
+  const tools = composeToolBoxes([selected, optionalTool(recall, canRecall)]);
   const servers = ports.languageServers;
   const owner = sandboxedOwner(project, gate, shell, warn);
   const hookHost = delegator ?? { gate, commands };

@@ -36,7 +36,10 @@ const TOO_LITTLE: RunError = {
 };
 
 type Strategy = Extract<RunEvent, { kind: "compaction" }>["strategy"];
-type Changes = Partial<Pick<ConversationState, "messages">> & { readonly pruned: number };
+interface Changes extends Partial<Pick<ConversationState, "messages">> {
+  readonly pruned: number;
+  readonly summarises?: number;
+}
 
 interface CompactionGoal {
   /** What the compacted messages may take, in estimated tokens. */
@@ -141,10 +144,8 @@ export class Compactor {
     });
     if (cutsFirstRequest)
       await run.warn("Your first request is too long to keep whole in this model's window, so its middle is cut.");
-    return this.#commitIfSmaller(run, summary.ok ? "summarise" : "truncate", {
-      messages: [message, ...recent],
-      pruned: 0,
-    });
+    const changes = { messages: [message, ...recent], pruned: 0, summarises: old.length };
+    return this.#commitIfSmaller(run, summary.ok ? "summarise" : "truncate", changes);
   }
 
   async #commitIfSmaller(run: Run, strategy: Strategy, changes: Changes): Promise<Result<void, RunError>> {
@@ -154,13 +155,13 @@ export class Compactor {
     return this.#commit(run, strategy, { ...(await this.prompts.briefedPrefixFor(run.state)), ...changes });
   }
 
-  async #commit(run: Run, strategy: Strategy, changes: Changes): Promise<Result<void, RunError>> {
+  async #commit(run: Run, strategy: Strategy, { summarises, ...changes }: Changes): Promise<Result<void, RunError>> {
     const tokensBefore = contextTokens(run.state);
-    await run.record({ type: "rebased", reason: "compaction", changes });
+    await run.record({ type: "rebased", reason: "compaction", summarises, changes });
     // A file whose contents have left the context must be read again, or a rewrite could lose parts of it.
     if (changes.messages) this.reads.clear();
     else this.reads.forgetUpTo(changes.pruned);
-    // The tool that recalls dropped output is offered only while there is some.
+    // The tool that recalls what was dropped is offered only once there is some.
     await this.prompts.syncPrefix(run);
     if (run.haltedBy) return fail(run.haltedBy);
     return ok(await run.emit({ kind: "compaction", strategy, tokensBefore, tokensAfter: contextTokens(run.state) }));

@@ -1,6 +1,6 @@
 import type { ConversationRecord, ConversationState, StoredConversation } from "../../ports/conversation.js";
 import type { Message } from "../../ports/message.js";
-import { promptsOf } from "./history.js";
+import { promptsOf, wholeHistory } from "./history.js";
 import { addSpending, totalTokens } from "./usage.js";
 
 /** A state whose message list belongs to the fold, which extends it in place to keep loading linear. */
@@ -45,6 +45,7 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
         ...changed,
         systemOverride: changed.systemOverride ?? undefined,
         ...condensed(state, kept),
+        ...(record.changes.messages && summarised(state, record.summarises)),
         messages: kept.map(rebased),
         measured: undefined,
         cachedAt: undefined,
@@ -68,6 +69,12 @@ function rebased(message: Message): Message {
   if (message.role !== "user" || !message.addsTools) return withoutThinking(message);
   const { addsTools: _, ...plain } = message;
   return plain;
+}
+
+function summarised(state: FoldedState, count: number | undefined) {
+  if (count === undefined) return undefined;
+  const replaced = wholeHistory({ ...state, messages: state.messages.slice(0, count) });
+  return { summarised: replaced.map(rebased) };
 }
 
 function condensed({ messages, condensedRuns = [] }: FoldedState, kept: readonly Message[]) {

@@ -1,3 +1,4 @@
+import type { ConversationState } from "../../ports/conversation.js";
 import type { Message, TextBlock, ToolCallBlock, UserMessage } from "../../ports/message.js";
 import { GO_ON } from "./markers.js";
 
@@ -13,6 +14,11 @@ export function textOf(message: Message | undefined): string {
 /** What the user wrote, without the runtime's notes. */
 export function requestOf(message: UserMessage): string {
   return message.blocks.flatMap((block) => (block.kind === "text" && !block.note ? [block.text] : [])).join("\n\n");
+}
+
+/** Every message so far, with what was summarised in place of its summary. */
+export function wholeHistory({ summarised, messages }: Pick<ConversationState, "summarised" | "messages">) {
+  return summarised ? [...summarised, ...messages.slice(1)] : messages;
 }
 
 /** The messages that began a run, oldest first. */

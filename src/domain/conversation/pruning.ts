@@ -9,6 +9,11 @@ export const ASK_TOOL = "ask_user";
 /** A shorter result would save little over its placeholder. */
 export const MIN_KEPT_CHARS = 200;
 
+/** Whether the history holds anything that the model isn't sent. */
+export function hasDropped(state: ConversationState | undefined): boolean {
+  return Boolean(state?.pruned || state?.summarised);
+}
+
 /** The history as the model is sent it. */
 export function sentMessages({ messages, pruned = 0 }: Pick<ConversationState, "messages" | "pruned">) {
   return pruned === 0 ? messages : [...prune(messages.slice(0, pruned)), ...messages.slice(pruned)];

@@ -2,7 +2,6 @@ import { describe, expect, it } from "vitest";
 import { MemoryConversationStore } from "../../../src/adapters/in-memory/memory-conversation-store.js";
 import { splitHistory } from "../../../src/domain/compaction/split-history.js";
 import { Conversation } from "../../../src/domain/conversation/conversation.js";
-import { prune } from "../../../src/domain/conversation/pruning.js";
 import { call, impatientClock, testAgent } from "../../support/agent.js";
 import { modelServer } from "../../support/cli.js";
 

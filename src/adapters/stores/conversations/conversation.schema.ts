@@ -70,6 +70,7 @@ export const isState = typeGuard(
     tools,
     briefing: environment,
     messages,
+    summarised: optional(messages),
     pruned: optional(number),
     cachedAt: optional(number),
     refreshes: optional(object({ count: number, cost: number })),
@@ -100,6 +101,6 @@ export const isLaterRecord = typeGuard(
     stance: { stance: sessionSettings },
     approval: { approval: optional(approval) },
     spent: { spent, refreshedAt: optional(number) },
-    rebased: { reason: text, changes },
+    rebased: { reason: text, summarises: optional(number), changes },
   }),
 ) as Validator<ConversationRecord>;

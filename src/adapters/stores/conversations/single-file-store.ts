@@ -129,7 +129,8 @@ function documentLog(path: string, lock: WriterLock): ConversationLog {
   return {
     append(record, after) {
       // Serialised before it is queued, because the fold goes on to extend `after.messages` in place.
-      const document = `${JSON.stringify({ version: 1, ...after }, null, 2)}\n`;
+      // What was summarised goes to an archive, since the document is written whole at every step.
+      const document = `${JSON.stringify({ version: 1, ...after, summarised: undefined }, null, 2)}\n`;
       const isCompaction = record.type === "rebased" && record.reason === "compaction";
       return writes.run(() => replace(document, isCompaction && record.changes.messages !== undefined));
     },
