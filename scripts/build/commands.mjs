@@ -84,8 +84,7 @@ async function bundleArea(entry, plugins, minify) {
     mainFields: ["module", "main"],
     legalComments: "eof",
     logLevel: "error",
-    // In Node 20, `{ ...a, b }` makes new hidden classes each time it runs, and only a full collection frees them.
-    supported: { "dynamic-import": false, "object-rest-spread": false },
+    supported: { "dynamic-import": false },
     define: OWN_PATH,
     ...(USES_OUR_FETCH.test(entry) && WITHOUT_WEB_CLASSES),
     // The launcher runs the file as an expression, which spares it from joining strings.
