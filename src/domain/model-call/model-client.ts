@@ -188,10 +188,11 @@ export class ModelClient {
 
   async #attemptWithinBudget(
     run: Run,
-    { tokens, ...prompt }: Prompt,
+    sized: Prompt,
     onDelta: DeltaListener,
-    maxTokens = this.outputLimit(tokens).tokens,
+    maxTokens = this.outputLimit(sized.tokens).tokens,
   ): Promise<Result<PaidReply, (ModelFailure | RunError) & { readonly spent?: Spending }>> {
+    const { tokens, ...prompt } = sized;
     const { gateway, clock } = this;
     const { effort, idleTimeoutSecs, cacheGroup } = this.settings;
     const { card } = gateway;
