@@ -8,10 +8,11 @@ import { blessedPlugin } from "./blessed.mjs";
 import { lazyBuiltinsPlugin } from "./lazy-builtins.mjs";
 import { leanFetchPlugin } from "./lean-fetch.mjs";
 import { noticesFor } from "./notices.mjs";
+import { ripgrepPlugin } from "./ripgrep.mjs";
 
 const COMMANDS = ["indusagi", "agent"];
 /** Packages that find files beside themselves, or are optional, stay in node_modules. */
-const EXTERNAL = /^(@vscode\/ripgrep|@deepseek-ai\/|bullmq$|ioredis$|pg$)/;
+const EXTERNAL = /^(@deepseek-ai\/|bullmq$|ioredis$|pg$)/;
 /** Touching Node's own `Headers` or `Response` loads its whole fetch, so these SDKs get those of the fetch they use. */
 const USES_OUR_FETCH = /models\/(anthropic|openai)\/invoke/;
 
@@ -33,7 +34,14 @@ export async function buildCommands(out, schemasPlugin, { minify }) {
     if (!areas.has(name)) areas.set(name, bundleArea(entry, plugins, minify));
     return name;
   };
-  const plugins = [areaPlugin(bundleOnce), leanFetchPlugin, lazyBuiltinsPlugin, schemasPlugin, blessedPlugin];
+  const plugins = [
+    areaPlugin(bundleOnce),
+    leanFetchPlugin,
+    lazyBuiltinsPlugin,
+    schemasPlugin,
+    blessedPlugin,
+    ripgrepPlugin,
+  ];
   bundleOnce(resolve("src/app/main.ts"));
 
   await mkdir(join(out, "areas"), { recursive: true });

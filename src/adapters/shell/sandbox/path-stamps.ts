@@ -1,17 +1,22 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { tryOr } from "../../base/files/file-failures.js";
 
 /** Which file each of some paths leads to, so that one that appears, goes or is replaced can be noticed cheaply. */
 export class PathStamps {
-  readonly #stamps = new Map<string, string | undefined>();
+  readonly #present: { readonly path: string; readonly stamp: string }[] = [];
+  /** Most paths are missing, and it is cheaper to ask only whether one exists. */
+  readonly #missing: string[] = [];
 
   constructor(paths: readonly string[], viewRoot = "") {
-    for (const path of paths) this.#stamps.set(viewRoot + path, stampOf(viewRoot + path));
+    for (const path of new Set(paths.map((path) => viewRoot + path))) {
+      const stamp = stampOf(path);
+      if (stamp === undefined) this.#missing.push(path);
+      else this.#present.push({ path, stamp });
+    }
   }
 
   areUnchanged(): boolean {
-    for (const [path, stamp] of this.#stamps) if (stampOf(path) !== stamp) return false;
-    return true;
+    return !this.#missing.some(existsSync) && this.#present.every(({ path, stamp }) => stampOf(path) === stamp);
   }
 }
 
