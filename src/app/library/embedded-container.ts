@@ -6,7 +6,7 @@ import { removeTree } from "../../adapters/base/files/remove-tree.js";
 import { Locator } from "../../adapters/base/locator.js";
 import { parseAddress } from "../../adapters/queue/address.js";
 import { withPlainHosts } from "../../adapters/settings/entries.js";
-import { EMPTY_FOLDER } from "../../domain/agent/assemble.js";
+import { EMPTY_FOLDER } from "../../domain/agent/assemble-tools.js";
 import type { AgentPorts } from "../../domain/agent/options.js";
 import { fail, ok } from "../../domain/result.js";
 import type { Environment } from "../../ports/io.js";
