@@ -1,6 +1,7 @@
 import type { ImageBlock, JsonObject, TaskItem, ToolDetail } from "./message.js";
 import type { Access, Grant } from "./permission.js";
 import type { Result } from "./result.js";
+import type { LeftRunning } from "./undo.js";
 
 export interface ToolDescriptor {
   readonly name: string;
@@ -18,8 +19,8 @@ export interface ToolResult {
   readonly detail?: ToolDetail;
   /** Replaces the conversation's task list. */
   readonly tasks?: readonly TaskItem[];
-  /** Set if a process that it started runs on. Undo then takes what changes in the rest of the turn for its work. */
-  readonly leftRunning?: boolean;
+  /** Set if a process that it started runs on, so that undo covers what that changes. */
+  readonly leftRunning?: LeftRunning;
 }
 
 export interface ToolContext {

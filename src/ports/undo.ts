@@ -10,8 +10,14 @@ export interface Unsaved {
   readonly failure?: string | undefined;
 }
 
-/** Call it when the change is over. `leftRunning` says that a process goes on, and may change more. */
-export type ChangeEnded = (leftRunning?: boolean) => Promise<void>;
+/**
+ * Whether a process goes on, and may change more. `true` makes all that changes in the rest of the turn its work. A job
+ * gives a promise that settles when it ends: with true if it finished by itself, as a server never does.
+ */
+export type LeftRunning = boolean | Promise<boolean>;
+
+/** Call it when the change is over. */
+export type ChangeEnded = (leftRunning?: LeftRunning) => Promise<void>;
 
 /** Records one turn's changes. It does nothing until the first change. */
 export interface TurnRecorder {

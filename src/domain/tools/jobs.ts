@@ -14,6 +14,7 @@ const OUTPUT_WAIT_MS = 10_000;
 const OUTPUT_POLL_MS = 100;
 const MAX_NEWS_CHARS = 4000;
 const MAX_COMMAND_CHARS = 200;
+const FIRST_SIGNAL_CODE = 128;
 
 /** The command line, and the tool call that it came from. */
 export type JobOrigin = Pick<JobSummary, "command" | "call">;
@@ -66,6 +67,12 @@ export class Jobs implements JobControls {
   find(id: string): Result<Job> {
     const job = this.#jobs.get(id);
     return job ? ok(job) : fail(`There is no job ${id}. Open jobs: ${[...this.#jobs.keys()].join(", ") || "none"}.`);
+  }
+
+  /** Settles when a running job ends, with whether it is known to have finished by itself. */
+  endOf(id: string | undefined): Promise<boolean> | undefined {
+    const job = id === undefined ? undefined : this.#jobs.get(id);
+    return job && !job.exit ? job.ended.then(() => hasFinished(job.exit as CommandExit)) : undefined;
   }
 
   list(): JobSummary[] {
@@ -124,6 +131,11 @@ export class Jobs implements JobControls {
   #unreported(): Job[] {
     return [...this.#jobs.values()].filter(({ exit, isReported }) => exit && !isReported);
   }
+}
+
+/** How the processes that a shell left behind came to an end isn't known. */
+function hasFinished({ ending, code, leftRunning }: CommandExit): boolean {
+  return ending === "exited" && code < FIRST_SIGNAL_CODE && !leftRunning;
 }
 
 function summaryOf({ id, origin, exit }: Job): JobSummary {

@@ -10,6 +10,9 @@ export interface FileState {
   readonly digest?: string | undefined;
 }
 
+/** Stands for a content that was never read, and so has no copy. */
+export const UNKNOWN: FileState = { mode: 0, blob: "unknown" };
+
 /** A change to one path. Null means that nothing was there. */
 export interface Change {
   readonly path: string;

@@ -1,5 +1,6 @@
 import { someOf } from "../text/amounts.js";
 import type { FileState } from "./change.js";
+import { withOnlyLosses } from "./server-changes.js";
 import type { Step, TurnSummary } from "./turn.js";
 
 interface TurnStart {
@@ -19,6 +20,8 @@ export interface WindowRecord {
   readonly kind: "window";
   readonly at: number;
   readonly command: string;
+  /** The ids of the jobs that run in it, if nothing else does. */
+  readonly jobs?: readonly number[] | undefined;
   /** The manifest's file name, in the turn's folder. */
   readonly manifest: string;
   /** The paths of which the manifest says nothing. */
@@ -40,6 +43,8 @@ export type TurnRecord =
   | WindowRecord
   /** Another command is about to run in the open window. */
   | { readonly kind: "command"; readonly command: string }
+  /** A job has finished by itself, and so was a slow command and not a server. */
+  | { readonly kind: "finished"; readonly job: number }
   | WriteRecord
   | { readonly kind: "step"; readonly step: Step; readonly closes?: "window" | number }
   /** A scan between tools found these files changed by someone else. */
@@ -60,6 +65,9 @@ export class TurnState {
   readonly steps: Step[] = [];
   readonly uncovered = new Set<string>();
   readonly #spared = new Set<string>();
+  /** For each step in which only jobs ran, their ids. */
+  readonly #jobsOf = new Map<Step, readonly number[]>();
+  readonly #finishedJobs = new Set<number>();
 
   constructor(records: readonly TurnRecord[] = []) {
     for (const record of records) this.apply(record);
@@ -71,12 +79,14 @@ export class TurnState {
     if (record.kind === "write") this.writes.set(record.id, record);
     if (record.kind === "uncovered") this.uncovered.add(record.text);
     if (record.kind === "spared") for (const path of record.paths) this.#spared.add(path);
+    if (record.kind === "finished") this.#finishedJobs.add(record.job);
     if (record.kind === "window") this.#scanned(record);
     if (record.kind === "command" && this.window)
       this.window = { ...this.window, command: `${this.window.command}\n${record.command}` };
     if (record.kind !== "step") return;
     const { step, closes } = record;
     if (step.changes.length > 0) this.steps.push(step);
+    if (step.command !== undefined && this.window?.jobs) this.#jobsOf.set(step, this.window.jobs);
     if (typeof closes === "number") this.writes.delete(closes);
     if (closes === "window") this.#scanned(undefined);
     else for (const { path, after } of step.changes) this.written.set(path, after);
@@ -87,7 +97,17 @@ export class TurnState {
     const uncovered = [...this.uncovered];
     const gone = this.leftOut?.filter((path) => !exists(path)) ?? [];
     if (gone.length > 0) uncovered.push(`The turn removed ${someOf(gone)}, of which undo keeps no copy.`);
-    return { runId, prompt, steps: this.steps, spared: [...this.#spared], uncovered };
+    const judged = this.steps.map((step) =>
+      this.#ranOnlyServers(step) ? withOnlyLosses(step) : { step, staying: [] },
+    );
+    const staying = [...new Set(judged.flatMap((one) => one.staying))];
+    if (staying.length > 0) uncovered.push(`${someOf(staying)} changed while only a job ran, perhaps by your hand.`);
+    const steps = judged.map(({ step }) => step).filter(({ changes }) => changes.length > 0);
+    return { runId, prompt, steps, spared: [...this.#spared], uncovered };
+  }
+
+  #ranOnlyServers(step: Step): boolean {
+    return this.#jobsOf.get(step)?.every((job) => !this.#finishedJobs.has(job)) === true;
   }
 
   #scanned(window: WindowRecord | undefined): void {

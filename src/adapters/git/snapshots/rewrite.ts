@@ -7,6 +7,7 @@ import {
   isFolder,
   type PlannedChange,
   type RewritePlan,
+  UNKNOWN,
 } from "../../../domain/undo/change.js";
 import { writeAtomicSync } from "../../base/files/atomic-write.js";
 import { errorCode, tryOr } from "../../base/files/file-failures.js";
@@ -21,8 +22,6 @@ export type Content = Buffer | ((path: string | Buffer) => void);
 type ContentBatches = Iterable<ReadonlyMap<string, Content>> | AsyncIterable<ReadonlyMap<string, Content>>;
 type Matches = (found: FileState | null, version: FileState | null) => boolean;
 
-/** Stands for a content that was never read, and so has no copy. */
-export const UNKNOWN: FileState = { mode: 0, blob: "unknown" };
 /** No stored version is larger. */
 const MAX_HASHED_BYTES = 2 ** 29;
 

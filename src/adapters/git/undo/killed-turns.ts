@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import type { Change } from "../../../domain/undo/change.js";
+import { type Change, UNKNOWN } from "../../../domain/undo/change.js";
 import { type TurnRecord, TurnState, type WindowRecord } from "../../../domain/undo/turn-record.js";
 import { tryOr } from "../../base/files/file-failures.js";
 import { readRecords } from "../../base/files/journal.js";
@@ -7,7 +7,6 @@ import { isRunning } from "../../base/process/process-table.js";
 import { pathIn, statOf } from "../snapshots/disk.js";
 import { Manifest } from "../snapshots/manifest.js";
 import { refuseNewer } from "../snapshots/repository.js";
-import { UNKNOWN } from "../snapshots/rewrite.js";
 import type { UndoContext } from "./context.js";
 import { type PreviousScan, ProjectScans } from "./project-scans.js";
 import { JOURNAL, TurnLog } from "./turn-log.js";

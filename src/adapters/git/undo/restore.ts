@@ -6,6 +6,7 @@ import {
   isFolder,
   type PlannedChange,
   sameState,
+  UNKNOWN,
 } from "../../../domain/undo/change.js";
 import { locate } from "../../../domain/undo/git-data.js";
 import { refsLast } from "../../../domain/undo/git-plan.js";
@@ -14,7 +15,7 @@ import { makePrivateFolderSync, writeInPlace } from "../../base/files/private-fi
 import { statWithoutLinks } from "../snapshots/disk.js";
 import { isStoredBlob } from "../snapshots/object-ids.js";
 import type { OwnAccess } from "../snapshots/own-access.js";
-import { type Content, planRewrite, rewrite, stateAt, UNKNOWN } from "../snapshots/rewrite.js";
+import { type Content, planRewrite, rewrite, stateAt } from "../snapshots/rewrite.js";
 import type { UndoContext } from "./context.js";
 import { indexDigest } from "./git-index.js";
 import { mergeBlockedGitFiles } from "./git-merges.js";

@@ -1,14 +1,14 @@
 import { rmSync } from "node:fs";
-import { type Change, type FileState, isFolder, sameState } from "../../../domain/undo/change.js";
+import { type Change, type FileState, isFolder, sameState, UNKNOWN } from "../../../domain/undo/change.js";
 import { locate } from "../../../domain/undo/git-data.js";
 import { changesBetween, stateIn } from "../../../domain/undo/snapshot.js";
-import { type TurnRecord, TurnState } from "../../../domain/undo/turn-record.js";
+import { type TurnRecord, TurnState, type WindowRecord } from "../../../domain/undo/turn-record.js";
 import { tryOr } from "../../base/files/file-failures.js";
 import { JournalFile } from "../../base/files/journal.js";
 import { pathIn, statOf, uniqueName } from "../snapshots/disk.js";
 import { isStoredBlob } from "../snapshots/object-ids.js";
 import { TO_READ, withOwnAccess } from "../snapshots/own-access.js";
-import { stateAt, UNKNOWN } from "../snapshots/rewrite.js";
+import { stateAt } from "../snapshots/rewrite.js";
 import type { UndoContext } from "./context.js";
 import { restateGitChanges } from "./git-changes.js";
 import type { PreviousScan } from "./project-scans.js";
@@ -66,12 +66,12 @@ export class TurnLog {
   }
 
   /** Says that a command is about to change the project from how the latest scan, begun `at`, found it. */
-  openWindow(command: string, at: number): void {
+  openWindow({ command, at, jobs }: Pick<WindowRecord, "command" | "at" | "jobs">): void {
     const { manifest, leftOut, gitDirs } = this.scan as PreviousScan;
     const old = this.#manifest;
     const name = old?.of === manifest ? old.name : `${uniqueName()}.manifest`;
     if (name !== old?.name) manifest.save(`${this.folder}/${name}`);
-    this.add({ kind: "window", at, command, manifest: name, leftOut: [...leftOut], gitDirs: [...gitDirs] });
+    this.add({ kind: "window", at, command, jobs, manifest: name, leftOut: [...leftOut], gitDirs: [...gitDirs] });
     this.#manifest = { name, of: manifest };
     if (old && name !== old.name) rmSync(`${this.folder}/${old.name}`, { force: true });
   }

@@ -4,7 +4,7 @@ import { displayPath, isInside, parentsOf } from "../../../domain/paths.js";
 import { fail, ok } from "../../../domain/result.js";
 import { SerialQueue } from "../../../domain/serial-queue.js";
 import type { Result } from "../../../ports/result.js";
-import type { ChangeEnded, Checkpoints, TurnRecorder, Unsaved } from "../../../ports/undo.js";
+import type { ChangeEnded, Checkpoints, LeftRunning, TurnRecorder, Unsaved } from "../../../ports/undo.js";
 import { causeWithPath, ifPresent, isDiskUnwritable } from "../../base/files/file-failures.js";
 import { realPathOf } from "../../base/files/real-path.js";
 import { ownStamp } from "../../base/process/process-table.js";
@@ -37,6 +37,8 @@ export class GitTurnRecorder implements TurnRecorder {
   #scanFailure: string | undefined;
   /** The commands that are running, or have left a process running. */
   readonly #running = new Map<number, string>();
+  /** Those of them that go on as jobs. */
+  readonly #jobs = new Set<number>();
   #heartbeat: NodeJS.Timeout | undefined;
   #pendingScan: NodeJS.Timeout | undefined;
   #nextId = 0;
@@ -110,7 +112,7 @@ export class GitTurnRecorder implements TurnRecorder {
   }
 
   async #beforeCommand(log: TurnLog, id: number, command: string): Promise<ChangeEnded> {
-    const followsAtOnce = this.#pendingScan !== undefined && log.state.window !== undefined;
+    const followsAtOnce = this.#pendingScan !== undefined && log.state.window && !log.state.window.jobs;
     clearTimeout(this.#pendingScan);
     this.#pendingScan = undefined;
     this.#running.set(id, command);
@@ -127,8 +129,13 @@ export class GitTurnRecorder implements TurnRecorder {
     return (leftRunning) => this.#enqueue(() => this.#afterCommand(log, id, leftRunning));
   }
 
-  async #afterCommand(log: TurnLog, id: number, leftRunning = false): Promise<void> {
-    if (leftRunning || !this.#running.delete(id) || !log.state.window) return;
+  async #afterCommand(log: TurnLog, id: number, leftRunning: LeftRunning = false): Promise<void> {
+    if (leftRunning === true || !this.#running.has(id)) return;
+    if (leftRunning) {
+      this.#jobs.add(id);
+      void leftRunning.then((hasFinished) => this.#enqueue(() => this.#afterJob(log, id, hasFinished)));
+    } else this.#running.delete(id);
+    if (!log.state.window) return;
     const entries = this.#scan?.entries.size ?? 0;
     if (entries <= QUICK_SCAN_ENTRIES) return this.#rescan(log);
     clearTimeout(this.#pendingScan);
@@ -136,6 +143,11 @@ export class GitTurnRecorder implements TurnRecorder {
       this.#pendingScan = undefined;
       void this.#enqueue(() => this.#rescan(log));
     }, entries * SCAN_MS_PER_ENTRY).unref();
+  }
+
+  #afterJob(log: TurnLog, job: number, hasFinished: boolean): Promise<void> {
+    if (hasFinished) log.add({ kind: "finished", job });
+    return this.#afterCommand(log, job);
   }
 
   /** Closes the open window, and opens the next if any command is running or about to. */
@@ -149,7 +161,9 @@ export class GitTurnRecorder implements TurnRecorder {
     this.#held.release();
     if (this.#running.size === 0) return;
     this.#held.hold(scan.unsavedFiles);
-    log.openWindow([...this.#running.values()].join("\n"), at);
+    const ids = [...this.#running.keys()];
+    const jobs = ids.every((id) => this.#jobs.has(id)) ? ids : undefined;
+    log.openWindow({ command: [...this.#running.values()].join("\n"), at, jobs });
     this.scans.remember(scan.manifest);
   }
 

@@ -43,7 +43,8 @@ export const runCommand = defineBuiltin({
       if (!outcome.ok) return (await isFolder(from, deps)) ? toolError(`Can't run it: ${outcome.error}`) : undefined;
       const { value } = outcome;
       const result = "id" in value ? reportStart(value, spec, !background) : report(value, spec);
-      return { ...result, output: [result.output, ...deps.commands.takeNotes()].join("\n") };
+      const leftRunning = deps.commands.jobs.endOf("id" in value ? value.id : value.jobId);
+      return { ...result, output: [result.output, ...deps.commands.takeNotes()].join("\n"), leftRunning };
     };
     return (await launch(folder)) ?? withoutFolder(folder, launch, deps);
   },
@@ -55,7 +56,7 @@ function reportStart(job: Job, spec: CommandSpec, wasSentByUser: boolean): ToolR
   job.isReported = exit !== undefined;
   const opening = jobStarted(id, wasSentByUser);
   const state = exit ? report({ ...exit, output }, spec) : { output: withState(output, "still running") };
-  return { ...state, output: `${opening}\n${state.output}`, leftRunning: !exit || exit.leftRunning };
+  return { ...state, output: `${opening}\n${state.output}` };
 }
 
 function report(finished: FinishedCommand, { command, confinement }: CommandSpec): ToolResult {
@@ -69,7 +70,7 @@ function report(finished: FinishedCommand, { command, confinement }: CommandSpec
   const exitCode = ending === "exited" ? code : undefined;
   const detail =
     ending === "stopped" ? ({ kind: "stopped" } as const) : ({ kind: "command", exitCode, durationMs } as const);
-  return { output: lines.join("\n"), isError: !succeeded(finished), detail, leftRunning: jobId !== undefined };
+  return { output: lines.join("\n"), isError: !succeeded(finished), detail };
 }
 
 /** Commands move to the nearest folder that is left, but only once the model knows: its paths were meant for the old one. */
