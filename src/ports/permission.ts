@@ -31,6 +31,8 @@ export type Access =
   | { readonly kind: "opaque"; readonly summary: string; readonly readOnly: boolean; readonly destructive?: boolean };
 
 export interface Grant {
+  /** The paths that `confinement` makes read-only only because undo has no copy of them. */
+  readonly locked?: readonly string[];
   /** The real path that was judged, or the working folder if the access named none. */
   readonly path: string;
   /** The limits on a command or a search. Absent when it may run free. */

@@ -6,6 +6,8 @@ export interface Unsaved {
   readonly paths: readonly string[];
   /** Files that are kept only as hard links. They survive a deletion, but not a write into the file itself. */
   readonly linked?: readonly string[] | undefined;
+  /** The files among all these that a program could write into, largest first. */
+  readonly exposed?: readonly string[] | undefined;
   /** Set if ordinary files are among them, as on a full disk, so that any command may lose something. It says why. */
   readonly failure?: string | undefined;
 }

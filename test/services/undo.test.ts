@@ -21,21 +21,32 @@ it.each([
 ])("with a file too large to save, `%s` needs approval: %s", async (command, asks) => {
   const cwd = scratchRepository({ ".gitignore": "data\n" });
   writeFiles(cwd, { "data/big.bin": "" });
-  truncateSync(join(cwd, "data/big.bin"), 70_000_000);
+  truncateSync(join(cwd, "data/big.bin"), 600_000_000);
   const { stderr } = await runCli("indusagi", ["-m", modelFor(command), "-p", "go"], { cwd });
   expect(stderr.includes("data/big.bin, of which undo can't keep a copy")).toBe(asks);
-  expect(statSync(join(cwd, "data/big.bin")).size).toBe(70_000_000);
+  expect(statSync(join(cwd, "data/big.bin")).size).toBe(600_000_000);
   expect(existsSync(join(cwd, "size"))).toBe(!asks);
 });
 
 it.each([
   ["find . -type f -exec truncate -s 0 {} +", true],
-  ["find . -name '*.log' -exec truncate -s 0 {} +; git gc -q", false],
+  ["find . -name '*.log' -exec truncate -s 0 {} +; git prune", false],
 ])("with git's objects kept as hard links, `%s` needs approval: %s", async (command, asks) => {
-  const cwd = scratchRepository(Object.fromEntries(Array.from({ length: 600 }, (_, name) => [name, `${name}`])));
+  const cwd = scratchRepository(Object.fromEntries(Array.from({ length: 7100 }, (_, name) => [name, `${name}`])));
   const { stderr } = await runCli("indusagi", ["-m", modelFor(command), "-p", "go"], { cwd });
   expect(stderr.includes("undo can't keep a copy")).toBe(asks);
   execFileSync("git", ["fsck", "--no-progress"], { cwd });
+});
+
+it.each([
+  ["sh reset.sh", "data/big.bin"],
+  ["mv data moved", "moved/big.bin"],
+])("`%s` leaves whole a file that is too large to save", async (command, path) => {
+  const cwd = scratchRepository({ ".gitignore": "data\n", "reset.sh": "echo > data/big.bin" });
+  writeFiles(cwd, { "data/big.bin": "" });
+  truncateSync(join(cwd, "data/big.bin"), 600_000_000);
+  await runCli("indusagi", ["-m", modelFor(command), "-p", "go"], { cwd });
+  expect(statSync(join(cwd, path)).size).toBe(600_000_000);
 });
 
 it("with a nearly full profile, a command needs approval, and the disk is left with room", async () => {

@@ -2,7 +2,7 @@ import { displayPath, isInside } from "../../domain/paths.js";
 import { fail } from "../../domain/result.js";
 import { withoutOthersChanges } from "../../domain/undo/attribution.js";
 import { blobsOf, combine } from "../../domain/undo/change.js";
-import { HOME_LIMITS, LIMITS, type UndoLimits } from "../../domain/undo/coverage.js";
+import { HOME_LIMITS, LIMITS, ROOT_LIMITS, type UndoLimits } from "../../domain/undo/coverage.js";
 import { locate } from "../../domain/undo/git-data.js";
 import {
   type Direction,
@@ -118,12 +118,13 @@ export function createUndoHistory(options: UndoOptions): Checkpoints & UndoHisto
 function contextOf(options: UndoOptions): UndoContext {
   const { project: root, env } = options;
   const repository = new Repository(options);
+  const usualLimits = process.getuid?.() === 0 ? ROOT_LIMITS : LIMITS;
   const holdsHome = env.HOME !== undefined && isInside(env.HOME, root);
   return {
     root,
     folder: displayPath(options.folder ?? root, root),
     excluded: excludedFrom(root, options),
-    limits: { ...(holdsHome ? HOME_LIMITS : LIMITS), ...options.limits },
+    limits: { ...(holdsHome ? HOME_LIMITS : usualLimits), ...options.limits },
     repository,
     rules: new IgnoreRules(repository, env),
     kept: new KeptFiles(repository.gitDir),

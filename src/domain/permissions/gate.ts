@@ -22,6 +22,7 @@ import { oneLine } from "../text/clip.js";
 import { AgentRules } from "./agent-rules.js";
 import { destroyedBy, overwrittenBy, sendsData } from "./command-effects.js";
 import type { ApprovalNeed, PermissionDecision, PolicyContext } from "./decision.js";
+import { mayWriteUnseen } from "./locked-paths.js";
 import { decide } from "./policy.js";
 import { realPathsOf } from "./ruled-paths.js";
 import type { SecretMask } from "./secret-mask.js";
@@ -56,6 +57,13 @@ export interface GateConfig {
   readonly wordRemedy: WordRemedy;
   /** Tells the user. */
   warn(text: string): void;
+}
+
+interface RiskOfLoss {
+  /** Set if the call may plainly destroy something for good. */
+  readonly question?: ApprovalNeed;
+  /** The files that it could overwrite with nobody having been asked. */
+  readonly exposed?: readonly string[];
 }
 
 /** A call that could not have worked, as opposed to one that was refused. */
@@ -191,19 +199,22 @@ export class Gate {
     return !("refusal" in decision) && !decision.question;
   }
 
-  /** The question to ask before a permitted call that may destroy what undo couldn't save. */
-  async questionAboutLoss(access: Access, { paths, linked = [], failure }: Unsaved): Promise<ApprovalNeed | undefined> {
+  /** Judges a permitted call against what undo couldn't save. */
+  async riskOfLoss(access: Access, { paths, linked = [], exposed = [], failure }: Unsaved): Promise<RiskOfLoss> {
     const { parser, folder, project } = this.config;
     const isCommand = access.kind === "command";
     const [action, subject] = isCommand ? (["run", access.command] as const) : (["call", summaryOf(access)] as const);
     const question = (reason: string) => ({ action, subject, reason, unaskedIn: "full" as const });
-    if (failure) return question(`undo can't save the project (${failure})`);
-    if (!isCommand || !parser || paths.length + linked.length === 0 || this.modeInForce === "full") return undefined;
+    if (failure) return { question: question(`undo can't save the project (${failure})`) };
+    if (!isCommand || !parser || paths.length + linked.length === 0 || this.modeInForce === "full") return {};
     const [command, place] = [await parser.parse(access.command, folder), { folder, project }];
     const lost = [...destroyedBy(command, place, paths), ...overwrittenBy(command, place, linked)];
-    if (lost.length === 0) return undefined;
+    const named = new Set(lost);
+    const isUnwatched = this.modeInForce === "workspace" && mayWriteUnseen(command);
+    const risk = { exposed: isUnwatched ? exposed.filter((path) => !named.has(path)) : [] };
+    if (lost.length === 0) return risk;
     const names = someOf(lost.map((path) => displayPath(path, project)));
-    return question(`it may delete or overwrite ${names}, of which undo can't keep a copy`);
+    return { ...risk, question: question(`it may delete or overwrite ${names}, of which undo can't keep a copy`) };
   }
 
   /** The path that an access names, with links followed; the working folder if it names none. */

@@ -38,6 +38,8 @@ export class Run {
   background: BackgroundWork | undefined;
   /** Set once the user has let this run's commands go on, although undo can't save the project. */
   goesOnWithoutUndo = false;
+  /** The files that the last command found read-only, because undo has no copy of them. */
+  lockedForUndo: readonly string[] = [];
   attach: Attach | undefined;
   /** The id of the changing call that paused the run before it began. */
   pausedCall: string | undefined;

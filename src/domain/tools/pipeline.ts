@@ -152,8 +152,7 @@ export class ToolPipeline {
     run: Run,
   ): Promise<ToolResult> {
     const { gate, folder, mask, clock } = this;
-    const grants = parts.map(({ grant }) => grant);
-    const context: ToolContext = {
+    const contextWith = (grants: readonly Grant[]): ToolContext => ({
       callId: id,
       signal: run.signal,
       folder,
@@ -161,18 +160,20 @@ export class ToolPipeline {
       grants,
       permit: (need) => gate.permit(need, run.signal),
       progress: (text) => void run.emit({ kind: "tool_output", id, delta: mask.apply(text, commandOf(input)) }),
-    };
+    });
     const mayChange = tool.effect === "change" && gate.modeInForce !== "read-only";
     const afterwards: ChangeEnded[] = [];
+    const grants: Grant[] = [];
     let result: ToolResult | false | undefined;
     try {
-      for (const { access, grant } of mayChange ? parts : []) {
-        const saved = await saveForUndo(access, grant, run, gate);
+      for (const { access, grant } of parts) {
+        const saved = mayChange ? await saveForUndo(access, grant, run, gate) : ok({ grant, ended: undefined });
         if (!saved.ok) return run.haltedBy ? NOT_RUN : denied(saved.error);
-        if (saved.value) afterwards.push(saved.value);
+        grants.push(saved.value.grant);
+        if (saved.value.ended) afterwards.push(saved.value.ended);
       }
       if (run.haltedBy) return NOT_RUN;
-      const running = Promise.resolve(tool.run(input, context)).then(resultOf);
+      const running = Promise.resolve(tool.run(input, contextWith(grants))).then(resultOf);
       result =
         (await unlessAborted(running, run.signal)) ??
         (tool.effect === "change" && (await withinTime(running, clock, WIND_DOWN_MS)));

@@ -1,9 +1,11 @@
 import type { SandboxPolicy } from "../../ports/shell.js";
+import { someOf } from "../text/amounts.js";
 import { type FinishedCommand, succeeded } from "./command-results.js";
 
 /** How programs word a refusal by one of the sandboxes. */
 const BLOCKED =
   /Read-only file system|Permission denied|Operation not permitted|resource busy|Host key verification failed|\bE(ROFS|ACCES|PERM|BUSY)\b/i;
+const LOCKED = /read-?only (file system|database)|resource busy|\bE(ROFS|BUSY)\b/i;
 /** The shell's code for a file that isn't executable. Its "Permission denied" is none of the sandbox's doing. */
 const NOT_EXECUTABLE = 126;
 const OFFLINE =
@@ -21,6 +23,7 @@ export function sandboxHint(
   command: string,
   finished: FinishedCommand,
   confinement: SandboxPolicy,
+  locked: readonly string[] = [],
 ): string | undefined {
   const { writable, hidden, network, isolated } = confinement;
   const { output } = finished;
@@ -41,6 +44,10 @@ export function sandboxHint(
     return `The sandbox ${limit}. ${wayOut}`;
   }
   if (NO_CREDENTIALS.test(output)) return `The sandbox hides the user's credentials. ${wayOut}`;
+  if (locked.length > 0 && LOCKED.test(output)) {
+    const limit = `Undo has no room for a copy of ${someOf(locked)}, so the sandbox keeps that read-only`;
+    return `${limit}, except to git, mv and rm run on their own. ${wayOut}`;
+  }
   if (!namesHidden && (finished.code === NOT_EXECUTABLE || !BLOCKED.test(output))) return undefined;
   const writes = [...writable, "temp folders", "package caches"].join(", ");
   const limits = `it writes only ${writes}; it hides ~/.ssh and other credentials; it guards git's hooks`;

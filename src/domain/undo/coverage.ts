@@ -18,9 +18,14 @@ export function toolFolderKind(name: string, holds: readonly string[]): "certain
 export interface UndoLimits {
   /** The most files and folders in a snapshot. */
   readonly entries: number;
+  /** A larger file isn't read into a snapshot, but copied whole. */
   readonly fileBytes: number;
+  /** The most bytes of such files that are copied. */
+  readonly largeBytes: number;
   /** The most bytes in a snapshot. Half of it is reserved for small files. */
   readonly snapshotBytes: number;
+  /** How much of git's objects a scan copies. The rest get hard links, which share any damage that is done in place. */
+  readonly copiedObjects: { readonly loose: number; readonly bytes: number };
   /** The most that a project's store holds, its turns included. */
   readonly storeBytes: number;
 }
@@ -28,11 +33,15 @@ export interface UndoLimits {
 export const LIMITS: UndoLimits = {
   entries: 1_000_000,
   fileBytes: 2 ** 26,
+  largeBytes: 2 ** 29,
   snapshotBytes: 2 ** 30,
+  copiedObjects: { loose: 500, bytes: 2 ** 26 },
   storeBytes: 2 ** 31,
 };
+/** Git makes its objects read-only, which stops everyone but root. It packs loose ones once there are about 6,700. */
+export const ROOT_LIMITS: UndoLimits = { ...LIMITS, copiedObjects: { loose: 7000, bytes: 2 ** 28 } };
 /** A project that holds the home folder is seldom one project. */
-export const HOME_LIMITS: UndoLimits = { ...LIMITS, entries: 10_000, snapshotBytes: 2 ** 27 };
+export const HOME_LIMITS: UndoLimits = { ...LIMITS, entries: 10_000, largeBytes: 0, snapshotBytes: 2 ** 27 };
 export const SMALL_FILE_BYTES = 2 ** 20;
 
 export interface SavingPlan<T> {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { keyFor } from "../../../src/adapters/git/snapshots/object-ids.js";
+import { LIMITS } from "../../../src/domain/undo/coverage.js";
 import { scratchFolder, scratchRepository } from "../../support/scratch.js";
 import { contentsOf, gitStateOf, must, read, setUp, sh } from "./fixtures.js";
 
@@ -67,7 +68,7 @@ describe("undo covers", () => {
     const project = scratchFolder();
     sh(project, "git init -q; for n in $(seq 1100); do echo $n > f$n; done; git add -A; git commit -qm many");
     const before = stateOf(project);
-    const { turn, undo, stateDir } = setUp(project);
+    const { turn, undo, stateDir } = setUp(project, { limits: LIMITS });
     await turn(["true"]);
     expect(sh(stateDir, "find snapshots/kept -type f -links 1")).toBe("");
     await turn(["rm -rf .git"]);

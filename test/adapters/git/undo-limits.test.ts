@@ -6,7 +6,7 @@ import { scratchFolder } from "../../support/scratch.js";
 import { contentsOf, must, read, setUp, sh } from "./fixtures.js";
 
 const LARGE = "x".repeat(2000);
-const limits = { fileBytes: 1000 };
+const limits = { fileBytes: 1000, largeBytes: 0 };
 const megabytesIn = (folder) => Number.parseInt(sh(folder, "du -sm ."), 10);
 
 async function unsavedIn(history) {
@@ -40,7 +40,11 @@ describe("past a limit", () => {
   it("a large file that was changed in place is named, and the rest is undone", async () => {
     const project = scratchFolder({ small: "tiny", large: LARGE });
     const { turn, undo, history } = setUp(project, { limits });
-    expect(await unsavedIn(history)).toEqual({ paths: [join(project, "large")], linked: [] });
+    expect(await unsavedIn(history)).toEqual({
+      paths: [join(project, "large")],
+      exposed: [join(project, "large")],
+      linked: [],
+    });
     await turn(["echo more | tee -a small large"]);
     expect((await undo()).uncovered).toEqual(["large couldn't be saved, and won't change."]);
     expect([read(project, "small"), read(project, "large")]).toEqual(["tiny", `${LARGE}more\n`]);
@@ -53,6 +57,43 @@ describe("past a limit", () => {
     await undo();
     expect(read(project, "z/deep/notes")).toBe("mine");
     expect((await unsavedIn(history)).paths).toEqual([`${project}/a/`]);
+  });
+});
+
+describe("a large file that fits", () => {
+  const roomy = { limits: { ...limits, largeBytes: 5000 } };
+
+  it("comes back after writes in place, turn by turn, from one copy a turn", async () => {
+    const project = scratchFolder({ large: LARGE });
+    const { turn, undo, redo, stateDir } = setUp(project, roomy);
+    await turn(["echo 1 >> large", "echo 2 >> large", "echo 3 >> large"]);
+    expect(readdirSync(join(stateDir, "snapshots/kept/large"))).toHaveLength(1);
+    await turn([": > large"]);
+    await undo();
+    expect(read(project, "large")).toBe(`${LARGE}1\n2\n3\n`);
+    await undo();
+    expect(read(project, "large")).toBe(LARGE);
+    await redo();
+    expect(read(project, "large")).toBe(`${LARGE}1\n2\n3\n`);
+  });
+
+  it("goes back to the user's edit between two commands", async () => {
+    const project = scratchFolder({ large: LARGE });
+    const { turn, undo } = setUp(project, roomy);
+    await turn(["echo 1 >> large", { user: "echo mine >> large" }, ": > large"]);
+    await undo();
+    expect(read(project, "large")).toBe(`${LARGE}1\nmine\n`);
+  });
+
+  it("what doesn't fit stays unsaved under a new name, and what the turn made needs no saving", async () => {
+    const project = scratchFolder({ large: LARGE, huge: LARGE.repeat(2) });
+    const recorder = setUp(project, roomy).history.recordTurn({ runId: "run", prompt: "" }, () => {});
+    const ended = must(await recorder.changing());
+    sh(project, "mv huge moved; echo >> moved; seq 9000 > made");
+    await ended();
+    must(await recorder.changing());
+    expect((await recorder.unsaved()).paths).toEqual([join(project, "moved")]);
+    await recorder.end();
   });
 });
 

@@ -1,4 +1,14 @@
-import { constants, copyFileSync, link, linkSync, readdirSync, rmSync, statfsSync, utimesSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  link,
+  linkSync,
+  readdirSync,
+  rmSync,
+  type Stats,
+  statfsSync,
+  utimesSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { writeAtomicSync } from "../../base/files/atomic-write.js";
 import { ifPresent, tryOr } from "../../base/files/file-failures.js";
@@ -25,6 +35,15 @@ export function isLargeBlob(blob: string): boolean {
 
 export function largeBlob({ size, mtimeMs, ino }: FileStats): string {
   return `${LARGE}${size}-${Math.round(mtimeMs)}-${ino}`;
+}
+
+export function sizeOf(blob: string): number {
+  return Number.parseInt(blob.slice(blob.indexOf("/") + 1), 10);
+}
+
+/** Of a large file's blob. It tells the file under another name. */
+export function inodeOf(blob: string): string {
+  return blob.slice(blob.lastIndexOf("-") + 1);
 }
 
 /** Gives the blob of an object in this git directory, from its path there. */
@@ -57,6 +76,11 @@ export class KeptFiles {
 
   has(blob: string): boolean {
     return isFileOf(blob, statOf(this.#pathOf(blob)));
+  }
+
+  /** Whether it is kept only as another name of this file, and so shares any damage that is done to it. */
+  isLinkTo(blob: string, { ino, nlink }: Stats): boolean {
+    return nlink > 1 && statOf(this.#pathOf(blob))?.ino === ino;
   }
 
   /** It runs on another thread, since a first snapshot may link many thousands while it reads as many files. */

@@ -8,11 +8,13 @@ import { Manifest } from "../snapshots/manifest.js";
 import { scan } from "../snapshots/scanner.js";
 import { gitDirsOf } from "../snapshots/user-repository.js";
 import type { UndoContext } from "./context.js";
+import { isKeptBlob } from "./kept-files.js";
 import { UndoScope } from "./undo-scope.js";
 
 export interface ProjectScan extends Snapshot {
   readonly manifest: Manifest;
   readonly rebuilt: ReadonlySet<string>;
+  /** The folders and the unreadable files that weren't saved. `unsavedFiles` has the rest. */
   readonly unsaved: Unsaved;
   /** The absolute paths and blobs of the unsaved files, largest first. */
   readonly unsavedFiles: ReadonlyMap<string, string>;
@@ -42,8 +44,8 @@ export class ProjectScans {
     const { rebuilt, overLimit, saved } = scope;
     const unsavedFiles = saved?.unsaved ?? new Map<string, string>();
     const unseen = [...overLimit, ...unreadable].map((path) => pathIn(root, path));
-    const paths = [...unsavedFiles.keys(), ...unseen.map((path) => (isFolderAt(path) ? `${path}/` : path))];
-    const linked = linkedObjects(root, manifest, scope.gitDirs);
+    const paths = unseen.map((path) => (isFolderAt(path) ? `${path}/` : path));
+    const linked = linkedObjects(context, manifest, scope.gitDirs);
     const unsaved = { paths, linked, failure: saved?.isOutOfRoom ? "the profile's disk is nearly full" : undefined };
     const leftOut = new Set([...rebuilt, ...overLimit, ...unreadable]);
     const snapshot = { entries: manifest.entries, leftOut, gitDirs: scope.gitDirs };
@@ -63,8 +65,12 @@ export class ProjectScans {
   }
 }
 
-/** Git's packs that have other hard links, and one such loose object to stand for the rest. */
-function linkedObjects(root: string, { listings }: Manifest, gitDirs: Iterable<string>): string[] {
+/** Git's packs that are kept only as hard links, and one such loose object to stand for the rest. */
+function linkedObjects(
+  { root, kept }: UndoContext,
+  { entries, listings }: Manifest,
+  gitDirs: Iterable<string>,
+): string[] {
   const inside = (folder: string) =>
     listings
       .get(folder)
@@ -74,9 +80,10 @@ function linkedObjects(root: string, { listings }: Manifest, gitDirs: Iterable<s
     const loose = inside(`${gitDir}/objects`).filter((folder) => /\/[0-9a-f]{2}$/.test(folder));
     return [...inside(`${gitDir}/objects/pack`), ...loose.slice(0, 1).flatMap(inside).slice(0, 1)];
   });
-  return objects
-    .map((path) => pathIn(root, path))
-    .filter((path) => (tryOr(undefined, () => statOf(path))?.nlink ?? 0) > 1);
+  return objects.flatMap((path) => {
+    const [blob = "", stats] = [entries.get(path)?.blob, tryOr(undefined, () => statOf(pathIn(root, path)))];
+    return stats && isKeptBlob(blob) && kept.isLinkTo(blob, stats) ? pathIn(root, path) : [];
+  });
 }
 
 /** The git directories of a linked worktree or a submodule, which lie outside it. */

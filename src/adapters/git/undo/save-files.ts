@@ -1,4 +1,4 @@
-import { chooseFilesToSave } from "../../../domain/undo/coverage.js";
+import { chooseFilesToSave, type UndoLimits } from "../../../domain/undo/coverage.js";
 import { locate } from "../../../domain/undo/git-data.js";
 import { isDiskUnwritable } from "../../base/files/file-failures.js";
 import { storeBlobs } from "../snapshots/blobs.js";
@@ -8,8 +8,6 @@ import type { ScannedFile } from "../snapshots/scanner.js";
 import type { UndoContext } from "./context.js";
 import { largeBlob, objectBlobs } from "./kept-files.js";
 
-/** A hard link shares any damage that is done to its file in place, so this much is copied instead. */
-const COPIED = { looseObjects: 500, bytes: 2 ** 26 };
 /** Each link that waits its turn holds some kilobytes. */
 const LINKS_AT_ONCE = 1000;
 
@@ -96,7 +94,7 @@ async function keepObjects({ root, kept, limits }: UndoContext, objects: readonl
     return kept.copy(blob, pathIn(root, path), stats);
   };
   const link = ({ path, blob }: GitObject) => kept.link(blob, pathIn(root, path));
-  const copied = new Set(worthCopying(objects).filter(copy));
+  const copied = new Set(worthCopying(objects, limits.copiedObjects).filter(copy));
   const uncopied = objects.filter((object) => !copied.has(object));
   const unkept: GitObject[] = [];
   for (let start = 0; start < uncopied.length; start += LINKS_AT_ONCE) {
@@ -108,14 +106,14 @@ async function keepObjects({ root, kept, limits }: UndoContext, objects: readonl
 }
 
 /** The smallest come first, since work that isn't pushed yet is seldom in the pack that a clone began with. */
-function worthCopying(objects: readonly GitObject[]): GitObject[] {
+function worthCopying(objects: readonly GitObject[], most: UndoLimits["copiedObjects"]): GitObject[] {
   const packs = objects.filter(({ path }) => path.includes("/objects/pack/"));
-  const candidates = objects.length - packs.length <= COPIED.looseObjects ? objects : packs;
+  const candidates = objects.length - packs.length <= most.loose ? objects : packs;
   let bytes = 0;
   return candidates
     .toSorted((one, other) => one.stats.size - other.stats.size)
     .filter(({ stats }) => {
       bytes += stats.size;
-      return bytes <= COPIED.bytes;
+      return bytes <= most.bytes;
     });
 }

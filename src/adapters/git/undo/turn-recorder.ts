@@ -12,6 +12,7 @@ import { statOf } from "../snapshots/disk.js";
 import type { UndoContext } from "./context.js";
 import { HeldFiles } from "./held-files.js";
 import { finishKilledTurns, HEARTBEAT_MS } from "./killed-turns.js";
+import { LargeFiles } from "./large-files.js";
 import type { ProjectScan, ProjectScans } from "./project-scans.js";
 import { TurnLog } from "./turn-log.js";
 import { TURN_VERSION } from "./turn-store.js";
@@ -32,6 +33,7 @@ const MAX_COMMAND_CHARS = 2000;
 export class GitTurnRecorder implements TurnRecorder {
   readonly #queue = new SerialQueue();
   readonly #held = new HeldFiles();
+  readonly #large: LargeFiles;
   #log: TurnLog | undefined;
   #scan: ProjectScan | undefined;
   #scanFailure: string | undefined;
@@ -51,7 +53,9 @@ export class GitTurnRecorder implements TurnRecorder {
     private readonly turn: Turn,
     private readonly warn: (text: string) => void,
     private readonly onFinished: () => Promise<void>,
-  ) {}
+  ) {
+    this.#large = new LargeFiles(context);
+  }
 
   changing(path?: string, command = ""): Promise<Result<ChangeEnded>> {
     const id = this.#nextId++;
@@ -71,7 +75,12 @@ export class GitTurnRecorder implements TurnRecorder {
   }
 
   async unsaved(): Promise<Unsaved> {
-    return this.#scanFailure ? { paths: [], failure: this.#scanFailure } : (this.#scan?.unsaved ?? { paths: [] });
+    if (this.#scanFailure || !this.#scan) return { paths: [], failure: this.#scanFailure };
+    const { paths, linked = [], failure } = this.#scan.unsaved;
+    const files = [...this.#large.unsaved.keys()];
+    // A pack is read-only already, to everyone but root.
+    const packs = process.getuid?.() === 0 ? linked.filter((path) => path.endsWith(".pack")) : [];
+    return { paths: [...files, ...paths], linked, exposed: [...packs, ...files], failure };
   }
 
   end(): Promise<void> {
@@ -156,11 +165,14 @@ export class GitTurnRecorder implements TurnRecorder {
     const at = Date.now();
     this.#held.keepDeleted(kept, limits.storeBytes - limits.snapshotBytes);
     const scan = await this.scans.next(log.scan);
+    const { window } = log.state;
     await log.scanned(scan);
+    this.#large.scanned(scan.unsavedFiles, window !== undefined && !window.jobs);
     this.#scan = scan;
     this.#held.release();
     if (this.#running.size === 0) return;
-    this.#held.hold(scan.unsavedFiles);
+    this.#large.save();
+    this.#held.hold(this.#large.unsaved);
     const ids = [...this.#running.keys()];
     const jobs = ids.every((id) => this.#jobs.has(id)) ? ids : undefined;
     log.openWindow({ command: [...this.#running.values()].join("\n"), at, jobs });

@@ -1,4 +1,4 @@
-import type { CommandSpec } from "../../../ports/shell.js";
+import type { Grant } from "../../../ports/permission.js";
 import type { ToolResult } from "../../../ports/tool.js";
 import { resolvePath } from "../../paths.js";
 import { jobStarted } from "../../text/result-wording.js";
@@ -42,7 +42,7 @@ export const runCommand = defineBuiltin({
       isAwaited = false;
       if (!outcome.ok) return (await isFolder(from, deps)) ? toolError(`Can't run it: ${outcome.error}`) : undefined;
       const { value } = outcome;
-      const result = "id" in value ? reportStart(value, spec, !background) : report(value, spec);
+      const result = "id" in value ? reportStart(value, command, grant, !background) : report(value, command, grant);
       const leftRunning = deps.commands.jobs.endOf("id" in value ? value.id : value.jobId);
       return { ...result, output: [result.output, ...deps.commands.takeNotes()].join("\n"), leftRunning };
     };
@@ -50,22 +50,22 @@ export const runCommand = defineBuiltin({
   },
 });
 
-function reportStart(job: Job, spec: CommandSpec, wasSentByUser: boolean): ToolResult {
+function reportStart(job: Job, command: string, grant: Grant, wasSentByUser: boolean): ToolResult {
   const { id, running, exit } = job;
   const output = running.takeOutput();
   job.isReported = exit !== undefined;
   const opening = jobStarted(id, wasSentByUser);
-  const state = exit ? report({ ...exit, output }, spec) : { output: withState(output, "still running") };
+  const state = exit ? report({ ...exit, output }, command, grant) : { output: withState(output, "still running") };
   return { ...state, output: `${opening}\n${state.output}` };
 }
 
-function report(finished: FinishedCommand, { command, confinement }: CommandSpec): ToolResult {
+function report(finished: FinishedCommand, command: string, { confinement, locked }: Grant): ToolResult {
   const { ending, code, durationMs, jobId } = finished;
   const lines = [describeEnd(finished)];
   if (jobId) lines.push(`What it left running is job ${jobId}.`);
   if (ending === "timed_out") lines.push("Raise timeout_secs, or use background for what doesn't end by itself.");
   if (code === NOT_FOUND && /^\s*apply_patch\b/m.test(command)) lines.push("apply_patch is a tool. Call it as one.");
-  const hint = confinement && sandboxHint(command, finished, confinement);
+  const hint = confinement && sandboxHint(command, finished, confinement, locked);
   if (hint) lines.push(hint);
   const exitCode = ending === "exited" ? code : undefined;
   const detail =
