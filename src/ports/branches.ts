@@ -1,5 +1,5 @@
 import type { Result } from "./result.js";
-import type { TreeId } from "./snapshots.js";
+import type { Gitlink, TreeId } from "./snapshots.js";
 
 /** One task's work, which is the change from `base` to `tree`. */
 export interface TaskCommit {
@@ -8,6 +8,7 @@ export interface TaskCommit {
   readonly message: string;
   readonly base: TreeId;
   readonly tree: TreeId;
+  readonly gitlinks?: readonly Gitlink[];
 }
 
 /** The branches of the user's own repository. Nothing here touches HEAD, the index or a file of the project. */

@@ -16,14 +16,22 @@ export interface Merge {
   readonly conflicts: readonly string[];
 }
 
-/** What a task changed that git ignores, and that therefore doesn't land. */
+/** A submodule that a task added, removed or moved. Its files are in the task's tree, and its commit is not. */
+export interface Gitlink {
+  readonly path: string;
+  /** Absent if it was removed. */
+  readonly commit?: string;
+  /** Set if it belongs to another submodule. */
+  readonly isNested?: boolean;
+}
+
+/** What a task changed that no tree holds. */
 export interface Leftovers {
   /** Such as `.env` or generated code, relative to the project. Dependencies, caches and build output aren't listed. */
   readonly paths: readonly string[];
-  /** Those of `paths` that are submodules which it moved, added or removed. Each is kept as `<path>.patch`. */
-  readonly submodules?: readonly string[];
   /** Where those files are kept, under the same paths, after the team is gone. */
   readonly folder?: string;
+  readonly gitlinks?: readonly Gitlink[];
   /** Set if it installed dependencies that the project's own folders lack. */
   readonly installed?: boolean;
   /** Set if there is anything for a later lease to carry. */
@@ -97,6 +105,8 @@ export interface SnapshotStore {
    * holds neither version, it writes nothing and returns them. It never writes outside the project or into `.git`.
    */
   apply(from: TreeId, to: TreeId): Promise<Result<{ readonly blockedBy: readonly string[] }>>;
+  /** Puts the project's submodules at the commits that these leases left them at. It writes no working file. */
+  moveSubmodules(team: string, keys: readonly string[]): Promise<Result<void>>;
   /**
    * A copy holding `tree`, whose `git diff` is against `base`. A lease that was never released, by this process or
    * a dead one, gets its copy back as it was left.

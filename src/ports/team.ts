@@ -86,7 +86,7 @@ export interface WorkReview {
   readonly approved: boolean;
 }
 
-/** Ignored files and submodules that a task changed, which don't land. */
+/** Ignored files that a task changed, which don't land. */
 export interface LeftBehind {
   readonly paths: readonly string[];
   /** Where they are kept. It is empty if the task only deleted them. */

@@ -242,16 +242,55 @@ describe.runIf(CAN_MOUNT).each([
   });
 });
 
-it("a task that only bumps a submodule is completed, and the report's commands take the bump", async () => {
-  const library = `cd ../lib; git init -qb main; git add -A; ${COMMIT} -m one; echo two > code; ${COMMIT} -am two; cd ../app`;
-  const add = `git -c protocol.file.allow=always submodule -q add ../lib lib; git -C lib checkout -q HEAD~; ${COMMIT} -am lib`;
-  const { cwd, team } = machine({ "app/a": "a", "lib/code": "one\n" }, `${library}; ${add}`);
-  const tasks = [task("bump", { target_file: "lib", verify: "true" })];
-  const { report } = await team({ bump: [run("git -C lib checkout -q main")] }, { tasks });
-  expect(report.tasks, report.reason).toMatchObject([{ status: "completed", checked: false, attempts: 1 }]);
-  expect(sh(cwd, "git status --porcelain")).toBe("");
-  for (const [, command] of report.advice[0].matchAll(/`(.*?)`/g)) sh(cwd, command);
-  expect([sh(cwd, "git status --porcelain"), read(cwd, "lib/code")]).toEqual(["M  lib\n", "two\n"]);
+describe.each([true, false])("submodules, with mounts %s", (canMount) => {
+  const SUBMODULE = "git -c protocol.file.allow=always submodule -q";
+  const options = { canMount, flags: ["--branch", "team"] };
+  /** The library's second commit reaches its repository only after the project has cloned that. */
+  function project(prepare = "true") {
+    const library = `cd ../lib; git init -qb main; git add -A; ${COMMIT} -m one; cd ../app`;
+    const add = `${SUBMODULE} add ../lib lib; ${COMMIT} -am lib; cd ../lib; echo two > code; ${COMMIT} -am two; cd ../app`;
+    const made = machine({ "app/a": "a", "lib/code": "one\n" }, `${library}; ${add}; ${prepare}`);
+    return { ...made, library: join(made.cwd, "../lib") };
+  }
+  /** Follows the report's advice, after which the index must hold what the branch does. */
+  function expectStagedAsBranch(cwd, report) {
+    expect(report.status, JSON.stringify(report)).toBe("completed");
+    for (const [, command] of report.advice.join().matchAll(/`(git .*?)`/g)) sh(cwd, command);
+    expect(sh(cwd, "git add -A; git diff --cached team; git submodule -q foreach git status --porcelain")).toBe("");
+  }
+
+  it("a bump is checked, reaches its dependents and the branch, and is undone", async () => {
+    const { cwd, home, library, team } = project();
+    const replies = { bump: [run("git -C lib pull -q")], use: [run("cp lib/code used")] };
+    const tasks = [task("bump", { target_file: "lib" }), task("use", { depends_on: [0] })];
+    const { report } = await team(replies, { tasks, verify: "test -s lib/code" }, options);
+    expect(report.tasks, report.reason).toMatchObject([{ checked: true, files: ["lib/code"] }, { checked: true }]);
+    expect([read(cwd, "used"), sh(cwd, "git status --porcelain")]).toEqual(["two\n", " M lib\n?? used\n"]);
+    expect(sh(cwd, "git -C lib status --porcelain; git rev-parse team:lib")).toBe(sh(library, "git rev-parse HEAD"));
+    const undone = await runInShell("indusagi undo --yes", { cwd, home });
+    expect([sh(cwd, "git status --porcelain"), read(cwd, "lib/code")], undone.stderr).toEqual(["", "one\n"]);
+  });
+
+  it("a bump that breaks the check doesn't land, and a teammate can take it back", async () => {
+    const { cwd, team } = project();
+    const replies = { bump: [run("git -C lib pull -q"), DONE, run("git -C lib checkout -q HEAD~; touch b")] };
+    const { report } = await team(replies, { verify: "grep one lib/code" }, options);
+    expect(report.tasks).toMatchObject([{ status: "completed", attempts: 2, files: ["b"] }]);
+    expect(sh(cwd, "git status --porcelain; git diff --name-only HEAD team")).toBe("?? b\nb\n");
+  });
+
+  it.each([
+    ["adds one", "true", (library) => `${SUBMODULE} add --depth 1 file://${library} deps/new`],
+    ["removes one", "true", () => "git rm -q lib"],
+    ["renames one", "true", () => "git mv lib moved"],
+    ["commits in one", "true", () => `cd lib; echo own > code; ${COMMIT} -am own`],
+    ["checks one out", `${SUBMODULE} deinit lib; rm -rf .git/modules`, () => `${SUBMODULE} update --init`],
+  ])("a task %s", async (_what, prepare, commandFor) => {
+    const { cwd, library, team } = project(prepare);
+    const { report, results } = await team({ change: [run(commandFor(library))] }, { verify: "git status" }, options);
+    expect(results.change.at(-1)).toContain("[exit code 0]");
+    expectStagedAsBranch(cwd, report);
+  });
 });
 
 it.runIf(CAN_MOUNT)("checks that run side by side share no port and no temp file", async () => {

@@ -7,6 +7,7 @@ import { TaskTrees } from "./branches/task-tree.js";
 import { UserGit } from "./branches/user-git.js";
 import { textOrEmpty } from "./snapshots/disk.js";
 import { namesIn } from "./snapshots/file-names.js";
+import { withGitlinks } from "./snapshots/gitlinks.js";
 import { isObjectId } from "./snapshots/object-ids.js";
 import { Repository, type StoreOptions } from "./snapshots/repository.js";
 import { diffTrees } from "./snapshots/trees.js";
@@ -115,7 +116,9 @@ class GitBranches implements Branches {
       const trees = new TaskTrees(this.#git, this.#store, scratch);
       let tip = start;
       for (const commit of commits) {
-        const { tree, leftOut } = await trees.build(tip, await diffTrees(this.#store, commit.base, commit.tree));
+        const files = await diffTrees(this.#store, commit.base, commit.tree);
+        const changes = await withGitlinks(this.#store, files, commit.tree, commit.gitlinks ?? []);
+        const { tree, leftOut } = await trees.build(tip, changes);
         const args = ["commit-tree", "--no-gpg-sign", ...(tip ? ["-p", tip] : []), tree];
         tip = await this.#git.text(args, { env, input: messageOf(commit, leftOut) });
       }

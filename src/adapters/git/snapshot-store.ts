@@ -3,6 +3,7 @@ import type { Change } from "../../domain/undo/change.js";
 import type { Result } from "../../ports/result.js";
 import type { FileChange, Lease, SnapshotStore, TreeId } from "../../ports/snapshots.js";
 import { asResult } from "../base/files/file-failures.js";
+import { moveSubmodules } from "./branches/move-submodules.js";
 import { pruneIfDue } from "./prune.js";
 import { applyChanges } from "./snapshots/apply-tree.js";
 import { packTree, unpackTree } from "./snapshots/bundles.js";
@@ -80,6 +81,13 @@ class GitSnapshotStore implements SnapshotStore {
       const emptied = relative.flatMap(({ path, after }) => (after ? [] : parentsOf(path)));
       for (const folder of [...new Set(emptied)].sort().reverse()) removeIfEmpty(`${project.root}/${folder}`);
       return { blockedBy: [] };
+    });
+  }
+
+  moveSubmodules(team: string, keys: readonly string[]) {
+    return this.#withRepository("move the submodules to the commits whose files have landed", [], () => {
+      const options = { ...this.#options, project: this.#project().root };
+      return moveSubmodules(this.#repository.runner, options, this.#workspaces.submodulesOf(team, keys));
     });
   }
 

@@ -76,7 +76,6 @@ const job = union("kind", {
 
 const leftovers = object({
   paths: listOf(path),
-  submodules: optional(listOf(path)),
   folder: optional(text),
   installed: optional(flag),
   isCarried: optional(flag),

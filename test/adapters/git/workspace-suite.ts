@@ -200,30 +200,33 @@ export function workspaceSuite(optionsOf = () => ({})) {
     expect(await copy.changes()).toEqual([]);
   });
 
-  it("has working submodules, lands an edit in one, and keeps a bump as a gitlink", async () => {
+  it("has working submodules, lands an edit in one, and hands a bump on", async () => {
     const library = scratchRepository({ code: "one\n" });
     sh(library, "echo two > code; git commit -qam two");
-    const { lease, project } = await team(
-      `${SUBMODULE} add ${library} lib; git -C lib checkout -q HEAD~; git commit -qam lib`,
-    );
+    const { lease } = await team(`${SUBMODULE} add ${library} lib; git -C lib checkout -q HEAD~; git commit -qam lib`);
     const editor = await lease("1");
     expect(editor.run("git status --porcelain; echo x >> lib/code; git -C lib log --format=%s")).toBe("start\n");
     expect(await editor.changes()).toEqual(["modified lib/code"]);
 
     const bumper = await lease("2");
     bumper.run("git -C lib checkout -q main; echo b > a");
-    expect(await bumper.changes()).toEqual(["modified a"]);
-    const { paths, folder } = await bumper.finish();
-    expect(paths).toEqual(["lib"]);
-    const staged = sh(project, `git apply --cached ${folder}/lib.patch; git rev-parse :lib`);
-    expect(staged).toBe(sh(library, "git rev-parse HEAD"));
+    expect(await bumper.changes()).toEqual(["modified a", "modified lib/code"]);
+    const { tree, gitlinks } = await bumper.finish();
+    expect(gitlinks).toEqual([{ path: "lib", commit: sh(library, "git rev-parse HEAD").trim() }]);
+
+    const later = await lease("3", { base: tree, tree, carry: ["2"] });
+    expect(later.run("git submodule -q update; git status --porcelain; cat lib/code")).toBe("two\n");
+    expect((await later.finish()).gitlinks).toBeUndefined();
   });
 
-  it("lands .gitmodules for a new submodule, whose files stay behind with its gitlink", async () => {
-    const copy = await (await team()).lease("1");
+  it("hands a new submodule on with its history", async () => {
+    const { lease } = await team();
+    const copy = await lease("1");
     copy.run(`${SUBMODULE} add ${scratchRepository({ code: "one\n" })} lib`);
-    expect(await copy.changes()).toEqual(["added .gitmodules"]);
-    expect(await copy.finish()).toMatchObject({ paths: ["lib"], submodules: ["lib"] });
+    expect(await copy.changes()).toEqual(["added .gitmodules", "added lib/code"]);
+    const { tree } = await copy.finish();
+    const later = await lease("2", { base: tree, tree, carry: ["1"] });
+    expect(later.run("git status --porcelain; git -C lib log --format=%s")).toBe("start\n");
   });
 
   it("keeps and names the ignored files that it changed, past the end of its team", async () => {

@@ -2,10 +2,11 @@ import { copyFileSync, readFileSync } from "node:fs";
 import { isUnder } from "../../../domain/paths.js";
 import { SerialQueue } from "../../../domain/serial-queue.js";
 import type { Change } from "../../../domain/undo/change.js";
-import type { TreeId } from "../../../ports/snapshots.js";
+import type { Gitlink, TreeId } from "../../../ports/snapshots.js";
 import { ifPresent } from "../../base/files/file-failures.js";
 import { makePrivateFolderSync } from "../../base/files/private-files.js";
 import { encodePath, splitRecords } from "../snapshots/file-names.js";
+import { withGitlinks } from "../snapshots/gitlinks.js";
 import type { Repository } from "../snapshots/repository.js";
 import { diffTrees, GITLINK_MODE, writeTreeObject } from "../snapshots/trees.js";
 import { withReaderOf } from "../snapshots/user-repository.js";
@@ -17,6 +18,7 @@ const PERSON = "indusagi <indusagi@localhost>";
 /** Only the last few are of use, since the base moves on as tasks land. */
 const MAX_CACHED = 4;
 
+type IsHidden = (path: string) => boolean;
 type Git = (args: readonly string[], input?: Uint8Array | string) => Promise<Buffer>;
 
 /**
@@ -34,17 +36,17 @@ export class BaseCommits {
   ) {}
 
   /** The content of a hidden path is never lent. */
-  of(replica: Replica, base: TreeId, isHidden: (path: string) => boolean): Promise<BaseCommit> {
+  of(replica: Replica, base: TreeId, isHidden: IsHidden, gitlinks: readonly Gitlink[] = []): Promise<BaseCommit> {
     const head = replica.objects === undefined ? undefined : headOf(replica.root);
-    const key = `${head} ${base}`;
-    const made = this.#made.get(key) ?? this.#queue.run(() => this.#make(replica, head, base, isHidden));
+    const key = JSON.stringify([head, base, gitlinks.map(({ path, commit }) => [path, commit])]);
+    const made = this.#made.get(key) ?? this.#queue.run(() => this.#make(replica, head, base, isHidden, gitlinks));
     this.#made.set(key, made);
     made.catch(() => this.#made.delete(key));
     for (const old of [...this.#made.keys()].slice(0, -MAX_CACHED)) this.#made.delete(old);
     return made;
   }
 
-  #make(replica: Replica, head: string | undefined, base: TreeId, isHidden: (path: string) => boolean) {
+  #make(replica: Replica, head: string | undefined, base: TreeId, isHidden: IsHidden, gitlinks: readonly Gitlink[]) {
     const { repository } = this;
     const own = `${replica.root}/.git`;
     makePrivateFolderSync(`${this.objects}/pack`);
@@ -60,7 +62,7 @@ export class BaseCommits {
       const all = head
         ? await this.#changesSince(head, base, replica, read)
         : await diffTrees(repository, writeTreeObject(repository, []), base);
-      const changes = all.filter(({ path }) => !isHidden(path));
+      const changes = (await withGitlinks(repository, all, base, gitlinks)).filter(({ path }) => !isHidden(path));
       if (head && changes.length === 0) return { commit: head, index: readFileSync(index), hasHistory: true };
       const commit = await this.#commit(changes, head, write);
       return { commit, index: readFileSync(index), hasHistory: head !== undefined };
@@ -96,7 +98,8 @@ export class BaseCommits {
       await git(["update-index", "-z", "--force-write-index", "--index-info"], encodePath(rows.join("")));
       return (await git(["write-tree", "--missing-ok"])).toString().trim();
     };
-    const [tree] = await Promise.all([record(), this.#lend(changes.flatMap(({ after }) => after?.blob ?? []))]);
+    const blobs = changes.flatMap(({ after }) => (after && after.mode !== GITLINK_MODE ? after.blob : []));
+    const [tree] = await Promise.all([record(), this.#lend(blobs)]);
     const signature = `${PERSON} ${Math.floor(Date.now() / 1000)} +0000`;
     const head = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), `author ${signature}`];
     const text = `${head.join("\n")}\ncommitter ${signature}\n\nWork that isn't committed yet\n`;

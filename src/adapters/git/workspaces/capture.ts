@@ -1,7 +1,7 @@
 import { once } from "../../../domain/once.js";
 import { displayPath, isUnder, parentsOf } from "../../../domain/paths.js";
 import { type Change, type FileState, isFolder } from "../../../domain/undo/change.js";
-import type { TreeId } from "../../../ports/snapshots.js";
+import type { Gitlink, TreeId } from "../../../ports/snapshots.js";
 import { statOf } from "../snapshots/disk.js";
 import { editTree } from "../snapshots/edit-tree.js";
 import { isSafePath } from "../snapshots/file-names.js";
@@ -13,7 +13,7 @@ import { gitMode, pathsIn } from "../snapshots/trees.js";
 import { ignoredAmong } from "./ignored-among.js";
 import type { LeaseRecord } from "./lease-record.js";
 import type { Site } from "./site.js";
-import { type GitlinkChange, gitlinkChanges, readIndex, submodulesIn } from "./submodules.js";
+import { gitlinkChanges, isRealFolder, readIndex, submodulesIn } from "./submodules.js";
 import type { TouchedFiles } from "./touched-files.js";
 
 export interface CaptureRequest {
@@ -31,27 +31,24 @@ export interface Capture {
   readonly tree: TreeId;
   /** The touched files that the tree doesn't speak for. */
   readonly left: TouchedFiles;
-  readonly gitlinks: readonly GitlinkChange[];
+  readonly gitlinks: readonly Gitlink[];
 }
 
 /** The leased tree with a workspace's changes. Only touched files are read, and git never runs in its repository. */
 export async function capture(repository: Repository, request: CaptureRequest): Promise<Capture> {
   const { site, record, touched } = request;
-  const index = once(() => readIndex(repository, site));
   const leased = once(() => pathsIn(repository, record.tree));
   const hasSubmodules = Object.keys(record.submodules).length > 0 || touched.present.has(".gitmodules");
-  const entries = hasSubmodules ? await index() : undefined;
-  const gitlinks = entries ? gitlinkChanges(record.submodules, submodulesIn(site, entries)) : [];
-  // Only the user's index could take a gitlink, and the files of another commit must not land loose.
-  const held = new Set(gitlinks.map(({ path }) => path));
-  const isFree = (path: string) => !isUnder(path, held) && isSafePath(path);
+  const submodules = hasSubmodules ? await submodulesIn(repository, site.hostPath) : undefined;
+  const gitlinks = submodules ? gitlinkChanges(record.submodules, submodules) : [];
 
-  const include = request.include.filter((path) => !isUnder(path, held));
-  const present = [...touched.present.keys()].filter(isFree);
-  const { files, store } = await unignoredFiles(repository, { ...request, include }, present);
+  const present = [...touched.present.keys()].filter(isSafePath);
+  const { files, store } = await unignoredFiles(repository, request, present);
   const ignored = present.filter((path) => !files.has(path));
   if (ignored.length > 0) {
-    const [inTree, tracked] = [await leased(), new Set((await index())?.map(({ path }) => path))];
+    const checkouts = [".", ...gitlinks.map(({ path }) => path)];
+    const indexes = await Promise.all(checkouts.map((checkout) => readIndex(repository, site.hostPath, checkout)));
+    const [inTree, tracked] = [await leased(), new Set(indexes.flatMap((index = []) => index.map(({ path }) => path)))];
     const usersIgnored = new Set(record.ignored);
     const isUsers = (path: string) => isUnder(path, usersIgnored) && request.existed(path);
     await store(ignored.filter((path) => inTree.has(path) || (tracked.has(path) && !isUsers(path))));
@@ -59,7 +56,7 @@ export async function capture(repository: Repository, request: CaptureRequest): 
 
   const vanished = [...new Set([...touched.gone, ...record.written.filter((path) => !touched.present.has(path))])];
   const inTree = vanished.length > 0 ? await leased() : new Set<string>();
-  const removed = new Set(vanished.filter((path) => inTree.has(path) && isFree(path)));
+  const removed = new Set(vanished.filter((path) => inTree.has(path)));
   const changes: Change[] = [
     ...Array.from(removed, (path) => ({ path, before: null, after: null })),
     ...Array.from(files, ([path, state]) => ({ path, before: null, after: { ...state, mode: gitMode(state) } })),
@@ -116,6 +113,5 @@ async function unignoredFiles(repository: Repository, request: CaptureRequest, p
 }
 
 function isFileIn({ hostPath }: Site, path: string): boolean {
-  const isFolderAt = (inner: string) => statOf(`${hostPath}/${inner}`)?.isDirectory();
-  return parentsOf(path).reverse().every(isFolderAt) && isFolderAt(path) === false;
+  return isRealFolder(hostPath, parentsOf(path)[0] ?? ".") && statOf(`${hostPath}/${path}`)?.isDirectory() === false;
 }

@@ -1,5 +1,4 @@
-import { isUnder } from "../../../domain/paths.js";
-import type { Leftovers } from "../../../ports/snapshots.js";
+import type { Gitlink, Leftovers } from "../../../ports/snapshots.js";
 import { tryOr } from "../../base/files/file-failures.js";
 import { makePrivateFolderSync } from "../../base/files/private-files.js";
 import { childPaths, contentOf, statOf, textOrEmpty, writeStoreFile } from "../snapshots/disk.js";
@@ -9,8 +8,8 @@ import type { ProcessRunner } from "../snapshots/process-runner.js";
 import type { Capture } from "./capture.js";
 import { FilePlacer } from "./file-placer.js";
 import { type IgnoredKind, ignoredKind, isManifest } from "./ignored-kinds.js";
+import { type KeptSubmodule, keepSubmodule, keptIn } from "./kept-submodules.js";
 import type { LeaseRecord } from "./lease-record.js";
-import { gitlinkPatch } from "./submodules.js";
 
 const KEPT_MS = 30 * 86_400_000;
 
@@ -21,6 +20,7 @@ interface Carried {
   readonly gone: readonly string[];
   /** The files of its tree that were not the user's. What it built may be newer than the user's versions of them. */
   readonly sources: readonly string[];
+  readonly gitlinks?: readonly Gitlink[];
 }
 
 export interface LeftoverRequest {
@@ -46,29 +46,28 @@ export class LeftoverStore {
   ) {}
 
   async keep(request: LeftoverRequest): Promise<Leftovers> {
-    const { key, hostPath, capture, sources } = request;
+    const { key, hostPath, sources } = request;
+    const { gitlinks } = request.capture;
     const ofKind = classify(request);
     const named = ofKind("private", "generated");
     const hasNewManifest = [...request.changed, ...named.files].some(isManifest);
     const installed = hasNewManifest && ofKind("dependency").files.length > 0;
     const carried = ofKind("generated", "output", ...(installed ? (["dependency"] as const) : []));
-    const isCarried = carried.files.length + carried.gone.length > 0;
+    const isCarried = carried.files.length + carried.gone.length + gitlinks.length > 0;
 
     const [folder, carriedTo] = [`${this.keptFolder}/${keyFor(`${this.team}/${key}`)}`, this.#carriedBy(key)];
     await this.runner.remove([folder, carriedTo].filter(statOf));
     if (isCarried) {
       await copyInto(`${carriedTo}/files`, hostPath, carried.files);
-      writeStoreFile(`${carriedTo}/list.json`, JSON.stringify({ version: 1, ...carried, sources } satisfies Carried));
+      const list: Carried = { version: 1, ...carried, sources, gitlinks };
+      writeStoreFile(`${carriedTo}/list.json`, JSON.stringify(list));
     }
-    const patches = capture.gitlinks.map((change) => [`${change.path}.patch`, gitlinkPatch(change)] as const);
-    const kept = [...named.files, ...ofKind("submodule").files];
-    const hasFiles = kept.length + patches.length > 0;
-    if (hasFiles) await copyInto(folder, hostPath, kept);
-    for (const [path, patch] of patches) new FilePlacer(folder).write(path, patch);
-    const submodules = capture.gitlinks.map(({ path }) => path);
+    for (const gitlink of gitlinks) await keepSubmodule(hostPath, keptIn(carriedTo, gitlink));
+    const hasFiles = named.files.length > 0;
+    if (hasFiles) await copyInto(folder, hostPath, named.files);
     return {
-      paths: [...named.files, ...named.gone, ...submodules].sort(),
-      ...(submodules.length > 0 && { submodules }),
+      paths: [...named.files, ...named.gone].sort(),
+      ...(gitlinks.length > 0 && { gitlinks }),
       ...(hasFiles && { folder }),
       ...(installed && { installed }),
       ...(isCarried && { isCarried }),
@@ -78,16 +77,26 @@ export class LeftoverStore {
   /** Lays what these leases handed on over a workspace. Gives the files that it removed, and their `sources`. */
   async carry(keys: readonly string[], hostPath: string): Promise<Pick<Carried, "gone" | "sources">> {
     const placer = new FilePlacer(hostPath);
-    const lists: Carried[] = [];
-    for (const folder of keys.map((key) => this.#carriedBy(key))) {
-      const text = textOrEmpty(`${folder}/list.json`);
-      if (!text) continue;
-      const list = JSON.parse(text) as Carried;
+    const lists = this.#listsOf(keys);
+    for (const { folder, ...list } of lists) {
       for (const path of list.gone) placer.remove(path);
       await placer.copy(`${folder}/files`, list.files);
-      lists.push(list);
     }
     return { gone: lists.flatMap(({ gone }) => gone), sources: lists.flatMap(({ sources }) => sources) };
+  }
+
+  /** The submodules that these leases changed, each as the last of them left it. */
+  submodulesOf(keys: readonly string[]): KeptSubmodule[] {
+    const all = this.#listsOf(keys).flatMap(({ folder, gitlinks = [] }) => gitlinks.map((one) => keptIn(folder, one)));
+    return [...new Map(all.map((one) => [one.path, one])).values()];
+  }
+
+  #listsOf(keys: readonly string[]): (Carried & { readonly folder: string })[] {
+    return keys.flatMap((key) => {
+      const folder = this.#carriedBy(key);
+      const text = textOrEmpty(`${folder}/list.json`);
+      return text ? { ...(JSON.parse(text) as Carried), folder } : [];
+    });
   }
 
   #carriedBy(key: string): string {
@@ -111,10 +120,7 @@ function classify({ hostPath, project, capture, record: { readyAt, setups = [] }
     listings.set(folder, names);
     return names;
   };
-  const submodules = new Set(capture.gitlinks.map(({ path }) => path));
-  const withKind = (path: string) => {
-    return { path, kind: isUnder(path, submodules) ? ("submodule" as const) : ignoredKind(path, listed) };
-  };
+  const withKind = (path: string) => ({ path, kind: ignoredKind(path, listed) });
   const isNews = ({ path, kind }: ReturnType<typeof withKind>) =>
     (kind !== "private" && kind !== "generated") || !project || !isSame(`${hostPath}/${path}`, `${project}/${path}`);
   const isFromSetup = (time: number) => setups.some(({ from, to }) => time > from && time <= to);
@@ -123,7 +129,7 @@ function classify({ hostPath, project, capture, record: { readyAt, setups = [] }
     .map(([path, changedAt]) => ({ ...withKind(path), changedAt }))
     .filter((file) => (file.kind === "dependency" || !isFromSetup(file.changedAt)) && isNews(file));
   const gone = capture.left.gone.map(withKind);
-  return (...kinds: (IgnoredKind | "submodule")[]) => {
+  return (...kinds: IgnoredKind[]) => {
     const pick = (all: typeof gone) => all.filter(({ kind }) => kinds.includes(kind)).map(({ path }) => path);
     return { files: pick(files), gone: pick(gone) };
   };

@@ -27,7 +27,7 @@ auto = false
 
 /**
  * Gives a copy of a checkout a git folder of its own, with the same refs, index and settings. It holds no objects, and
- * borrows them from `lender`. A submodule or a linked worktree thus becomes a plain repository, and leads nowhere else.
+ * borrows them from `lender`. A linked worktree thus becomes a plain repository, and no copy leads anywhere else.
  */
 export function copyGitFolder({ own, shared }: GitDirs, gitDir: string, lender: string): void {
   makePrivateFolderSync(`${gitDir}/refs`);
@@ -50,7 +50,7 @@ export function checkOutBase(root: string, base: BaseCommit, lender: string, ign
   const placer = new FilePlacer(root);
   if (!base.hasHistory) {
     rmSync(gitDir, { recursive: true, force: true });
-    layOutRepository(gitDir, `[core]\nrepositoryformatversion = 0\nfilemode = true${OVERRIDES}`);
+    layOutCheckout(gitDir);
   }
   placer.write(".git/objects/info/alternates", `${textOrEmpty(`${gitDir}/objects/info/alternates`)}${lender}\n`);
   placer.write(".git/info/exclude", `${ignoreRules}\n`);
@@ -59,6 +59,10 @@ export function checkOutBase(root: string, base: BaseCommit, lender: string, ign
   const indexedAt = statOf(`${gitDir}/index`)?.mtime;
   placer.write(".git/index", base.index);
   if (indexedAt) utimesSync(`${gitDir}/index`, indexedAt, indexedAt);
+}
+
+export function layOutCheckout(gitDir: string): void {
+  layOutRepository(gitDir, `[core]\nrepositoryformatversion = 0\nfilemode = true${OVERRIDES}`);
 }
 
 export interface BaseCommit {

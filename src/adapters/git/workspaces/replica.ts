@@ -1,6 +1,6 @@
 import { realpathSync, statfsSync } from "node:fs";
-import { dirname } from "node:path";
-import { isUnder, nameOf } from "../../../domain/paths.js";
+import { dirname, relative } from "node:path";
+import { displayPath, isInside, isUnder, nameOf } from "../../../domain/paths.js";
 import { toolFolderKind } from "../../../domain/undo/coverage.js";
 import type { TreeId } from "../../../ports/snapshots.js";
 import { ifPresent } from "../../base/files/file-failures.js";
@@ -12,7 +12,7 @@ import { FilePlacer } from "./file-placer.js";
 import { copyLinkedPackages } from "./linked-packages.js";
 import { childPath, filesAt, listFiles } from "./listing.js";
 import type { Mirror } from "./mirror.js";
-import { copyGitFolder } from "./private-git.js";
+import { copyGitFolder, headOf } from "./private-git.js";
 import { excludedIn, type Source } from "./source.js";
 
 /** The most that is copied of one ignored folder, and of all of them. */
@@ -56,7 +56,7 @@ export async function replicate(source: Source, mirror: Mirror, options: Replica
       if (!namesIn(folder).includes(".git") || isUnder(folder, leftOut) || !folder.isWellFormed()) continue;
       const checkout = pathIn(source.root, folder);
       if (!isRepositoryInReach(checkout, source)) continue;
-      const objects = copyRepository(checkout, `${mirror.root}/${childPath(folder, ".git")}`, options);
+      const objects = copyRepository(source.root, mirror.root, folder, options);
       if (objects) repositories.set(folder, objects);
     }
     // A build folder that can't be written would fail the build, while a missing one only slows it.
@@ -104,11 +104,17 @@ export function bytesAt(listing: Manifest, path: string): number {
 }
 
 /** Gives the user's object folder, unless `.git` leads to no repository. */
-function copyRepository(checkout: string, gitDir: string, { seenAt }: ReplicaOptions): string | undefined {
-  const dirs = gitDirsOf(checkout);
+function copyRepository(from: string, to: string, folder: string, { seenAt }: ReplicaOptions): string | undefined {
+  const dirs = gitDirsOf(pathIn(from, folder));
   const objects = dirs && statOf(`${dirs.own}/HEAD`) && ifPresent(() => realpathSync(`${dirs.shared}/objects`));
   // A `.git` is untrusted, and what it leads to becomes readable.
   if (!dirs || !objects || nameOf(objects) !== "objects") return undefined;
-  copyGitFolder(dirs, gitDir, seenAt(objects));
+  // `git rm` needs a submodule's git folder inside its parent's, and a sandbox wouldn't let it move one there.
+  const modules = headOf(from) && `${gitDirsOf(from)?.own}/modules`;
+  const inParent =
+    modules && isInside(dirs.own, modules) ? `.git/modules/${displayPath(dirs.own, modules)}` : undefined;
+  const entry = childPath(folder, ".git");
+  copyGitFolder(dirs, `${to}/${inParent ?? entry}`, seenAt(objects));
+  if (inParent) new FilePlacer(to).write(entry, `gitdir: ${relative(`/${folder}`, `/${inParent}`)}\n`);
   return objects;
 }

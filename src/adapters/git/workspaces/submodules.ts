@@ -1,61 +1,62 @@
+import { displayPath, isInside, parentsOf } from "../../../domain/paths.js";
+import type { Gitlink } from "../../../ports/snapshots.js";
 import { statOf } from "../snapshots/disk.js";
+import { isSafePath } from "../snapshots/file-names.js";
 import type { Repository } from "../snapshots/repository.js";
-import { GITLINK_MODE, type IndexEntry, parseStaged } from "../snapshots/trees.js";
-import { withReaderOf } from "../snapshots/user-repository.js";
+import { GITLINK_MODE, parseStaged } from "../snapshots/trees.js";
+import { gitDirsOf, withReaderOf } from "../snapshots/user-repository.js";
 import { headOf } from "./private-git.js";
-import type { Site } from "./site.js";
 
 /** By path, the commit that the index names for a submodule, and the one that is checked out there. */
 export type Submodules = Readonly<Record<string, { readonly staged: string; readonly head?: string }>>;
 
-/** A submodule that a task added, removed or moved to another commit. */
-export interface GitlinkChange {
-  readonly path: string;
-  readonly before?: string;
-  readonly after?: string;
+/** Whether the path is a folder under `root` that is reached through no link. */
+export function isRealFolder(root: string, path: string): boolean {
+  return [...parentsOf(path).reverse(), path].every((part) => statOf(`${root}/${part}`)?.isDirectory());
 }
 
-/** What a workspace's git tracks. Undefined if the teammate has removed or broken its index. */
-export async function readIndex(repository: Repository, { hostPath }: Site): Promise<IndexEntry[] | undefined> {
-  const own = `${hostPath}/.git`;
-  if (!statOf(own)?.isDirectory() || !statOf(`${own}/index`)?.isFile()) return undefined;
+/** The git folder of a checkout in a workspace. Its teammate wrote the way there, so one that leads out is none. */
+export function gitDirIn(hostPath: string, checkout: string): string | undefined {
+  const own = isRealFolder(hostPath, checkout) ? gitDirsOf(`${hostPath}/${checkout}`)?.own : undefined;
+  return own && isInside(own, hostPath) && isRealFolder(hostPath, displayPath(own, hostPath)) ? own : undefined;
+}
+
+/** What a checkout's git tracks, by paths in the workspace. Undefined if the teammate has removed or broken its index. */
+export async function readIndex(repository: Repository, hostPath: string, checkout = ".") {
+  const own = gitDirIn(hostPath, checkout);
+  if (!own || !statOf(`${own}/index`)?.isFile()) return undefined;
   const list = (gitDir: string) =>
     repository.git(["ls-files", "-z", "--stage"], { env: { GIT_DIR: gitDir, GIT_INDEX_FILE: `${own}/index` } });
   const output = await withReaderOf(repository, { own, shared: own }, list).catch(() => undefined);
-  return output && parseStaged(output);
+  const prefix = checkout === "." ? "" : `${checkout}/`;
+  return output && parseStaged(output).map((entry) => ({ ...entry, path: prefix + entry.path }));
 }
 
-export function submodulesIn({ hostPath }: Site, index: readonly IndexEntry[]): Submodules {
-  const gitlinks = index.filter(({ mode }) => mode === GITLINK_MODE);
-  return Object.fromEntries(
-    gitlinks.map(({ path, blob }) => [path, { staged: blob, head: headOf(`${hostPath}/${path}`) }]),
-  );
+/** A checkout's submodules, and theirs. Undefined if its index can't be read. */
+export async function submodulesIn(repository: Repository, hostPath: string, checkout = ".") {
+  const index = await readIndex(repository, hostPath, checkout);
+  if (!index) return undefined;
+  const found: Record<string, Submodules[string]> = {};
+  for (const { path, blob } of index.filter(({ mode, path }) => mode === GITLINK_MODE && isSafePath(path))) {
+    const head = gitDirIn(hostPath, path) && headOf(`${hostPath}/${path}`);
+    found[path] = { staged: blob, head };
+    if (head && statOf(`${hostPath}/${path}/.gitmodules`))
+      Object.assign(found, await submodulesIn(repository, hostPath, path));
+  }
+  return found;
 }
 
-export function gitlinkChanges(before: Submodules, after: Submodules): GitlinkChange[] {
-  return Object.keys({ ...before, ...after }).flatMap((path) => {
+/** What is checked out counts, since that is what the files show and the checks see. */
+export function gitlinkChanges(before: Submodules, after: Submodules): Gitlink[] {
+  const all = { ...before, ...after };
+  return Object.keys(all).flatMap((path): Gitlink | [] => {
     const [old, now] = [before[path], after[path]];
-    const hasMoved = now?.head !== undefined && now.head !== (old?.head ?? old?.staged);
-    if (!hasMoved && old?.staged === now?.staged) return [];
-    // Staging the commit that the user had checked out already changes nothing.
-    if (!hasMoved && now && now.staged === old?.head) return [];
-    return { path, before: old?.staged, after: hasMoved ? now.head : now?.staged };
+    const nesting = parentsOf(path).some((parent) => Object.hasOwn(all, parent)) ? { isNested: true } : {};
+    if (!now) return { path, ...nesting };
+    if (now.head && now.head !== old?.head) return { path, commit: now.head, ...nesting };
+    if (now.staged === old?.staged || now.staged === now.head || nesting.isNested) return [];
+    throw new Error(
+      `the submodule ${path} isn't checked out at its staged commit; run \`git submodule update --init\``,
+    );
   });
-}
-
-/** A patch that `git apply --cached` takes. */
-export function gitlinkPatch({ path, before, after }: GitlinkChange): string {
-  const none = "0".repeat(40);
-  const range = `index ${before ?? none}..${after ?? none}`;
-  const modes = before && after ? [`${range} 160000`] : [`${after ? "new" : "deleted"} file mode 160000`, range];
-  return [
-    `diff --git a/${path} b/${path}`,
-    ...modes,
-    `--- ${before ? `a/${path}` : "/dev/null"}`,
-    `+++ ${after ? `b/${path}` : "/dev/null"}`,
-    `@@ -${before ? "1" : "0,0"} +${after ? "1" : "0,0"} @@`,
-    ...(before ? [`-Subproject commit ${before}`] : []),
-    ...(after ? [`+Subproject commit ${after}`] : []),
-    "",
-  ].join("\n");
 }

@@ -15,10 +15,15 @@ export class TeamFolders {
     this.#trash = `${stateDir}/trash`;
   }
 
+  /** The real path of a team's folder, which is made if need be. */
+  open(team: string): string {
+    makePrivateFolderSync(this.#of(team));
+    return realpathSync(this.#of(team));
+  }
+
   /** The real path of the copy that `key` holds, or else of the first free one, which it then holds. */
   claim(team: string, key: string): string {
-    makePrivateFolderSync(this.#of(team));
-    const folder = realpathSync(this.#of(team));
+    const folder = this.open(team);
     const held = this.heldBy(team, key);
     if (held) return realpathSync(held);
     for (let number = 1; ; number++) {

@@ -4,6 +4,7 @@ import type { Lease } from "../../../ports/snapshots.js";
 import { makePrivateFolderSync } from "../../base/files/private-files.js";
 import { markTime, statOf, uniqueName } from "../snapshots/disk.js";
 import { pathsIn } from "../snapshots/trees.js";
+import { laySubmodule } from "./kept-submodules.js";
 import { layTree } from "./lay-tree.js";
 import type { FirstLeaseRecord, LeaseRecord } from "./lease-record.js";
 import { Mirror } from "./mirror.js";
@@ -13,7 +14,7 @@ import { checkOutBase } from "./private-git.js";
 import { type Replica, replicate } from "./replica.js";
 import type { Site } from "./site.js";
 import { excludedIn, type Source } from "./source.js";
-import { readIndex, submodulesIn } from "./submodules.js";
+import { submodulesIn } from "./submodules.js";
 import type { TeamContext } from "./team-context.js";
 
 /** Fills a claimed folder for one lease: as an overlay, as a mounted copy, or as a copy at a path of its own. */
@@ -53,14 +54,16 @@ export class WorkspaceMaker {
     const source = await team.source(lease.base);
     const replica = await (isOverlay(kind) ? team.frozen(source) : this.#replicate(source, kind));
     const mount = kind && this.#planMount(kind, source, replica);
-    const base = await team.baseCommits.of(replica, lease.base, lease.isHidden ?? (() => false));
+    const moved = team.leftovers.submodulesOf(lease.carry ?? []);
+    const base = await team.baseCommits.of(replica, lease.base, lease.isHidden ?? (() => false), moved);
     const view = mount && (await this.mount(mount)).view;
     const site: Site = { root: this.rootFor(kind), hostPath: (view?.root ?? "") + this.rootFor(kind), view };
 
     const carried = await team.leftovers.carry(lease.carry ?? [], site.hostPath);
+    for (const submodule of moved) await laySubmodule(site.hostPath, submodule);
     const laid = await layTree(repository, site.hostPath, { ...lease, from: replica.tree, again: carried.sources });
     checkOutBase(site.hostPath, base, team.baseCommits.objects, await this.#ignoreRules());
-    const index = statOf(`${site.hostPath}/.gitmodules`) && (await readIndex(repository, site));
+    const submodules = statOf(`${site.hostPath}/.gitmodules`) && (await submodulesIn(repository, site.hostPath));
     return {
       files: replica.root,
       mount,
@@ -70,7 +73,7 @@ export class WorkspaceMaker {
       ignored: [...replica.ignored, ...excludedIn(source)],
       written: laid.written,
       cleared: [...carried.gone, ...laid.removed],
-      submodules: submodulesIn(site, index ?? []),
+      submodules: submodules ?? {},
     };
   }
 

@@ -154,7 +154,7 @@ export class Workspace {
     const { repository, rules, project } = team.machine;
     const { record, site } = ready;
     const { replica, touched } = await this.#compare(ready);
-    return capture(repository, {
+    const captured = await capture(repository, {
       site,
       record,
       touched,
@@ -162,6 +162,10 @@ export class Workspace {
       rules: lease.ignoreRules ?? (await rules.text(project?.root)),
       existed: (path) => replica.entries.has(path) || (!!project && statOf(`${project.root}/${path}`) !== undefined),
     });
+    // Only files travel back from a worker, and they are no submodule without its commit.
+    const [added] = project ? [] : captured.gitlinks;
+    if (added) throw new Error(`a task on a worker can't add a submodule; remove ${added.path}, and say so`);
+    return captured;
   }
 
   async #keep(ready: Ready): Promise<Leftovers> {

@@ -1,9 +1,9 @@
-import { dirname } from "node:path";
 import { SerialQueue } from "../../../domain/serial-queue.js";
 import type { Lease, WorkingCopy } from "../../../ports/snapshots.js";
 import type { IgnoreRules } from "../snapshots/ignore-rules.js";
 import type { ProjectFiles } from "../snapshots/project-files.js";
 import type { Repository, StoreOptions } from "../snapshots/repository.js";
+import type { KeptSubmodule } from "./kept-submodules.js";
 import { readLease } from "./lease-record.js";
 import { expiredLeftovers } from "./leftovers.js";
 import { Mounter } from "./mounts.js";
@@ -39,16 +39,16 @@ export class Workspaces {
 
   async lease(lease: Lease): Promise<WorkingCopy> {
     const folder = this.#folders.claim(lease.team, lease.key);
-    const team = this.#teams.get(lease.team) ?? {
-      context: new TeamContext(this.#machine, lease.team, dirname(folder)),
-      workspaces: new Map<string, Workspace>(),
-    };
-    this.#teams.set(lease.team, team);
+    const team = this.#open(lease.team);
     const queue = this.#queues[this.#leases++ % CONCURRENT_WORKSPACES] as SerialQueue;
     const [earlier, workspace] = [team.workspaces.get(folder), new Workspace(team.context, folder, lease, queue)];
     team.workspaces.set(folder, workspace);
     await earlier?.close();
     return workspace.open();
+  }
+
+  submodulesOf(team: string, keys: readonly string[]): KeptSubmodule[] {
+    return this.#open(team).context.leftovers.submodulesOf(keys);
   }
 
   isLeased(team: string, key: string): boolean {
@@ -69,5 +69,14 @@ export class Workspaces {
     const expired = [...((await context?.spareFrozenCopy()) ?? []), ...expiredLeftovers(this.#machine.leftoversFolder)];
     const trash = this.#folders.moveToTrash(team, expired);
     if (trash.length > 0) await this.#machine.repository.runner.removeInBackground(trash);
+  }
+
+  #open(name: string): OpenTeam {
+    const team = this.#teams.get(name) ?? {
+      context: new TeamContext(this.#machine, name, this.#folders.open(name)),
+      workspaces: new Map<string, Workspace>(),
+    };
+    this.#teams.set(name, team);
+    return team;
   }
 }

@@ -71,7 +71,7 @@ const leftovers = optional(
     object({
       key: text,
       paths: listOf(text),
-      submodules: optional(listOf(text)),
+      gitlinks: optional(listOf(object({ path: text, commit: maybeText, isNested: maybeFlag }))),
       folder: maybeText,
       installed: maybeFlag,
       isCarried: maybeFlag,

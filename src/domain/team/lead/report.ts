@@ -2,7 +2,7 @@ import type { Spending } from "../../../ports/conversation.js";
 import type { TaskAssignment, TaskReport, TaskStatus, TeamPreview, TeamReport } from "../../../ports/team.js";
 import { addSpending, NOTHING_SPENT, totalTokens } from "../../conversation/usage.js";
 import { someOf } from "../../text/amounts.js";
-import { describeLeftovers, leftBehindBy } from "../runtime/left-behind.js";
+import { describeGitlink, describeLeftovers, gitlinksOf, leftBehindBy } from "../runtime/left-behind.js";
 import { factsOf, statusOf, type TaskState, type TeamState } from "../runtime/team-state.js";
 
 export function previewOf({ charter: { goal, plan }, tasks }: TeamState): TeamPreview {
@@ -45,6 +45,7 @@ function adviceOf({ charter, flakyChecks, landed, tasks }: TeamState): string[] 
   const leftoversOf = ({ stage }: TaskState) => factsOf(stage).leftovers ?? [];
   const installing = landed.filter((task) => leftoversOf(task).some(({ installed }) => installed));
   const titles = someOf(installing.map(({ title }) => `"${title}"`));
+  const gitlinks = gitlinksOf(...landed.map(({ stage }) => factsOf(stage)));
   const { likelyCheck } = charter;
   return [
     likelyCheck
@@ -52,6 +53,7 @@ function adviceOf({ charter, flakyChecks, landed, tasks }: TeamState): string[] 
       : [],
     installing.length > 0 ? `Install the project's dependencies again, since ${titles} changed them.` : [],
     Array.from(flakyChecks, (command) => `The check \`${command}\` is flaky: it failed and passed on the same files.`),
+    gitlinks.filter(({ isNested }) => !isNested).map(describeGitlink),
     tasks.flatMap((task) => leftoversOf(task).flatMap((kept) => describeLeftovers(task.title, kept))),
   ].flat();
 }

@@ -5,6 +5,7 @@ import { candidateCount } from "../plan/plan.js";
 import { inspectWork, type WorkProblem } from "../review/inspect-work.js";
 import type { Reviewer } from "../review/reviewer.js";
 import { attemptId, type JobRunner, type WorkParams, withLeftovers } from "../runtime/job-runner.js";
+import { gitlinksOf } from "../runtime/left-behind.js";
 import { draftInstruction, MAX_ATTEMPTS, MAX_DRAFTS, workInstruction } from "../runtime/prompts.js";
 import { attemptOf, type NextStage, patchName, type Team } from "../runtime/team.js";
 import { factsOf, isOver, type Stage, type TaskState, type TeamState } from "../runtime/team-state.js";
@@ -118,7 +119,8 @@ export class TaskDriver {
       return team.advance(task, approved ? marked : await team.retryTask(task, marked, rejection));
     }
     const ready = isApproved ? work : { ...work, review: undefined };
-    if (work.base !== work.tree || task.verify) return this.merges.enqueue(task, ready);
+    const hasChanges = work.base !== work.tree || gitlinksOf(work).length > 0;
+    if (hasChanges || task.verify) return this.merges.enqueue(task, ready);
     const { tree, notes } = work;
     return team.advance(task, {
       kind: "completed",

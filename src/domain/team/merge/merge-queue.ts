@@ -2,7 +2,6 @@ import type { TreeId } from "../../../ports/snapshots.js";
 import type { Completed, TaskStage } from "../../../ports/team-store.js";
 import { messageOf } from "../../result.js";
 import type { Trees } from "../runtime/job-runner.js";
-import { submodulesChangedBy } from "../runtime/left-behind.js";
 import type { Team } from "../runtime/team.js";
 import { factsOf, type Stage, type TaskState } from "../runtime/team-state.js";
 import { afterConflict, type Part, stack, type Waiting } from "./batch.js";
@@ -125,8 +124,7 @@ export class MergeQueue {
     if (team.isHalted) return;
 
     const completed = ({ task, work, ...change }: Part): Completed => {
-      const wasSeenWhole = !hasMoved && submodulesChangedBy(work).length === 0;
-      const checked = wasSeenWhole && team.state.checksFor([task], tree !== base).length > 0;
+      const checked = !hasMoved && team.state.checksFor([task], tree !== base).length > 0;
       return { kind: "completed", ...change, notes: work.notes, checked, ...factsOf(work) };
     };
     const tasks = parts.map((part) => ({ task: part.task.index, stage: completed(part) }));

@@ -7,6 +7,7 @@ import type { LeadContext } from "../../agent/team-runner.js";
 import { resolvePath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { someOf } from "../../text/amounts.js";
+import { gitlinksOf } from "../runtime/left-behind.js";
 import { JOURNAL_UNWRITABLE, keepWork, patchName, type Team } from "../runtime/team.js";
 import type { TaskState } from "../runtime/team-state.js";
 import { changedPaths } from "./merge-checks.js";
@@ -92,6 +93,7 @@ export class Project {
     for (const ended of changing) await ended?.();
 
     const written = applied.ok && applied.value.blockedBy.length === 0;
+    const moved = written ? await this.#moveSubmodules(landing) : ok();
     if (!(await team.record({ type: "landed", written }))) return fail(JOURNAL_UNWRITABLE);
     for (const { task, stage } of written ? tasks : []) {
       const landed = team.state.tasks[task] as TaskState;
@@ -100,7 +102,17 @@ export class Project {
       );
       await team.announce(landed);
     }
+    if (!moved.ok) return moved;
     return applied.ok ? ok(applied.value.blockedBy) : applied;
+  }
+
+  async #moveSubmodules({ tasks }: Landing): Promise<Result<void>> {
+    const { team, lead, recorder } = this;
+    const jobs = tasks.flatMap(({ stage }) => stage.leftovers ?? []);
+    const keys = jobs.flatMap(({ key, gitlinks }) => (gitlinks ? key : []));
+    if (keys.length === 0) return ok();
+    const ended = await lead.run.changing({ command: "git submodule update" }, recorder);
+    return team.snapshots.moveSubmodules(team.name, keys).finally(() => ended?.());
   }
 
   /** Waits for the patches of landed work, and gives each landed task its commit on the team's branch. */
@@ -109,8 +121,11 @@ export class Project {
     const { branch, landed } = team.state;
     await Promise.all(this.#keeping.splice(0));
     const commits = landed.flatMap(({ index, title, stage }) => {
-      if (stage.kind !== "completed" || stage.base === undefined || stage.files.length === 0) return [];
-      return { id: `${team.name}/${index}`, message: `${title}\n\n${stage.notes}`, base: stage.base, tree: stage.tree };
+      if (stage.kind !== "completed" || stage.base === undefined) return [];
+      const { base, tree, files, notes } = stage;
+      const gitlinks = gitlinksOf(stage);
+      if (files.length + gitlinks.length === 0) return [];
+      return { id: `${team.name}/${index}`, message: `${title}\n\n${notes}`, base, tree, gitlinks };
     });
     if (branch === undefined || !branches || commits.length === 0) return ok();
     const ended = await lead.run.changing({ command: `git branch ${branch}` }, recorder);

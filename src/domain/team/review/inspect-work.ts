@@ -4,7 +4,7 @@ import { isInside } from "../../paths.js";
 import { matchesPath } from "../../permissions/wildcards.js";
 import { ok } from "../../result.js";
 import { changedPaths, unresolvedConflict } from "../merge/merge-checks.js";
-import { submodulesChangedBy } from "../runtime/left-behind.js";
+import { gitlinksOf } from "../runtime/left-behind.js";
 import type { Team } from "../runtime/team.js";
 import type { Stage, TaskState } from "../runtime/team-state.js";
 
@@ -35,7 +35,7 @@ export async function inspectWork(
 
   const { owns, research, mayChangeNothing } = task;
   if (research || mayChangeNothing || work.claim?.status === "nothing_to_do") return ok(undefined);
-  const made = [...files, ...submodulesChangedBy(work)];
+  const made = [...files, ...gitlinksOf(work).map(({ path }) => path)];
   if (made.length === 0) return ok({ feedback: "It changed no file.", isUndone: true });
   const isWritten = owns === undefined || made.some((path) => isInside(path.normalize(), owns.normalize()));
   return ok(isWritten ? undefined : { feedback: `It left ${task.target_file} unwritten.`, isUndone: true });

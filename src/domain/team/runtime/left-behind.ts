@@ -1,3 +1,4 @@
+import type { Gitlink } from "../../../ports/snapshots.js";
 import type { LeftBehind } from "../../../ports/team.js";
 import type { KeptLeftovers, WorkFacts } from "../../../ports/team-store.js";
 import { someOf } from "../../text/amounts.js";
@@ -9,21 +10,27 @@ export function leftBehindBy({ leftovers = [] }: WorkFacts): LeftBehind[] | unde
   return named.length > 0 ? named : undefined;
 }
 
-/** The submodules that the work moved, added or removed. No tree holds such a change, so no check sees it. */
-export function submodulesChangedBy({ leftovers = [] }: WorkFacts): string[] {
-  return leftovers.flatMap(({ submodules = [] }) => submodules);
+/** The submodules that the work moved, added or removed, each as its last job left it. */
+export function gitlinksOf(...work: readonly WorkFacts[]): Gitlink[] {
+  const all = work.flatMap(({ leftovers = [] }) => leftovers.flatMap(({ gitlinks = [] }) => gitlinks));
+  return [...new Map(all.map((gitlink) => [gitlink.path, gitlink])).values()];
 }
 
-/** Tells the user what one of a task's jobs left, and how to get it. */
-export function describeLeftovers(title: string, { paths, submodules = [], folder }: KeptLeftovers): string[] {
-  const files = paths.filter((path) => !submodules.includes(path));
-  const aboutFiles = folder
-    ? `"${title}" changed ${someOf(files)}, which didn't land. Its version is in ${folder}`
-    : `"${title}" deleted ${someOf(files)}, which git ignores, so yours stays.`;
-  const aboutSubmodules = submodules.map((path) => {
-    const apply = `git apply --cached ${shellQuoted(`${folder}/${path}.patch`)}`;
-    const update = `git submodule update --init -- ${shellQuoted(path)}`;
-    return `"${title}" changed the submodule ${path}, which no check has seen. To take that, run \`${apply}\` in the project's root, and then, unless it was removed, \`${update}\`.`;
-  });
-  return [...(files.length > 0 ? [aboutFiles] : []), ...aboutSubmodules];
+/** Tells the user how to record a submodule that has landed, since a team leaves their index alone. */
+export function describeGitlink({ path, commit }: Gitlink): string {
+  const name = shellQuoted(`./${path}`);
+  if (!commit)
+    return `The submodule ${path} was removed. To stage that, run \`git add .gitmodules && git rm --cached ${name}\`.`;
+  const stage = `git add .gitmodules ${name} && git submodule init ${name} && git submodule sync ${name}`;
+  return `The submodule ${path} is now at ${commit}. To stage that, run \`${stage}\` in the project's root.`;
+}
+
+/** Tells the user what one of a task's jobs left, and where. */
+export function describeLeftovers(title: string, { paths, folder }: KeptLeftovers): string[] {
+  if (paths.length === 0) return [];
+  return [
+    folder
+      ? `"${title}" changed ${someOf(paths)}, which didn't land. Its version is in ${folder}`
+      : `"${title}" deleted ${someOf(paths)}, which git ignores, so yours stays.`,
+  ];
 }
