@@ -61,6 +61,8 @@ export interface ConversationState {
   readonly summarised?: readonly Message[];
   /** The model isn't sent the long tool output in this many of the first messages. It can ask for that back. */
   readonly pruned?: number;
+  /** In the messages after those, and before `upTo`, it is sent only `chars` of each output. */
+  readonly clipped?: { readonly upTo: number; readonly chars: number };
   /** When the provider's cache of this prefix was last used, in epoch milliseconds. Absent if it has none. */
   readonly cachedAt?: number;
   /** The part of `spent` that went to keeping that cache warm. */
@@ -104,7 +106,7 @@ export type ConversationRecord =
       /** How many of the old messages the first of the new ones stands for. */
       readonly summarises?: number;
       readonly changes: Partial<
-        Pick<ConversationState, "model" | "system" | "tools" | "briefing" | "messages" | "pruned">
+        Pick<ConversationState, "model" | "system" | "tools" | "briefing" | "messages" | "pruned" | "clipped">
       > & {
         /** Null removes it, since JSON would drop an `undefined`. */
         readonly systemOverride?: string | null;

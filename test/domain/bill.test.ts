@@ -311,3 +311,15 @@ test("the commands keep the cache warm by default, and /cost shows that", async 
   expect(requests[1].body).toEqual({ ...requests[0].body, max_tokens: 1 });
   expect(stdout).toMatch(/\$0\.06\d*\. Of that, \$0\.03\d* kept the cache warm/);
 });
+
+test("only the latest four million characters of dropped output stay in memory, and the journal keeps all", async () => {
+  const folder = scratchFolder();
+  const conversation = await openConversation(journalStore(folder), "a");
+  const { agent } = billed(dumps(200), { conversation, tools: [toolNamed("dump", () => "word ".repeat(5000))] });
+  const outputs = resultsOf(await agent.submit("go")).map(({ output }) => output);
+  expect(outputs[0]).toBe("[old output dropped; it is too old to recall]");
+  expect(outputs.slice(-160).join("")).toHaveLength(4_000_000);
+  const stored = (await journalStore(folder, { unabridged: true }).read("a")).value;
+  expect(resultsOf(stored.state)[0].output).toHaveLength(25_000);
+  expect(stored.summary.bytes).toBeLessThan(5_300_000);
+});

@@ -46,8 +46,8 @@ export class ReplyRequester {
     const compacted = await this.compactor.compactIfDue(run);
     if (!compacted.ok) return compacted;
     for (let repairs = 0; ; repairs++) {
-      const { system, tools, messages: history, pruned } = run.state;
-      const messages = this.#writer.toModelMessages(history, this.model.gateway, pruned);
+      const { system, tools, messages: history } = run.state;
+      const messages = this.#writer.toModelMessages(history, this.model.gateway, run.state);
       const prompt = { system, tools, messages, tokens: contextTokens(run.state), sender: this.#writer };
       const sentAt = this.clock.now();
       this.warmer?.suspend();

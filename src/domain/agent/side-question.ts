@@ -13,9 +13,13 @@ Call no tool. Your work goes on separately, and neither the question nor your an
 
 /** Answers from the conversation as it stands, and records only the cost. The prefix is the same, so the cache holds. */
 export async function answerAside(run: Run, model: ModelClient, question: string): Promise<Result<string, RunError>> {
-  const { system, tools, messages: history, pruned } = run.state;
+  const { system, tools, messages: history } = run.state;
   const asked: Message = { role: "user", blocks: [note(ASIDE), { kind: "text", text: run.masked(question) }] };
-  const messages = new RequestWriter().toModelMessages([...withOpenCallsNoted(history), asked], model.gateway, pruned);
+  const messages = new RequestWriter().toModelMessages(
+    [...withOpenCallsNoted(history), asked],
+    model.gateway,
+    run.state,
+  );
   const tokens = contextTokens(run.state) + estimateTokens([asked]);
   const reply = await model.request(run, { system, tools, messages, tokens });
   if (!reply.ok) return fail(asRunError(reply.error));

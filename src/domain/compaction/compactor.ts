@@ -4,7 +4,7 @@ import type { RunError, RunEvent } from "../../ports/events.js";
 import type { UserBlock } from "../../ports/message.js";
 import type { Result } from "../../ports/result.js";
 import type { CompactionSettings } from "../../ports/settings.js";
-import { prune, sentMessages } from "../conversation/pruning.js";
+import { sentMessages } from "../conversation/pruning.js";
 import { contextTokens, estimateTokens, overheadTokens } from "../conversation/tokens.js";
 import { modelName } from "../conversation/usage.js";
 import type { ModelClient } from "../model-call/model-client.js";
@@ -14,7 +14,7 @@ import type { Run } from "../run/run.js";
 import { formatTokens } from "../text/amounts.js";
 import type { ReadTracker } from "../tools/read-tracker.js";
 import { worthPruning } from "./pruning-cost.js";
-import { splitHistory, truncateRecent } from "./split-history.js";
+import { charsPerResult, splitHistory } from "./split-history.js";
 import { digest, summarise } from "./summarise.js";
 
 export const DEFAULT_COMPACTION: CompactionSettings = {
@@ -36,7 +36,7 @@ const TOO_LITTLE: RunError = {
 };
 
 type Strategy = Extract<RunEvent, { kind: "compaction" }>["strategy"];
-interface Changes extends Partial<Pick<ConversationState, "messages">> {
+interface Changes extends Partial<Pick<ConversationState, "messages" | "clipped">> {
   readonly pruned: number;
   readonly summarises?: number;
 }
@@ -118,15 +118,16 @@ export class Compactor {
 
   async #compact(run: Run, goal: CompactionGoal, chosen = false): Promise<Result<unknown, RunError>> {
     const { messages, tasks } = run.state;
-    const split = splitHistory(sentMessages(run.state), this.settings.keepRecent, goal.recentRoom);
-    const recent = truncateRecent(split.recent, goal.room / 2);
-    const { old } = split;
-    const pruned = prune(old);
-    const outputDominates = estimateTokens(pruned) <= estimateTokens(old) / 2;
-    const pruningFits = estimateTokens([...pruned, ...recent]) <= goal.room;
+    const unclipped = sentMessages({ messages, pruned: run.state.pruned });
+    const { old, recent } = splitHistory(unclipped, this.settings.keepRecent, goal.recentRoom);
+    const chars = charsPerResult(recent, goal.room / 2);
+    const clippedUpTo = (upTo: number) => (chars ? { upTo, chars } : { upTo: 0, chars: 0 });
+    const pruning = { pruned: Math.max(old.length, run.state.pruned ?? 0), clipped: clippedUpTo(messages.length) };
+    const afterPruning = sentMessages({ messages, ...pruning });
+    const outputDominates = estimateTokens(afterPruning.slice(0, old.length)) <= estimateTokens(old) / 2;
+    const pruningFits = estimateTokens(afterPruning) <= goal.room;
     if (old.length === 0 || (pruningFits && !goal.focus && (outputDominates || !chosen))) {
-      const shortened = recent !== split.recent && { messages: [...messages.slice(0, old.length), ...recent] };
-      return this.#commitIfSmaller(run, "prune", { pruned: Math.max(old.length, run.state.pruned ?? 0), ...shortened });
+      return this.#commitIfSmaller(run, "prune", pruning);
     }
 
     run.phase = "compacting";
@@ -144,7 +145,8 @@ export class Compactor {
     });
     if (cutsFirstRequest)
       await run.warn("Your first request is too long to keep whole in this model's window, so its middle is cut.");
-    const changes = { messages: [message, ...recent], pruned: 0, summarises: old.length };
+    const kept = [message, ...messages.slice(old.length)];
+    const changes = { messages: kept, pruned: 0, clipped: clippedUpTo(kept.length), summarises: old.length };
     return this.#commitIfSmaller(run, summary.ok ? "summarise" : "truncate", changes);
   }
 
@@ -159,7 +161,7 @@ export class Compactor {
     const tokensBefore = contextTokens(run.state);
     await run.record({ type: "rebased", reason: "compaction", summarises, changes });
     // A file whose contents have left the context must be read again, or a rewrite could lose parts of it.
-    if (changes.messages) this.reads.clear();
+    if (changes.messages || changes.clipped?.upTo) this.reads.clear();
     else this.reads.forgetUpTo(changes.pruned);
     // The tool that recalls what was dropped is offered only once there is some.
     await this.prompts.syncPrefix(run);

@@ -1,7 +1,6 @@
 import type { Message } from "../../ports/message.js";
 import { MIN_KEPT_CHARS } from "../conversation/pruning.js";
 import { CHARS_PER_TOKEN, estimateTokens } from "../conversation/tokens.js";
-import { clipMiddle } from "../text/clip.js";
 
 interface Split {
   readonly old: readonly Message[];
@@ -25,17 +24,9 @@ export function splitHistory(messages: readonly Message[], keepRecent: number, m
   return { old: messages.slice(0, cut), recent: messages.slice(cut) };
 }
 
-/** Shortens tool output evenly, if the messages exceed `maxTokens`. */
-export function truncateRecent(messages: readonly Message[], maxTokens: number): readonly Message[] {
-  if (estimateTokens(messages) <= maxTokens) return messages;
+/** How much of each output to send, if the messages would otherwise exceed `maxTokens`. */
+export function charsPerResult(messages: readonly Message[], maxTokens: number): number | undefined {
   const results = messages.reduce((sum, { role, blocks }) => sum + (role === "tool" ? blocks.length : 0), 0);
-  const share = Math.max(Math.floor((maxTokens * CHARS_PER_TOKEN) / results), MIN_KEPT_CHARS);
-  return messages.map((message) => {
-    if (message.role !== "tool") return message;
-    const clipped = message.blocks.map((result) => ({
-      ...result,
-      output: clipMiddle(result.output, share, "Ask for a smaller part"),
-    }));
-    return { role: "tool", blocks: clipped };
-  });
+  if (results === 0 || estimateTokens(messages) <= maxTokens) return undefined;
+  return Math.max(Math.floor((maxTokens * CHARS_PER_TOKEN) / results), MIN_KEPT_CHARS);
 }

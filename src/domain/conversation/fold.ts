@@ -1,6 +1,7 @@
 import type { ConversationRecord, ConversationState, StoredConversation } from "../../ports/conversation.js";
 import type { Message } from "../../ports/message.js";
 import { promptsOf, wholeHistory } from "./history.js";
+import { releaseOldest } from "./pruning.js";
 import { addSpending, totalTokens } from "./usage.js";
 
 /** A state whose message list belongs to the fold, which extends it in place to keep loading linear. */
@@ -41,7 +42,7 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
     case "rebased": {
       const kept = record.changes.messages ?? messages;
       const changed = { ...state, ...record.changes };
-      return {
+      const next = {
         ...changed,
         systemOverride: changed.systemOverride ?? undefined,
         ...condensed(state, kept),
@@ -50,6 +51,7 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
         measured: undefined,
         cachedAt: undefined,
       };
+      return { ...next, ...releaseOldest(next) };
     }
   }
 }
@@ -73,8 +75,7 @@ function rebased(message: Message): Message {
 
 function summarised(state: FoldedState, count: number | undefined) {
   if (count === undefined) return undefined;
-  const replaced = wholeHistory({ ...state, messages: state.messages.slice(0, count) });
-  return { summarised: replaced.map(rebased) };
+  return { summarised: wholeHistory({ ...state, messages: state.messages.slice(0, count).map(rebased) }) };
 }
 
 function condensed({ messages, condensedRuns = [] }: FoldedState, kept: readonly Message[]) {

@@ -10,8 +10,18 @@ export function forkBefore(state: ConversationState, message: Message): Conversa
   const rules = state.messages.slice(messages.length).some(changesRules) ? UNKNOWN_RULES : state.briefing.rules;
   const briefing = { folder: "", platform: "", date: "", rules };
   const pruned = state.pruned && Math.min(state.pruned, messages.length);
+  const clipped = state.clipped && { ...state.clipped, upTo: Math.min(state.clipped.upTo, messages.length) };
   return messages.length > 0
-    ? { ...state, messages, pruned, briefing, tasks: tasksIn(messages), measured: undefined, approval: undefined }
+    ? {
+        ...state,
+        messages,
+        pruned,
+        clipped,
+        briefing,
+        tasks: tasksIn(messages),
+        measured: undefined,
+        approval: undefined,
+      }
     : undefined;
 }
 

@@ -10,7 +10,7 @@ import type { ModelGateway } from "../../ports/model.js";
 import { withoutThinking } from "./fold.js";
 import { callsOf, pendingCalls } from "./history.js";
 import { withoutImages } from "./images.js";
-import { prune } from "./pruning.js";
+import { asSent, type Marks } from "./pruning.js";
 
 export const INTERRUPTED =
   "Interrupted before it gave a result. It may have run in part or in full, so check before you repeat it.";
@@ -35,21 +35,20 @@ export class RequestWriter {
 
   /**
    * Turns any history, however damaged, into messages that every provider accepts. It is deterministic, and a longer
-   * history gives a longer list with the same start, so prompt caches hold. Long tool output is left out of the
-   * first `pruned` messages.
+   * history gives a longer list with the same start, so prompt caches hold.
    */
-  toModelMessages(history: readonly Message[], model: Recipient, pruned = 0): Message[] {
-    const recipient = `${model.origin} ${model.card.vision} ${pruned}`;
+  toModelMessages(history: readonly Message[], model: Recipient, marks: Marks = {}): Message[] {
+    const recipient = `${model.origin} ${model.card.vision} ${marks.pruned} ${marks.clipped?.upTo}`;
     if (history !== this.#history || recipient !== this.#recipient) this.#restart(history, recipient);
+    const pairAt = (index: number) =>
+      history.slice(index, index + 2).map((message, next) => asSent(message, index + next, history[index], marks));
     // A reply that lacks results may still gain them, so it is prepared afresh each time.
     const openFrom =
       pendingCalls(history).length > 0 ? history.findLastIndex(({ role }) => role === "assistant") : history.length;
     for (; this.#covered < openFrom; this.#covered++) {
-      const pair = history.slice(this.#covered, this.#covered + 2);
-      this.#settled.push(...prepare(this.#covered + 1 < pruned ? prune(pair) : pair, model, this.#usedIds));
+      this.#settled.push(...prepare(pairAt(this.#covered), model, this.#usedIds));
     }
-    const open =
-      openFrom < history.length ? prepare(history.slice(openFrom, openFrom + 2), model, new Set(this.#usedIds)) : [];
+    const open = openFrom < history.length ? prepare(pairAt(openFrom), model, new Set(this.#usedIds)) : [];
     if ((this.#settled[0] ?? open[0])?.role === "assistant") {
       this.#settled.unshift({ role: "user", blocks: [{ kind: "text", text: LOST_PROMPT }] });
     }

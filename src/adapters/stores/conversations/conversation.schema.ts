@@ -49,6 +49,7 @@ export const spent = object({
   }),
 });
 
+const clipped = optional(object({ upTo: number, chars: number }));
 const approval = object({
   id: text,
   call: optional(text),
@@ -72,6 +73,7 @@ export const isState = typeGuard(
     messages,
     summarised: optional(messages),
     pruned: optional(number),
+    clipped,
     cachedAt: optional(number),
     refreshes: optional(object({ count: number, cost: number })),
     condensedRuns: optional(listOf(text)),
@@ -90,6 +92,7 @@ const changes = object({
   briefing: optional(environment),
   messages: optional(messages),
   pruned: optional(number),
+  clipped,
 });
 
 /** Any record but `began`. */

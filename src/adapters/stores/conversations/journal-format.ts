@@ -53,7 +53,7 @@ export function foldJournal<Reading extends JournalReading>(
 /** Strips a compaction record of its new messages, so that folding it keeps the earlier ones. */
 export function withoutMessageChanges(value: unknown): unknown {
   if (!isObject(value) || value.type !== "rebased" || !isObject(value.changes)) return value;
-  const { messages: _, pruned: _pruned, ...changes } = value.changes;
+  const { messages: _, pruned: _pruned, clipped: _clipped, ...changes } = value.changes;
   return { ...value, changes };
 }
 
