@@ -12,18 +12,26 @@ const cache = caches && path.join(caches, `BUILD_ID_HERE-${process.version}-${pr
 const MAX_CACHES = 4;
 const EARLY_SAVE_MS = 2000;
 
+/**
+ * Node 20's V8 optimizes functions that are barely warm, which costs a turn a fifth of its CPU time and several MB.
+ * This budget is how much a function runs between looks at it. Later versions of V8 count in another way.
+ */
+const BUDGETS = { usual: 67_584, ours: 500_000 };
+const v8 = process.versions.v8.startsWith("11.3.") ? require("node:v8") : undefined;
+
 const loaded = new Map();
 const scripts = new Map();
 let isCacheStale = false;
 
 function load(id) {
-  if (!id.startsWith("area:")) return require(id);
+  if (!id.startsWith("area:")) return withUsualFlags(() => require(id));
   const name = id.slice("area:".length);
   if (!loaded.has(name)) {
     const filename = `${__dirname}/areas/${name}.cjs`;
     const cachedData = ignoringErrors(() => cache && fs.readFileSync(`${cache}/${name}`));
     // The build leaves only ASCII, which needs no decoding.
-    const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
+    const source = fs.readFileSync(filename, "latin1");
+    const script = withUsualFlags(() => new Script(source, { filename, cachedData }));
     scripts.set(name, script);
     if (!cachedData || script.cachedDataRejected) markStale();
     const module = { exports: {} };
@@ -33,11 +41,21 @@ function load(id) {
   return loaded.get(name);
 }
 
+/** V8 refuses a code cache that was made under other flags, and that includes those of Node's own modules. */
+function withUsualFlags(act) {
+  v8?.setFlagsFromString(`--interrupt-budget=${BUDGETS.usual}`);
+  try {
+    return act();
+  } finally {
+    v8?.setFlagsFromString(`--interrupt-budget=${BUDGETS.ours}`);
+  }
+}
+
 /** The caches are saved at exit, to take in all that was compiled, and once before, since a long run may be killed. */
 function markStale() {
   if (isCacheStale) return;
   isCacheStale = true;
-  const save = () => ignoringErrors(saveCaches);
+  const save = () => ignoringErrors(() => withUsualFlags(saveCaches));
   setTimeout(save, EARLY_SAVE_MS).unref();
   process.on("exit", save);
 }

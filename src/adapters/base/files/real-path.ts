@@ -1,20 +1,21 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { errorCode, tryOr } from "./file-failures.js";
 
 const MAX_LINKS = 40;
+const IF_PRESENT = { throwIfNoEntry: false } as const;
 
 /** Where a write to `path` would land: unlike `realpath`, this follows dangling links and accepts missing parts. */
 export async function realPathOf(path: string, followed = { links: 0 }): Promise<string> {
   try {
-    // The thread pool would cost several times what the call does.
-    return realpathSync.native(path);
+    // Many paths asked about are missing. The thread pool, or an exception, would cost several times what a look does.
+    if (statSync(path, IF_PRESENT) || dirname(path) === path) return realpathSync.native(path);
   } catch (thrown) {
     if (errorCode(thrown) !== "ENOENT" || dirname(path) === path) throw thrown;
   }
   const folder = await realPathOf(dirname(path), followed);
   const candidate = join(folder, basename(path));
-  const target = tryOr(undefined, () => readlinkSync(candidate));
+  const target = tryOr(undefined, () => lstatSync(candidate, IF_PRESENT) && readlinkSync(candidate));
   if (target === undefined) return candidate;
   if (++followed.links > MAX_LINKS) throw new Error("too many symbolic links encountered");
   // Not `join`, which would cancel a `..` against a link before the link is followed.
@@ -28,7 +29,7 @@ export function realPathUnder(root: string, path: string): string {
   let links = 0;
   for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
     const next = join(real, name);
-    const isLink = next !== "/" && lstatSync(root + next, { throwIfNoEntry: false })?.isSymbolicLink();
+    const isLink = next !== "/" && lstatSync(root + next, IF_PRESENT)?.isSymbolicLink();
     const target = isLink ? readlinkSync(root + next) : undefined;
     if (target === undefined) real = next;
     else if (++links > MAX_LINKS) throw new Error("too many symbolic links encountered");

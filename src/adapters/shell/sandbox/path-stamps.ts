@@ -1,22 +1,17 @@
-import { existsSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { tryOr } from "../../base/files/file-failures.js";
 
 /** Which file each of some paths leads to, so that one that appears, goes or is replaced can be noticed cheaply. */
 export class PathStamps {
-  readonly #present: { readonly path: string; readonly stamp: string }[] = [];
-  /** Most paths are missing, and it is cheaper to ask only whether one exists. */
-  readonly #missing: string[] = [];
+  readonly #stamps = new Map<string, string | undefined>();
 
   constructor(paths: readonly string[], viewRoot = "") {
-    for (const path of new Set(paths.map((path) => viewRoot + path))) {
-      const stamp = stampOf(path);
-      if (stamp === undefined) this.#missing.push(path);
-      else this.#present.push({ path, stamp });
-    }
+    for (const path of paths) this.#stamps.set(viewRoot + path, stampOf(viewRoot + path));
   }
 
   areUnchanged(): boolean {
-    return !this.#missing.some(existsSync) && this.#present.every(({ path, stamp }) => stampOf(path) === stamp);
+    for (const [path, stamp] of this.#stamps) if (stampOf(path) !== stamp) return false;
+    return true;
   }
 }
 
