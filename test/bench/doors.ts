@@ -38,13 +38,18 @@ export const DOORS = {
       return { figures: { ms, MB: usage().peakMb }, heard };
     });
   },
-  Library(site: Site, script: Script, terms: Terms) {
-    const options = JSON.stringify({ tools: "coding", maxIterations: MAX_STEPS, ...terms });
-    return site.converse([process.execPath, program("library-turn.mjs"), libraryFolder(), PROMPT, options], script);
-  },
+  Library: embedded("library-turn.mjs"),
+  "Chat service": embedded("chat-turn.mjs"),
 };
 
 export const journalOf = ({ home }, id) => join(home, ".indusagi/sessions", `${id}.jsonl`);
+
+function embedded(name: string) {
+  return (site: Site, script: Script, terms: Terms) => {
+    const options = JSON.stringify({ tools: "coding", maxIterations: MAX_STEPS, ...terms });
+    return site.converse([process.execPath, program(name), libraryFolder(), PROMPT, options], script);
+  };
+}
 
 function flagsOf({ tools = "coding", resume }: Terms) {
   return ["--tools", tools, "--max-iterations", `${MAX_STEPS}`, ...(resume ? ["--resume", resume] : [])];

@@ -21,7 +21,7 @@ const GROUPS = { peers, start, features, scale, teams, library };
 const JOBS = Object.entries(GROUPS).flatMap(([group, jobs]) => jobs.map((job) => ({ group, ...job })));
 
 const USAGE = [
-  "Usage: npm run bench -- [job or group...] [--runs N] [--only contender,...] [--json file]",
+  "Usage: npm run bench -- [job or group...] [--runs N] [--only contender,...] [--case text] [--json file]",
   ...Object.entries(GROUPS).map(([group, jobs]) => `  ${group}: ${jobs.map(({ name }) => name).join(" ")}`),
   `  contenders: ${CONTENDERS.map(({ name }) => name).join(" ")}`,
 ].join("\n");
@@ -30,7 +30,7 @@ function readRequest() {
   const text = { type: "string" } as const;
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { runs: text, only: text, json: text },
+    options: { runs: text, only: text, case: text, json: text },
   });
   const runs = Number(values.runs ?? 5);
   const only = values.only?.split(",") ?? CONTENDERS.map(({ name }) => name);
@@ -43,8 +43,9 @@ function readRequest() {
   check(Number.isInteger(runs) && runs > 0, "--runs takes a whole number above zero.");
   check(existsSync("/proc/self") && existsSync("/usr/bin/time"), "The benchmark needs Linux and GNU time.");
   check(existsSync(DIST), `${DIST} is missing. Run npm run build first.`);
+  const isWanted = ({ label, contender = "ours" }) => only.includes(contender) && label.includes(values.case ?? "");
   const jobs = JOBS.filter((job) => positionals.length === 0 || positionals.some((word) => isNamed(job, word)))
-    .map((job) => ({ ...job, cases: job.cases.filter(({ contender = "ours" }) => only.includes(contender)) }))
+    .map((job) => ({ ...job, cases: job.cases.filter(isWanted) }))
     .filter(({ cases }) => cases.length > 0);
   return { jobs, runs, json: values.json };
 }

@@ -17,7 +17,7 @@ const ROWS = [
   {
     name: "answer",
     work: "One prompt, and a one-word reply.",
-    goal: { time: 0.5, memory: 0.5 },
+    goal: { time: 0.4, memory: 0.42 },
     prepare:
       (site, { oneShot }) =>
       async () => {
@@ -29,14 +29,14 @@ const ROWS = [
   {
     name: "shell50",
     work: "50 steps, each one `echo` command.",
-    goal: { time: 0.5, memory: 0.5 },
+    goal: { time: 0.35, memory: 0.47 },
     // The quotes keep the mark out of the command, so that only its output can hold it.
     prepare: (site, { oneShot }, { shell }) => steps(site, oneShot, 50, (index) => shell(`echo 'mark'-${index}-end`)),
   },
   {
     name: "read200",
     work: "200 steps, each reading another 40-line, 2.5 KB file.",
-    goal: { time: 0.5, memory: 0.6 },
+    goal: { time: 0.38, memory: 0.5 },
     prepare(site, { oneShot }, { read }) {
       if (!read) throw new Skipped("it has no read tool");
       return steps(site, oneShot, FILES, (index) => read(join(site.project, sourcePath(index))));
@@ -45,7 +45,7 @@ const ROWS = [
   {
     name: "stream50k",
     work: "One reply in 50,000 deltas.",
-    goal: { time: 0.8, memory: 0.6 },
+    goal: { time: 0.65, memory: 0.5 },
     prepare(site, { oneShot }) {
       const pieces = times(50_000, (index) => `word${index} `);
       const script = [{ pieces }];

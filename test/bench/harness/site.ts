@@ -76,9 +76,13 @@ export class Site {
     rmSync(join(this.home, ".indusagi", folder), { recursive: true, force: true });
   }
 
-  /** Declares a model with this context window, and makes it the default. */
-  useWindow(contextWindow) {
-    const local = { protocol: "anthropic", baseUrl: this.model.url, models: [{ id: "sized", contextWindow }] };
+  /** Declares a model with this context window and any other traits, and makes it the default. */
+  useWindow(contextWindow, traits = {}) {
+    const local = {
+      protocol: "anthropic",
+      baseUrl: this.model.url,
+      models: [{ id: "sized", contextWindow, ...traits }],
+    };
     this.settings({ defaultModel: "local/sized", providers: { local } });
   }
 
