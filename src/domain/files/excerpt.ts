@@ -13,25 +13,34 @@ export interface Excerpt {
 }
 
 /**
- * The lines of a large UTF-8 file that hold every match of `quoted`, whatever its line endings, with a wide margin.
+ * The lines of a large UTF-8 file that hold every match of each quote, whatever ends its lines, with a wide margin.
  * Undefined for any other file, or if there is no match. `onText` gets the file's text, a part at a time.
  */
-export function findExcerpt(bytes: Uint8Array, quoted: string, onText: (text: string) => void): Excerpt | undefined {
-  if (bytes.length < MIN_FILE_BYTES || quoted.length > MAX_QUOTE_LENGTH) return undefined;
-  const longestLine = quoted.split(/[\r\n]/).reduce((a, b) => (b.length > a.length ? b : a));
+export function findExcerpt(
+  bytes: Uint8Array,
+  quotes: readonly string[],
+  onText: (text: string) => void,
+): Excerpt | undefined {
+  if (bytes.length < MIN_FILE_BYTES || quotes.some(({ length }) => length > MAX_QUOTE_LENGTH)) return undefined;
+  const wanted = quotes.map(longestLine);
   const parts: (Excerpt & { readonly mayMatch: boolean })[] = [];
   for (let start = 0, linesAbove = 0; start < bytes.length; ) {
     const end = bytes.indexOf(NEWLINE, start + PART_BYTES) + 1 || bytes.length;
     const text = strictUtf8(bytes.subarray(start, end));
     if (text === undefined) return undefined;
     onText(text);
-    parts.push({ start, end, linesAbove, mayMatch: text.includes(longestLine) });
+    parts.push({ start, end, linesAbove, mayMatch: wanted.some((line) => text.includes(line)) });
     for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) linesAbove++;
     start = end;
   }
   const near = parts.filter((part, index) => part.mayMatch || parts[index - 1]?.mayMatch || parts[index + 1]?.mayMatch);
   const [first, last] = [near[0], near.at(-1)];
   return first && last && { start: first.start, end: last.end, linesAbove: first.linesAbove };
+}
+
+function longestLine(quote: string): string {
+  const lines = quote.split(/[\r\n]/).map((line) => line.trim());
+  return lines.reduce((a, b) => (b.length > a.length ? b : a));
 }
 
 function strictUtf8(bytes: Uint8Array): string | undefined {

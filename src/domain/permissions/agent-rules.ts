@@ -37,9 +37,10 @@ export class AgentRules {
 
   /** A rule may name a link, so a file is also given as it is seen through the fixed part of each rule. */
   async aliasesOf(written: string, real: string): Promise<string[]> {
-    const roots = [...this.book.deny, ...this.book.ask].flatMap(({ kind, pattern }) =>
+    const fixedParts = [...this.book.deny, ...this.book.ask].flatMap(({ kind, pattern }) =>
       (kind === "read" || kind === "write") && pattern ? pattern.replace(/\/[^/]*[*?].*$/s, "") || [] : [],
     );
+    const roots = [...new Set(fixedParts)];
     const targets = await realPathsOf(this.#files, roots);
     return [
       written,

@@ -11,5 +11,8 @@ export function matchesPath(pattern: string, path: string): boolean {
 }
 
 export function matchesName(pattern: string, name: string): boolean {
+  // Most names differ in the part after the last wildcard, which is quick to compare.
+  const ending = pattern.slice(Math.max(pattern.lastIndexOf("*"), pattern.lastIndexOf("?")) + 1);
+  if (ending === pattern || !name.endsWith(ending)) return name === pattern;
   return matchesSequence([...pattern], [...name], "*", (wanted, found) => wanted === "?" || wanted === found);
 }

@@ -1,6 +1,6 @@
 // Finds secrets that text itself labels, as `env`, a JSON reply or a URL does. Nothing need be known about them.
 import type { Span } from "./span.js";
-import { isStandIn, looksRandom, secrecyOf } from "./values.js";
+import { isStandIn, looksRandom, SECRET_STEM, secrecyOf } from "./values.js";
 
 /** No pattern here looks further than this from the place that it starts at. */
 const MAX_NAME_LENGTH = 80;
@@ -49,7 +49,9 @@ export function findLabelledValues(text: string, word: Span): Span[] {
   const spans = passwords.map((span) => shifted(span, word.start));
   for (const { 0: value, index } of part.matchAll(WORD_PART)) {
     const start = word.start + index;
-    if (!/[:= \t"']/.test(text[start - 1] ?? "") || !looksRandom(value)) continue;
+    if (!/[:= \t"']/.test(text[start - 1] ?? "")) continue;
+    const lead = text.slice(Math.max(start - MAX_NAME_LENGTH, 0), start);
+    if (!(SECRET_STEM.test(lead) || /value/i.test(lead)) || !looksRandom(value)) continue;
     if (!/["']/.test(text[start - 1] ?? "") && isIdentifier(value)) continue;
     const name = labelBefore(text, start);
     const isLongEnough = value.length >= MIN_TOKEN_LENGTH || /pass/i.test(name);

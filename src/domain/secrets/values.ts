@@ -10,9 +10,12 @@ const VARIANT = /^(?:\d*|V\d|BASE|B64|BASE64|VALUE|OLD|NEW|DEV|TEST|LOCAL|STAGIN
 /** Words that show that the value is not meant to be kept from anyone. */
 const OPEN_WORD = /^(?:PUBLIC|PUB|PUBLISHABLE|ID|SHA|HASH|FINGERPRINT|GPG|CACHE|PAGE|NEXT|CONTINUATION|NAME|ARN)$/;
 
+/** Every name that `secrecyOf` accepts holds one of these. It is a quick way to pass over most text. */
+export const SECRET_STEM = /PASS|PW|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|SALT|PAT|JWT|COOKIE/i;
+
 /** `certain` for a name such as `PGPASSWORD`. `possible` for one such as `STRIPE_KEY`, where the value must decide. */
 export function secrecyOf(name: string): "certain" | "possible" | undefined {
-  if (name === "PWD" || name === "PASS") return undefined;
+  if (name === "PWD" || name === "PASS" || !SECRET_STEM.test(name)) return undefined;
   const words = name
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .toUpperCase()

@@ -208,7 +208,8 @@ function ruling(site, rules) {
 }
 
 function diagnosing(site, files) {
-  site.settings({ diagnostics: { enabled: true } });
+  const modules = resolve(import.meta.dirname, "../../../node_modules");
+  site.settings({ diagnostics: { enabled: true }, sandbox: { read: [modules] } });
   const user = (index) => [
     sourcePath(index),
     `import { total } from "../total";\nexport const sum = total(${index});\n`,
@@ -216,7 +217,7 @@ function diagnosing(site, files) {
   const total = { "src/total.ts": "export const total = (a: number) => a;\n" };
   const config = { "tsconfig.json": "{}", ".gitignore": "node_modules\n" };
   site.commit({ ...Object.fromEntries(times(files, user)), ...total, ...config });
-  symlinkSync(resolve(import.meta.dirname, "../../../node_modules"), join(site.project, "node_modules"));
+  symlinkSync(modules, join(site.project, "node_modules"));
   const edit = call("edit_file", { path: "src/total.ts", old_text: "=> a", new_text: "=> missing" });
   return (door) => {
     writeFiles(site.project, total);

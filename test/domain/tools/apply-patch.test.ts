@@ -18,6 +18,28 @@ const EVERY_KIND = [
 ];
 const FILES = { "a.txt": "one\ntwo\n", "run.sh": "old\n", "gone.txt": "bye\n" };
 
+describe("a patch to a large file", () => {
+  const filler = "    pass\n".repeat(100_000);
+  const file = (first, second) => `${filler}def a():\n    ${first}\n${filler}def b():\n    ${second}\n${filler}`;
+  const files = { f: file("go()", "go()") };
+
+  it("finds a hunk under its @@ line, and numbers its diff as the file is", async () => {
+    const { read, results } = await apply(["*** Update File: f", "@@ def b():", "-    go()", "+    stop()"], { files });
+    expect(read("f") === file("go()", "stop()")).toBe(true);
+    expect(results[0].detail.hunks).toMatchObject([{ oldStart: 200_001, newStart: 200_001 }]);
+  });
+
+  it("adds a hunk that quotes nothing at the file's end", async () => {
+    const { read } = await apply(["*** Update File: f", "@@", "-def a():", "+def c():", "@@", "+end"], { files });
+    expect(read("f") === `${files.f.replace("def a", "def c")}end\n`).toBe(true);
+  });
+
+  it("refuses a hunk that matches in two distant places", async () => {
+    const { results } = await apply(["*** Update File: f", "@@", "-    go()", "+    stop()"], { files });
+    expect(results[0].output).toContain("lines 100002, 200004");
+  });
+});
+
 describe("a patch", () => {
   it("adds, edits, moves and deletes, and a moved file keeps its mode", async () => {
     const folder = scratchFolder(FILES);

@@ -8,8 +8,8 @@ import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { toolError } from "../results.js";
 import { defineBuiltin, type ToolDeps } from "../tool-deps.js";
-import { changeAccess } from "./file-change.js";
-import { plannerFor, planPatch, type TextChange } from "./patch-plan.js";
+import { changeAccess, hunksOf } from "./file-change.js";
+import { changeOf, planPatch, type TextChange } from "./patch-plan.js";
 
 const MAX_FILES = 500;
 
@@ -61,9 +61,7 @@ function partsOf(file: FilePatch, earlier: readonly FilePatch[], deps: ToolDeps)
   const { path } = file;
   // A preview starts from the disk, so it can't show a part that builds on an earlier one.
   const buildsOnEarlier = earlier.some((other) => other.path === path || ("moveTo" in other && other.moveTo === path));
-  const access = buildsOnEarlier
-    ? ({ kind: "write", path } as const)
-    : changeAccess(path, { planner: plannerFor(file) }, deps);
+  const access = buildsOnEarlier ? ({ kind: "write", path } as const) : changeAccess(path, changeOf(file), deps);
   if (file.action === "add") return [{ name: "write_file", input: { path, content: file.content }, access }];
   if (file.action === "delete") return [{ name: "write_file", input: { path, content: "", deleted: true }, access }];
   const new_text = hunkText(file.hunks, "+");
@@ -86,11 +84,11 @@ async function apply(
 
   const files: FileDiff[] = [];
   for (const change of changes.value) {
-    const { path, before, after, movedFrom, known } = change;
+    const { path, before, after, movedFrom, known, oldText, newText, linesAbove } = change;
     const digest = digests.value.get(path) ?? before?.digest;
     if (known && after && digest) deps.reads.noteKnown(path, digest);
     if (movedFrom) files.push({ path: displayPath(movedFrom, folder), created: false, deleted: true, hunks: [] });
-    const hunks = await deps.differ.hunks(change.oldText, change.newText);
+    const hunks = await hunksOf({ before: oldText, after: newText, linesAbove }, deps.differ);
     const created = !before || movedFrom !== undefined;
     files.push({ path: displayPath(path, folder), created, ...(!after && { deleted: true }), hunks });
   }

@@ -3,8 +3,8 @@ import { fail, ok } from "../../result.js";
 import { countMasks, MASK } from "../../secrets/masked-text.js";
 import { count } from "../../text/amounts.js";
 import { defineBuiltin } from "../tool-deps.js";
-import { applyChange, type Change, changeAccess, decodeForEdit } from "./file-change.js";
-import type { Planner } from "./planned-change.js";
+import { applyChange, changeAccess, decodeForEdit } from "./file-change.js";
+import type { Change, Planner } from "./planned-change.js";
 
 interface Edit {
   readonly path: string;
@@ -36,7 +36,7 @@ export const editFile = defineBuiltin({
 
 /** A mask that is written may stand for a secret anywhere in the file. */
 function changeOf(edit: Edit): Change {
-  return { planner: planEdit(edit), quoted: edit.new_text.includes(MASK) ? undefined : edit.old_text };
+  return { planner: planEdit(edit), quotes: edit.new_text.includes(MASK) ? undefined : [edit.old_text] };
 }
 
 /** Needs no earlier read: it starts from the file as it is now, and touches only the text that it quotes. */

@@ -10,17 +10,10 @@ import { displayPath } from "../../paths.js";
 import { fail, ok } from "../../result.js";
 import { toolError } from "../results.js";
 import type { ToolDeps } from "../tool-deps.js";
-import { inExcerpt } from "./in-excerpt.js";
-import { keepingSecrets } from "./keep-secrets.js";
-import type { PlannedChange, Planner } from "./planned-change.js";
+import { planChange } from "./plan-change.js";
+import type { Change, PlannedChange } from "./planned-change.js";
 
 const MAX_CHANGED_BYTES = 256 * 2 ** 20;
-
-export interface Change {
-  readonly planner: Planner;
-  /** Set if the change touches only the places that hold this text. */
-  readonly quoted?: string;
-}
 
 export function changeAccess(path: string, change: Change, deps: ToolDeps): Access {
   return {
@@ -84,17 +77,19 @@ export async function readForChange(
   return content.error.code === "missing" ? ok(undefined) : fail(`Can't change ${path}: ${content.error.message}`);
 }
 
-async function plan(path: string, realPath: string, { planner, quoted }: Change, { files, reads, mask }: ToolDeps) {
+async function plan(path: string, realPath: string, change: Change, { files, reads, mask }: ToolDeps) {
   const content = await readForChange(path, realPath, files);
   if (!content.ok) return content;
   const current = content.value;
   const known = current !== undefined && reads.knows(realPath, current.digest);
-  const masked = keepingSecrets(planner, realPath, mask);
-  const planned = (quoted ? inExcerpt(masked, quoted, realPath, mask) : masked)(current, known);
+  const planned = planChange(change, realPath, mask)(current, known);
   return planned.ok ? ok({ ...planned.value, current, known }) : fail(`Can't change ${path}: ${planned.error}`);
 }
 
-async function hunksOf({ before, after, linesAbove = 0 }: PlannedChange, differ: Differ): Promise<DiffHunk[]> {
+export async function hunksOf(
+  { before, after, linesAbove = 0 }: Omit<PlannedChange, "bytes" | "report">,
+  differ: Differ,
+): Promise<DiffHunk[]> {
   const hunks = await differ.hunks(before, after);
   return hunks.map(({ oldStart, newStart, lines }) => ({
     oldStart: oldStart + linesAbove,

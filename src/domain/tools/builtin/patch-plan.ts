@@ -8,15 +8,18 @@ import { type FilePatch, hunkText } from "../../files/patch-format.js";
 import { resolvePath } from "../../paths.js";
 import type { SecretMask } from "../../permissions/secret-mask.js";
 import { fail, ok } from "../../result.js";
+import { MASK } from "../../secrets/masked-text.js";
 import type { ToolDeps } from "../tool-deps.js";
 import { decodeForEdit, readForChange } from "./file-change.js";
-import { keepingSecrets } from "./keep-secrets.js";
-import type { Planner } from "./planned-change.js";
+import { planChange } from "./plan-change.js";
+import type { Change, Planner } from "./planned-change.js";
 import { planWrite } from "./write-file.js";
 
 export interface TextChange extends FileChange {
   readonly oldText: string;
   readonly newText: string;
+  /** If the texts are of an excerpt, the number of lines above it. */
+  readonly linesAbove?: number;
   /** The agent has seen all of the content. */
   readonly known: boolean;
 }
@@ -24,7 +27,15 @@ export interface TextChange extends FileChange {
 /** A file as the patch has left it so far. It has no texts until some part of the patch has been planned on it. */
 type Draft = { -readonly [Key in keyof TextChange]?: TextChange[Key] };
 
-export function plannerFor(file: FilePatch): Planner {
+/** A hunk that quotes nothing may go at the file's end, and a mask that is written may stand for any of its secrets. */
+export function changeOf(file: FilePatch): Change {
+  const planner = plannerFor(file);
+  if (file.action !== "update" || hunkText(file.hunks, "+").includes(MASK)) return { planner };
+  const quotes = file.hunks.flatMap((hunk) => [hunkText([hunk], "-"), ...hunk.anchors]);
+  return quotes.length > 0 && !quotes.includes("") ? { planner, quotes } : { planner };
+}
+
+function plannerFor(file: FilePatch): Planner {
   if (file.action === "add") return planWrite(file.path, file.content);
   return (current) => {
     if (!current) return fail("it doesn't exist.");
@@ -73,6 +84,8 @@ export async function planPatch(
     return ok(draft);
   }
 
+  const isNamedOnce = ({ path = "" }: Draft) => realPaths.indexOf(path) === realPaths.lastIndexOf(path);
+
   /** Removing a link's real path would remove the file that it points to. */
   async function isLink(path: string): Promise<boolean> {
     const named = resolvePath(folder, path);
@@ -90,7 +103,7 @@ export async function planPatch(
     const planned =
       leaves && draft.value.before && (await isLink(file.path))
         ? fail("it is a link. Use rm or mv.")
-        : advance(draft.value, file, mask);
+        : advance(draft.value, file, !leaves && isNamedOnce(draft.value), mask);
     const moved = planned.ok && target.value !== draft.value ? move(draft.value, target.value) : planned;
     if (!moved.ok) return fail(`Can't change ${file.path}: ${moved.error}`);
   }
@@ -98,14 +111,17 @@ export async function planPatch(
   return ok(changed.map((draft) => ({ path: "", oldText: "", newText: "", known: false, ...draft })));
 }
 
-function advance(draft: Draft, file: FilePatch, mask: SecretMask): Result<void> {
+/** Only a file's sole part may be planned on an excerpt, since its diff runs from the first part to the last. */
+function advance(draft: Draft, file: FilePatch, isSolePart: boolean, mask: SecretMask): Result<void> {
   // A file that is deleted and added again is replaced, and so keeps its encoding and line endings.
   const bytes = draft.after ?? (file.action === "add" ? draft.before?.bytes : undefined);
   const current: FileContent | undefined = bytes && { bytes, digest: "" };
-  const planned = keepingSecrets(plannerFor(file), draft.path ?? file.path, mask)(current, draft.known ?? false);
+  const change = isSolePart ? changeOf(file) : { planner: plannerFor(file) };
+  const planned = planChange(change, draft.path ?? file.path, mask)(current, draft.known ?? false);
   if (!planned.ok) return planned;
   draft.oldText ||= draft.before ? planned.value.before : "";
   draft.newText = planned.value.after;
+  draft.linesAbove = planned.value.linesAbove;
   draft.after = file.action === "delete" ? undefined : planned.value.bytes;
   return ok();
 }

@@ -13,3 +13,9 @@ export interface PlannedChange {
 
 /** Works out a change from the file as it is now. `known` says that the agent has seen exactly this content. */
 export type Planner = (current: FileContent | undefined, known: boolean) => Result<PlannedChange>;
+
+export interface Change {
+  readonly planner: Planner;
+  /** Set if the change depends only on the places that hold these texts. */
+  readonly quotes?: readonly string[];
+}

@@ -3,17 +3,25 @@ import type { SecretMask } from "../../permissions/secret-mask.js";
 import { ok } from "../../result.js";
 import { isEnvFile } from "../../secrets/env-file.js";
 import { MASK } from "../../secrets/masked-text.js";
-import type { Planner } from "./planned-change.js";
+import { keepingSecrets } from "./keep-secrets.js";
+import type { Change, Planner } from "./planned-change.js";
+
+/** A change's planner as the tools run it on the file at a real path. */
+export function planChange({ planner, quotes }: Change, path: string, mask: SecretMask): Planner {
+  const masked = keepingSecrets(planner, path, mask);
+  const needsWholeFile = !quotes || quotes.some((quote) => quote.includes(MASK)) || isEnvFile(path);
+  return needsWholeFile ? masked : inExcerpt(masked, quotes, mask);
+}
 
 /**
- * Plans a change to a large file on only the lines around `quoted`, since planning makes several copies of its text. A
+ * Plans a change to a large file on only the lines around its quotes, since planning makes several copies of its text. A
  * plan that fails is made again on the whole file, so that its advice names the right lines.
  */
-export function inExcerpt(planner: Planner, quoted: string, path: string, mask: SecretMask): Planner {
+function inExcerpt(planner: Planner, quotes: readonly string[], mask: SecretMask): Planner {
   return (current, known) => {
-    if (!current || quoted.includes(MASK) || isEnvFile(path)) return planner(current, known);
+    if (!current) return planner(current, known);
     const { bytes, digest } = current;
-    const excerpt = findExcerpt(bytes, quoted, (text) => mask.learnKeys(text));
+    const excerpt = findExcerpt(bytes, quotes, (text) => mask.learnKeys(text));
     if (!excerpt) return planner(current, known);
     const { start, end, linesAbove } = excerpt;
     const planned = planner({ bytes: bytes.subarray(start, end), digest }, known);
