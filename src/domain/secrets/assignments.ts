@@ -1,6 +1,6 @@
 // Finds secrets that text itself labels, as `env`, a JSON reply or a URL does. Nothing need be known about them.
 import type { Span } from "./span.js";
-import { isStandIn, looksRandom, SECRET_STEM, secrecyOf } from "./values.js";
+import { isStandIn, looksScrambled, SECRET_STEM, secrecyOf, shareOfWords } from "./values.js";
 
 /** No pattern here looks further than this from the place that it starts at. */
 const MAX_NAME_LENGTH = 80;
@@ -9,7 +9,6 @@ const MAX_LEAD_LENGTH = 300;
 const MAX_GAP_LENGTH = 32;
 /** A shorter random value is more often an id or a hash, unless it is called a password. */
 const MIN_TOKEN_LENGTH = 20;
-
 /** The last letters of a secret's name, when an assignment follows. It is all that most text is searched for. */
 const UPPER_CASE_ENDING = /(?:SECRET|TOKEN|PASS|_PW|KEY|CREDENTIAL|_UR[LI]|_DSN)[A-Z0-9_]{0,20}=/g;
 /** What may stand before a variable on its line: a line number, a path, a diff's sign, or a shell's keyword. */
@@ -18,9 +17,13 @@ const LEAD = /^(?:\d+\||[^\s:]+[:-]\d+[:-]|[^\s:]+:)?[-+<>#\s]*(?:export |declar
 const LITERAL = /^(?:"([^"$`\n]+)"|'([^'\n]+)'|([^\s"'`$(%][^\s"'`(]*)(?<![,;\\)]))(?: +#.*)?\r?(?:\n|$)/;
 const URL_LOGIN = /:\/\/[^\s/:@"'`]{0,100}:([^\s/"'`]{1,300})@[\w[]/dy;
 /** A name and its separator, at the end of the text that leads up to a value. */
-const LABEL = /([A-Za-z_][\w.-]*)\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*\\?["']?(?:(?:Bearer|Basic|token) )?$/;
+const LABEL = /([A-Za-z_][\w.-]*)\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*\\?["']?(?:(?:Bearer|Basic|token) )?$/i;
 /** Kubernetes and others list variables as pairs, where the `name` before a `value` is its label. */
 const PAIR = /\bname\\?["']?: ?\\?["']?([\w.-]+)\\?["']?,?\r?\n?[^\n,]*?\bvalue\\?["']?: ?\\?["']?$/i;
+/** The end of a password's name, and its value: in quotes, or else the rest of the line, if that isn't code. */
+const PASSWORD_SETTING =
+  /(?:pass(?:word|wd|phrase)|secret(?:_?key)?)["']? ?[:=] ?(?:"([^\s"]{10,200})"|'([^\s']{10,200})'|([^\s"'`()[\]{}<>.,;]{10,200})(?=\r?\n|$))/dgi;
+const TEMPLATE = /^[$%]\(?\w+\)?s?$|[$#{]\{|\\/;
 const WORD_PART = /[\w+/.~-]{16,}={0,2}/g;
 
 /** The values of lines such as `DB_PASSWORD=postgres`, however weak. */
@@ -40,6 +43,15 @@ export function findVariableLines(text: string): Span[] {
   return spans;
 }
 
+/** The values of settings such as `password: x7&Kp2!mQz`, which are too short or too odd to pass for a token. */
+export function findPasswordSettings(text: string): Span[] {
+  return [...text.matchAll(PASSWORD_SETTING)].flatMap(({ indices }) => {
+    const [start = 0, end = 0] = indices?.slice(1).find(Boolean) ?? [];
+    const value = text.slice(start, end);
+    return !TEMPLATE.test(value) && looksScrambled(value) ? { start, end } : [];
+  });
+}
+
 /** The random values in a word, a stretch with no space, that follow a secret's name or stand as a URL's password. */
 export function findLabelledValues(text: string, word: Span): Span[] {
   const withLead = text.slice(Math.max(word.start - MAX_GAP_LENGTH, 0), word.end);
@@ -51,7 +63,7 @@ export function findLabelledValues(text: string, word: Span): Span[] {
     const start = word.start + index;
     if (!/[:= \t"']/.test(text[start - 1] ?? "")) continue;
     const lead = text.slice(Math.max(start - MAX_NAME_LENGTH, 0), start);
-    if (!(SECRET_STEM.test(lead) || /value/i.test(lead)) || !looksRandom(value)) continue;
+    if (!(SECRET_STEM.test(lead) || /value/i.test(lead)) || !looksScrambled(value)) continue;
     if (!/["']/.test(text[start - 1] ?? "") && isIdentifier(value)) continue;
     const name = labelBefore(text, start);
     const isLongEnough = value.length >= MIN_TOKEN_LENGTH || /pass/i.test(name);
@@ -97,13 +109,13 @@ function isSecretLabel(name: string): boolean {
 
 /** A name in code, such as `testRSA2048PrivateKey`, is mostly words. */
 function isIdentifier(value: string): boolean {
-  const words = value.match(/[A-Z]?[a-z]{3,}|Key/g) ?? [];
-  return /^[A-Za-z_][\w.]*$/.test(value) && words.join("").length >= value.length * 0.55;
+  return /^[A-Za-z_][\w.]*$/.test(value) && shareOfWords(value) >= (value.includes(".") ? 0.35 : 0.55);
 }
 
 /** Documentation is full of logins such as `scott:tiger`. */
 function looksGenerated(password: string): boolean {
-  return looksRandom(password) || (/^[\w!*-]{10,}$/.test(password) && /\d[A-Za-z]/.test(password));
+  if (/^[\w+=.~:-]{10,}$/.test(password) && looksScrambled(password)) return true;
+  return /^[\w!*-]{10,}$/.test(password) && /\d[A-Za-z]/.test(password);
 }
 
 function nameEndingAt(text: string, end: number): string {

@@ -1,4 +1,4 @@
-import { findLabelledValues, findVariableLines, unfinishedValueIn } from "./assignments.js";
+import { findLabelledValues, findPasswordSettings, findVariableLines, unfinishedValueIn } from "./assignments.js";
 import type { KnownSecrets } from "./known-secrets.js";
 import { longWords } from "./long-words.js";
 import { findPrivateKeys } from "./private-keys.js";
@@ -23,6 +23,7 @@ export class SecretFinder {
       ...known.findValues(text),
       ...known.findWeakValues(text),
       ...findVariableLines(text),
+      ...findPasswordSettings(text),
       ...findPrivateKeys(text).flatMap(({ lines }) => lines),
       ...longWords(text).flatMap(inWord),
     ]);

@@ -53,6 +53,23 @@ export function looksRandom(value: string): boolean {
   return switches + caseSwitches >= value.length / 6 && (switches >= 2 || caseSwitches >= value.length / 4);
 }
 
+/** Runs of letters that English words hardly have. */
+const UNSPOKEN = /[^aeiouy]{4}|q[^ul]|[^aeiouy][jxz]|[jx][^aeiouyptc]/i;
+
+/** How much of a value is words that could be spoken, as the parts of a name in code are. From 0 to 1. */
+export function shareOfWords(value: string): number {
+  const isSpoken = (word: string) => /[aeiouy]/i.test(word) && !UNSPOKEN.test(word);
+  const words = value.match(/[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|(?<![A-Za-z\d])[A-Z]{3,}(?![A-Za-z\d])/g) ?? [];
+  return words.filter(isSpoken).join("").length / value.length;
+}
+
+/** For a value that is labelled as a secret. It takes in the random ones that, by chance, have few digits. */
+export function looksScrambled(value: string): boolean {
+  if (looksRandom(value)) return true;
+  const isMixed = /[a-z]/.test(value) && /[A-Z]|\d[a-z]/.test(value);
+  return isMixed && shareOfWords(value) < 0.5 && !isMadeUp(value) && !isStandIn(value) && !value.includes("://");
+}
+
 /** A looser test than `looksRandom`, for the value of a variable whose name may be a secret's. */
 export function looksChosen(value: string): boolean {
   const switches = value.match(/[A-Za-z]\d[A-Za-z]/g)?.length ?? 0;
