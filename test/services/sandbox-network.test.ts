@@ -179,6 +179,16 @@ describe.each(BACKENDS)("under %s", (backend) => {
     expect(read("locked/a")).toBe("kept");
   });
 
+  it("git's diffs and searches don't show a hidden file's history", async () => {
+    const folder = scratchRepository({ "a [1].txt": "kept back", "secrets/deep/key": "kept back", open: "kept open" });
+    const { results } = await runCalls(["git log -p", "git show; true > x", "git grep kept HEAD"].map(run), {
+      folder,
+      settings: { permissions: { deny: ["Read(./secrets/**)", "Read(*.txt)"] } },
+      ...inSandbox(),
+    });
+    for (const { output } of results) expect(output.match(/kept \w+/g)).toEqual(["kept open"]);
+  });
+
   it("git never commits a hidden folder as deleted", async () => {
     const folder = scratchRepository({ "secrets/deep/key": "dummy", "a.txt": "a" });
     const commands = [`echo b >a.txt; git add -A; ${COMMIT} -am all`, `git add -A -- ':!secrets'; ${COMMIT} -m some`];

@@ -7,6 +7,7 @@ import type { RunningProgram } from "../../base/process/supervisor.js";
 import type { SandboxHost } from "../sandbox/backend.js";
 import { accessAt, type Rule } from "../sandbox/rules.js";
 import { GitWatch, type Start } from "./git-watch.js";
+import { hideFromDiffs } from "./hidden-history.js";
 import { ProjectRemotes } from "./project-remotes.js";
 import { SshRelay } from "./ssh-relay.js";
 
@@ -29,7 +30,8 @@ export class SandboxGit {
    * Call as a sandbox starts. Returns what to add to its environment. With the network closed, so is the relay.
    * An isolated agent has none, since it would fetch with the keys of this process's user.
    */
-  environment({ network, isolated }: SandboxPolicy, folder: string): Environment {
+  environment(policy: SandboxPolicy, folder: string): Environment {
+    const { network, isolated } = policy;
     const { host, owner, scratch } = this;
     this.#remotes ??= new ProjectRemotes(host.project ?? folder);
     if (network && !isolated) {
@@ -38,7 +40,7 @@ export class SandboxGit {
       this.#relay?.close();
       this.#relay = undefined;
     }
-    return this.#relay?.environment ?? {};
+    return { ...this.#relay?.environment, ...hideFromDiffs(policy, host, scratch) };
   }
 
   /** The watch through which the commands of a sandbox with these rules must start. `viewRoot` leads to its files. */
