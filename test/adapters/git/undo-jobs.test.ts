@@ -23,7 +23,8 @@ async function withJob() {
     await ended;
     await tool("true", "unused");
   }
-  return { project, tool, endJob, undo: () => recorder.end().then(undo) };
+  const diff = async () => must(await recorder.end().then(() => history.diff(["job"])));
+  return { project, tool, endJob, diff, undo: () => recorder.end().then(undo) };
 }
 
 describe("while only a server runs", () => {
@@ -45,6 +46,13 @@ describe("while only a server runs", () => {
     await tool("echo turn >> a", "a");
     await undo();
     expect(read(project, "a")).toBe("a\nmine\n");
+  });
+
+  it("the turn's diff leaves out the user's edit", async () => {
+    const { project, tool, diff } = await withJob();
+    sh(project, "echo mine > a");
+    await tool("echo turn > b");
+    expect((await diff()).match(/^diff.*/gm)).toEqual(["diff --git a/b b/b"]);
   });
 
   it("the user's commit stays", async () => {

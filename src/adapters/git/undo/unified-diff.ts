@@ -1,5 +1,5 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { byPath, type Change, isFolder } from "../../../domain/undo/change.js";
+import { byPath, type Change, isFolder, UNKNOWN } from "../../../domain/undo/change.js";
 
 /** Past this many changed lines, the search for the shortest diff would take seconds. */
 const MAX_EDITS = 4000;
@@ -13,7 +13,8 @@ export function unifiedDiff(changes: readonly Change[], contents: ReadonlyMap<st
 function diffOf(change: Change, contents: ReadonlyMap<string, Buffer>): string {
   const { path } = change;
   const [before, after] = [change.before, change.after].map((state) => (isFolder(state) ? null : state));
-  if (!before && !after) return "";
+  // An unknown version may be the user's work.
+  if ((!before && !after) || after?.blob === UNKNOWN.blob) return "";
   const modes = [before, after].map((state) => state?.mode.toString(8));
   const modeLines = before && after && before.mode !== after.mode ? `old mode ${modes[0]}\nnew mode ${modes[1]}\n` : "";
   const name = path.replace(/^\//, "");
