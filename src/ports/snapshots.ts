@@ -19,6 +19,8 @@ export interface Merge {
 /** A submodule that a task added, removed or moved. Its files are in the task's tree, and its commit is not. */
 export interface Gitlink {
   readonly path: string;
+  /** The commit that the workspace began with, if any. */
+  readonly from?: string;
   /** Absent if it was removed. */
   readonly commit?: string;
   /** Set if it belongs to another submodule. */

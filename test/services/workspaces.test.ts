@@ -279,6 +279,14 @@ describe.each([true, false])("submodules, with mounts %s", (canMount) => {
     expect(sh(cwd, "git status --porcelain; git diff --name-only HEAD team")).toBe("?? b\nb\n");
   });
 
+  it("of two tasks that move one submodule side by side, only the first lands", async () => {
+    const { cwd, team } = project();
+    const commit = (name) => [run(`cd lib; touch ${name}; git add -A; ${COMMIT} -m ${name}`)];
+    const { report } = await team({ one: commit("one"), two: commit("two") }, {}, options);
+    expect(report.tasks.map(({ reason }) => reason).join()).toContain("Another task moved the submodule lib");
+    expect([report.tasks_completed, sh(cwd, "git -C lib status --porcelain")]).toEqual([1, ""]);
+  });
+
   it.each([
     ["adds one", "true", (library) => `${SUBMODULE} add --depth 1 file://${library} deps/new`],
     ["removes one", "true", () => "git rm -q lib"],

@@ -212,7 +212,7 @@ export function workspaceSuite(optionsOf = () => ({})) {
     bumper.run("git -C lib checkout -q main; echo b > a");
     expect(await bumper.changes()).toEqual(["modified a", "modified lib/code"]);
     const { tree, gitlinks } = await bumper.finish();
-    expect(gitlinks).toEqual([{ path: "lib", commit: sh(library, "git rev-parse HEAD").trim() }]);
+    expect(gitlinks).toMatchObject([{ path: "lib", commit: sh(library, "git rev-parse HEAD").trim() }]);
 
     const later = await lease("3", { base: tree, tree, carry: ["2"] });
     expect(later.run("git submodule -q update; git status --porcelain; cat lib/code")).toBe("two\n");

@@ -51,10 +51,11 @@ export function gitlinkChanges(before: Submodules, after: Submodules): Gitlink[]
   const all = { ...before, ...after };
   return Object.keys(all).flatMap((path): Gitlink | [] => {
     const [old, now] = [before[path], after[path]];
-    const nesting = parentsOf(path).some((parent) => Object.hasOwn(all, parent)) ? { isNested: true } : {};
-    if (!now) return { path, ...nesting };
-    if (now.head && now.head !== old?.head) return { path, commit: now.head, ...nesting };
-    if (now.staged === old?.staged || now.staged === now.head || nesting.isNested) return [];
+    const isNested = parentsOf(path).some((parent) => Object.hasOwn(all, parent));
+    const gitlink = { path, from: old?.head, ...(isNested && { isNested }) };
+    if (!now) return gitlink;
+    if (now.head && now.head !== old?.head) return { ...gitlink, commit: now.head };
+    if (now.staged === old?.staged || now.staged === now.head || isNested) return [];
     throw new Error(
       `the submodule ${path} isn't checked out at its staged commit; run \`git submodule update --init\``,
     );

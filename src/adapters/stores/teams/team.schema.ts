@@ -71,7 +71,7 @@ const leftovers = optional(
     object({
       key: text,
       paths: listOf(text),
-      gitlinks: optional(listOf(object({ path: text, commit: maybeText, isNested: maybeFlag }))),
+      gitlinks: optional(listOf(object({ path: text, from: maybeText, commit: maybeText, isNested: maybeFlag }))),
       folder: maybeText,
       installed: maybeFlag,
       isCarried: maybeFlag,

@@ -2,8 +2,9 @@ import type { Result } from "../../../ports/result.js";
 import type { TreeId } from "../../../ports/snapshots.js";
 import type { Conflict } from "../../../ports/team-store.js";
 import { ok } from "../../result.js";
+import { contestedSubmodules } from "../runtime/left-behind.js";
 import { attemptOf, type NextStage, type Team } from "../runtime/team.js";
-import type { Stage, TaskState } from "../runtime/team-state.js";
+import { factsOf, type Stage, type TaskState } from "../runtime/team-state.js";
 import { changedPaths, conflictFeedback } from "./merge-checks.js";
 
 /** A task can lose a race to each of the others. Beyond that, it may meet this many edits by the user. */
@@ -27,6 +28,8 @@ export interface Batch {
   readonly conflicted: readonly (Waiting & { readonly conflict: Conflict })[];
   /** Work that may conflict only with an earlier part, and so waits to see whether that lands. */
   readonly deferred: readonly Waiting[];
+  /** Work that moves a submodule which another task has moved meanwhile. Two commits can't be merged as files can. */
+  readonly overtaken: readonly (Waiting & { readonly paths: readonly string[] })[];
 }
 
 /** Merges each task's work in turn onto the project's tree. */
@@ -34,7 +37,15 @@ export async function stack(team: Team, waiting: readonly Waiting[], now: TreeId
   const parts: Part[] = [];
   const conflicted: Batch["conflicted"][number][] = [];
   const deferred: Waiting[] = [];
+  const overtaken: Batch["overtaken"][number][] = [];
+  const landed = team.state.landed.map(({ stage }) => factsOf(stage));
   for (const { task, work } of waiting) {
+    const contested = work.leftovers ? contestedSubmodules(work, [...landed, ...parts.map((part) => part.work)]) : [];
+    if (contested.length > 0) {
+      if (parts.length > 0) deferred.push({ task, work });
+      else overtaken.push({ task, work, paths: contested });
+      continue;
+    }
     const base = parts.at(-1)?.tree ?? now;
     const merge = await team.snapshots.merge(work.base, base, work.tree);
     if (!merge.ok) return merge;
@@ -51,7 +62,7 @@ export async function stack(team: Team, waiting: readonly Waiting[], now: TreeId
       conflicted.push({ task, work, conflict: { paths, editedByUser, theirs: now, merged: tree, own } });
     }
   }
-  return ok({ parts, conflicted, deferred });
+  return ok({ parts, conflicted, deferred, overtaken });
 }
 
 /** Hands a conflict to the task's teammate. It is no fault of the task's, and so costs no attempt. */

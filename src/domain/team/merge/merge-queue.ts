@@ -87,9 +87,13 @@ export class MergeQueue {
     if (!now.ok) return team.pauseOnError(now.error);
     const batch = await stack(team, wanted, now.value);
     if (!batch.ok) return team.pauseOnError(batch.error);
-    const { parts, conflicted, deferred } = batch.value;
+    const { parts, conflicted, deferred, overtaken } = batch.value;
     this.#waiting.unshift(...deferred);
     for (const one of conflicted) await this.#advance(one.task, await afterConflict(team, one));
+    for (const { task, work, paths } of overtaken) {
+      const reason = `Another task moved the submodule ${paths.join(", ")} meanwhile. Retry this one to start from there.`;
+      await this.#advance(task, await team.failTask(task, reason, work));
+    }
     return { parts, now: now.value };
   }
 

@@ -16,6 +16,15 @@ export function gitlinksOf(...work: readonly WorkFacts[]): Gitlink[] {
   return [...new Map(all.map((gitlink) => [gitlink.path, gitlink])).values()];
 }
 
+/** The submodules that this work changes, and that the others have put at a commit which it never saw. */
+export function contestedSubmodules(work: WorkFacts, others: readonly WorkFacts[]): string[] {
+  const own = (work.leftovers ?? []).flatMap(({ gitlinks = [] }) => gitlinks);
+  return gitlinksOf(...others).flatMap(({ path, commit }) => {
+    const known = own.flatMap((gitlink) => (gitlink.path === path ? [gitlink.from, gitlink.commit] : []));
+    return known.length > 0 && !known.includes(commit) ? path : [];
+  });
+}
+
 /** Tells the user how to record a submodule that has landed, since a team leaves their index alone. */
 export function describeGitlink({ path, commit }: Gitlink): string {
   const name = shellQuoted(`./${path}`);
