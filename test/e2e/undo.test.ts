@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, statSync, truncateSync } from "n
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { runCli, startCli } from "../support/cli.js";
-import { git, scratchFolder, scratchRepository } from "../support/scratch.js";
+import { modelServer, runCli, startCli } from "../support/cli.js";
+import { git, scratchFolder, scratchRepository, writeFiles } from "../support/scratch.js";
 
 /** Runs the built command in one project and profile. A scripted model runs each command in a turn of its own. */
 function setUp(cwd) {
@@ -78,4 +78,19 @@ it("an undo that is killed is finished by the next, with the folders' modes", as
   await ended;
   await runCli("indusagi", ["undo", "--yes"], { cwd, home });
   expect([statSync(join(cwd, "sub")).mode & 0o777, readdirSync(join(cwd, "sub")).length]).toEqual([0o777, 3000]);
+});
+
+it("undo brings back what a server deleted, and leaves what the user edited meanwhile", async () => {
+  const project = scratchFolder({ a: "a", b: "b" });
+  const command = "until test -e go; do sleep 0.02; done; rm a; sleep 60";
+  const server = await modelServer(async ({ body }) => {
+    if (body.messages.length === 1) return { calls: [{ name: "run_command", input: { command, background: true } }] };
+    writeFiles(project, { b: "mine", go: "" });
+    while (existsSync(join(project, "a"))) await sleep(20);
+    return { text: "ok" };
+  });
+  const options = { cwd: project, home: scratchFolder(), env: server.env };
+  await runCli("indusagi", ["--permissions", "full", "-m", "sonnet", "-p", "serve"], options);
+  await runCli("indusagi", ["undo", "--yes"], options);
+  expect(["a", "b"].map((name) => readFileSync(join(project, name), "utf8"))).toEqual(["a", "mine"]);
 });

@@ -13,7 +13,7 @@ const TASK_STATUSES: readonly TaskItem["status"][] = ["pending", "in_progress", 
 const RESULT_FIELDS: Record<keyof ToolResult, (value: unknown) => boolean> = {
   output: (value) => typeof value === "string",
   isError: (value) => typeof value === "boolean",
-  leftRunning: (value) => typeof value === "boolean",
+  leftRunning: (value) => typeof value === "boolean" || value instanceof Promise,
   detail: (value) => DETAIL_KINDS.includes(Object(value).kind),
   images: (value) => Array.isArray(value) && value.every((image) => typeof image?.data === "string"),
   tasks: (value) =>
