@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, existsSync, readdirSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { scratchFolder } from "../../support/scratch.js";
@@ -181,4 +181,15 @@ describe("two agents in one project", () => {
     expect(must(await must(await history.undo()).apply()).changes).toEqual([{ path: "b", action: "delete" }]);
     expect(existsSync(join(project, "a"))).toBe(false);
   });
+});
+
+it("undo and redo restore a file that is too large to compress as it is saved", async () => {
+  const bytes = randomBytes(3 * 2 ** 20);
+  const project = scratchFolder({ data: bytes });
+  const { turn, undo, redo } = setUp(project);
+  await turn(["echo more >> data"]);
+  await undo();
+  expect(readFileSync(join(project, "data")).equals(bytes)).toBe(true);
+  await redo();
+  expect(readFileSync(join(project, "data")).subarray(bytes.length).toString()).toBe("more\n");
 });

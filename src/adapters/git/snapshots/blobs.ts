@@ -18,20 +18,27 @@ export async function storeBlobs(
   previous: Manifest,
 ): Promise<Map<string, string>> {
   const blobs = new Map<string, string>();
+  function newContent({ path, stats }: ScannedFile) {
+    const bytes = readIfPossible(pathIn(root, path), stats);
+    if (!bytes) return undefined;
+    const blob = objectId("blob", bytes);
+    blobs.set(path, blob);
+    return previous.entries.get(path)?.blob === blob ? undefined : { blob, bytes };
+  }
   function* newContents(among: readonly ScannedFile[]): Generator<Buffer> {
-    for (const { path, stats } of among) {
-      const content = readIfPossible(pathIn(root, path), stats);
-      if (!content) continue;
-      const blob = objectId("blob", content);
-      blobs.set(path, blob);
-      if (previous.entries.get(path)?.blob !== blob) yield content;
+    for (const file of among) {
+      const content = newContent(file);
+      if (content) yield content.bytes;
     }
   }
   const small = files.filter(({ stats }) => stats.size <= SMALL_FILE_BYTES);
   const isBulk = small.length > IN_PROCESS_FILES && repository.runner.has("git");
   if (isBulk) await repository.writeBlobs(newContents(small));
   const rest = isBulk ? files.filter(({ stats }) => stats.size > SMALL_FILE_BYTES) : files;
-  for (const content of newContents(rest)) repository.write("blob", content);
+  for (const file of rest) {
+    const content = newContent(file);
+    if (content) await repository.writeBlob(content.blob, content.bytes);
+  }
   return blobs;
 }
 

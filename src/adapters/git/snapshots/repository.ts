@@ -1,10 +1,21 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, utimesSync } from "node:fs";
-import { deflateSync, inflateSync } from "node:zlib";
+import {
+  createWriteStream,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createDeflate, deflateSync, inflateSync } from "node:zlib";
 import { isInside } from "../../../domain/paths.js";
 import { SMALL_FILE_BYTES } from "../../../domain/undo/coverage.js";
 import type { Environment } from "../../../ports/io.js";
 import { ifPresent, tryOr } from "../../base/files/file-failures.js";
-import { makePrivateFolderSync, writeInPlace } from "../../base/files/private-files.js";
+import { makePrivateFolderSync, PRIVATE_FILE, writeInPlace } from "../../base/files/private-files.js";
 import { realPath, realPaths } from "../../base/files/real-path.js";
 import type { ProcessSupervisor } from "../../base/process/supervisor.js";
 import { statOf, textOrEmpty, uniqueName, writeStoreFile } from "./disk.js";
@@ -118,12 +129,22 @@ export class Repository {
     const id = objectId(type, bytes);
     if (!this.refresh(id)) {
       const object = Buffer.concat([Buffer.from(objectHeader(type, bytes)), bytes]);
-      // Output that fits in one chunk needn't be copied again.
-      const options =
-        bytes.length > SMALL_FILE_BYTES ? { level: 0, chunkSize: Math.ceil(object.length * 1.01) } : { level: 1 };
-      writeStoreFile(this.loosePath(id), deflateSync(object, options));
+      writeStoreFile(this.loosePath(id), deflateSync(object, { level: bytes.length > SMALL_FILE_BYTES ? 0 : 1 }));
     }
     return id;
+  }
+
+  /** Like `write`, but with no copy of a large blob. `id` is that of the bytes. */
+  async writeBlob(id: string, bytes: Uint8Array): Promise<void> {
+    if (bytes.length <= SMALL_FILE_BYTES) return void this.write("blob", bytes);
+    if (this.refresh(id)) return;
+    const path = this.loosePath(id);
+    makePrivateFolderSync(dirname(path));
+    await this.withScratch(async (draft) => {
+      const deflate = createDeflate({ level: 0, chunkSize: 2 ** 16 });
+      await pipeline([objectHeader("blob", bytes), bytes], deflate, createWriteStream(draft, { mode: PRIVATE_FILE }));
+      renameSync(draft, path);
+    });
   }
 
   /** Marks a loose object as recent, which keeps it and all it holds from pruning. False if it isn't one. */

@@ -26,7 +26,11 @@ type Matches = (found: FileState | null, version: FileState | null) => boolean;
 const MAX_HASHED_BYTES = 2 ** 29;
 
 /** What an absolute path holds now. `keep` is given its content, if it has any. */
-export function stateAt(path: string, access: OwnAccess, keep?: (content: Buffer) => void): FileState | null {
+export function stateAt(
+  path: string,
+  access: OwnAccess,
+  keep?: (content: Buffer, blob: string) => void,
+): FileState | null {
   access.reach(path);
   const stats = statWithoutLinks(path);
   if (!stats) return null;
@@ -34,8 +38,9 @@ export function stateAt(path: string, access: OwnAccess, keep?: (content: Buffer
   if (!hasContent(stats) || stats.size > MAX_HASHED_BYTES) return UNKNOWN;
   const content = tryOr(undefined, () => ownContentOf(path, stats));
   if (!content) return UNKNOWN;
-  keep?.(content);
-  return { mode: stats.mode, blob: objectId("blob", content) };
+  const blob = objectId("blob", content);
+  keep?.(content, blob);
+  return { mode: stats.mode, blob };
 }
 
 /** Plans these changes, whose paths are absolute, and leaves out those already made. `look` tells what is there. */

@@ -115,15 +115,18 @@ export class TurnLog {
     this.#journal.close();
   }
 
-  #save(paths: readonly string[]): Promise<(readonly [string, FileState | null])[]> {
+  async #save(paths: readonly string[]): Promise<(readonly [string, FileState | null])[]> {
     const { root, repository } = this.context;
     repository.open();
-    return withOwnAccess(TO_READ, async (access) =>
+    const contents = new Map<string, Buffer>();
+    const states = await withOwnAccess(TO_READ, async (access) =>
       paths.flatMap((path) => {
-        const state = stateAt(pathIn(root, path), access, (content) => repository.write("blob", content));
+        const state = stateAt(pathIn(root, path), access, (content, blob) => contents.set(blob, content));
         // No file tool writes what it can't read.
         return state === UNKNOWN ? [] : [[path, state] as const];
       }),
     );
+    for (const [blob, content] of contents) await repository.writeBlob(blob, content);
+    return states;
   }
 }
