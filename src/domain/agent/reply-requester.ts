@@ -4,6 +4,7 @@ import type { AssistantBlock, AssistantMessage, ImageBlock, Message } from "../.
 import type { ModelFailure, ModelReply } from "../../ports/model.js";
 import type { Result } from "../../ports/result.js";
 import type { Compactor } from "../compaction/compactor.js";
+import { CallIds } from "../conversation/call-ids.js";
 import { hasThinking } from "../conversation/fold.js";
 import { imagesOf, withoutImages } from "../conversation/images.js";
 import { sentMessages } from "../conversation/pruning.js";
@@ -30,6 +31,7 @@ export interface Reply {
 /** Gets one conversation's replies from the model, and records them. */
 export class ReplyRequester {
   readonly #writer = new RequestWriter();
+  readonly #callIds = new CallIds();
 
   /** `intendedName` corrects a misspelt tool's name. */
   constructor(
@@ -99,7 +101,9 @@ export class ReplyRequester {
 
   async #record(run: Run, reply: PaidReply, sentAt: number): Promise<AssistantMessage> {
     const blocks: AssistantBlock[] = [];
-    const isTaken = (id: string) => hasCall({ blocks }, id) || run.state.messages.some((one) => hasCall(one, id));
+    const earlierIds = this.#callIds.in(run.state.messages);
+    const isTaken = (id: string) =>
+      earlierIds.has(id) || blocks.some((one) => one.kind === "tool_call" && one.id === id);
     /** A duplicate id with a numeric suffix keeps its form, since some models need ids in their own format. */
     const freeId = (id: string): string => {
       if (id !== "" && !isTaken(id)) return id;
@@ -117,11 +121,6 @@ export class ReplyRequester {
     await this.model.announce(run, reply.spent);
     return message;
   }
-}
-
-function hasCall({ blocks }: Pick<Message, "blocks">, id: string): boolean {
-  for (const block of blocks) if (block.kind === "tool_call" && block.id === id) return true;
-  return false;
 }
 
 /** Succeeds only by changing the history, so the same refused request is never sent again. */
