@@ -276,7 +276,7 @@ test("an unreachable Redis, a bad URL and a missing one each get a clear message
     runCli("indusagi", ["worker"]),
   ]);
   expect(ends.map(({ code }) => code)).toEqual([1, 1, 2, 2]);
-  const messages = [/can't use the queue .*ECONNREFUSED/, /ECONNREFUSED/, /takes redis:/, /Name the queue/];
+  const messages = [/can't use the queue .*ECONNREFUSED/, /ECONNREFUSED/, /must be redis:/, /Name the queue/];
   expect(ends.map(({ stderr }) => stderr)).toEqual(messages.map((message) => expect.stringMatching(message)));
   expect(JSON.stringify(ends)).not.toMatch("hunter2");
 });
