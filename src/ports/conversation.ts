@@ -63,6 +63,8 @@ export interface ConversationState {
   readonly pruned?: number;
   /** In the messages after those, and before `upTo`, it is sent only `chars` of each output. */
   readonly clipped?: { readonly upTo: number; readonly chars: number };
+  /** How many messages there were at the last rebase. No request with fewer had today's prefix or marks. */
+  readonly rebasedAt?: number;
   /** When the provider's cache of this prefix was last used, in epoch milliseconds. Absent if it has none. */
   readonly cachedAt?: number;
   /** The part of `spent` that went to keeping that cache warm. */

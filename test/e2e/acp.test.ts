@@ -132,6 +132,13 @@ describe("a turn", () => {
     expect(session.said("user_message_chunk")).toBe("firstthird");
   });
 
+  it("forgets the files that were read in a refused turn", async () => {
+    const editor = await startEditor([DONE, calling("read_file", { path: "a" }), REFUSAL, writing("a"), DONE]);
+    const session = await editor.open(scratchFolder({ a: "old\n" }));
+    for (const prompt of ["first", "unwelcome", "third"]) await session.prompt(prompt);
+    expect(editor.model.requests.at(-1).messages.at(-1).results).toMatchObject([{ isError: true }]);
+  });
+
   it("goes on after its very first prompt is refused, whose changes can still be undone", async () => {
     const editor = await startEditor([writing("a"), REFUSAL, DONE], { answer: () => choose("yes") });
     const session = await editor.open(scratchRepository());

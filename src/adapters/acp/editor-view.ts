@@ -1,6 +1,6 @@
 import { RequestError, type SessionUpdate, type StopReason } from "@agentclientprotocol/sdk";
 import { onAbort } from "../../domain/abort.js";
-import type { Conversation } from "../../domain/conversation/conversation.js";
+import type { Agent } from "../../domain/agent/agent.js";
 import { promptsOf } from "../../domain/conversation/history.js";
 import { fail, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
@@ -123,7 +123,7 @@ export class EditorView implements InteractiveView {
     this.#fault = undefined;
     this.#idle = this.#nextIdle();
     const stopListening = onAbort(cancelled, () => this.#controls.abort());
-    const rollBack = prepareRollback(this.thread.agent.conversation);
+    const rollBack = prepareRollback(this.thread.agent);
     this.config.lockModel();
     submit(line);
     await this.#idle;
@@ -167,7 +167,7 @@ export class EditorView implements InteractiveView {
 }
 
 /** Returns a function that takes the next prompt, and all that follows it, out of the history again. */
-function prepareRollback(conversation: Conversation): () => Promise<void> {
+function prepareRollback({ conversation, builtins }: Agent): () => Promise<void> {
   const earlierRuns = new Set(promptsOf(conversation.state.messages).map(({ runId }) => runId));
   const earlierContext = conversation.begun ? conversation.state.briefing : undefined;
   return async () => {
@@ -178,6 +178,7 @@ function prepareRollback(conversation: Conversation): () => Promise<void> {
     // The dropped prompt may have told the model of a changed environment, which the next one must then repeat.
     const briefing = earlierContext ?? state.briefing;
     await conversation.record({ type: "rebased", reason: "refusal", changes: { messages, briefing } });
+    builtins.forgetReads();
   };
 }
 

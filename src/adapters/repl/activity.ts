@@ -1,10 +1,11 @@
 import { addSpending, NOTHING_SPENT } from "../../domain/conversation/usage.js";
 import { taskLines } from "../../domain/task-list/task-list.js";
-import { count, formatDuration, formatTokens } from "../../domain/text/amounts.js";
+import { count, formatDuration } from "../../domain/text/amounts.js";
 import { head, oneLine } from "../../domain/text/clip.js";
 import { isInterim } from "../../domain/text/result-wording.js";
 import type { RunEvent, ToolOutcome } from "../../ports/events.js";
 import { describeCall } from "./describe-call.js";
+import { describeCompaction } from "./describe-compaction.js";
 import { describeSpending } from "./describe-cost.js";
 import { describeReport } from "./describe-report.js";
 import { describeJobEnd } from "./job-wording.js";
@@ -13,11 +14,6 @@ import { isReport, isTeamTool, reportIn } from "./team-calls.js";
 
 const PREVIEW_CHARS = 160;
 const PREVIEW_LINES = 4;
-const STRATEGIES = {
-  prune: "dropping old tool output",
-  summarise: "summarising",
-  truncate: "dropping old steps, as no summary could be made",
-};
 
 /** The lines that are printed even when activity isn't shown. */
 export function noticeLines(event: RunEvent): string[] {
@@ -28,10 +24,8 @@ export function noticeLines(event: RunEvent): string[] {
       const { reason, attempt, maxAttempts, delayMs } = event;
       return [`${reason.replace(/\.$/, "")}; attempt ${attempt} of ${maxAttempts} in ${formatDuration(delayMs)}`];
     }
-    case "compaction": {
-      const [before, after] = [event.tokensBefore, event.tokensAfter].map(formatTokens);
-      return [`Compacted by ${STRATEGIES[event.strategy]}: ${before} to ${after} tokens.`];
-    }
+    case "compaction":
+      return [describeCompaction(event)];
     default:
       return [];
   }

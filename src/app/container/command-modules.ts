@@ -86,7 +86,6 @@ export const commandAgentModule: Module = (provide) => {
           maxIterations: numberFlag(invocation, "max-iterations"),
           maxTokens: numberFlag(invocation, "max-tokens"),
           effort: textFlag(invocation, "effort"),
-          compaction: { keepWarm: true, ...workspace.compaction },
           openModel: modelOpener(models),
           async describeRepository() {
             const { project } = workspace;

@@ -76,7 +76,7 @@ export async function createModeContainer(context: WithTools, boot: Boot): Promi
       constant(T.SettingsFiles, settingsFiles),
       constant(T.UnusedSetup, context.unused),
       constant(T.ChosenModel, model),
-      constant(T.WorkspaceConfig, workspace),
+      constant(T.WorkspaceConfig, { ...workspace, compaction: { keepWarm: true, ...workspace.compaction } }),
       constant(T.Boot, boot),
       agentModule,
       projectModule,

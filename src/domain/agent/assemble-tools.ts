@@ -72,7 +72,7 @@ export function assembleTools(
   const builtins = new BuiltinToolBox(options.collection ?? "none", deps, withheld, editTool);
   const allTools = composeToolBoxes([builtins, ...(options.toolBoxes ?? [])]);
   const selected = filterToolBox(allTools, (tool) => selection.offers(tool) && !withoutTools.includes(tool));
-  const recall = recallOutput(() => (runs.active ? wholeHistory(runs.active.state) : []));
+  const recall = recallOutput(() => (runs.active ? wholeHistory(runs.active.state) : []), { gate, mask });
   // An agent without tools may have a model that can't take any.
   const canRecall = () => hasDropped(runs.active?.state) && selected.descriptors().length > 0;
   const tools = composeToolBoxes([selected, optionalTool(recall, canRecall)]);

@@ -27,6 +27,7 @@ export class CacheWarmer {
   #entry: Entry | undefined;
   #cancelTimer = () => {};
   #refreshing: { readonly done: Promise<void>; readonly stopper: AbortController } | undefined;
+  #isSuspended = false;
   #hasMissed = false;
 
   constructor(
@@ -37,6 +38,7 @@ export class CacheWarmer {
 
   /** Call it before a request, and `resume` afterwards. */
   suspend(): void {
+    this.#isSuspended = true;
     this.#cancelTimer();
   }
 
@@ -44,8 +46,9 @@ export class CacheWarmer {
   resume(conversation: Conversation, { sender: _, ...prompt }: Prompt, usage?: Usage): void {
     const { gateway, effort } = this.model;
     const cachedTokens = (usage?.cacheReadTokens ?? 0) + (usage?.cacheWriteTokens ?? 0);
-    const refreshesLeft = this.#hasMissed ? 0 : refreshesFor(gateway.card, cachedTokens);
+    const refreshesLeft = refreshesFor(gateway.card, cachedTokens);
     if (usage) this.#entry = { conversation, prompt, gateway, effort, refreshesLeft };
+    this.#isSuspended = false;
     this.#schedule();
   }
 
@@ -57,30 +60,42 @@ export class CacheWarmer {
     await this.#refreshing?.done;
   }
 
+  /** At most one refresh is in flight, and none starts beside a request. The end of either calls this again. */
   #schedule(): void {
     const entry = this.#entry;
     const [cachedAt, cache] = [entry?.conversation.state.cachedAt, entry?.gateway.card.cache];
     this.#cancelTimer();
+    if (this.#refreshing || this.#isSuspended || this.#hasMissed) return;
     if (!entry?.refreshesLeft || cachedAt === undefined || !cache) return;
     const waitMs = cachedAt + cache.lifetimeSecs * 1000 - MARGIN_MS - this.clock.now();
-    this.#cancelTimer = this.clock.after(Math.max(waitMs, 0), () => {
-      const stopper = new AbortController();
-      const done = this.runs.runAside(entry.conversation, "", stopper.signal, (run) => this.#refresh(run, entry));
-      this.#refreshing = { done, stopper };
-    });
+    this.#cancelTimer = this.clock.after(Math.max(waitMs, 0), () => this.#start(entry));
   }
 
-  async #refresh(run: Run, entry: Entry): Promise<void> {
+  #start(entry: Entry): void {
+    const stopper = new AbortController();
+    const refreshing = this.runs.runAside(entry.conversation, "", stopper.signal, (run) => this.#refresh(run, entry));
+    // Nobody waits for a refresh, so a gateway or a budget that throws would end the process.
+    const done = refreshing
+      .catch(() => false)
+      .then((isRenewed) => {
+        entry.refreshesLeft = isRenewed ? entry.refreshesLeft - 1 : 0;
+        this.#refreshing = undefined;
+        this.#schedule();
+      });
+    this.#refreshing = { done, stopper };
+  }
+
+  async #refresh(run: Run, entry: Entry): Promise<boolean> {
     const { gateway, effort } = this.model;
+    if (gateway !== entry.gateway || effort !== entry.effort) return false;
     const refreshedAt = this.clock.now();
     // The timer may be late, as after the machine has slept. A refresh would then pay for the whole rewrite.
-    if (gateway !== entry.gateway || effort !== entry.effort || !isCached(run.state, gateway.card, refreshedAt)) return;
-    entry.refreshesLeft--;
+    if (!isCached(run.state, gateway.card, refreshedAt)) return false;
     const spent = await this.model.refreshCache(run, entry.prompt);
-    if (!spent) return;
+    if (!spent) return false;
     await run.record({ type: "spent", spent, refreshedAt });
     this.#hasMissed ||= cacheShare(spent.usage) < 0.5;
-    if (this.#entry === entry && !this.#hasMissed) this.#schedule();
+    return true;
   }
 }
 

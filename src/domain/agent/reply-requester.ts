@@ -101,14 +101,14 @@ export class ReplyRequester {
 
   async #record(run: Run, reply: PaidReply, sentAt: number): Promise<AssistantMessage> {
     const blocks: AssistantBlock[] = [];
-    const earlierIds = this.#callIds.in(run.state.messages);
+    const earlierIds = this.#callIds.in(run.state);
     const isTaken = (id: string) =>
       earlierIds.has(id) || blocks.some((one) => one.kind === "tool_call" && one.id === id);
     /** A duplicate id with a numeric suffix keeps its form, since some models need ids in their own format. */
     const freeId = (id: string): string => {
       if (id !== "" && !isTaken(id)) return id;
       const stem = /^(.*[:_])\d+$/.exec(id)?.[1];
-      let count = run.state.messages.length >> 1;
+      let count = (run.state.messages.length + (run.state.summarised?.length ?? 0)) >> 1;
       while (stem && isTaken(stem + count)) count++;
       return stem ? stem + count : `call_${this.random.id()}`;
     };

@@ -4,6 +4,7 @@ import type { RunEvent } from "../../ports/events.js";
 import type { Approver } from "../../ports/permission.js";
 import type { Tool, ToolResult } from "../../ports/tool.js";
 import type { Checkpoints, TurnRecorder } from "../../ports/undo.js";
+import { wholeHistory } from "../conversation/history.js";
 import { countedBy } from "../model-call/budget.js";
 import type { ModelClient } from "../model-call/model-client.js";
 import { changesNothing } from "../permissions/command-policy.js";
@@ -90,7 +91,7 @@ async function runSubagent(
       collection: parent.collection() === "all" ? "coding" : parent.collection(),
       delegates: false,
       cacheGroup: `${name}-${run.state.id}`,
-      delegator: { gate: parent.gate(), commands: parent.commands(), messages: run.state.messages },
+      delegator: { gate: parent.gate(), commands: parent.commands(), messages: wholeHistory(run.state) },
       onlyTools: named?.tools,
       withoutTools: isWriter ? [] : Object.values(EDIT_TOOLS).flatMap((tools) => tools.map((tool) => tool.name)),
       system: { preamble: [named?.prompt ?? [], ROLE].flat().join("\n\n") },

@@ -118,7 +118,7 @@ export class TurnRunner {
   }
 
   async #resumeAfter(approval: StoredApproval, run: Run, answer?: ApprovalAnswer, deferred?: DeferredApprovals) {
-    for (const [path, digest] of Object.entries(approval.reads)) this.reads.noteKnown(path, digest);
+    this.reads.restore(approval.reads);
     if (answer?.allow === false && approval.call)
       await refuse(run, approval.call, describeAnswer(answer, approval.request));
     await dispatch(run, pendingCalls(run.state.messages), this.pipeline);

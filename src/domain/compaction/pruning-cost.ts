@@ -1,5 +1,7 @@
 import type { ConversationState } from "../../ports/conversation.js";
 import type { ModelCard } from "../../ports/model.js";
+import { hasThinking } from "../conversation/fold.js";
+import { callsOf } from "../conversation/history.js";
 import { isPrunable } from "../conversation/pruning.js";
 import { blockTokens, contextTokens, overheadTokens } from "../conversation/tokens.js";
 import { ratesAt } from "../conversation/usage.js";
@@ -19,7 +21,7 @@ const RECALLED_SHARE = 0.1;
 export function worthPruning(state: ConversationState, card: ModelCard, keepRecent: number, now: number) {
   const { price } = card;
   const tokens = contextTokens(state);
-  if (!price?.input || tokens < MIN_OLD_TOKENS) return undefined;
+  if (!price?.input || tokens < MIN_OLD_TOKENS || wouldEndThinking(state, card)) return undefined;
   const count = splitHistory(state.messages, keepRecent, Infinity).old.length;
   const old = oldOutput(state, count);
   if (old.tokens < MIN_OLD_TOKENS) return undefined;
@@ -29,6 +31,13 @@ export function worthPruning(state: ConversationState, card: ModelCard, keepRece
   const rewrite = (tokens - old.tokens - overheadTokens(state)) * (rates.cacheWrite - rates.cacheRead);
   const recalls = old.tokens * RECALLED_SHARE * rates.cacheWrite;
   return old.tokensRead * rates.cacheRead >= rewrite + recalls ? count : undefined;
+}
+
+/** Pruning drops all thinking, and a model with a thinking budget can't start that again between a call and its answer. */
+function wouldEndThinking({ messages }: ConversationState, card: ModelCard): boolean {
+  if (card.thinking !== "budget") return false;
+  const lastReply = messages.findLast(({ role }) => role === "assistant");
+  return callsOf(lastReply).length > 0 && messages.some(hasThinking);
 }
 
 /** The output that pruning the first `count` messages would drop, and how much of it requests have read since it was old. */

@@ -1,3 +1,4 @@
+import type { ConversationState } from "../../ports/conversation.js";
 import type { Message } from "../../ports/message.js";
 import { callsOf } from "./history.js";
 
@@ -7,10 +8,11 @@ export class CallIds {
   #ids = new Set<string>();
   #covered = 0;
 
-  in(history: readonly Message[]): ReadonlySet<string> {
+  /** What a summary has replaced is recalled by id, so its ids count too. */
+  in({ messages: history, summarised = [] }: ConversationState): ReadonlySet<string> {
     if (history !== this.#history) {
       this.#history = history;
-      this.#ids = new Set();
+      this.#ids = new Set(summarised.flatMap(callsOf).map(({ id }) => id));
       this.#covered = 0;
     }
     for (const { id } of history.slice(this.#covered).flatMap(callsOf)) this.#ids.add(id);

@@ -39,21 +39,27 @@ export function applyRecord(state: FoldedState | undefined, record: Conversation
       return { ...state, approval: record.approval };
     case "spent":
       return { ...state, spent: addSpending(state.spent, record.spent), ...refreshed(state, record) };
-    case "rebased": {
-      const kept = record.changes.messages ?? messages;
-      const changed = { ...state, ...record.changes };
-      const next = {
-        ...changed,
-        systemOverride: changed.systemOverride ?? undefined,
-        ...condensed(state, kept),
-        ...(record.changes.messages && summarised(state, record.summarises)),
-        messages: kept.map(rebased),
-        measured: undefined,
-        cachedAt: undefined,
-      };
-      return { ...next, ...releaseOldest(next) };
-    }
+    case "rebased":
+      return applyRebase(state, record);
   }
+}
+
+function applyRebase(state: FoldedState, { changes, summarises }: ConversationRecord & { type: "rebased" }) {
+  const kept = changes.messages ?? state.messages;
+  const alreadyRebased = changes.messages ? 0 : (state.rebasedAt ?? 0);
+  const changed = { ...state, ...changes };
+  const next = {
+    ...changed,
+    systemOverride: changed.systemOverride ?? undefined,
+    // The marks count messages, so they don't outlast a history that is cut short.
+    ...(kept.length < state.messages.length && { pruned: changes.pruned, clipped: changes.clipped }),
+    ...(changes.messages && { ...condensed(state, kept), ...summarised(state, summarises) }),
+    messages: kept.map((message, index) => (index < alreadyRebased ? message : rebased(message))),
+    rebasedAt: kept.length,
+    measured: undefined,
+    cachedAt: undefined,
+  };
+  return { ...next, ...releaseOldest(next) };
 }
 
 function refreshed(

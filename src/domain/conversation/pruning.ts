@@ -11,6 +11,9 @@ export const ASK_TOOL = "ask_user";
 export const MIN_KEPT_CHARS = 200;
 /** Over a million tokens. */
 const MAX_DROPPED_CHARS = 4_000_000;
+/** Images have an allowance of their own, since a few screenshots would use up that of the text. */
+const MAX_DROPPED_IMAGE_CHARS = 20_000_000;
+const TOO_OLD = "it is too old to recall";
 
 /** Which parts of a history are shortened in requests. */
 export type Marks = Pick<ConversationState, "pruned" | "clipped">;
@@ -37,29 +40,47 @@ export function asSent(message: Message, index: number, before: Message | undefi
 
 /** Frees the oldest dropped output, beyond `MAX_DROPPED_CHARS`, so that a long conversation's memory stays flat. */
 export function releaseOldest({ summarised, messages, pruned = 0 }: ConversationState) {
-  let left = MAX_DROPPED_CHARS;
-  const release = (message: Message, index: number, all: readonly Message[]) =>
-    mapResults(message, (result) => {
-      if (!isPrunable(result, all[index - 1])) return result;
-      left -= (result.images ?? []).reduce((chars, { data }) => chars + data.length, result.output.length);
-      return left >= 0 ? result : withoutOutput(result, "it is too old to recall");
-    });
-  const fromNewest = (all: readonly Message[]) =>
-    all
-      .toReversed()
-      .map((message, back) => release(message, all.length - 1 - back, all))
-      .reverse();
+  let [textLeft, imagesLeft] = [MAX_DROPPED_CHARS, MAX_DROPPED_IMAGE_CHARS];
+  function release(result: ToolResultBlock, reply: Message | undefined): ToolResultBlock {
+    if (!isPrunable(result, reply)) return result;
+    textLeft -= result.output.length;
+    for (const { data } of result.images ?? []) imagesLeft -= data.length;
+    return textLeft < 0 || (result.images && imagesLeft < 0) ? withoutOutput(result, TOO_OLD) : result;
+  }
+  // Each rebase comes here, also when a journal is loaded, so a message with nothing to free isn't copied.
+  function releaseBefore(end: number, history: readonly Message[]): Message[] {
+    const kept = [...history];
+    for (let index = Math.min(end, history.length) - 1; index >= 0; index--) {
+      const message = history[index];
+      if (message?.role !== "tool" || !message.blocks.some(isLong)) continue;
+      kept[index] = mapResults(message, (result) => release(result, history[index - 1]));
+    }
+    return kept;
+  }
   return {
-    messages: [...fromNewest(messages.slice(0, pruned)), ...messages.slice(pruned)],
-    ...(summarised && { summarised: fromNewest(summarised) }),
+    messages: releaseBefore(pruned, messages),
+    ...(summarised && { summarised: releaseBefore(summarised.length, summarised) }),
   };
+}
+
+/** Whether `releaseOldest` has freed any of this message's output. */
+export function hasReleased({ role, blocks }: Message): boolean {
+  return role === "tool" && blocks.some(({ output }) => output.endsWith(`; ${TOO_OLD}]`));
 }
 
 /** `reply` holds the result's call. An answer or a refusal is the user's words, and a skill is still being followed. */
 export function isPrunable(result: ToolResultBlock, reply: Message | undefined): boolean {
-  if (!result.images && result.output.length <= MIN_KEPT_CHARS) return false;
+  if (!isLong(result)) return false;
   const call = callOf(result, reply);
-  return result.detail?.kind !== "denied" && call?.name !== ASK_TOOL && !/\bSKILL\.md$/.test(String(call?.input.path));
+  return result.detail?.kind !== "denied" && call?.name !== ASK_TOOL && !(call && readsSkill(call));
+}
+
+function isLong({ output, images }: ToolResultBlock): boolean {
+  return images !== undefined || output.length > MIN_KEPT_CHARS;
+}
+
+function readsSkill({ input: { path, command } }: ToolCallBlock): boolean {
+  return [path, command].some((text) => typeof text === "string" && /\bSKILL\.md["']?$/.test(text));
 }
 
 export function callOf({ callId }: ToolResultBlock, reply: Message | undefined): ToolCallBlock | undefined {

@@ -199,6 +199,16 @@ export class Gate {
     return !("refusal" in decision) && !decision.question;
   }
 
+  /** Whether a `Read` rule denies a file that the access shows. */
+  async deniesReading(access: Access): Promise<boolean> {
+    const deny = this.#rules.book.deny.filter(({ kind }) => kind === "read");
+    if (deny.length === 0) return false;
+    const path = await this.realPathOf(access);
+    if (!path.ok) return true;
+    const context = await this.#contextOf(access, path.value, undefined, "full");
+    return "refusal" in decide(access, { ...context, rules: { allow: [], ask: [], deny } });
+  }
+
   /** Judges a permitted call against what undo couldn't save. */
   async riskOfLoss(access: Access, { paths, linked = [], exposed = [], failure }: Unsaved): Promise<RiskOfLoss> {
     const { parser, folder, project } = this.config;

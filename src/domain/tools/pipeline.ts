@@ -4,6 +4,7 @@ import type { Access, Grant } from "../../ports/permission.js";
 import type { SchemaValidator, Tool, ToolBox, ToolContext, ToolResult } from "../../ports/tool.js";
 import type { ChangeEnded } from "../../ports/undo.js";
 import { unlessAborted, withinTime } from "../abort.js";
+import { wholeHistory } from "../conversation/history.js";
 import { INTERRUPTED } from "../conversation/request-writer.js";
 import { checkEncodedImage } from "../files/image.js";
 import { MAX_JSON_DEPTH } from "../json.js";
@@ -218,7 +219,7 @@ function opaqueAccess(tool: Tool, input: unknown): Access {
 
 function withOrigin(access: Access, earlier: readonly Message[], { state }: Run): Access {
   if (access.kind !== "network") return access;
-  return { ...access, hasMadeUpQuery: hasMadeUpQuery(access.url, [...earlier, ...state.messages]) };
+  return { ...access, hasMadeUpQuery: hasMadeUpQuery(access.url, [...earlier, ...wholeHistory(state)]) };
 }
 
 /** An image that a provider would refuse must never enter the history. */

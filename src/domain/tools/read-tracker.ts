@@ -37,6 +37,13 @@ export class ReadTracker {
     this.#files.set(path, { digest, parts: ALL, since: this.#files.get(path)?.since ?? this.historyLength() });
   }
 
+  /** Takes over what `known` gave an earlier process. When those files were read is lost, so any pruning forgets them. */
+  restore(known: Readonly<Record<string, string>>): void {
+    for (const [path, digest] of Object.entries(known)) {
+      this.#files.set(path, { digest, parts: ALL, since: this.#files.get(path)?.since ?? 0 });
+    }
+  }
+
   /** Forgets what was read in the first `count` messages. */
   forgetUpTo(count: number): void {
     for (const [path, { since }] of this.#files) if (since <= count) this.#files.delete(path);

@@ -2,6 +2,8 @@ import { appendFileSync, copyFileSync, readdirSync, readFileSync, truncateSync, 
 import { expect, test } from "vitest";
 import { journalStore } from "../../../src/adapters/stores/conversations/journal-store.js";
 import { appendAll, began, said } from "../../../src/app/contracts/sample-conversation.js";
+import { sentMessages } from "../../../src/domain/conversation/pruning.js";
+import { resultsOf } from "../../library/programs.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const jsonl = (...records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
@@ -77,4 +79,28 @@ test("a copied file is a conversation of its own", async () => {
   copyFileSync(await saved(folder, "a"), `${folder}/b.jsonl`);
   expect(await ids(journalStore(folder))).toEqual(["a", "b"]);
   expect((await journalStore(folder).read("b")).value.state.id).toBe("b");
+});
+
+test("the sample of a long conversation opens with its summary, marks, added tool, refresh and approval", async () => {
+  const folder = scratchFolder();
+  copyFileSync(`${import.meta.dirname}/samples/version-1-long.jsonl`, `${folder}/sample.jsonl`);
+  const { state, warnings } = (await journalStore(folder).read("sample")).value;
+  expect(warnings).toEqual([]);
+  expect(state).toMatchObject({
+    tools: [{ name: "read_file" }, { name: "write_file" }],
+    condensedRuns: ["r1"],
+    cachedAt: 1_800_000_274_000,
+    refreshes: { count: 1, cost: 0.125 },
+    spent: { cost: 1.125 },
+    approval: { id: "approval-1", call: "d", reads: { "/project/c.txt": "digest" } },
+  });
+  expect(state.messages.at(-2).addsTools).toEqual(["write_file"]);
+  const outputs = (messages) => resultsOf({ messages }).map(({ output }) => output);
+  expect(outputs(state.summarised)).toEqual(["a ".repeat(150)]);
+  expect(outputs(sentMessages(state))).toEqual([
+    "[old output dropped; recall_output id b]",
+    expect.stringContaining("[100 characters cut"),
+  ]);
+  const whole = (await journalStore(folder, { unabridged: true }).read("sample")).value.state;
+  expect(outputs(whole.messages)).toEqual(["a ", "b ", "c "].map((text) => text.repeat(150)));
 });

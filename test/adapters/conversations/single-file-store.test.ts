@@ -22,6 +22,7 @@ describe.each(["json", "jsonl"])("a .%s file", (extension) => {
     const { version: _version, ...expected } = JSON.parse(sample("json"));
     // A journal still knows which model wrote a reply that was rebased since.
     if (extension === "jsonl") expected.messages[1].origin = "scripted";
+    if (extension === "jsonl") expected.rebasedAt = 3;
     const { state, warnings } = (await holding(resave(sample(extension))).store.openLatest("/")).value;
     expect({ state, warnings }).toEqual({ state: expected, warnings: [] });
     expect(state.messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "user"]);

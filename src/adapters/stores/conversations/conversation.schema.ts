@@ -74,6 +74,7 @@ export const isState = typeGuard(
     summarised: optional(messages),
     pruned: optional(number),
     clipped,
+    rebasedAt: optional(number),
     cachedAt: optional(number),
     refreshes: optional(object({ count: number, cost: number })),
     condensedRuns: optional(listOf(text)),

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { extname } from "node:path";
 import { storedConversation } from "../../../domain/conversation/fold.js";
 import { matchId } from "../../../domain/conversation/ids.js";
+import { hasReleased } from "../../../domain/conversation/pruning.js";
 import { isObject } from "../../../domain/json.js";
 import { fail, ok } from "../../../domain/result.js";
 import { SerialQueue } from "../../../domain/serial-queue.js";
@@ -132,7 +133,8 @@ function documentLog(path: string, lock: WriterLock): ConversationLog {
       // What was summarised goes to an archive, since the document is written whole at every step.
       const document = `${JSON.stringify({ version: 1, ...after, summarised: undefined }, null, 2)}\n`;
       const isCompaction = record.type === "rebased" && record.reason === "compaction";
-      return writes.run(() => replace(document, isCompaction && record.changes.messages !== undefined));
+      const losesMessages = isCompaction && (record.changes.messages !== undefined || after.messages.some(hasReleased));
+      return writes.run(() => replace(document, losesMessages));
     },
     close: () => writes.run(async () => lock.release()),
   };

@@ -1,4 +1,4 @@
-import { formatBytes, formatDuration, formatTokens } from "../../../domain/text/amounts.js";
+import { formatBytes, formatDuration } from "../../../domain/text/amounts.js";
 import { clipMiddle, tail } from "../../../domain/text/clip.js";
 import { printable } from "../../../domain/text/printable.js";
 import { diffsOf } from "../../../domain/tools/results.js";
@@ -7,6 +7,7 @@ import type { JobSummary } from "../../../ports/jobs.js";
 import type { Message, TaskItem } from "../../../ports/message.js";
 import type { TeamReport } from "../../../ports/team.js";
 import { describeCall } from "../../repl/describe-call.js";
+import { describeCompaction } from "../../repl/describe-compaction.js";
 import { describeJobEnd } from "../../repl/job-wording.js";
 import { isReport, isTeamTool, reportIn, reportsNotedIn } from "../../repl/team-calls.js";
 import { label } from "../text/untrusted-text.js";
@@ -112,11 +113,9 @@ export class AgentLog {
         this.tasks = event.items;
         this.pinsTasks = true;
         break;
-      case "compaction": {
-        const [before, after] = [event.tokensBefore, event.tokensAfter].map(formatTokens);
-        transcript.add({ kind: "info", text: `Compacted the context from ${before} to ${after} tokens.` });
+      case "compaction":
+        transcript.add({ kind: "info", text: describeCompaction(event) });
         break;
-      }
       case "notice":
         transcript.add({ kind: event.level, text: clipMiddle(event.text, MAX_NOTICE) });
         break;
