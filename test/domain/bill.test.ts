@@ -232,6 +232,14 @@ test("what two summaries have replaced can be searched and had back, in a later 
   expect(outputWhole).toBe("part 1 ".repeat(1000));
 });
 
+test("the export of a fork holds what its original had summarised", async () => {
+  const script = ({ tools, step }) => ({ text: tools.length > 0 ? `reply ${step} `.repeat(400) : "A summary." });
+  const home = scratchFolder();
+  const { cwd } = await repl(["one", "two", "three", "/compact", "four", "five", "/rewind 2"], { script, home });
+  const { stdout } = await runHere(["sessions", "export"], { cwd, home });
+  expect(["reply 0", "A summary.", "five"].map((text) => stdout.includes(text))).toEqual([true, false, false]);
+});
+
 describe("recall_output", () => {
   const recall = (input) => call("recall_output", input);
   const withId = (callId, name, input) => call(name, { ...input, callId });

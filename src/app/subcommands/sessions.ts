@@ -1,5 +1,6 @@
 import { columns } from "../../adapters/repl/columns.js";
 import { conversationAsMarkdown } from "../../adapters/repl/conversation-markdown.js";
+import { wholeHistory } from "../../domain/conversation/history.js";
 import { listedTitle } from "../../domain/conversation/title.js";
 import { formatBytes, formatDuration } from "../../domain/text/amounts.js";
 import type { Resolved } from "../container/module.js";
@@ -39,5 +40,7 @@ async function exportOne({ invocation, paths, transcripts, notices, print }: Dep
   const stored = await transcripts.read(id);
   if (!stored.ok) return { exitCode: 1, message: stored.error.message };
   for (const warning of stored.value.warnings) notices.post(warning);
-  return print(conversationAsMarkdown(stored.value.state));
+  // A fork begins with a summary if its original had one.
+  const { state } = stored.value;
+  return print(conversationAsMarkdown({ ...state, messages: wholeHistory(state) }));
 }
