@@ -1,5 +1,5 @@
 import { foldersDown, resolvePath } from "../../domain/paths.js";
-import { checkAllowList, STORED_RULE } from "../../domain/permissions/gate.js";
+import { checkAllowList, STORED_RULE } from "../../domain/permissions/allow-list.js";
 import type { AllowList, ApprovalDecision, ApprovalRequest, Approver } from "../../ports/permission.js";
 
 /** Remembers the user's lasting answers to workers. A worker keeps none, since anyone could have sent them. */

@@ -230,7 +230,7 @@ export class Agent implements AgentApi {
     await this.prompts.syncSettings(this.#createRun());
     this.#conversation = conversation;
     this.builtins.forgetReads();
-    this.gate.leaveConversation();
+    this.gate.update({ allowsEdits: false });
     await left.close();
     // A fork is stored at once, since it already has messages that could be lost.
     if (conversation.state.messages.length > 0) await this.prompts.begin(this.#createRun(), "");

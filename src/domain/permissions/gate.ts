@@ -1,49 +1,28 @@
 import type { CommandParser, DependencyHosts, ParsedCommand } from "../../ports/command-parser.js";
 import type { FileSystem } from "../../ports/files.js";
-import type {
-  Access,
-  AllowList,
-  ApprovalDecision,
-  Approver,
-  Grant,
-  PermissionMode,
-  PermissionRules,
-} from "../../ports/permission.js";
-import type { WordRemedy } from "../../ports/remedy.js";
-import type { Failure, Result } from "../../ports/result.js";
+import type { Access, Approver, Grant, PermissionMode, PermissionRules } from "../../ports/permission.js";
+import type { Result } from "../../ports/result.js";
 import type { SandboxPolicy, SandboxStatus, Shell } from "../../ports/shell.js";
 import type { Unsaved } from "../../ports/undo.js";
 import { once } from "../once.js";
 import { displayPath, resolvePath, withHome } from "../paths.js";
-import { withRemedy } from "../remedy.js";
 import { fail, ok } from "../result.js";
 import { someOf } from "../text/amounts.js";
-import { oneLine } from "../text/clip.js";
 import { AgentRules } from "./agent-rules.js";
+import { storedRules } from "./allow-list.js";
 import { destroyedBy, overwrittenBy, sendsData } from "./command-effects.js";
+import { Consent, type ConsentConfig, type InvalidCall } from "./consent.js";
 import type { ApprovalNeed, PermissionDecision, PolicyContext } from "./decision.js";
+import { describePermissions } from "./describe-permissions.js";
 import { mayWriteUnseen } from "./locked-paths.js";
 import { decide } from "./policy.js";
 import { realPathsOf } from "./ruled-paths.js";
-import type { SecretMask } from "./secret-mask.js";
 
-export interface LimitedApprover extends Approver {
-  /** The refusal of a need that is beyond this approver, who is then not asked. */
-  refusalOf?(need: ApprovalNeed): ApprovalDecision | undefined;
-}
-
-export interface GateConfig {
+export interface GateConfig extends ConsentConfig {
   readonly files: FileSystem;
   readonly shell: Shell;
   readonly parser?: CommandParser;
   readonly dependencyHosts?: DependencyHosts;
-  readonly approver: LimitedApprover;
-  readonly allowList?: AllowList;
-  readonly mask: SecretMask;
-  /** Who asks: `lead`, or a teammate's name. */
-  readonly asker: string;
-  readonly folder: string;
-  readonly project: string;
   /** The project of which `project` is a copy. Rules cover both. */
   readonly copyOf?: string;
   /** What `~` stands for. */
@@ -54,7 +33,6 @@ export interface GateConfig {
   readonly hosts?: readonly string[];
   /** Makes the file tools ask before reading anything that the boundary doesn't list. */
   readonly restrictReads?: boolean;
-  readonly wordRemedy: WordRemedy;
   /** Tells the user. */
   warn(text: string): void;
 }
@@ -66,39 +44,13 @@ interface RiskOfLoss {
   readonly exposed?: readonly string[];
 }
 
-/** A call that could not have worked, as opposed to one that was refused. */
-type InvalidCall = Failure & { readonly isInvalid: true };
-
-const PERMISSIONS: Record<PermissionMode, string> = {
-  "read-only": "read-only. You can't change files, and commands run in a sandbox that can't either.",
-  ask: "the user approves each change and command. Commands run in a sandbox that writes only the project.",
-  workspace: "you may change the project. Commands run in a sandbox that writes only the project and temp folders.",
-  full: "unrestricted, with no sandbox.",
-};
-const ISOLATED = " Commands see only the project and the system's programs. Keep temporary files in $TMPDIR.";
-/** How a stored rule begins in the allow list. */
-export const STORED_RULE = "rule: ";
-const PLANNING = "read-only while planning. Explore, then answer with a plan; it must be approved before any change.";
-
-/** Looks up "always allow". A path is stored relative to the project, so that it holds in a teammate's copy too. */
-export async function checkAllowList(
-  list: AllowList | undefined,
-  need: Pick<ApprovalNeed, "action" | "subject">,
-  project?: string,
-) {
-  const { action, subject } = need;
-  const isPath = action === "read" || action === "write";
-  const entry = `${action}: ${isPath && project !== undefined ? displayPath(subject, project) : subject}`;
-  return { isAllowed: (await list?.entries())?.includes(entry) === true, allowAlways: () => list?.add(entry) };
-}
-
 /** Every tool call, hook and check passes here, whoever makes it. */
 export class Gate {
   #mode: PermissionMode;
   #planning = false;
-  #allowsEdits = false;
   readonly #reported = new Set<string>();
   readonly #rules: AgentRules;
+  readonly #consent: Consent;
   readonly #boundary = once(() => this.#realBoundary());
 
   constructor(
@@ -107,6 +59,7 @@ export class Gate {
   ) {
     this.#mode = mode;
     this.#rules = new AgentRules(config);
+    this.#consent = new Consent(config, this.realPathOf.bind(this), this.#warnOnce.bind(this));
   }
 
   get mode(): PermissionMode {
@@ -120,7 +73,7 @@ export class Gate {
 
   /** Whether the user has allowed all edits for the rest of the conversation. */
   get allowsEdits(): boolean {
-    return this.#allowsEdits;
+    return this.#consent.allowsEdits;
   }
 
   get modeInForce(): PermissionMode {
@@ -135,30 +88,21 @@ export class Gate {
   update(changes: Partial<Pick<Gate, "mode" | "planning" | "allowsEdits">>): void {
     this.#mode = changes.mode ?? this.#mode;
     this.#planning = changes.planning ?? this.#planning;
-    this.#allowsEdits = changes.allowsEdits ?? this.#allowsEdits;
+    this.#consent.allowsEdits = changes.allowsEdits ?? this.#consent.allowsEdits;
   }
 
-  /** Asks for this agent and its teammates, unless the user has allowed all edits and this is one. */
-  readonly approver: Approver = {
-    ask: async (request, signal) => {
-      if (request.offersAllEdits && this.#allowsEdits) return { allow: true };
-      const answer = await this.config.approver.ask(request, signal);
-      if (request.offersAllEdits && answer.allow && answer.remember === "edits") this.#allowsEdits = true;
-      return answer;
-    },
-  };
-
-  /** Forgets what the user allowed for one conversation. */
-  leaveConversation(): void {
-    this.#allowsEdits = false;
+  /** Asks for this agent and its teammates. */
+  get approver(): Approver {
+    return this.#consent.approver;
   }
 
   describePermissions(): string {
-    const isOffline = !this.config.boundary.network && this.modeInForce !== "full";
-    const [, ...others] = this.modeInForce === "read-only" ? [] : this.config.boundary.writable;
-    const also = others.length > 0 ? ` You may also change: ${others.join(", ")}.` : "";
-    const limits = (this.#isIsolated ? ISOLATED : "") + (isOffline ? " The network is off." : "");
-    return (this.planning ? PLANNING : PERMISSIONS[this.mode]) + also + limits;
+    return describePermissions(this.modeInForce, this.planning, this.config.boundary);
+  }
+
+  /** Puts a question that the policy doesn't raise. `path` is the real path that was judged. */
+  ask(question: ApprovalNeed, access: Access, path: string, signal: AbortSignal): Promise<Result<void> | InvalidCall> {
+    return this.#consent.ask(question, access, path, signal);
   }
 
   /** Judges an access, asking the user if need be. A failure is the reason, worded for the model. */
@@ -168,7 +112,7 @@ export class Gate {
     const decision = await this.#decide(access, await this.#contextOf(access, path.value, tool));
     if ("refusal" in decision) return fail(`Refused: ${decision.refusal}.`);
     if (decision.question) {
-      const approved = await this.ask(decision.question, access, path.value, signal);
+      const approved = await this.#consent.ask(decision.question, access, path.value, signal);
       if (!approved.ok) return approved;
     }
     const reachesManyFiles = tool === "search_files" || (access.kind === "command" && decision.confinement);
@@ -258,9 +202,7 @@ export class Gate {
   async #decide(access: Access, context: PolicyContext): Promise<PermissionDecision> {
     const first = decide(access, context);
     if ("refusal" in first || !first.question) return first;
-    const entries = (await this.config.allowList?.entries()) ?? [];
-    const stored = entries.flatMap((entry) => (entry.startsWith(STORED_RULE) ? entry.slice(STORED_RULE.length) : []));
-    const rules = this.#rules.alsoAllowing(stored);
+    const rules = this.#rules.alsoAllowing(await storedRules(this.config.allowList));
     const isNeeded = access.kind === "host" && (await this.#servesDependencies(access.host, context.command));
     return decide(access, { ...context, rules, ...(isNeeded && { hosts: [access.host] }) });
   }
@@ -283,41 +225,6 @@ export class Gate {
   #warnOnce(topic: string, text: string): void {
     if (!this.#reported.has(topic)) this.config.warn(text);
     this.#reported.add(topic);
-  }
-
-  /** Puts a question to the user, unless they always allow this. `path` is the real path that was judged. */
-  async ask(
-    question: ApprovalNeed,
-    access: Access,
-    path: string,
-    signal: AbortSignal,
-  ): Promise<Result<void> | InvalidCall> {
-    const { approver, allowList, asker, folder, project, mask, wordRemedy } = this.config;
-    const { unaskedIn, remedy, allowedBy, ...given } = mask.applyDeep(question);
-    const asked = { ...given, reason: withRemedy({ message: given.reason, remedy }, wordRemedy).message };
-    const { isAllowed, allowAlways } = await checkAllowList(allowList, asked, project);
-    if (isAllowed) return ok();
-
-    const preview = access.kind === "write" ? await access.preview?.(path) : undefined;
-    const hunks = preview?.ok ? mask.applyDeep(preview.value) : undefined;
-    // A change that can't work isn't worth a question. Outside the project the reason is withheld: it may quote the file.
-    if (preview && !preview.ok && unaskedIn !== "full") return { ...preview, isInvalid: true };
-    const answer =
-      approver.refusalOf?.({ ...asked, unaskedIn }) ??
-      (await this.approver.ask({ asker, ...asked, folder, hunks }, signal));
-    if (!answer.allow) {
-      if (!answer.unattended) return fail(`The user refused this${answer.reason ? `: ${answer.reason}` : "."}`);
-      const need = `"${asked.action} ${oneLine(asked.subject, 200)}" needs approval, as ${asked.reason}`;
-      const refusal = `Refused: ${need}, and there is nobody to ask. ${allowedBy ? wordRemedy(allowedBy) : ""}`.trim();
-      // The model may well not pass this on, and the user would take the work for done.
-      this.#warnOnce(asked.action === "connect" ? asked.subject : asked.reason, refusal);
-      return fail(refusal);
-    }
-    const now = await this.realPathOf(access);
-    if (!now.ok || now.value !== path) return fail("Refused: the path was relinked while the user was being asked.");
-    if (answer.always) await allowAlways();
-    if (answer.remember === "rules") for (const rule of asked.rules ?? []) await allowList?.add(STORED_RULE + rule);
-    return ok();
   }
 
   async #realBoundary(): Promise<SandboxPolicy> {

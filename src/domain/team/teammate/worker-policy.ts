@@ -6,7 +6,7 @@ import type { ModelDirectory, ModelGateway } from "../../../ports/model.js";
 import type { WorkspaceConfig } from "../../agent/options.js";
 import { modelName } from "../../conversation/usage.js";
 import { modelOpener } from "../../model-call/model-opener.js";
-import type { LimitedApprover } from "../../permissions/gate.js";
+import type { LimitedApprover } from "../../permissions/consent.js";
 import { fail, ok } from "../../result.js";
 
 export interface WorkerPolicy {
