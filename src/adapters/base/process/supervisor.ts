@@ -1,10 +1,10 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
-import type { Socket } from "node:net";
 import { constants } from "node:os";
 import type { MountView } from "../../../ports/files.js";
 import type { Environment } from "../../../ports/io.js";
 import { tryOr } from "../files/file-failures.js";
 import { within } from "./deadline.js";
+import { OrphanWatcher } from "./orphan-watcher.js";
 import { type ProcessEntry, readProcess, readProcessesSince } from "./process-table.js";
 
 export interface SpawnOptions {
@@ -51,6 +51,8 @@ export class ProcessSupervisor {
 
   /** Never throws: a failure to start is the value of `exit`. */
   spawn(file: string, args: readonly string[], options: SpawnOptions): SupervisedProcess {
+    // Starting the watcher takes long enough for a kill to come in between, so it goes first.
+    if (!options.isBrief) this.#watcher.open();
     const { child, exit } = launch(file, args, options);
     if (child.pid === undefined) {
       const gone = exit.then(() => {});
@@ -205,54 +207,4 @@ function withDescendants(table: readonly ProcessEntry[], sessions: readonly numb
 /** False if the group has no process. */
 export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
   return tryOr(false, () => process.kill(-group, signal));
-}
-
-/** Remembers the last line it read. When its input ends, it ends those leaders' groups and (on Linux) sessions. */
-const WATCHER_SCRIPT = `
-while read -r line; do leaders=$line; done
-[ -n "$leaders" ] || exit 0
-end() {
-  signal=$1
-  for leader in $leaders; do kill -s "$signal" -- "-$leader"; done
-  for file in /proc/[0-9]*/stat; do
-    read -r stat <"$file" || continue
-    set -- \${stat##*) }
-    case " $leaders " in *" $4 "*) [ "$3" = "$4" ] || kill -s "$signal" -- "-$3" ;; esac
-  done
-}
-end TERM
-sleep 0.3
-end KILL
-`;
-
-/** A shell process that kills our children if we die abruptly: the kernel closes its pipe even after SIGKILL. */
-class OrphanWatcher {
-  #pipe: Socket | undefined;
-
-  /** Replaces the list of session leaders to end. */
-  watch(leaders: readonly number[]): void {
-    if (leaders.length > 0) this.#pipe ??= this.#start();
-    this.#pipe?.write(`${leaders.join(" ")}\n`);
-  }
-
-  /** Ends the watcher. The next `watch` starts another. */
-  close(): void {
-    this.#pipe?.end();
-    this.#pipe = undefined;
-  }
-
-  #start(): Socket | undefined {
-    const child = spawn("/bin/sh", ["-c", WATCHER_SCRIPT, "indusagi-watcher"], {
-      cwd: "/",
-      env: { PATH: "/usr/bin:/bin" },
-      stdio: ["pipe", "ignore", "ignore"],
-      detached: true,
-    });
-    const pipe = (child.stdin ?? undefined) as Socket | undefined;
-    const forget = () => {
-      if (this.#pipe === pipe) this.#pipe = undefined;
-    };
-    child.on("error", forget).on("exit", forget).unref();
-    return pipe?.on("error", forget).unref();
-  }
 }
