@@ -24,7 +24,7 @@ export type Access =
       preview?(realPath: string): Promise<Result<readonly DiffHunk[]>>;
     }
   | { readonly kind: "command"; readonly command: string; readonly unsandboxed?: boolean }
-  | { readonly kind: "network"; readonly url: string; readonly isPrivate?: boolean; readonly hasMadeUpQuery?: boolean }
+  | { readonly kind: "network"; readonly url: string; readonly isPrivate?: boolean; readonly carriesOwnText?: boolean }
   /** A connection that a sandboxed command is opening. */
   | { readonly kind: "host"; readonly host: string; readonly command: string }
   /** A tool whose reach we can't see: an MCP server's or an embedder's. */

@@ -75,8 +75,8 @@ function decideByMode(subject: RuleSubject, context: PolicyContext): PermissionD
     }
     case "network": {
       if (access.isPrivate) return ask("fetch", access.url, "it is a private address", "full");
-      const reason = `the model made up the query of ${oneLine(access.url, MAX_QUOTED_CHARS)}`;
-      return access.hasMadeUpQuery && !allowedBy ? decideHost(hostOf(access) ?? "", reason, context) : {};
+      const reason = `the model made up the query or path of ${oneLine(access.url, MAX_QUOTED_CHARS)}`;
+      return access.carriesOwnText && !allowedBy ? decideHost(hostOf(access) ?? "", reason, context) : {};
     }
     case "opaque":
       return decideOpaque(access, context, allowedBy);

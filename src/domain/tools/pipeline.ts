@@ -9,7 +9,7 @@ import { INTERRUPTED } from "../conversation/request-writer.js";
 import { checkEncodedImage } from "../files/image.js";
 import { MAX_JSON_DEPTH } from "../json.js";
 import type { Gate } from "../permissions/gate.js";
-import { hasMadeUpQuery } from "../permissions/made-up-query.js";
+import { carriesOwnText } from "../permissions/made-up-url.js";
 import { MASK, type SecretMask } from "../permissions/secret-mask.js";
 import { messageOf, ok } from "../result.js";
 import type { Run } from "../run/run.js";
@@ -219,7 +219,7 @@ function opaqueAccess(tool: Tool, input: unknown): Access {
 
 function withOrigin(access: Access, earlier: readonly Message[], { state }: Run): Access {
   if (access.kind !== "network") return access;
-  return { ...access, hasMadeUpQuery: hasMadeUpQuery(access.url, [...earlier, ...wholeHistory(state)]) };
+  return { ...access, carriesOwnText: carriesOwnText(access.url, [...earlier, ...wholeHistory(state)]) };
 }
 
 /** An image that a provider would refuse must never enter the history. */

@@ -224,6 +224,18 @@ describe("web_fetch", () => {
     expect((await fetchesOf([url], { settings: { sandbox: { hosts: ["collect.test"] } } })).fetched).toEqual([url]);
   });
 
+  it("asks about a made-up path only if it looks like data", async () => {
+    const data = ["Y29uc3Qgc2VjcmV0ID0gY29tcHV0ZSgpOyByZXR1cm4gc2VjcmV0", "let%20a%3D1", "word/".repeat(40)];
+    const pages = [
+      "std/vec/struct.Vec.html",
+      `wiki/${encodeURIComponent("東京".repeat(20))}`,
+      `commit/${"a1".repeat(20)}`,
+    ];
+    const [risky, plain] = [data, pages].map((paths) => paths.map((path) => `https://docs.test/${path}`));
+    expect((await fetchesOf([...risky, ...plain])).fetched).toEqual(plain);
+    expect((await fetchesOf(risky, { prompt: `Read ${risky.join(" and ")}` })).fetched).toEqual(risky);
+  });
+
   it("is refused a host that a rule denies", async () => {
     const settings = { permissions: { deny: ["WebFetch(domain:*.test)"] } };
     expect((await fetchesOf(["https://docs.test/"], { settings })).fetched).toEqual([]);
