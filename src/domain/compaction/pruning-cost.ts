@@ -6,7 +6,7 @@ import { isPrunable } from "../conversation/pruning.js";
 import { blockTokens, contextTokens, overheadTokens } from "../conversation/tokens.js";
 import { ratesAt } from "../conversation/usage.js";
 import { isCached } from "../model-call/prompt-cache.js";
-import { splitHistory } from "./split-history.js";
+import { startOfLastRounds } from "./split-history.js";
 
 /** Less than this saves too little to be worth the model's not seeing it. */
 const MIN_OLD_TOKENS = 8000;
@@ -22,7 +22,7 @@ export function worthPruning(state: ConversationState, card: ModelCard, keepRece
   const { price } = card;
   const tokens = contextTokens(state);
   if (!price?.input || tokens < MIN_OLD_TOKENS || wouldEndThinking(state, card)) return undefined;
-  const count = splitHistory(state.messages, keepRecent, Infinity).old.length;
+  const count = startOfLastRounds(state.messages, keepRecent);
   const old = oldOutput(state, count);
   if (old.tokens < MIN_OLD_TOKENS) return undefined;
 

@@ -12,16 +12,29 @@ interface Split {
  * with its results. `recent` holds the last round, and up to `keepRecent` in all if they fit in `maxTokens`.
  */
 export function splitHistory(messages: readonly Message[], keepRecent: number, maxTokens: number): Split {
+  const earliest = startOfLastRounds(messages, keepRecent);
   let cut = messages.length;
   let tokens = 0;
-  for (let kept = 0; cut > 0 && (kept === 0 || kept < keepRecent); kept++) {
-    let start = cut - 1;
-    while (start > 0 && messages[start]?.role === "tool") start--;
+  while (cut > earliest) {
+    const start = startOfRound(messages, cut);
     tokens += estimateTokens(messages.slice(start, cut));
-    if (kept > 0 && tokens > maxTokens) break;
+    if (cut < messages.length && tokens > maxTokens) break;
     cut = start;
   }
   return { old: messages.slice(0, cut), recent: messages.slice(cut) };
+}
+
+/** The index at which the last `count` rounds begin, whatever their size. The last round always counts. */
+export function startOfLastRounds(messages: readonly Message[], count: number): number {
+  let start = messages.length;
+  for (let left = Math.max(count, 1); left > 0 && start > 0; left--) start = startOfRound(messages, start);
+  return start;
+}
+
+function startOfRound(messages: readonly Message[], end: number): number {
+  let start = end - 1;
+  while (start > 0 && messages[start]?.role === "tool") start--;
+  return start;
 }
 
 /** How much of each output to send, if the messages would otherwise exceed `maxTokens`. */
