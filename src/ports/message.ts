@@ -90,7 +90,9 @@ export interface Usage {
   readonly cacheWriteTokens?: number;
 }
 
+export const TASK_ITEM_STATUSES = ["pending", "in_progress", "completed", "blocked"] as const;
+
 export interface TaskItem {
   readonly title: string;
-  readonly status: "pending" | "in_progress" | "completed" | "blocked";
+  readonly status: (typeof TASK_ITEM_STATUSES)[number];
 }

@@ -1,4 +1,5 @@
 import type { RunError, RunEvent } from "../../ports/events.js";
+import { TASK_ITEM_STATUSES } from "../../ports/message.js";
 import type { Schema } from "../base/validation/builders.js";
 import {
   amount,
@@ -59,7 +60,7 @@ const detail = union("kind", {
 });
 
 const outcome = object({ id: text, output: text, isError: flag, detail: optional(detail) });
-const item = object({ title: text, status: oneOf(["pending", "in_progress", "completed", "blocked"]) });
+const item = object({ title: text, status: oneOf(TASK_ITEM_STATUSES) });
 
 /** The events that a teammate may report. Only the lead announces approvals, teams and conversations. */
 export const TEAMMATE_EVENT: Schema<RunEvent> = union("kind", {

@@ -1,5 +1,5 @@
 import type { FileDiff, FileFailure } from "../../ports/files.js";
-import type { TaskItem, ToolDetail } from "../../ports/message.js";
+import { TASK_ITEM_STATUSES, type ToolDetail } from "../../ports/message.js";
 import type { ToolResult } from "../../ports/tool.js";
 import { isObject } from "../json.js";
 import { messageOf } from "../result.js";
@@ -7,7 +7,6 @@ import { messageOf } from "../result.js";
 export const MAX_RESULT_CHARS = 30_000;
 
 const DETAIL_KINDS: readonly ToolDetail["kind"][] = ["diff", "diffs", "command", "denied", "stopped"];
-const TASK_STATUSES: readonly TaskItem["status"][] = ["pending", "in_progress", "completed", "blocked"];
 
 /** What each field of a result may hold. */
 const RESULT_FIELDS: Record<keyof ToolResult, (value: unknown) => boolean> = {
@@ -18,7 +17,7 @@ const RESULT_FIELDS: Record<keyof ToolResult, (value: unknown) => boolean> = {
   images: (value) => Array.isArray(value) && value.every((image) => typeof image?.data === "string"),
   tasks: (value) =>
     Array.isArray(value) &&
-    value.every((task) => typeof task?.title === "string" && TASK_STATUSES.includes(task.status)),
+    value.every((task) => typeof task?.title === "string" && TASK_ITEM_STATUSES.includes(task.status)),
 };
 
 /** What a tool returned, as a result. An object of any other shape is data, so none of it is dropped. */

@@ -1,5 +1,6 @@
 // Stored conversations. Only the fields that the code relies on are checked, and others are kept.
 import type { ConversationRecord, ConversationState } from "../../../ports/conversation.js";
+import { TASK_ITEM_STATUSES } from "../../../ports/message.js";
 import { PERMISSION_MODES } from "../../../ports/permission.js";
 import {
   anyObject,
@@ -22,7 +23,7 @@ const result = union("kind", {
 const user = { blocks: listOf(union("kind", { text: { text }, image })) };
 const assistant = { blocks: listOf(union("kind", { text: { text }, thinking: { text }, tool_call: call })) };
 const messages = listOf(union("role", { user, assistant, tool: { blocks: listOf(result) } }));
-const tasks = listOf(object({ title: text, status: oneOf(["pending", "in_progress", "completed", "blocked"]) }));
+const tasks = listOf(object({ title: text, status: oneOf(TASK_ITEM_STATUSES) }));
 const tools = listOf(object({ name: text }));
 const environment = object({
   folder: text,

@@ -1,3 +1,4 @@
+import { TASK_ITEM_STATUSES } from "../../../ports/message.js";
 import { TASK_LIST_TOOL } from "../../task-list/task-list.js";
 import { defineBuiltin } from "../tool-deps.js";
 
@@ -13,7 +14,7 @@ export const updateTaskList = defineBuiltin({
           type: "object",
           properties: {
             title: { type: "string" },
-            status: { type: "string", enum: ["pending", "in_progress", "completed", "blocked"] },
+            status: { type: "string", enum: TASK_ITEM_STATUSES },
           },
           required: ["title", "status"],
           additionalProperties: false,
