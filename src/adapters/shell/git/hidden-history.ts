@@ -1,5 +1,5 @@
 import { join, relative } from "node:path";
-import { isInside } from "../../../domain/paths.js";
+import { isInside, withHome } from "../../../domain/paths.js";
 import { shellQuoted } from "../../../domain/text/shell-quote.js";
 import type { Environment } from "../../../ports/io.js";
 import type { SandboxPolicy } from "../../../ports/shell.js";
@@ -32,5 +32,5 @@ function userAttributes({ env, home }: SandboxHost): string {
   const configs = env.GIT_CONFIG_GLOBAL ? [env.GIT_CONFIG_GLOBAL] : [join(folder, "config"), join(home, ".gitconfig")];
   const settings = configs.map((path) => textOf(path) ?? "").join("\n");
   const named = [...settings.matchAll(/^\s*attributesfile\s*=\s*"?([^"\n]*[^"\s])/gim)].at(-1)?.[1];
-  return textOf(named?.replace(/^~(?=\/)/, () => home) ?? join(folder, "attributes")) ?? "";
+  return textOf(named ? withHome(named, home) : join(folder, "attributes")) ?? "";
 }

@@ -1,5 +1,6 @@
 // What an error from `pg` means. Its code is an SQLSTATE or a system error's name.
 import { messageOf } from "../../../../domain/result.js";
+import { errorCode } from "../../../base/files/file-failures.js";
 
 const UNREACHABLE = /^(08|57P0[1-3]|E(CONN|PIPE|TIMEDOUT|HOST|NET|AI_AGAIN|NOTFOUND|NOENT))/;
 /** Too many connections, a serialization failure, or a deadlock. */
@@ -18,9 +19,7 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/^53300$/, "share one pool between stores, or raise max_connections"],
 ];
 
-export function codeOf(thrown: unknown): string {
-  return thrown instanceof Error && "code" in thrown ? String(thrown.code) : "";
-}
+const codeOf = (thrown: unknown) => errorCode(thrown) ?? "";
 
 export function isTransient(thrown: unknown): boolean {
   return isUnreachable(thrown) || BUSY.test(codeOf(thrown));

@@ -1,6 +1,6 @@
 // The stored format, which docs/conversations-format.md describes.
+import { errorCode } from "../../../base/files/file-failures.js";
 import type { Database } from "./database.js";
-import { codeOf } from "./failures.js";
 
 const VERSION = 1;
 const UNDEFINED_TABLE = "42P01";
@@ -32,7 +32,7 @@ export async function prepareTables({ database, tables }: Scope): Promise<void> 
       `SELECT version, current_setting('server_encoding') AS encoding FROM ${tables.format}`,
     );
   const [format] = await readFormat().catch(async (thrown) => {
-    if (codeOf(thrown) !== UNDEFINED_TABLE) throw thrown;
+    if (errorCode(thrown) !== UNDEFINED_TABLE) throw thrown;
     await database.query(creation(tables));
     return readFormat();
   });
