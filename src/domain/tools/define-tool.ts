@@ -29,7 +29,12 @@ export function toolOf(definition: ToolDefinition | Tool, convert?: SchemaConver
   const tool = definition as Tool;
   const { name, description, effect, destructive, resumable, effectOf, access, run } = tool;
   return {
-    ...{ ...tool, name, description, effect, destructive, resumable },
+    ...tool,
+    name,
+    description,
+    effect,
+    destructive,
+    resumable,
     inputSchema: jsonSchemaOf(schema, convert),
     parse: (input) => parseWith(schema, input),
     effectOf: effectOf?.bind(tool),
