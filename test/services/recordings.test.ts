@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { parseJsonLines } from "../support/json-lines.js";
 import { referenceReading } from "./recordings-reference.js";
 import { replay } from "./recordings-replay.js";
 
@@ -11,10 +12,7 @@ const folder = process.env.TEST_RECORDINGS;
 /** Each line has a `name`, a `protocol` and a `body` of server-sent events. */
 function recordings() {
   const lines = gunzipSync(readFileSync(join(folder, "streams.jsonl.gz"))).toString();
-  return lines
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
+  return parseJsonLines(lines);
 }
 
 const joined = (pieces, kind) => pieces.flatMap((piece) => (piece.kind === kind ? piece.text : [])).join("");

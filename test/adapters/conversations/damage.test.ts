@@ -5,14 +5,13 @@ import { expect, test } from "vitest";
 import { journalStore } from "../../../src/adapters/stores/conversations/journal-store.js";
 import { modelServer } from "../../support/cli.js";
 import { runHere } from "../../support/in-process.js";
+import { parseJsonLines } from "../../support/json-lines.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { damaged } from "../../support/seeded.js";
 
 const sample = (name) => readFileSync(join(import.meta.dirname, "samples", name), "utf8");
 const JOURNAL = sample("version-1.jsonl");
-const RECORDS = JOURNAL.trimEnd()
-  .split("\n")
-  .map((line) => JSON.parse(line));
+const RECORDS = parseJsonLines(JOURNAL);
 const RUNS = { seed: 1, numRuns: Number(process.env.TEST_RUNS ?? 60) };
 
 test.each([

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readClaudeHooks } from "../../../src/adapters/settings/claude-hooks.js";
 import { call, runCalls, testAgent } from "../../support/agent.js";
+import { parseJsonLines } from "../../support/json-lines.js";
 
 const write = ["write_file", { path: "a.txt", content: "x" }];
 const group = (command, matcher?) => [{ matcher, hooks: [{ type: "command", command }] }];
@@ -21,12 +22,7 @@ describe("a hook that was written for Claude Code", () => {
       hooked({ PreToolUse: group(log, "MultiEdit|Write"), PostToolUse: group(log, "^Ba.*") }),
     );
     const file_path = join(folder, "a.txt");
-    expect(
-      read("log")
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line)),
-    ).toMatchObject([
+    expect(parseJsonLines(read("log"))).toMatchObject([
       { hook_event_name: "PreToolUse", cwd: folder, tool_name: "Write", tool_input: { file_path, content: "x" } },
       { tool_name: "Edit", tool_input: { file_path, old_string: "x", new_string: "y" } },
       { hook_event_name: "PostToolUse", tool_name: "Bash", tool_response: { stdout: expect.stringContaining("hi") } },

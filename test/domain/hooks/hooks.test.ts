@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { call, runCalls, testAgent } from "../../support/agent.js";
+import { parseJsonLines } from "../../support/json-lines.js";
 
 const write = ["write_file", { path: "a.txt", content: "x" }];
 const hooked = (hooks, more = {}) => ({ settings: { hooks }, ...more });
@@ -11,12 +12,7 @@ describe("a hook", () => {
       [["list_directory", {}], write],
       hooked({ beforeTool: [log], afterTool: [log] }),
     );
-    expect(
-      read("log")
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line)),
-    ).toMatchObject([
+    expect(parseJsonLines(read("log"))).toMatchObject([
       { event: "beforeTool", agent: "lead", folder, tool: "write_file", input: write[1] },
       { event: "afterTool", output: expect.stringContaining("Created"), isError: false },
     ]);

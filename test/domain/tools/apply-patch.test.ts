@@ -6,6 +6,7 @@ import { describe, expect, it } from "vitest";
 import { applyHunks } from "../../../src/domain/files/apply-hunks.js";
 import { call, runCalls, testAgent } from "../../support/agent.js";
 import { modelServer, runCli } from "../../support/cli.js";
+import { parseJsonLines } from "../../support/json-lines.js";
 import { git, scratchFolder, scratchRepository } from "../../support/scratch.js";
 
 const patch = (...lines) => ({ input: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") });
@@ -196,10 +197,7 @@ describe("each file of a patch", () => {
     const log = join(scratchFolder(), "log");
     const hooks = { afterTool: [{ command: `cat >> ${log}; echo >> ${log}`, tools: ["edit_file", "write_file"] }] };
     const { read, folder } = await apply(EVERY_KIND, { files: FILES, settings: { hooks } });
-    const seen = read(`../${log.split("/").slice(-2).join("/")}`)
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line));
+    const seen = parseJsonLines(read(`../${log.split("/").slice(-2).join("/")}`));
     expect(seen.map(({ tool, input }) => `${tool} ${input.path}`)).toEqual([
       "write_file new/b.txt",
       "edit_file a.txt",
