@@ -1,4 +1,4 @@
-import { unlessAborted } from "../../domain/abort.js";
+import { unlessAborted, withinTime } from "../../domain/abort.js";
 import { fail, messageOf, ok } from "../../domain/result.js";
 import { SerialQueue } from "../../domain/serial-queue.js";
 import { formatDuration } from "../../domain/text/amounts.js";
@@ -6,6 +6,7 @@ import type { Comparison, Diagnostic, FileEdit, ServerOwner } from "../../ports/
 import type { Searcher } from "../../ports/files.js";
 import type { Result } from "../../ports/result.js";
 import type { ConnectedProgram } from "../../ports/shell.js";
+import { systemClock } from "../base/clock.js";
 import type { Client } from "./client.js";
 import type { ServerSpec } from "./installed-servers.js";
 import { byLikelyEffect } from "./likely-affected.js";
@@ -83,13 +84,12 @@ export class LanguageServer {
       if (isStarting) await client.initialize();
       return ok(await this.#compare(client, edits));
     };
-    let timer: NodeJS.Timeout | undefined;
-    const stuck = new Promise<Result<never>>((resolve) => {
-      timer = setTimeout(resolve, timeLimitMs, fail(`it gave no answer in ${formatDuration(timeLimitMs)}`));
-    });
     const ended = program.exit.then((code) => fail(`it ended with code ${code}`));
-    const outcome = unlessAborted(Promise.race([work(), stuck, ended]), this.#closed.signal);
-    return (await outcome.finally(() => clearTimeout(timer))) ?? fail("it was closed");
+    const outcome = unlessAborted(Promise.race([work(), ended]), this.#closed.signal).then(
+      (result) => result ?? fail("it was closed"),
+    );
+    const inTime = await withinTime(outcome, systemClock, timeLimitMs);
+    return inTime ?? fail(`it gave no answer in ${formatDuration(timeLimitMs)}`);
   }
 
   async #launch(): Promise<Result<Running>> {
