@@ -1,4 +1,5 @@
-/** POSIX path arithmetic, since the domain can't import Node's. Nothing here follows links. */
+// POSIX path arithmetic, since the domain can't import Node's. Nothing here follows links.
+import { regexLiteral } from "./text/regex-literal.js";
 
 export function resolvePath(folder: string, path: string): string {
   const parts: string[] = [];
@@ -49,6 +50,6 @@ export function parentsOf(path: string): string[] {
 
 /** A text with each mention of the folder `from` pointed at `to`. A longer name that merely contains it is left. */
 export function movedPaths(text: string, from: string, to: string): string {
-  const literal = from.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const literal = regexLiteral(from);
   return text.replace(new RegExp(`(?<![\\w.])${literal}(?![\\w.-])`, "g"), () => to);
 }

@@ -1,6 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, extname } from "node:path";
 import { decodeForReading } from "../../domain/files/encoding.js";
+import { regexLiteral } from "../../domain/text/regex-literal.js";
 import type { Searcher, SearchQuery } from "../../ports/files.js";
 import { realPath } from "../base/files/real-path.js";
 import type { DiskChange } from "./client.js";
@@ -49,7 +50,7 @@ export class SourceTree {
   /** The files that name this one's module, as an import does, the nearest first. */
   async likelyUsersOf(path: string): Promise<string[]> {
     const name = NAMED_BY_FOLDER.test(path) ? basename(dirname(path)) : basename(path, extname(path));
-    const literal = name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const literal = regexLiteral(name);
     const contentPattern = `\\b(import|from|require|include|use|mod|package)\\b.*\\b${literal}\\b|/${literal}"$`;
     const users = await this.#find([], { contentPattern, filesOnly: true, maxResults: MAX_MENTIONS });
     return users.sort((a, b) => sharedFolders(b, path) - sharedFolders(a, path));
